@@ -1,0 +1,6 @@
+#ifndef CUDAWHY_VERSION_H
+#define CUDAWHY_VERSION_H
+
+#define CUDAWHY_VERSION "0.1.0"
+
+#endif

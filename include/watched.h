@@ -1,0 +1,33 @@
+/* The columns of watched_functions.def: WATCH(name, api, role, words passed on the stack). */
+#ifndef CUDAWHY_WATCHED_H
+#define CUDAWHY_WATCHED_H
+
+#include <stddef.h>
+
+enum api { API_CUDNN, API_CUBLAS, API_NVRTC, API_RUNTIME, API_DRIVER };
+
+/* Failures are always recorded. The role says what else is. */
+enum role {
+    ROLE_STATUS,            /* nothing else */
+    ROLE_CREATE,            /* the first success */
+    ROLE_INIT,              /* the first success */
+    ROLE_QUERY,             /* the first success */
+    ROLE_QUERY_ARG0,        /* the first success, with the int that argument 0 points to */
+    ROLE_QUERY_ARG1,        /* the same for argument 1 */
+    ROLE_QUERY_MAJOR_MINOR, /* the same for both, as major * 1000 + minor * 10 */
+    ROLE_VALUE,             /* returns a number instead of a status: the first one */
+    ROLE_LOOKUP,            /* cuGetProcAddress: what it hands out is watched too */
+};
+
+struct watched {
+    unsigned short name_offset; /* not a pointer, which would cost a relocation in each process */
+    unsigned char api;
+    unsigned char role;
+    unsigned char stack_words;
+};
+
+/* NULL if the function is not watched. */
+const struct watched *watched_find(const char *name);
+const char *watched_name(const struct watched *function);
+
+#endif

@@ -1,0 +1,94 @@
+#include "bare.h"
+
+#include <time.h>
+#include <unistd.h>
+
+size_t text_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length])
+        length++;
+    return length;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+    while (*prefix)
+        if (*text++ != *prefix++)
+            return NULL;
+    return text;
+}
+
+bool text_equal(const char *a, const char *b)
+{
+    const char *rest = text_after(a, b);
+    return rest && !*rest;
+}
+
+uint64_t hash_mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
+    return hash ^ (hash >> 29);
+}
+
+uint64_t text_hash(const char *text)
+{
+    uint64_t hash = 1;
+    while (*text)
+        hash = hash_mix(hash, (unsigned char)*text++);
+    return hash;
+}
+
+void buffer_add_byte(struct buffer *buffer, char byte)
+{
+    if (buffer->length + 1 >= buffer->capacity) {
+        buffer->overflowed = true;
+        return;
+    }
+    buffer->bytes[buffer->length++] = byte;
+    buffer->bytes[buffer->length] = '\0';
+}
+
+void buffer_add(struct buffer *buffer, const char *text)
+{
+    while (*text && !buffer->overflowed)
+        buffer_add_byte(buffer, *text++);
+}
+
+void buffer_add_number(struct buffer *buffer, int64_t number)
+{
+    char reversed[20];
+    size_t count = 0;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do {
+        reversed[count++] = (char)('0' + rest % 10);
+        rest /= 10;
+    } while (rest);
+    if (number < 0)
+        buffer_add_byte(buffer, '-');
+    while (count)
+        buffer_add_byte(buffer, reversed[--count]);
+}
+
+char **environment_entry(const char *name)
+{
+    for (char **entry = environ; entry && *entry; entry++) {
+        const char *rest = text_after(*entry, name);
+        if (rest && *rest == '=')
+            return entry;
+    }
+    return NULL;
+}
+
+const char *environment_value(const char *name)
+{
+    char **entry = environment_entry(name);
+    return entry ? *entry + text_length(name) + 1 : NULL;
+}
+
+int64_t microseconds_now(void)
+{
+    struct timespec now = {0};
+    SYS(clock_gettime, CLOCK_REALTIME, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}

@@ -1,0 +1,79 @@
+/* What happens after a watched call that failed, or whose success is of interest. */
+#include "lock.h"
+#include "objects.h"
+#include "process.h"
+#include "stream.h"
+#include "tally.h"
+#include "thunks.h"
+
+/* The runtime that is built into cuDNN and cuBLAS reaches the driver in no other way. */
+static void watch_looked_up(const char *name, uintptr_t *pointer)
+{
+    const struct watched *function = name && pointer ? watched_find(name) : NULL;
+    if (!function || function->api != API_DRIVER || !*pointer || thunk_at_entry(*pointer) ||
+        !lock_acquire())
+        return;
+    /* "cuInit" may yield the export cuInit_v2, and must then equal what dlsym gives for that. */
+    const struct thunk *thunk = thunk_of(*pointer, function);
+    if (!thunk)
+        thunk = thunk_of(*pointer, NULL);
+    if (!thunk || thunk->function->role != function->role)
+        thunk = thunk_create(*pointer, function, NULL);
+    if (thunk)
+        *pointer = thunk_entry(thunk);
+    lock_release();
+}
+
+static void add_value(struct event *event, enum role role, long result, const int *argument0,
+                      const int *argument1)
+{
+    if (role == ROLE_VALUE)
+        event_number(event, "value", result);
+    else if (role == ROLE_QUERY_ARG0 && argument0)
+        event_number(event, "value", *argument0);
+    else if (role == ROLE_QUERY_ARG1 && argument1)
+        event_number(event, "value", *argument1);
+    else if (role == ROLE_QUERY_MAJOR_MINOR && argument0 && argument1)
+        event_number(event, "value", *argument0 * 1000L + *argument1 * 10L);
+}
+
+/* Called from the assembly. It calls nothing in libc, so errno and dlerror are left alone. */
+void after_watched_call(struct thunk *thunk, long result, void *argument0, void *argument1,
+                        uintptr_t return_address)
+{
+    enum role role = thunk->function->role;
+    int status = role == ROLE_VALUE ? 0 : (int)result;
+    if (status == 0 && role == ROLE_LOOKUP) {
+        watch_looked_up(argument0, argument1);
+        return;
+    }
+    if (!process_is_recording())
+        return;
+    if (status == 0 && !(thunk->reports_success && atomic_exchange(&thunk->reports_success, 0)))
+        return;
+
+    int64_t library = object_id_at(thunk->target);
+    int64_t caller = object_id_at(return_address);
+    uint64_t hash = hash_mix(hash_mix((uintptr_t)thunk->function, library), caller);
+    struct occurrence occurrence = tally_count(TALLY_CALL, hash_mix(hash, (uint64_t)status));
+    if (!occurrence.write)
+        return;
+
+    struct event event;
+    event_begin(&event, "call");
+    event_number(&event, "key", occurrence.key);
+    event_text(&event, "function", watched_name(thunk->function));
+    event_number(&event, "library", library);
+    /* A watched function that ends by jumping to another leaves our thunk as the caller. */
+    if (caller == object_id_at(thunk_entry(thunk)))
+        event_number(&event, "forwarded", 1);
+    else
+        event_number(&event, "caller", caller);
+    event_number(&event, "status", status);
+    if (status == 0)
+        add_value(&event, role, result, argument0, argument1);
+    /* Programs often set this themselves, after they have started. */
+    else if (role == ROLE_INIT && thunk->function->api == API_DRIVER)
+        event_text(&event, "visible_devices", environment_value("CUDA_VISIBLE_DEVICES"));
+    event_write(&event);
+}

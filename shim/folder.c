@@ -1,0 +1,82 @@
+#include "folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "events.h"
+
+static bool make_writable(struct buffer *path)
+{
+    if (path->overflowed)
+        return false;
+    long result = SYS(faccessat, AT_FDCWD, path->bytes, W_OK | X_OK);
+    if (result != -ENOENT)
+        return result == 0;
+    for (size_t end = 1; end <= path->length; end++) {
+        char kept = path->bytes[end];
+        if (kept != '/' && kept != '\0')
+            continue;
+        path->bytes[end] = '\0';
+        result = SYS(mkdirat, AT_FDCWD, path->bytes, 0700);
+        path->bytes[end] = kept;
+    }
+    return result == 0 || result == -EEXIST;
+}
+
+/* A child that starts elsewhere would read a relative name differently, and scatter folders. */
+static const char *make_variable_absolute(const char *relative)
+{
+    static char entry[PATH_MAX];
+    struct buffer text = BUFFER_OVER(entry);
+    buffer_add(&text, EVENTS_FOLDER_VARIABLE "=");
+    char *value = entry + text.length;
+    if (SYS(getcwd, value, text.capacity - text.length) <= 0 || *value != '/')
+        return NULL;
+    text.length = text_length(entry);
+    buffer_add_byte(&text, '/');
+    buffer_add(&text, relative);
+    if (text.overflowed)
+        return NULL;
+    *environment_entry(EVENTS_FOLDER_VARIABLE) = entry;
+    return value;
+}
+
+static bool try_under(struct buffer *path, const char *parent, const char *rest)
+{
+    if (!parent || *parent != '/')
+        return false;
+    *path = (struct buffer){.bytes = path->bytes, .capacity = path->capacity};
+    buffer_add(path, parent);
+    buffer_add(path, rest);
+    return make_writable(path);
+}
+
+/* Anyone can plant this name, so it counts only as a real folder that is ours alone. */
+static bool try_shared_temporary(struct buffer *path)
+{
+    char name[64];
+    struct buffer state = BUFFER_OVER(name);
+    long user = SYS(geteuid);
+    buffer_add(&state, STATE_BEFORE_UID);
+    buffer_add_number(&state, user);
+    SYS(mkdirat, AT_FDCWD, name, 0700);
+    struct stat status = {0};
+    if (SYS(newfstatat, AT_FDCWD, name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+        !S_ISDIR(status.st_mode) || status.st_uid != user || (status.st_mode & 077))
+        return false;
+    return try_under(path, name, BARE_EVENTS_FOLDER);
+}
+
+bool folder_prepare(struct buffer *path)
+{
+    const char *chosen = environment_value(EVENTS_FOLDER_VARIABLE);
+    if (chosen && *chosen)
+        return try_under(path, *chosen == '/' ? chosen : make_variable_absolute(chosen), "");
+    return try_under(path, environment_value("XDG_STATE_HOME"),
+                     STATE_UNDER_XDG BARE_EVENTS_FOLDER) ||
+           try_under(path, environment_value("HOME"), STATE_UNDER_HOME BARE_EVENTS_FOLDER) ||
+           try_shared_temporary(path);
+}

@@ -1,0 +1,16 @@
+/* Keeps up with what the loader has mapped: records each change, and has providers patched. */
+#ifndef CUDAWHY_SHIM_OBJECTS_H
+#define CUDAWHY_SHIM_OBJECTS_H
+
+#include "bare.h"
+
+/* Only where no other thread can be half-way through a load: at start-up or inside dlopen. */
+void objects_scan(void);
+
+/* Anywhere else. It waits for the loader's lock, and erases a pending dlerror. */
+void objects_scan_under_loader_lock(void);
+
+/* How events name the object at this address; 0 if there is none. Lock-free. */
+int64_t object_id_at(uintptr_t address);
+
+#endif

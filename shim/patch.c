@@ -1,0 +1,171 @@
+#include "patch.h"
+
+#include <sys/mman.h>
+
+#include "stream.h"
+#include "thunks.h"
+
+static uintptr_t page_start(uintptr_t address)
+{
+    return address & -(uintptr_t)PAGE_BYTES;
+}
+
+/* The protection that the loader left on this address, or -1 outside the object. */
+static int protection_at(const struct dl_phdr_info *object, uintptr_t address)
+{
+    int protection = -1;
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
+        uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+        uintptr_t end = start + segment->p_memsz;
+        if (segment->p_type == PT_GNU_RELRO && address >= page_start(start) &&
+            address < page_start(end))
+            return PROT_READ;
+        if (segment->p_type == PT_LOAD && address >= start && address < end)
+            protection = (segment->p_flags & PF_R ? PROT_READ : 0) |
+                         (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+                         (segment->p_flags & PF_X ? PROT_EXEC : 0);
+    }
+    return protection;
+}
+
+static bool protect(const void *bytes, size_t size, int protection)
+{
+    uintptr_t start = page_start((uintptr_t)bytes);
+    return SYS(mprotect, start, (uintptr_t)bytes + size - start, protection) == 0;
+}
+
+/* Code on the same pages stays executable throughout, since another thread may be running it. */
+static bool begin_writing(const void *bytes, size_t size, int protection)
+{
+    return protection >= 0 &&
+           ((protection & PROT_WRITE) || protect(bytes, size, protection | PROT_WRITE));
+}
+
+static void end_writing(const void *bytes, size_t size, int protection)
+{
+    if (!(protection & PROT_WRITE))
+        protect(bytes, size, protection);
+}
+
+static void write_word(const struct dl_phdr_info *object, uintptr_t *word, uintptr_t value)
+{
+    int protection = protection_at(object, (uintptr_t)word);
+    if (!begin_writing(word, sizeof *word, protection)) {
+        stream_count_loss();
+        return;
+    }
+    *word = value;
+    end_writing(word, sizeof *word, protection);
+}
+
+static const struct watched *watched_definition(const struct image *image, const Elf64_Sym *symbol)
+{
+    return symbol_is_defined_function(symbol) ? watched_find(image->strings + symbol->st_name)
+                                              : NULL;
+}
+
+static const Elf64_Sym *first_watched_definition(const struct image *image)
+{
+    size_t count = image->symbols && image->strings ? image_symbol_count(image) : 0;
+    for (size_t i = 0; i < count; i++)
+        if (watched_definition(image, &image->symbols[i]))
+            return &image->symbols[i];
+    return NULL;
+}
+
+/* Spares the walk through every symbol of libraries that have nothing to do with CUDA. */
+static bool may_provide(const struct dl_phdr_info *object, const struct image *image)
+{
+    static const char *const telltales[] = {
+        "cudnnCreate",        "cudnnCreateTensorDescriptor", "cublasCreate_v2", "cublasLtCreate",
+        "nvrtcCreateProgram", "cudaGetDeviceCount",          "cuInit",
+    };
+    const char *name = image->soname ? image->soname : object->dlpi_name;
+    for (const char *byte = name; *byte; byte++)
+        if (*byte == '/')
+            name = byte + 1;
+    if (text_after(name, "libcud") || text_after(name, "libcublas") || text_after(name, "libnvrtc"))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(telltales); i++)
+        if (image_find_function(image, telltales[i]))
+            return true;
+    return false;
+}
+
+static void point_at_thunks(const struct image *image, Elf64_Sym *symbols, size_t count)
+{
+    for (Elf64_Sym *symbol = symbols; symbol < symbols + count; symbol++) {
+        const struct watched *function = watched_definition(image, symbol);
+        const struct thunk *thunk =
+            function ? thunk_create(image->base + symbol->st_value, function, symbol) : NULL;
+        if (thunk)
+            symbol->st_value = thunk_entry(thunk) - image->base;
+    }
+}
+
+/* For a symbol table that shares its pages with code, where writable code is forbidden. */
+static void patch_a_copy(const struct dl_phdr_info *object, const struct image *image, size_t count)
+{
+    long memory = SYS(mmap, NULL, count * sizeof(Elf64_Sym), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    /* The loader adds the base to this entry only if it left it unrelocated. */
+    if (memory < 0 || image->symbols_entry->d_un.d_ptr != (uintptr_t)image->symbols) {
+        stream_count_loss();
+        return;
+    }
+    Elf64_Sym *copy = (Elf64_Sym *)memory;
+    for (size_t i = 0; i < count; i++)
+        copy[i] = image->symbols[i];
+    point_at_thunks(image, copy, count);
+    write_word(object, &image->symbols_entry->d_un.d_ptr, (uintptr_t)copy);
+}
+
+bool patch_provider(const struct dl_phdr_info *object, const struct image *image)
+{
+    if (!may_provide(object, image) || !first_watched_definition(image))
+        return false;
+    size_t count = image_symbol_count(image);
+    size_t size = count * sizeof(Elf64_Sym);
+    int protection = protection_at(object, (uintptr_t)image->symbols);
+    if (begin_writing(image->symbols, size, protection)) {
+        point_at_thunks(image, image->symbols, count);
+        end_writing(image->symbols, size, protection);
+    } else {
+        patch_a_copy(object, image, count);
+    }
+    return true;
+}
+
+bool provider_is_patched(const struct image *image)
+{
+    const Elf64_Sym *symbol = first_watched_definition(image);
+    return symbol && thunk_at_entry(image->base + symbol->st_value);
+}
+
+static void patch_relocations(const struct dl_phdr_info *object, const struct image *image,
+                              struct relocations relocations, uintptr_t start, uintptr_t end)
+{
+    for (size_t i = 0; relocations.first && i < relocations.count; i++) {
+        const Elf64_Rela *relocation = &relocations.first[i];
+        if (!relocation_holds_address(ELF64_R_TYPE(relocation->r_info)))
+            continue;
+        uintptr_t *slot = (uintptr_t *)(image->base + relocation->r_offset);
+        if (*slot < start || *slot >= end)
+            continue;
+        const char *name = image->strings + image->symbols[ELF64_R_SYM(relocation->r_info)].st_name;
+        const struct watched *function = watched_find(name);
+        const struct thunk *thunk = function ? thunk_of(*slot, function) : NULL;
+        if (thunk)
+            write_word(object, slot, thunk_entry(thunk));
+    }
+}
+
+void patch_slots(const struct dl_phdr_info *object, const struct image *image, uintptr_t start,
+                 uintptr_t end)
+{
+    if (!image->symbols || !image->strings)
+        return;
+    patch_relocations(object, image, image->data_slots, start, end);
+    patch_relocations(object, image, image->call_slots, start, end);
+}

@@ -1,0 +1,207 @@
+#include "process.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "events.h"
+#include "loads.h"
+#include "lock.h"
+#include "objects.h"
+#include "real.h"
+#include "stream.h"
+#include "tally.h"
+
+static atomic_bool recording;
+static long own_pid;
+static int64_t started;
+static uint64_t library_path_at_start;
+static struct utsname machine;
+
+bool process_is_recording(void)
+{
+    return recording;
+}
+
+static const char *library_path(void)
+{
+    const char *value = environment_value("LD_LIBRARY_PATH");
+    return value ? value : "";
+}
+
+const char *process_changed_library_path(void)
+{
+    const char *value = library_path();
+    return text_hash(value) == library_path_at_start ? NULL : value;
+}
+
+static bool begin_stream(struct event *event)
+{
+    own_pid = SYS(getpid);
+    started = microseconds_now();
+    if (!stream_open(machine.nodename, own_pid, started))
+        return false;
+    event_begin(event, "start");
+    event_number(event, "version", EVENTS_VERSION);
+    event_number(event, "started", started);
+    event_text(event, "host", machine.nodename);
+    event_number(event, "pid", own_pid);
+    event_number(event, "ppid", SYS(getppid));
+    return true;
+}
+
+/* The buffers below start zeroed and are filled once, so their last byte ends the text. */
+static const char *read_link(const char *path, char *target, size_t size)
+{
+    return SYS(readlinkat, AT_FDCWD, path, target, size - 1) > 0 ? target : NULL;
+}
+
+static const char *read_boot_id(void)
+{
+    static char boot_id[37];
+    long file = SYS(openat, AT_FDCWD, "/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    SYS(read, file, boot_id, sizeof boot_id - 1);
+    SYS(close, file);
+    return boot_id;
+}
+
+static bool record_start(void)
+{
+    static const char *const variables[] = {RECORDED_VARIABLES};
+    static char program[PATH_MAX];
+    static char folder[PATH_MAX];
+    static char mounts[32];
+    struct event event;
+    SYS(uname, &machine);
+    if (!begin_stream(&event))
+        return false;
+    event_number(&event, "uid", SYS(geteuid));
+    event_text(&event, "boot", read_boot_id());
+    event_text(&event, "mounts", read_link("/proc/self/ns/mnt", mounts, sizeof mounts));
+    event_text(&event, "program", read_link("/proc/self/exe", program, sizeof program));
+    event_text(&event, "invoked_as", (const char *)real()->getauxval(AT_EXECFN));
+    event_text(&event, "cwd", SYS(getcwd, folder, sizeof folder) > 0 ? folder : NULL);
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        char **entry = environment_entry(variables[i]);
+        event_item(&event, "env", entry ? *entry : NULL);
+    }
+    event_write(&event);
+    library_path_at_start = text_hash(library_path());
+    return true;
+}
+
+static _Thread_local bool locked_for_fork;
+
+static void before_fork(void)
+{
+    locked_for_fork = lock_acquire();
+}
+
+static void after_fork_in_parent(void)
+{
+    if (locked_for_fork)
+        lock_release();
+}
+
+static void after_fork_in_child(void)
+{
+    long parent = own_pid;
+    int64_t parent_started = started;
+    struct event event;
+    after_fork_in_parent();
+    tally_reset();
+    loads_forget_after_fork();
+    if (!begin_stream(&event))
+        return;
+    event_number(&event, "forked_from", parent);
+    event_number(&event, "parent_started", parent_started);
+    event_write(&event);
+}
+
+/* A vfork child shares our memory, and its end is not ours. */
+static bool is_own_process(void)
+{
+    return recording && SYS(getpid) == own_pid;
+}
+
+static void record_end(const char *type, const char *key, int64_t value)
+{
+    struct event event;
+    tally_flush();
+    event_begin(&event, type);
+    event_number(&event, key, value);
+    event_write(&event);
+}
+
+static void at_exit(int status, void *unused)
+{
+    (void)unused;
+    if (!is_own_process())
+        return;
+    loads_settle_at_exit();
+    record_end("exit", "status", status & 0xff);
+}
+
+/* Leaves dlerror unread: _exit is what signal handlers call. */
+void *before_exit_now(int status)
+{
+    if (is_own_process())
+        record_end("exit", "status", status & 0xff);
+    return real()->exit_now;
+}
+
+void *before_abort(long unused0, long unused1, long unused2, uintptr_t return_address)
+{
+    (void)unused0, (void)unused1, (void)unused2;
+    if (is_own_process()) {
+        /* abort does not return, so the address after its call may lie outside the caller. */
+        int64_t caller = object_id_at(return_address - 1);
+        loads_settle_at_abort(caller);
+        record_end("abort", "caller", caller);
+    }
+    return real()->abort;
+}
+
+/* The first library to initialise gets here, which may be before libc has set `environ`. */
+static void start_once(void)
+{
+    static atomic_flag tried = ATOMIC_FLAG_INIT;
+    if (!environ || atomic_flag_test_and_set(&tried) || !record_start())
+        return;
+    /* Registered before any of the program's, so they run closest to the fork and the end. */
+    real()->register_atfork(before_fork, after_fork_in_parent, after_fork_in_child, NULL);
+    real()->on_exit(at_exit, NULL);
+    recording = true;
+}
+
+/* The load hook. A library's _init calls this profiling hook if anything defines it: after the
+ * library and its batch are relocated, and before their constructors. */
+EXPORTED void __gmon_start__(void)
+{
+    start_once();
+    if (recording)
+        objects_scan();
+}
+
+__attribute__((constructor)) static void initialise(int argument_count, char **arguments)
+{
+    __gmon_start__();
+    if (!recording)
+        return;
+    struct event event;
+    event_begin(&event, "arguments");
+    event_number(&event, "count", argument_count);
+    for (int i = 0; i < argument_count && i < EVENT_MAX_TEXTS; i++)
+        event_item(&event, "argv", arguments[i]);
+    event_write(&event);
+}
+
+/* ASan refuses to run after another preload, for fear of a malloc that the shim does not have. */
+EXPORTED const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

@@ -1,0 +1,57 @@
+#include "real.h"
+
+#include <stdatomic.h>
+
+#include "bare.h"
+#include "image.h"
+
+static bool is_glibc(const struct image *image)
+{
+    return image->soname &&
+           (text_equal(image->soname, "libc.so.6") || text_equal(image->soname, "libdl.so.2"));
+}
+
+enum source { NEXT_DEFINITION, GLIBC_ONLY };
+
+/* Needs no lock: glibc defines every name, and objects loaded at start-up are never unloaded. */
+static void *find(const char *name, enum source source)
+{
+    bool after_shim = false;
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+        struct image image = image_read(map->l_addr, map->l_ld);
+        if (is_glibc(&image) || (after_shim && source == NEXT_DEFINITION)) {
+            const Elf64_Sym *symbol = image_find_function(&image, name);
+            if (symbol)
+                return (void *)(image.base + symbol->st_value);
+        }
+        after_shim = after_shim || map->l_ld == _DYNAMIC;
+    }
+    return NULL;
+}
+
+const struct real_functions *real(void)
+{
+    static struct real_functions functions;
+    static atomic_bool found;
+    /* Threads that race here store the same values. */
+    if (!found) {
+        functions.dlopen = find("dlopen", NEXT_DEFINITION);
+        functions.dlmopen = find("dlmopen", NEXT_DEFINITION);
+        functions.dlsym = find("dlsym", NEXT_DEFINITION);
+        functions.dlvsym = find("dlvsym", NEXT_DEFINITION);
+        functions.dlclose = find("dlclose", NEXT_DEFINITION);
+        functions.dlinfo = find("dlinfo", NEXT_DEFINITION);
+        functions.abort = find("abort", NEXT_DEFINITION);
+        functions.exit_now = find("_exit", NEXT_DEFINITION);
+        functions.dlerror = find("dlerror", NEXT_DEFINITION);
+        functions.dladdr = find("dladdr", NEXT_DEFINITION);
+        functions.dladdr1 = find("dladdr1", NEXT_DEFINITION);
+        functions.glibc_dlsym = find("dlsym", GLIBC_ONLY);
+        functions.dl_iterate_phdr = find("dl_iterate_phdr", GLIBC_ONLY);
+        functions.getauxval = find("getauxval", GLIBC_ONLY);
+        functions.on_exit = find("on_exit", GLIBC_ONLY);
+        functions.register_atfork = find("__register_atfork", GLIBC_ONLY);
+        found = true;
+    }
+    return &functions;
+}

@@ -1,0 +1,73 @@
+#include "thunks.h"
+
+#include "stream.h"
+
+_Static_assert(sizeof(struct thunk) == THUNK_SIZE &&
+                   offsetof(struct thunk, target) == THUNK_TARGET &&
+                   offsetof(struct thunk, stack_words) == THUNK_STACK_WORDS &&
+                   offsetof(struct thunk, reports_success) == THUNK_REPORTS_SUCCESS,
+               "the assembly reads struct thunk at these offsets");
+
+extern const char thunk_code[];
+struct thunk thunks[THUNK_COUNT];
+
+static atomic_size_t used;
+static size_t first_free;
+
+struct thunk *thunk_create(uintptr_t target, const struct watched *function,
+                           const Elf64_Sym *symbol)
+{
+    while (first_free < used && thunks[first_free].target)
+        first_free++;
+    if (first_free == THUNK_COUNT) {
+        stream_count_loss();
+        return NULL;
+    }
+    struct thunk *thunk = &thunks[first_free];
+    thunk->stack_words = function->stack_words;
+    thunk->reports_success = function->role != ROLE_STATUS;
+    thunk->function = function;
+    thunk->symbol = symbol;
+    thunk->symbol_size = symbol ? symbol->st_size : 0;
+    atomic_thread_fence(memory_order_release);
+    thunk->target = target;
+    if (first_free == used)
+        used++;
+    return thunk;
+}
+
+void thunks_release_between(uintptr_t start, uintptr_t end)
+{
+    for (size_t i = 0; i < used; i++)
+        if (thunks[i].target >= start && thunks[i].target < end)
+            thunks[i].target = 0;
+    first_free = 0;
+}
+
+const struct thunk *thunk_of(uintptr_t target, const struct watched *function)
+{
+    for (size_t i = 0; i < used; i++)
+        if (thunks[i].target == target && (!function || thunks[i].function == function))
+            return &thunks[i];
+    return NULL;
+}
+
+uintptr_t thunk_entry(const struct thunk *thunk)
+{
+    return (uintptr_t)thunk_code + (size_t)(thunk - thunks) * THUNK_CODE_SIZE;
+}
+
+const struct thunk *thunk_at_entry(uintptr_t address)
+{
+    size_t offset = address - (uintptr_t)thunk_code;
+    bool is_entry = offset < used * THUNK_CODE_SIZE && offset % THUNK_CODE_SIZE == 0;
+    return is_entry ? &thunks[offset / THUNK_CODE_SIZE] : NULL;
+}
+
+const struct thunk *thunk_covering(uintptr_t address)
+{
+    for (size_t i = 0; i < used; i++)
+        if (thunks[i].target && address - thunks[i].target < thunks[i].symbol_size)
+            return &thunks[i];
+    return NULL;
+}

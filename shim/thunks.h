@@ -1,0 +1,33 @@
+/* The pool of thunks: one for each watched function of each loaded library. */
+#ifndef CUDAWHY_SHIM_THUNKS_H
+#define CUDAWHY_SHIM_THUNKS_H
+
+#include <stdatomic.h>
+
+#include "bare.h"
+#include "watched.h"
+
+struct thunk {
+    uintptr_t target; /* 0 while the thunk is free */
+    uint32_t stack_words;
+    atomic_uint reports_success;
+    const struct watched *function;
+    const Elf64_Sym *symbol; /* NULL when the target came from cuGetProcAddress alone */
+    size_t symbol_size;      /* a copy, since the symbol may be unmapped before we notice */
+};
+
+/* These two need the lock. NULL when the pool is full. */
+struct thunk *thunk_create(uintptr_t target, const struct watched *function,
+                           const Elf64_Sym *symbol);
+void thunks_release_between(uintptr_t start, uintptr_t end);
+
+/* With no function given, any function at that address will do. NULL if there is none. */
+const struct thunk *thunk_of(uintptr_t target, const struct watched *function);
+
+uintptr_t thunk_entry(const struct thunk *thunk);
+/* NULL unless the address is a thunk's entry. */
+const struct thunk *thunk_at_entry(uintptr_t address);
+/* NULL unless the address is inside an exported function that has a thunk. */
+const struct thunk *thunk_covering(uintptr_t address);
+
+#endif

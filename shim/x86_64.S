@@ -1,0 +1,143 @@
+/* The code that cannot be C: hooks that leave no frame, and thunks for any signature. */
+#include <cet.h>
+
+#include "x86_64.h"
+
+	.text
+
+/* Calls BEFORE(argument 0, 1, 2, return address), then jumps to the function that it returns.
+ * glibc takes RUNPATH, $ORIGIN and the RTLD_NEXT scope from the return address, so the real
+ * function must find the program's own on the stack. */
+.macro HOOK name, before
+	.globl \name
+	.type \name, @function
+	.p2align 4
+\name:
+	.cfi_startproc
+	endbr64
+	push %rdi
+	.cfi_adjust_cfa_offset 8
+	push %rsi
+	.cfi_adjust_cfa_offset 8
+	push %rdx
+	.cfi_adjust_cfa_offset 8
+	mov 24(%rsp), %rcx
+	call \before
+	pop %rdx
+	.cfi_adjust_cfa_offset -8
+	pop %rsi
+	.cfi_adjust_cfa_offset -8
+	pop %rdi
+	.cfi_adjust_cfa_offset -8
+	jmp *%rax
+	.cfi_endproc
+	.size \name, . - \name
+.endm
+
+	HOOK dlopen, before_dlopen
+	HOOK dlmopen, before_dlmopen
+	HOOK dlsym, before_dlsym
+	HOOK dlvsym, before_dlvsym
+	HOOK dlclose, before_dlclose
+	HOOK dlinfo, before_dlinfo
+	HOOK abort, before_abort
+	HOOK _exit, before_exit_now
+	HOOK _Exit, before_exit_now
+
+/* Entry N puts &thunks[N] in r11, which no call uses. */
+	.globl thunk_code
+	.hidden thunk_code
+	.type thunk_code, @function
+	.p2align 4
+thunk_code:
+	.cfi_startproc
+	.set index, 0
+	.rept THUNK_COUNT
+	endbr64
+	lea thunks + index * THUNK_SIZE(%rip), %r11
+	.byte 0xe9 /* jmp, in its long form so that every entry has one size */
+	.long cudawhy_watched_call - . - 4
+	.set index, index + 1
+	.endr
+	.cfi_endproc
+	.size thunk_code, . - thunk_code
+
+/* Calls the thunk's target from a real frame, so that exceptions and longjmp pass through. */
+	.type cudawhy_watched_call, @function
+	.p2align 4
+cudawhy_watched_call:
+	.cfi_startproc
+	push %rbp
+	.cfi_def_cfa_offset 16
+	.cfi_offset %rbp, -16
+	mov %rsp, %rbp
+	.cfi_def_cfa_register %rbp
+	push %r11
+	push %rdi
+	push %rsi
+	push %rax
+
+	/* Copy exactly the words that were passed: more could run off the top of a fiber's stack. */
+	mov THUNK_STACK_WORDS(%r11), %r10d
+	test %r10d, %r10d
+	jz 2f
+	test $1, %r10b
+	jz 1f
+	push %r10 /* keeps the stack aligned */
+1:	push 8(%rbp, %r10, 8)
+	dec %r10d
+	jnz 1b
+
+2:	call *THUNK_TARGET(%r11)
+	mov -8(%rbp), %r11
+	mov THUNK_REPORTS_SUCCESS(%r11), %r10d
+	or %eax, %r10d
+	jnz 3f
+	.cfi_remember_state
+	leave
+	.cfi_def_cfa %rsp, 8
+	ret
+
+	.cfi_restore_state
+3:	push %rax
+	push %rdx
+	mov %r11, %rdi
+	mov %rax, %rsi
+	mov -16(%rbp), %rdx
+	mov -24(%rbp), %rcx
+	mov 8(%rbp), %r8
+	call after_watched_call
+	pop %rdx
+	pop %rax
+	leave
+	.cfi_def_cfa %rsp, 8
+	ret
+	.cfi_endproc
+	.size cudawhy_watched_call, . - cudawhy_watched_call
+
+/* Compilers emit calls to these two; private copies keep them from a sanitizer's interceptors. */
+	.globl memcpy, memset
+	.hidden memcpy, memset
+	.type memcpy, @function
+memcpy:
+	.cfi_startproc
+	mov %rdi, %rax
+	mov %rdx, %rcx
+	rep movsb
+	ret
+	.cfi_endproc
+	.size memcpy, . - memcpy
+
+	.type memset, @function
+memset:
+	.cfi_startproc
+	mov %rdi, %r8
+	mov %esi, %eax
+	mov %rdx, %rcx
+	rep stosb
+	mov %r8, %rax
+	ret
+	.cfi_endproc
+	.size memset, . - memset
+
+	.section .note.GNU-stack, "", @progbits

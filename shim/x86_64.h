@@ -1,0 +1,43 @@
+/* What the shim needs to know of x86-64, shared between C and x86_64.S. */
+#ifndef CUDAWHY_SHIM_X86_64_H
+#define CUDAWHY_SHIM_X86_64_H
+
+#ifndef __x86_64__
+#error "the shim is written for x86-64 only"
+#endif
+
+#define THUNK_COUNT 8192
+#define THUNK_CODE_SIZE 16
+
+/* The layout of struct thunk; thunks.c asserts it. */
+#define THUNK_SIZE 40
+#define THUNK_TARGET 0
+#define THUNK_STACK_WORDS 8
+#define THUNK_REPORTS_SUCCESS 12
+
+#ifndef __ASSEMBLER__
+#include <elf.h>
+#include <stdbool.h>
+
+enum { PAGE_BYTES = 4096 };
+
+static inline bool relocation_holds_address(unsigned long type)
+{
+    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+}
+
+static inline long system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d;
+    register long r8 __asm__("r8") = e;
+    register long r9 __asm__("r9") = f;
+    long result;
+    __asm__ volatile("syscall"
+                     : "=a"(result)
+                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return result;
+}
+#endif
+
+#endif
