@@ -1,0 +1,109 @@
+BUILD := build
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral
+LANGUAGE := -std=c11 -D_GNU_SOURCE -Iinclude
+JOBS := -j$(shell nproc)
+
+# The shim runs inside other people's programs, at times before libc is ready. It must call
+# nothing behind our back, touch no floating-point register, and need no allocator for its TLS.
+SHIM_FLAGS := $(LANGUAGE) -fPIC -fvisibility=hidden -ffreestanding -fno-stack-protector \
+	-U_FORTIFY_SOURCE -ftls-model=initial-exec -mgeneral-regs-only -fcf-protection
+# Before glibc 2.34 the real dlopen is in libdl, which the program may not have linked.
+SHIM_LINK := -shared -nostartfiles -Wl,-soname,libcudawhy.so,-z,now,-z,nodelete,-z,defs \
+	-Wl,--no-as-needed -l:libdl.so.2
+ANALYZER_FLAGS := $(LANGUAGE) -Ianalyzer
+ANALYZER_LIBS := -lelf -ljansson -lz -lzstd
+
+SHIM_SOURCES := $(wildcard shim/*.c shim/*.S) include/watched.c
+ANALYZER_SOURCES := $(wildcard analyzer/*/*.c) include/watched.c
+UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
+C_FILES := $(wildcard include/*.[ch] shim/*.[ch] analyzer/*/*.[ch] tests/*/*.[ch])
+
+SHIM_OBJECTS := $(SHIM_SOURCES:%=$(BUILD)/shim-objects/%.o)
+ANALYZER_OBJECTS := $(ANALYZER_SOURCES:%=$(BUILD)/objects/%.o)
+UNIT_OBJECTS := $(UNIT_SOURCES:%=$(BUILD)/objects/%.o)
+UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
+
+TOOLS := build/tools
+PYTHON := $(TOOLS)/bin/python
+
+.PHONY: all demo test test-unit test-sanitized test-real lint format tables clean packages-present
+.SECONDARY:
+
+all: $(BUILD)/cudawhy $(BUILD)/libcudawhy.so
+
+packages-present:
+	@CC="$(CC)" .ci/packages check build
+
+$(BUILD)/shim-objects/%.o: % Makefile | packages-present
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(WARNINGS) $(SHIM_FLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/objects/%.o: % Makefile | packages-present
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(WARNINGS) $(ANALYZER_FLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/libcudawhy.so: $(SHIM_OBJECTS)
+	$(CC) $(CFLAGS) $^ $(SHIM_LINK) -o $@
+
+# Static, so that the broken LD_LIBRARY_PATH it is asked about cannot break it too.
+$(BUILD)/cudawhy: $(ANALYZER_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -static $^ $(ANALYZER_LIBS) -o $@
+
+$(BUILD)/unit/%: $(BUILD)/objects/tests/unit/%.c.o $(filter-out %/main.c.o,$(ANALYZER_OBJECTS))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $^ $(ANALYZER_LIBS) -lcmocka -o $@
+
+$(TOOLS)/installed: tests/requirements.txt
+	@echo "Installing pytest and ruff into $(TOOLS)"
+	python3 -m venv $(TOOLS)
+	$(PYTHON) -m pip install --quiet -r $<
+	@touch $@
+
+demo:
+	@.ci/packages install build demo
+	@$(MAKE) -s $(JOBS) all
+	@python3 tests/demo.py
+
+test:
+	@.ci/packages install build test
+	@$(MAKE) -s $(JOBS) all test-unit $(TOOLS)/installed
+	$(PYTHON) -m pytest tests/scenarios
+
+test-unit: $(UNIT_TESTS)
+	@for test in $^; do timeout 60 $$test || exit; done
+
+test-sanitized:
+	@.ci/packages install build test
+	@$(MAKE) -s $(JOBS) test-unit BUILD=build/sanitized \
+		CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+
+test-real:
+	@.ci/packages install build test
+	@$(MAKE) -s $(JOBS) all $(TOOLS)/installed
+	$(PYTHON) tests/real/pins.py
+	$(PYTHON) -m pytest tests/real
+
+tables: $(TOOLS)/installed
+	$(PYTHON) tests/real/pins.py
+	$(PYTHON) tests/real/tables.py
+
+lint:
+	@.ci/packages install build test lint
+	@$(MAKE) -s $(JOBS) $(TOOLS)/installed all $(UNIT_TESTS:$(BUILD)/%=build/strict/%) \
+		BUILD=build/strict CFLAGS="-O2 -Werror"
+	$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $(wildcard tests/doubles/*.c tests/programs/*.c)
+	clang-format --dry-run --Werror $(C_FILES)
+	printf '%s\n' $(filter %.c,$(C_FILES)) | \
+		xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(ANALYZER_FLAGS) -fno-caret-diagnostics
+	$(TOOLS)/bin/ruff check .
+	$(TOOLS)/bin/ruff format --check .
+
+format: $(TOOLS)/installed
+	clang-format -i $(C_FILES)
+	$(TOOLS)/bin/ruff format .
+
+clean:
+	rm -rf build
+
+-include $(SHIM_OBJECTS:.o=.d) $(ANALYZER_OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)

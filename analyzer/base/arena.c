@@ -1,0 +1,46 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Under ASan each allocation is a block of its own, so that overruns are caught. */
+#ifdef __SANITIZE_ADDRESS__
+enum { BLOCK_BYTES = 0 };
+#else
+enum { BLOCK_BYTES = 256 * 1024 };
+#endif
+
+struct block {
+    struct block *previous;
+    size_t used;
+    size_t size;
+    alignas(max_align_t) char bytes[];
+};
+
+static struct block *current;
+
+void *arena_allocate(size_t size)
+{
+    size_t start = current ? (current->used + alignof(max_align_t) - 1) & -alignof(max_align_t) : 0;
+    if (!current || start + size > current->size) {
+        size_t capacity = size > BLOCK_BYTES ? size : BLOCK_BYTES;
+        struct block *block = calloc(1, sizeof *block + capacity);
+        if (!block) {
+            fputs("cudawhy: out of memory\n", stderr);
+            exit(2);
+        }
+        block->previous = current;
+        block->size = capacity;
+        current = block;
+        start = 0;
+    }
+    current->used = start + size;
+    return current->bytes + start;
+}
+
+void *arena_copy(const void *bytes, size_t size)
+{
+    return memcpy(arena_allocate(size), bytes, size);
+}

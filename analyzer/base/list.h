@@ -1,0 +1,42 @@
+/* A growing list of pointers, in the arena. A zeroed list is empty. */
+#ifndef CUDAWHY_BASE_LIST_H
+#define CUDAWHY_BASE_LIST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct list {
+    void **items;
+    size_t count;
+    size_t capacity;
+};
+
+/* EACH(const char, name, names) visits items that are added meanwhile too. No item is NULL. */
+#define EACH(type, item, list)                                                                     \
+    for (type * item, *item##_index = NULL; ((item) = list_at(&(list), (size_t)item##_index));     \
+         item##_index = (void *)((size_t)item##_index + 1))
+
+static inline void *list_at(const struct list *list, size_t index)
+{
+    return index < list->count ? list->items[index] : NULL;
+}
+
+static inline void *list_last(const struct list *list)
+{
+    return list_at(list, list->count - 1);
+}
+
+/* Adding NULL adds nothing. */
+void list_add(struct list *list, const void *item);
+void list_add_all(struct list *list, struct list more);
+bool list_has(struct list list, const void *item);
+void list_add_once(struct list *list, const void *item);
+
+/* The same, comparing items as text. */
+bool list_has_text(struct list list, const char *text);
+void list_add_text_once(struct list *list, const char *text);
+
+/* The comparison is handed the items themselves. */
+void list_sort(struct list *list, int (*compare)(const void *, const void *));
+
+#endif

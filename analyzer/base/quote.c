@@ -1,0 +1,132 @@
+#include "base/quote.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/text.h"
+
+enum { STRAY_BASE = 0xf700, LONGEST_ESCAPE = 4 };
+
+/* The length of the well-formed character here, or 0. */
+static size_t decode(const char *text, unsigned *character)
+{
+    static const unsigned smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    unsigned char lead = (unsigned char)*text;
+    *character = lead;
+    if (lead < 0x80)
+        return 1;
+    if (lead < 0xc0 || lead >= 0xf8)
+        return 0;
+    size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    *character = lead & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        *character = *character << 6 | (text[i] & 0x3f);
+    }
+    bool is_surrogate = *character >= 0xd800 && *character < 0xe000;
+    return *character < smallest[length] || *character > 0x10ffff || is_surrogate ? 0 : length;
+}
+
+/* Controls, line separators, and the marks that reorder what is shown. */
+static bool acts_on_a_terminal(unsigned character)
+{
+    return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
+           (character >= 0x2028 && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+static bool stands_for_a_stray_byte(unsigned character)
+{
+    return character >= STRAY_BASE + 0x80 && character <= STRAY_BASE + 0xff;
+}
+
+static char *put_hex(char *out, unsigned char byte)
+{
+    return out + sprintf(out, "\\x%02x", byte);
+}
+
+static char *put_stray(char *out, unsigned char byte)
+{
+    unsigned character = STRAY_BASE + byte;
+    *out++ = (char)(0xe0 | character >> 12);
+    *out++ = (char)(0x80 | (character >> 6 & 0x3f));
+    *out++ = (char)(0x80 | (character & 0x3f));
+    return out;
+}
+
+static const char *escape(const char *text, bool (*must_escape)(unsigned),
+                          char *(*put)(char *, unsigned char))
+{
+    char *escaped = NULL;
+    char *out = NULL;
+    for (const char *in = text; *in;) {
+        unsigned character;
+        size_t length = decode(in, &character);
+        if (length && !must_escape(character)) {
+            if (out)
+                out = mempcpy(out, in, length);
+            in += length;
+            continue;
+        }
+        if (!out) {
+            escaped = arena_allocate(strlen(text) * LONGEST_ESCAPE + 1);
+            out = mempcpy(escaped, text, (size_t)(in - text));
+        }
+        out = put(out, (unsigned char)*in++);
+    }
+    return or_else(escaped, text);
+}
+
+const char *printable(const char *text)
+{
+    return escape(text, acts_on_a_terminal, put_hex);
+}
+
+static bool is_special_in_dollar_quotes(unsigned character)
+{
+    return acts_on_a_terminal(character) || character == '\'' || character == '\\' ||
+           character == '!';
+}
+
+const char *shell_word(const char *text)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                "0123456789_@%+=:,./-";
+    if (*text && *text != '=' && !text[strspn(text, plain)])
+        return text;
+    if (printable(text) != text)
+        return format("$'%s'", escape(text, is_special_in_dollar_quotes, put_hex));
+    return format("'%s'", join(split(text, "'"), "'\\''"));
+}
+
+const char *shell_command(struct list words)
+{
+    struct list quoted = {0};
+    EACH (const char, word, words)
+        list_add(&quoted, shell_word(word));
+    return join(quoted, " ");
+}
+
+const char *unicode_from_bytes(const char *bytes)
+{
+    return escape(bytes, stands_for_a_stray_byte, put_stray);
+}
+
+const char *bytes_from_unicode(const char *unicode)
+{
+    char *bytes = arena_allocate(strlen(unicode) + 1);
+    char *out = bytes;
+    while (*unicode) {
+        unsigned character;
+        size_t length = decode(unicode, &character);
+        if (length && stands_for_a_stray_byte(character)) {
+            *out++ = (char)(character - STRAY_BASE);
+            unicode += length;
+        } else {
+            *out++ = *unicode++;
+        }
+    }
+    return bytes;
+}

@@ -1,0 +1,47 @@
+#include "base/table.h"
+
+#include <stdint.h>
+#include <string.h>
+
+#include "base/arena.h"
+
+struct table_slot {
+    const char *key;
+    const void *value;
+};
+
+static struct table_slot *slot_for(const struct table *table, const char *key)
+{
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (const char *byte = key; *byte; byte++)
+        hash = (hash ^ (unsigned char)*byte) * 0x100000001b3U;
+    for (size_t index = hash ^ (hash >> 32);; index++) {
+        struct table_slot *slot = &table->slots[index & (table->capacity - 1)];
+        if (!slot->key || strcmp(slot->key, key) == 0)
+            return slot;
+    }
+}
+
+void *table_get(const struct table *table, const char *key)
+{
+    return table->capacity ? (void *)slot_for(table, key)->value : NULL;
+}
+
+static void grow(struct table *table)
+{
+    struct table old = *table;
+    table->capacity = old.capacity ? old.capacity * 2 : 8;
+    table->slots = arena_allocate(table->capacity * sizeof *table->slots);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].key)
+            *slot_for(table, old.slots[i].key) = old.slots[i];
+}
+
+void table_set(struct table *table, const char *key, const void *value)
+{
+    if (table->count * 2 >= table->capacity)
+        grow(table);
+    struct table_slot *slot = slot_for(table, key);
+    table->count += !slot->key;
+    *slot = (struct table_slot){key, value};
+}

@@ -1,0 +1,16 @@
+/* A map from text to pointers, in the arena. A zeroed table is empty. Keys are not copied. */
+#ifndef CUDAWHY_BASE_TABLE_H
+#define CUDAWHY_BASE_TABLE_H
+
+#include <stddef.h>
+
+struct table {
+    struct table_slot *slots;
+    size_t count;
+    size_t capacity;
+};
+
+void *table_get(const struct table *table, const char *key);
+void table_set(struct table *table, const char *key, const void *value);
+
+#endif

@@ -1,0 +1,137 @@
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/arena.h"
+
+char *format(const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    int length = vsnprintf(NULL, 0, pattern, arguments);
+    va_end(arguments);
+    size_t size = length < 0 ? 1 : (size_t)length + 1;
+    char *text = arena_allocate(size);
+    va_start(arguments, pattern);
+    vsnprintf(text, size, pattern, arguments);
+    va_end(arguments);
+    return text;
+}
+
+char *text_slice(const char *text, size_t length)
+{
+    return memcpy(arena_allocate(length + 1), text, length);
+}
+
+bool equal(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+bool starts_with(const char *text, const char *prefix)
+{
+    return text && strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool ends_with(const char *text, const char *suffix)
+{
+    return text && strlen(text) >= strlen(suffix) &&
+           strcmp(text + strlen(text) - strlen(suffix), suffix) == 0;
+}
+
+bool contains(const char *text, const char *part)
+{
+    return text && strstr(text, part);
+}
+
+bool is_one_of(const char *text, const char *words_between_spaces)
+{
+    for (const char *word = words_between_spaces; text && *word; word += strspn(word, " ")) {
+        size_t length = strcspn(word, " ");
+        if (strncmp(text, word, length) == 0 && !text[length])
+            return true;
+        word += length;
+    }
+    return false;
+}
+
+struct list split(const char *text, const char *separators)
+{
+    struct list parts = {0};
+    for (const char *part = text && *text ? text : NULL; part;) {
+        size_t length = strcspn(part, separators);
+        list_add(&parts, text_slice(part, length));
+        part = part[length] ? part + length + 1 : NULL;
+    }
+    return parts;
+}
+
+char *join(struct list parts, const char *separator)
+{
+    size_t size = 1;
+    EACH (const char, part, parts)
+        size += strlen(part) + strlen(separator);
+    char *text = arena_allocate(size);
+    char *end = text;
+    for (size_t i = 0; i < parts.count; i++)
+        end = stpcpy(stpcpy(end, i ? separator : ""), parts.items[i]);
+    return text;
+}
+
+int leading_number(const char *text)
+{
+    size_t digits = text ? strspn(text, "0123456789") : 0;
+    if (digits == 0 || digits > 9)
+        return -1;
+    int number = 0;
+    for (size_t i = 0; i < digits; i++)
+        number = number * 10 + (text[i] - '0');
+    return number;
+}
+
+int version_part(const char *version, int index)
+{
+    for (; version && index > 0; index--) {
+        version = strchr(version, '.');
+        version = version ? version + 1 : NULL;
+    }
+    return leading_number(version);
+}
+
+const char *variable_in(struct list environment, const char *name)
+{
+    EACH (const char, entry, environment)
+        if (starts_with(entry, name) && entry[strlen(name)] == '=')
+            return entry + strlen(name) + 1;
+    return NULL;
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? text_slice(path, slash == path ? 1 : (size_t)(slash - path)) : format(".");
+}
+
+char *path_join(const char *folder, const char *path)
+{
+    char *joined = *path == '/' || !folder ? format("%s", path) : format("%s/%s", folder, path);
+    char *end = joined;
+    for (const char *byte = joined; *byte; byte++) {
+        bool after_slash = end > joined && end[-1] == '/';
+        bool is_lone_dot = *byte == '.' && (byte[1] == '/' || !byte[1]);
+        if (!after_slash || (*byte != '/' && !is_lone_dot))
+            *end++ = *byte;
+    }
+    if (end > joined + 1 && end[-1] == '/')
+        end--;
+    *end = '\0';
+    return joined;
+}

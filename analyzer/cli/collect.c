@@ -1,0 +1,36 @@
+#include "cli/cli.h"
+
+#include "base/text.h"
+#include "cli/traces.h"
+
+static int collect_main(const struct options *options)
+{
+    struct streams streams;
+    struct destination destination;
+    if (options->operand_count != 1 || !options->output) {
+        complain("`collect` takes one folder and -o TRACE; see `cudawhy collect --help`");
+        return STATUS_BAD_INPUT;
+    }
+    if (!read_events(options->operands[0], &streams))
+        return STATUS_BAD_INPUT;
+    const char *error = destination_open(&destination, options->output);
+    if (!error)
+        error = destination_write(&destination, collect_to_memory(streams, NULL));
+    if (error)
+        complain(format("cannot write %s: %s", options->output, error));
+    return error ? STATUS_BAD_INPUT : 0;
+}
+
+const struct subcommand COLLECT_COMMAND = {
+    .name = "collect",
+    .main = collect_main,
+    .accepted = OPTION_OUTPUT,
+    .usage_status = STATUS_BAD_INPUT,
+    .help = "Usage: cudawhy collect DIR -o TRACE\n"
+            "\n"
+            "Makes one trace file of the events that a bare preload left in DIR:\n"
+            "\n"
+            "  LD_PRELOAD=/path/to/libcudawhy.so CUDAWHY_DIR=DIR COMMAND\n"
+            "\n"
+            "Run it where COMMAND ran, since it looks at the libraries that the events name.\n",
+};

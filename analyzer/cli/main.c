@@ -1,0 +1,49 @@
+#include "cli/cli.h"
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "version.h"
+
+static const char HELP[] =
+    "cudawhy runs a command unchanged, then says why CUDA failed and how to fix it.\n"
+    "\n"
+    "  cudawhy [run] [OPTION...] COMMAND [ARG...]   run a command and report on it\n"
+    "  cudawhy report [OPTION...] [TRACE...]        report again, on the latest run or a trace\n"
+    "  cudawhy log [TRACE]                          every load and status, in order\n"
+    "  cudawhy collect DIR -o TRACE                 make a trace of a bare preload's events\n"
+    "  cudawhy --version\n"
+    "\n"
+    "Each takes --help. For example:\n"
+    "\n"
+    "  cudawhy python train.py\n";
+
+int main(int argc, char **argv)
+{
+    const struct subcommand *commands[] = {&RUN_COMMAND, &REPORT_COMMAND, &COLLECT_COMMAND,
+                                           &LOG_COMMAND};
+    if (argc < 2) {
+        fputs(HELP, stderr);
+        return STATUS_BAD_INPUT;
+    }
+    if (is_one_of(argv[1], "--help -h help --version")) {
+        fputs(equal(argv[1], "--version") ? "cudawhy " CUDAWHY_VERSION "\n" : HELP, stdout);
+        return finish_output(0);
+    }
+    /* Were these run as programs now, scripts would change meaning when they become subcommands. */
+    if (is_one_of(argv[1], "check attach diff share explain")) {
+        complain(format("`%s` is a reserved name that this release does not implement; to trace a "
+                        "program of that name, use `cudawhy run %s`",
+                        argv[1], argv[1]));
+        return STATUS_BAD_INPUT;
+    }
+    const struct subcommand *command = &RUN_COMMAND;
+    int skipped = 0;
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (equal(argv[1], commands[i]->name)) {
+            command = commands[i];
+            skipped = 1;
+        }
+    }
+    struct options options = parse_options(command, argc - skipped, argv + skipped);
+    return command->main(&options);
+}

@@ -1,0 +1,90 @@
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/quote.h"
+#include "base/text.h"
+
+void complain(const char *message)
+{
+    fprintf(stderr, "cudawhy: %s\n", printable(message));
+    fflush(stderr);
+}
+
+struct style style_for(FILE *out, const struct options *options, const char *trace_path)
+{
+    bool wants_colour = !*or_else(getenv("NO_COLOR"), "") && !equal(getenv("TERM"), "dumb");
+    return (struct style){wants_colour && isatty(fileno(out)), options->verbose, trace_path};
+}
+
+int finish_output(int status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    complain(format("cannot write the output: %s", strerror(errno)));
+    return STATUS_BAD_INPUT;
+}
+
+/* Returns NULL, or what is wrong with the value. */
+static const char *apply(struct options *options, enum option_flag flag, const char *value)
+{
+    if (flag == OPTION_OUTPUT && !*value)
+        return "-o needs a file name";
+    if (flag == OPTION_FORMAT && !is_one_of(value, "text json"))
+        return format("--format takes text or json, not '%s'", value);
+    if (flag == OPTION_FAIL_ON && !is_one_of(value, "cause warning"))
+        return format("--fail-on takes cause or warning, not '%s'", value);
+    if (flag == OPTION_OUTPUT)
+        options->output = format("%s", value);
+    if (flag == OPTION_FORMAT)
+        options->render = equal(value, "json") ? render_json : render_text;
+    if (flag == OPTION_FAIL_ON)
+        options->fail_on = equal(value, "cause") ? SEVERITY_CAUSE : SEVERITY_WARNING;
+    options->has_fail_on |= flag == OPTION_FAIL_ON;
+    options->verbose |= flag == OPTION_VERBOSE;
+    return NULL;
+}
+
+struct options parse_options(const struct subcommand *command, int argc, char **argv)
+{
+    static const struct option known[] = {
+        {"output", required_argument, NULL, 'o'},
+        {"format", required_argument, NULL, OPTION_FORMAT},
+        {"fail-on", required_argument, NULL, OPTION_FAIL_ON},
+        {"verbose", no_argument, NULL, 'v'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    const char *letters = command->accepted & OPERANDS_END_OPTIONS ? "+:o:vh" : ":o:vh";
+    struct options options = {.render = render_text};
+    for (int got, index = -1; (got = getopt_long(argc, argv, letters, known, &index)) != -1;
+         index = -1) {
+        if (got == 'h') {
+            fputs(command->help, stdout);
+            exit(finish_output(0));
+        }
+        int flag = got == 'o' ? OPTION_OUTPUT : got == 'v' ? OPTION_VERBOSE : got;
+        const char *typed = index >= 0                   ? format("--%s", known[index].name)
+                            : got == 'o' || got == 'v'   ? format("-%c", got)
+                            : got == '?' && optopt > ' ' ? format("-%c", optopt)
+                                                         : argv[optind - 1];
+        const char *error = NULL;
+        if (got == ':')
+            error = format("%s needs a value", typed);
+        else if (got == '?' || !(command->accepted & (unsigned)flag))
+            error = format("`%s` has no option %s", command->name, typed);
+        else
+            error = apply(&options, flag, or_else(optarg, ""));
+        if (error) {
+            complain(format("%s; see `cudawhy %s --help`", error, command->name));
+            exit(command->usage_status);
+        }
+    }
+    options.operands = argv + optind;
+    options.operand_count = (size_t)(argc - optind);
+    return options;
+}

@@ -1,0 +1,77 @@
+#include "cli/preload.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/state.h"
+#include "collect/elf_file.h"
+#include "collect/machine.h"
+#include "events.h"
+
+#define SHIM_NAME "libcudawhy.so"
+
+static const char *find_shim(const char *own_folder)
+{
+    const char *beside = path_join(own_folder, SHIM_NAME);
+    const char *installed = path_join(path_folder(own_folder), "lib/" SHIM_NAME);
+    return exists(beside) ? beside : exists(installed) ? installed : NULL;
+}
+
+/* The loader would print its complaint into the program's stderr. */
+static const char *problem_with(const char *shim)
+{
+    struct file file = {.path = shim};
+    struct elf_file elf = elf_file_open(&file);
+    struct statvfs volume;
+    elf_file_close(&elf);
+    if (!file.problem && statvfs(shim, &volume) == 0 && (volume.f_flag & ST_NOEXEC))
+        return "its file system is mounted noexec";
+    return file.problem;
+}
+
+/* LD_PRELOAD splits at spaces and colons. The link stays, for descendants that outlive us. */
+static const char *alias_without_separators(const char *shim)
+{
+    struct stat status;
+    const char *folder = state_folder_without_separators();
+    if (!folder || stat(shim, &status) != 0)
+        return NULL;
+    const char *alias_folder =
+        format("%s/shim-%jx-%jx", folder, (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    const char *alias = path_join(alias_folder, SHIM_NAME);
+    if (equal(link_target(alias), shim))
+        return alias;
+    mkdir(alias_folder, 0700);
+    unlink(alias);
+    return symlink(shim, alias) == 0 || equal(link_target(alias), shim) ? alias : NULL;
+}
+
+const char *preload_shim(const char *events_folder)
+{
+    const char *own_folder = path_folder(or_else(link_target("/proc/self/exe"), "."));
+    const char *shim = *own_folder == '/' ? find_shim(own_folder) : NULL;
+    if (!shim)
+        return format(SHIM_NAME " is not beside cudawhy, in %s", own_folder);
+    const char *problem = problem_with(shim);
+    if (problem)
+        return format("%s cannot be loaded: %s", shim, problem);
+    const char *entry = strpbrk(shim, " :") ? alias_without_separators(shim) : shim;
+    if (!entry)
+        return format("LD_PRELOAD cannot hold the space or colon in %s", shim);
+
+    /* The user's own preloads keep their places; some insist on being first. */
+    struct list entries = {0};
+    struct list theirs = split(getenv("LD_PRELOAD"), " :");
+    EACH (const char, other, theirs)
+        if (*other && !equal(path_name(other), SHIM_NAME))
+            list_add(&entries, other);
+    list_add(&entries, entry);
+    setenv("LD_PRELOAD", join(entries, ":"), 1);
+    setenv(EVENTS_FOLDER_VARIABLE, events_folder, 1);
+    return NULL;
+}

@@ -1,0 +1,152 @@
+#include "cli/traces.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "cli/cli.h"
+#include "cli/state.h"
+#include "collect/collect.h"
+#include "collect/machine.h"
+
+struct trace_text collect_to_memory(struct streams streams, const struct run *run)
+{
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&bytes, &size);
+    if (out) {
+        collect_trace(streams, run, out);
+        fclose(out);
+    }
+    struct trace_text text = {bytes ? text_slice(bytes, size) : "", bytes ? size : 0};
+    free(bytes);
+    return text;
+}
+
+/* Takes over the file, which may be NULL with errno set. */
+static const struct model *model_from_file(FILE *in, const char *name)
+{
+    struct trace *trace = arena_allocate(sizeof *trace);
+    const char *error = in ? trace_read(in, trace) : strerror(errno);
+    if (in && in != stdin)
+        fclose(in);
+    if (error)
+        complain(format("cannot read %s: %s", name, error));
+    return error ? NULL : model_build(trace);
+}
+
+/* Through the same reader as a saved trace, so that the two reports cannot differ. */
+const struct model *model_from_memory(struct trace_text text)
+{
+    return model_from_file(fmemopen((void *)text.bytes, text.size, "r"), "the new trace");
+}
+
+bool read_events(const char *folder, struct streams *streams)
+{
+    const char *error = streams_read(folder, streams);
+    if (!error && !streams->all.count)
+        error = streams->unreadable ? "none of its event files is readable and whole"
+                                    : "it holds no cudawhy events";
+    if (error)
+        complain(format("cannot read %s: %s", folder, error));
+    return !error;
+}
+
+/* Collecting opens the paths that events name, which mean something only where they were made. */
+static const struct model *model_from_folder(const char *folder, bool latest_run_only)
+{
+    struct streams streams;
+    if (!read_events(folder, &streams))
+        return NULL;
+    if (latest_run_only)
+        streams = streams_of_latest_tree(streams);
+    EACH (const struct stream, stream, streams.all) {
+        if (stream->root == stream && !stream_is_from_here(stream)) {
+            complain(format("%s holds raw events from another user, boot or container; run "
+                            "`cudawhy collect %s -o TRACE` there, and report on that",
+                            folder, shell_word(folder)));
+            return NULL;
+        }
+    }
+    return model_from_memory(collect_to_memory(streams, NULL));
+}
+
+struct opened open_trace(const char *path)
+{
+    struct latest chosen = path ? (struct latest){.path = path} : state_latest();
+    if (!chosen.path) {
+        complain("nothing has been recorded yet; run `cudawhy COMMAND` first, or name a trace");
+        return (struct opened){0};
+    }
+    if (equal(chosen.path, "-"))
+        return (struct opened){.model = model_from_file(stdin, "standard input")};
+    if (is_folder(chosen.path))
+        return (struct opened){.model = model_from_folder(chosen.path, chosen.holds_many_runs)};
+    return (struct opened){model_from_file(fopen(chosen.path, "re"), chosen.path), chosen.path};
+}
+
+static char *temporary_name(const char *path)
+{
+    return path_join(path_folder(path), ".cudawhy-XXXXXX");
+}
+
+const char *destination_open(struct destination *destination, const char *path)
+{
+    struct stat status;
+    bool is_there = stat(path, &status) == 0;
+    /* /dev/stdout and /dev/fd/N may lead to a regular file, which is not ours to replace. */
+    bool is_descriptor = starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/");
+    *destination = (struct destination){.path = path, .descriptor = -1};
+    if (ends_with(path, "/"))
+        return strerror(EISDIR);
+    if (is_descriptor || (is_there && !S_ISREG(status.st_mode))) {
+        int opened = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_APPEND);
+        if (opened < 0)
+            return strerror(errno);
+        destination->descriptor = fcntl(opened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        close(opened);
+        return NULL;
+    }
+    char *trial = temporary_name(path);
+    int descriptor = mkostemp(trial, O_CLOEXEC);
+    if (descriptor < 0)
+        return strerror(errno);
+    close(descriptor);
+    unlink(trial);
+    return NULL;
+}
+
+static const char *write_and_close(int descriptor, struct trace_text text)
+{
+    const char *error = NULL;
+    for (size_t done = 0; done < text.size && !error;) {
+        ssize_t written = write(descriptor, text.bytes + done, text.size - done);
+        if (written < 0)
+            error = strerror(errno);
+        else
+            done += (size_t)written;
+    }
+    return close(descriptor) != 0 && !error ? strerror(errno) : error;
+}
+
+const char *destination_write(const struct destination *destination, struct trace_text text)
+{
+    if (destination->descriptor >= 0)
+        return write_and_close(destination->descriptor, text);
+    char *temporary = temporary_name(destination->path);
+    int descriptor = mkostemp(temporary, O_CLOEXEC);
+    if (descriptor < 0)
+        return strerror(errno);
+    const char *error = write_and_close(descriptor, text);
+    if (!error && rename(temporary, destination->path) != 0)
+        error = strerror(errno);
+    if (error)
+        unlink(temporary);
+    return error;
+}

@@ -1,0 +1,160 @@
+#include "cli/witness.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "collect/machine.h"
+
+enum { GRACE_MILLISECONDS = 50, RECENT_MILLISECONDS = 250, WATCH_MILLISECONDS = 100 };
+
+struct request {
+    int signal;    /* to be asked about, or 0 */
+    pid_t stopped; /* to be watched, or 0 */
+};
+
+void close_descriptors(int first, int kept, int also_kept)
+{
+    struct list names = names_in("/proc/self/fd");
+    EACH (const char, name, names) {
+        int descriptor = leading_number(name);
+        if (descriptor >= first && descriptor != kept && descriptor != also_kept)
+            close(descriptor);
+    }
+}
+
+static int64_t milliseconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* Without the arena, which would grow for as long as a job stays stopped. */
+static bool is_stopped(pid_t pid)
+{
+    char text[512];
+    snprintf(text, sizeof text, "/proc/%d/stat", pid);
+    int file = open(text, O_RDONLY);
+    ssize_t length = file < 0 ? -1 : read(file, text, sizeof text - 1);
+    if (file >= 0)
+        close(file);
+    text[length > 0 ? length : 0] = '\0';
+    return starts_with(strrchr(text, ')'), ") T");
+}
+
+/* `pkill cudawhy` must miss the witness and `pkill -f train.py` must hit it, as with the program.
+ */
+static void rename_self(char **command)
+{
+    static const char name[] = "witness";
+    size_t room = (size_t)(command[0] - program_invocation_name);
+    prctl(PR_SET_NAME, name);
+    memset(program_invocation_name, 0, room);
+    snprintf(program_invocation_name, room, "%s", name);
+}
+
+struct sightings {
+    int signals; /* a signalfd */
+    int64_t last_seen[NSIG];
+};
+
+static void note_signals(struct sightings *sightings)
+{
+    struct signalfd_siginfo info;
+    while (read(sightings->signals, &info, sizeof info) == sizeof info)
+        sightings->last_seen[info.ssi_signo % NSIG] = milliseconds_now();
+}
+
+static bool has_seen(struct sightings *sightings, int signal)
+{
+    int64_t asked = milliseconds_now();
+    for (;;) {
+        note_signals(sightings);
+        if (sightings->last_seen[signal] > asked - RECENT_MILLISECONDS)
+            return true;
+        int left = (int)(asked + GRACE_MILLISECONDS - milliseconds_now());
+        if (left <= 0)
+            return false;
+        poll(&(struct pollfd){sightings->signals, POLLIN, 0}, 1, left);
+    }
+}
+
+static _Noreturn void serve(int socket, pid_t launcher)
+{
+    sigset_t all;
+    sigfillset(&all);
+    struct sightings sightings = {.signals = signalfd(-1, &all, SFD_NONBLOCK)};
+    pid_t watched = 0;
+    for (;;) {
+        struct pollfd waits[] = {{socket, POLLIN, 0}, {sightings.signals, POLLIN, 0}};
+        struct request request = {0};
+        poll(waits, 2, watched ? WATCH_MILLISECONDS : -1);
+        note_signals(&sightings);
+        if (watched && is_stopped(launcher) && !is_stopped(watched))
+            kill(launcher, SIGCONT);
+        if (!waits[0].revents)
+            continue;
+        if (recv(socket, &request, sizeof request, 0) != sizeof request)
+            _exit(0);
+        watched = request.stopped;
+        if (request.signal) {
+            bool answer = has_seen(&sightings, request.signal);
+            send(socket, &answer, sizeof answer, MSG_NOSIGNAL);
+        }
+    }
+}
+
+struct witness witness_start(char **command)
+{
+    int ends[2];
+    pid_t launcher = getpid();
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return (struct witness){-1, -1};
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(ends[0]);
+        close_descriptors(0, ends[1], -1);
+        rename_self(command);
+        serve(ends[1], launcher);
+    }
+    /* Clear of the standard descriptors, which the launcher may have been started without. */
+    int socket = pid > 0 ? fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
+    close(ends[0]);
+    close(ends[1]);
+    return (struct witness){pid, socket};
+}
+
+bool witness_saw(const struct witness *witness, int signal)
+{
+    bool answer = false;
+    struct request request = {.signal = signal};
+    return send(witness->socket, &request, sizeof request, MSG_NOSIGNAL) == sizeof request &&
+           recv(witness->socket, &answer, sizeof answer, 0) == sizeof answer && answer;
+}
+
+void witness_watch_stopped(const struct witness *witness, pid_t program)
+{
+    struct request request = {.stopped = program};
+    send(witness->socket, &request, sizeof request, MSG_NOSIGNAL);
+}
+
+void witness_stop(const struct witness *witness)
+{
+    if (witness->pid <= 0)
+        return;
+    kill(witness->pid, SIGKILL);
+    waitpid(witness->pid, NULL, 0);
+    close(witness->socket);
+}

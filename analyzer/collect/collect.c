@@ -1,0 +1,206 @@
+#include "collect/collect.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "collect/host.h"
+#include "collect/inventory.h"
+#include "collect/machine.h"
+#include "collect/places.h"
+#include "loader/search.h"
+#include "nvidia/libraries.h"
+#include "trace/trace.h"
+
+struct collector {
+    FILE *out;
+    struct inventory inventory;
+    struct table places_added; /* so that a thousand like processes cost one look */
+    struct table argv0_by_stream;
+    bool must_search; /* a run that asked nothing of CUDA and missed nothing is spared it */
+};
+
+static bool is_first_time(struct collector *collector, const char *key)
+{
+    bool is_first = !table_get(&collector->places_added, key);
+    table_set(&collector->places_added, key, key);
+    return is_first;
+}
+
+static void add_environment(struct collector *collector, struct list environment, const char *cwd)
+{
+    if (!is_first_time(collector, format("%s\n%s", or_else(cwd, ""), join(environment, "\n"))))
+        return;
+    struct list places =
+        search_path_folders(variable_in(environment, "LD_LIBRARY_PATH"), NULL, cwd);
+    add_environment_places(&places, environment);
+    inventory_add_places(&collector->inventory, places);
+}
+
+static void add_python(struct collector *collector, const struct stream *stream, int64_t number)
+{
+    const struct stream *origin = stream->origin;
+    struct python *python =
+        python_of(origin->start, table_get(&collector->argv0_by_stream, origin->path));
+    if (!python)
+        return;
+    python->process = number;
+    trace_write(collector->out, &PYTHON_RECORD, python);
+    struct list places = {0};
+    if (is_first_time(collector, python->interpreter))
+        add_python_places(&places, python);
+    inventory_add_places(&collector->inventory, places);
+}
+
+/* What one process's events say about where to look. */
+struct reading {
+    const struct event *start;
+    struct table attempts; /* by key */
+    bool is_of_interest;
+    bool has_ended;
+};
+
+static void note_dlopen(struct inventory *inventory, struct reading *reading,
+                        const struct event *event)
+{
+    const char *path =
+        contains(event->name, "/") ? path_join(reading->start->cwd, event->name) : NULL;
+    table_set(&reading->attempts, format("%ld", event->key), event->name);
+    if (path && *path == '/')
+        inventory_add_file(inventory, path);
+    if (!path)
+        inventory_add_name(inventory, event->name);
+    /* Wanted even with no error seen, since the error's text can be lost. */
+    if (family_of(event->name) && !(path && exists(path))) {
+        inventory_want(inventory, event->name);
+        reading->is_of_interest = true;
+    }
+}
+
+static void note_load_error(struct inventory *inventory, struct reading *reading,
+                            const struct event *event)
+{
+    const char *asked = table_get(&reading->attempts, format("%ld", event->attempt));
+    const char *culprit = load_error_subject(event->error);
+    if (asked)
+        inventory_want(inventory, asked);
+    if (culprit)
+        inventory_want(inventory, culprit);
+    if (starts_with(culprit, "/"))
+        inventory_add_file(inventory, path_join(NULL, culprit));
+    inventory_add_places(
+        inventory, search_path_folders(event->changed_library_path, NULL, reading->start->cwd));
+    reading->is_of_interest = true;
+}
+
+static void note_event(struct inventory *inventory, struct reading *reading,
+                       const struct event *event)
+{
+    if (equal(event->type, "map") && event->path) {
+        const char *path =
+            *event->path ? path_join(event->cwd, event->path) : reading->start->program;
+        if (starts_with(path, "/"))
+            inventory_add_file(inventory, path);
+        reading->is_of_interest |= family_of(event->path) != NULL;
+    }
+    if (equal(event->type, "dlopen") && event->name)
+        note_dlopen(inventory, reading, event);
+    if (equal(event->type, "dlresult") && event->error)
+        note_load_error(inventory, reading, event);
+    reading->is_of_interest |= is_one_of(event->type, "call abort");
+    reading->has_ended |= equal(event->type, "exit");
+}
+
+static void collect_stream(struct collector *collector, const struct stream *stream, int64_t number)
+{
+    struct reading reading = {.start = stream->origin->start};
+    size_t offset = 0;
+    for (json_t *json; (json = stream_next_event(stream, &offset)); json_decref(json)) {
+        const char *error;
+        json_object_set_new(json, "process", json_integer(number));
+        const struct event *event = record_from_json(&EVENT_RECORD, json, &error);
+        if (!event)
+            continue;
+        trace_write_json(collector->out, json);
+        note_event(&collector->inventory, &reading, event);
+        if (event->argv.count)
+            table_set(&collector->argv0_by_stream, stream->path, event->argv.items[0]);
+    }
+    struct process_state state = {
+        .process = number,
+        .running = !reading.has_ended && stream_is_running(stream),
+        .events_lost = stream->events_lost,
+        .elsewhere = !stream_is_from_here(stream),
+    };
+    if (state.running || state.events_lost || state.elsewhere)
+        trace_write(collector->out, &PROCESS_RECORD, &state);
+    /* One that vanished may have died inside dlopen, on a file that is worth a look. */
+    if (reading.is_of_interest || (!reading.has_ended && reading.attempts.count)) {
+        collector->must_search = true;
+        add_environment(collector, reading.start->env, reading.start->cwd);
+        add_python(collector, stream, number);
+    }
+}
+
+static bool has_started(struct streams streams, const struct run *run)
+{
+    EACH (const struct stream, stream, streams.all)
+        if (stream->start->pid == run->pid)
+            return true;
+    return false;
+}
+
+/* A program whose own libraries are missing dies before the shim can say anything. */
+static void add_unstarted_program(struct collector *collector, const struct run *run)
+{
+    collector->must_search = true;
+    collector->inventory.wants_every_dependency = true;
+    inventory_add_file(&collector->inventory, run->program);
+    add_environment(collector, run->env, run->cwd);
+    struct list beside = {0};
+    list_add(&beside, path_folder(run->program));
+    list_add(&beside, path_join(path_folder(run->program), "../lib"));
+    inventory_add_places(&collector->inventory, beside);
+}
+
+static void search_the_machine(struct collector *collector, const struct host *host)
+{
+    struct list places = {0};
+    list_add_all(&places, host->system_folders);
+    add_machine_places(&places);
+    EACH (const struct file, file, collector->inventory.files)
+        if (file->package && !equal(file->installer, "conda") &&
+            is_first_time(collector, file->package_root))
+            add_site_packages_places(&places, file->package_root);
+    inventory_add_places(&collector->inventory, places);
+    inventory_search(&collector->inventory);
+}
+
+static void write_all(FILE *out, const struct record_type *type, struct list records)
+{
+    EACH (const void, record, records)
+        trace_write(out, type, record);
+}
+
+void collect_trace(struct streams streams, const struct run *run, FILE *out)
+{
+    struct collector collector = {.out = out};
+    struct host host = read_host();
+    trace_begin(out);
+    if (run)
+        trace_write(out, &RUN_RECORD, run);
+    for (size_t i = 0; i < streams.all.count; i++)
+        collect_stream(&collector, streams.all.items[i], (int64_t)i + 1);
+    if (streams.unreadable)
+        trace_write(out, &PROCESS_RECORD, &(struct process_state){.events_lost = true});
+    if (run && run->program && !run->untraced && !has_started(streams, run))
+        add_unstarted_program(&collector, run);
+    if (collector.must_search) {
+        search_the_machine(&collector, &host);
+        host.folders_searched = (int64_t)collector.inventory.places.count;
+    }
+    trace_write(out, &HOST_RECORD, &host);
+    write_all(out, &FOLDER_RECORD, collector.inventory.folders);
+    write_all(out, &FILE_RECORD, collector.inventory.files);
+    write_all(out, &CACHE_RECORD, collector.inventory.cache_entries);
+    trace_end(out);
+}

@@ -1,0 +1,182 @@
+#include "collect/elf_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <gelf.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "collect/machine.h"
+
+static struct bytes file_range(Elf *elf, uint64_t offset, uint64_t size)
+{
+    size_t file_size = 0;
+    const char *start = elf_rawfile(elf, &file_size);
+    if (!start || offset > file_size || size > file_size - offset)
+        return (struct bytes){0};
+    return (struct bytes){start + offset, size};
+}
+
+/* By segments, as the loader reads: section headers may be stripped or stale. */
+static struct bytes memory_range(Elf *elf, uint64_t address, uint64_t size)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz)
+            return file_range(elf, segment.p_offset + (address - segment.p_vaddr), size);
+    return (struct bytes){0};
+}
+
+static const char *string_at(struct bytes strings, uint64_t offset)
+{
+    if (offset >= strings.size)
+        return NULL;
+    const char *text = strings.start + offset;
+    return text_slice(text, strnlen(text, strings.size - offset));
+}
+
+static void read_dynamic(Elf *elf, const GElf_Phdr *segment, struct file *file)
+{
+    Elf_Data *data =
+        elf_getdata_rawchunk(elf, (int64_t)segment->p_offset, segment->p_filesz, ELF_T_DYN);
+    GElf_Dyn entry;
+    uint64_t strings_address = 0;
+    uint64_t strings_size = 0;
+    for (int i = 0; gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++) {
+        if (entry.d_tag == DT_STRTAB)
+            strings_address = entry.d_un.d_ptr;
+        if (entry.d_tag == DT_STRSZ)
+            strings_size = entry.d_un.d_val;
+    }
+    struct bytes strings = memory_range(elf, strings_address, strings_size);
+    for (int i = 0; gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++) {
+        if (entry.d_tag == DT_NEEDED)
+            list_add(&file->needed, string_at(strings, entry.d_un.d_val));
+        if (entry.d_tag == DT_SONAME)
+            file->soname = string_at(strings, entry.d_un.d_val);
+        if (entry.d_tag == DT_RPATH)
+            file->rpath = string_at(strings, entry.d_un.d_val);
+        if (entry.d_tag == DT_RUNPATH)
+            file->runpath = string_at(strings, entry.d_un.d_val);
+        if (entry.d_tag == DT_FLAGS_1)
+            file->no_default_folders = entry.d_un.d_val & DF_1_NODEFLIB;
+    }
+}
+
+static const char *read_segments(struct elf_file *elf, struct file *file)
+{
+    GElf_Ehdr header;
+    if (!gelf_getehdr(elf->elf, &header))
+        return "it is not an ELF library";
+    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64) {
+        file->passed_over = true;
+        return header.e_ident[EI_CLASS] == ELFCLASS32 ? "it is 32-bit" : "it is for another CPU";
+    }
+    for (int i = 0; i < header.e_phnum; i++) {
+        GElf_Phdr segment;
+        if (!gelf_getphdr(elf->elf, i, &segment) ||
+            (segment.p_type == PT_LOAD && segment.p_filesz &&
+             !file_range(elf->elf, segment.p_offset, segment.p_filesz).start))
+            return format("it is cut short, at %ld bytes", file->size);
+        if (segment.p_type == PT_DYNAMIC)
+            read_dynamic(elf->elf, &segment, file);
+        if (segment.p_type == PT_INTERP)
+            elf->interpreter =
+                string_at(file_range(elf->elf, segment.p_offset, segment.p_filesz), 0);
+    }
+    return NULL;
+}
+
+static const char *read_elf(struct elf_file *elf, struct file *file)
+{
+    struct stat status;
+    if (elf->descriptor < 0 || fstat(elf->descriptor, &status) != 0) {
+        const char *reason = strerror(errno);
+        const char *target = file->real ? NULL : link_target(file->path);
+        file->passed_over = true;
+        return target ? format("it is a link to %s, which leads nowhere", target)
+                      : format("it cannot be opened (%s)", reason);
+    }
+    file->size = status.st_size;
+    file->modified = status.st_mtime;
+    if (!S_ISREG(status.st_mode))
+        return "it is not a regular file";
+    if (status.st_size == 0)
+        return "it is empty";
+    elf_version(EV_CURRENT);
+    elf->elf = elf_begin(elf->descriptor, ELF_C_READ_MMAP, NULL);
+    return read_segments(elf, file);
+}
+
+struct elf_file elf_file_open(struct file *file)
+{
+    file->real = real_path(file->path);
+    struct elf_file elf = {.descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    file->problem = read_elf(&elf, file);
+    if (file->problem) {
+        elf_end(elf.elf);
+        elf.elf = NULL;
+    }
+    return elf;
+}
+
+void elf_file_close(struct elf_file *elf)
+{
+    elf_end(elf->elf);
+    if (elf->descriptor >= 0)
+        close(elf->descriptor);
+}
+
+static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
+{
+    size_t names;
+    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, header) && equal(elf_strptr(elf, names, header->sh_name), name))
+            return section;
+    return NULL;
+}
+
+struct bytes elf_file_section(const struct elf_file *elf, const char *name)
+{
+    GElf_Shdr header;
+    if (!find_section(elf->elf, name, &header))
+        return (struct bytes){0};
+    return file_range(elf->elf, header.sh_offset, header.sh_size);
+}
+
+uint32_t elf_file_constant(const struct elf_file *elf, const char *pattern)
+{
+    GElf_Shdr header = {0};
+    GElf_Sym symbol;
+    Elf_Data *symbols = elf_getdata(find_section(elf->elf, ".dynsym", &header), NULL);
+    for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+        uint32_t value;
+        if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_shndx == SHN_UNDEF)
+            continue;
+        const char *name = elf_strptr(elf->elf, header.sh_link, symbol.st_name);
+        if (!name || fnmatch(pattern, name, 0) != 0)
+            continue;
+        struct bytes bytes = memory_range(elf->elf, symbol.st_value, sizeof value);
+        if (bytes.start) {
+            memcpy(&value, bytes.start, sizeof value);
+            return value;
+        }
+    }
+    return 0;
+}
+
+bool elf_file_imports_symbols(const struct elf_file *elf)
+{
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    Elf_Data *symbols = elf_getdata(find_section(elf->elf, ".dynsym", &header), NULL);
+    for (int i = 0; gelf_getsym(symbols, i, &symbol); i++)
+        if (symbol.st_shndx == SHN_UNDEF && GELF_ST_BIND(symbol.st_info) == STB_GLOBAL)
+            return true;
+    return false;
+}

@@ -1,0 +1,9 @@
+/* What kind of machine this is, and what it shows of GPUs. It never initialises CUDA. */
+#ifndef CUDAWHY_COLLECT_HOST_H
+#define CUDAWHY_COLLECT_HOST_H
+
+#include "trace/records.h"
+
+struct host read_host(void);
+
+#endif

@@ -1,0 +1,31 @@
+/* The files that bear on a run: those it loaded, and every other candidate for a name it asked
+ * for. The rules replay searches over this, so it also holds what the candidates need. */
+#ifndef CUDAWHY_COLLECT_INVENTORY_H
+#define CUDAWHY_COLLECT_INVENTORY_H
+
+#include "collect/packages.h"
+
+/* A zeroed struct is ready. */
+struct inventory {
+    struct list folders, files, cache_entries; /* records, in the order found */
+    struct list places;                        /* real folders to look in */
+    struct table folders_by_path, files_by_path, places_by_path;
+    struct table names, stems; /* what to look for there */
+    struct list families;
+    bool wants_every_dependency;
+    struct packages packages;
+};
+
+/* Paths are absolute. A file that does not exist is ignored. */
+void inventory_add_file(struct inventory *inventory, const char *path);
+void inventory_add_places(struct inventory *inventory, struct list folders);
+
+/* Look for files of exactly this name. */
+void inventory_add_name(struct inventory *inventory, const char *name);
+/* Look for this library in any version, and for the rest of its family. */
+void inventory_want(struct inventory *inventory, const char *name);
+
+/* Looks in every place and in the loader's cache, until nothing new turns up. */
+void inventory_search(struct inventory *inventory);
+
+#endif

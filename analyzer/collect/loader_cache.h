@@ -1,0 +1,10 @@
+/* The loader's cache, /etc/ld.so.cache. */
+#ifndef CUDAWHY_COLLECT_LOADER_CACHE_H
+#define CUDAWHY_COLLECT_LOADER_CACHE_H
+
+#include "base/list.h"
+
+/* A struct cache_entry for each plain x86-64 library. `bytes` must have a NUL after its end. */
+struct list loader_cache_parse(const char *bytes, size_t size);
+
+#endif

@@ -1,0 +1,101 @@
+#include "collect/machine.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/text.h"
+
+enum { PROC_FILE_BYTES = 4096 };
+
+char *read_file(const char *path, size_t *size)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return NULL;
+    struct stat status;
+    char *bytes = NULL;
+    size_t length = 0;
+    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode)) {
+        size_t capacity = status.st_size ? (size_t)status.st_size : PROC_FILE_BYTES;
+        bytes = arena_allocate(capacity + 1);
+        for (ssize_t count; (count = read(file, bytes + length, capacity - length)) > 0;)
+            length += (size_t)count;
+    }
+    close(file);
+    if (size)
+        *size = length;
+    return bytes;
+}
+
+const char *real_path(const char *path)
+{
+    char real[PATH_MAX];
+    return realpath(path, real) ? format("%s", real) : NULL;
+}
+
+const char *link_target(const char *path)
+{
+    char target[PATH_MAX];
+    ssize_t length = readlink(path, target, sizeof target);
+    return length > 0 ? text_slice(target, (size_t)length) : NULL;
+}
+
+bool exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+struct list names_in(const char *folder)
+{
+    struct list names = {0};
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return names;
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (!is_one_of(entry->d_name, ". .."))
+            list_add(&names, text_slice(entry->d_name, strlen(entry->d_name)));
+    closedir(entries);
+    list_sort(&names, compare_names);
+    return names;
+}
+
+/* Not glob(3): it would read wildcards in `folder`, and needs NSS, which a static program lacks. */
+struct list paths_matching(const char *folder, const char *pattern)
+{
+    struct list paths = {0};
+    struct list steps = split(pattern, "/");
+    list_add(&paths, folder);
+    EACH (const char, step, steps) {
+        struct list deeper = {0};
+        EACH (const char, path, paths) {
+            struct list names = {0};
+            if (strpbrk(step, "*?["))
+                names = names_in(path);
+            else if (exists(path_join(path, step)))
+                list_add(&names, step);
+            EACH (const char, name, names)
+                if (fnmatch(step, name, 0) == 0)
+                    list_add(&deeper, path_join(path, name));
+        }
+        paths = deeper;
+    }
+    return paths;
+}

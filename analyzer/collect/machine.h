@@ -1,0 +1,20 @@
+/* Small questions to the file system. Results live in the arena; failure gives NULL or nothing. */
+#ifndef CUDAWHY_COLLECT_MACHINE_H
+#define CUDAWHY_COLLECT_MACHINE_H
+
+#include "base/list.h"
+
+/* Regular and /proc files only, so that a FIFO cannot block us. `size` may be NULL. */
+char *read_file(const char *path, size_t *size);
+const char *real_path(const char *path);
+const char *link_target(const char *path);
+bool exists(const char *path);
+bool is_folder(const char *path);
+
+/* Sorted, without "." and "..". */
+struct list names_in(const char *folder);
+
+/* Only `pattern` holds wildcards; `folder` is taken as it is. Sorted. */
+struct list paths_matching(const char *folder, const char *pattern);
+
+#endif

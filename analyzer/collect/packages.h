@@ -1,0 +1,16 @@
+/* Which pip or conda package installed a file. */
+#ifndef CUDAWHY_COLLECT_PACKAGES_H
+#define CUDAWHY_COLLECT_PACKAGES_H
+
+#include "base/table.h"
+#include "trace/records.h"
+
+/* Each folder's records are read once. A zeroed struct is ready. */
+struct packages {
+    struct table folders_read;
+    struct table claims; /* lists of claims, by absolute path */
+};
+
+void find_package(struct packages *packages, struct file *file);
+
+#endif

@@ -1,0 +1,35 @@
+/* The shim's raw event files, one for each program image of each process. */
+#ifndef CUDAWHY_COLLECT_STREAMS_H
+#define CUDAWHY_COLLECT_STREAMS_H
+
+#include "trace/records.h"
+
+struct stream {
+    const char *path;
+    const char *bytes;
+    size_t size;
+    const struct event *start;
+    const struct stream *origin; /* that holds the program and environment: itself, unless forked */
+    const struct stream *root;   /* of its process tree */
+    bool events_lost;
+};
+
+struct streams {
+    struct list all;   /* in order of their start */
+    size_t unreadable; /* files without a whole first event */
+};
+
+/* Returns NULL, or why the folder cannot be used. */
+const char *streams_read(const char *folder, struct streams *streams);
+
+/* Only the process tree that started last. */
+struct streams streams_of_latest_tree(struct streams streams);
+
+/* Whether the process ran as this user and saw the file system that we see. */
+bool stream_is_from_here(const struct stream *stream);
+bool stream_is_running(const struct stream *stream);
+
+/* A new reference to the next whole event at or after *offset, or NULL at the end. */
+json_t *stream_next_event(const struct stream *stream, size_t *offset);
+
+#endif

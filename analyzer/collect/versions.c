@@ -1,0 +1,128 @@
+#include "collect/versions.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "nvidia/libraries.h"
+
+enum { LONGEST_EXCERPT = 64 };
+
+/* The text after the first `marker` that is followed by a digit and then, soon, by `sequel`. */
+static const char *number_after(struct bytes bytes, const char *marker, const char *sequel)
+{
+    if (!bytes.start)
+        return NULL;
+    const char *end = bytes.start + bytes.size;
+    for (const char *at = bytes.start;
+         (at = memmem(at, (size_t)(end - at), marker, strlen(marker)));) {
+        at += strlen(marker);
+        if (at == end || *at < '0' || *at > '9')
+            continue;
+        size_t left = (size_t)(end - at);
+        const char *excerpt = text_slice(at, left < LONGEST_EXCERPT ? left : LONGEST_EXCERPT);
+        if (contains(excerpt, sequel))
+            return excerpt;
+    }
+    return NULL;
+}
+
+static const char *dotted_number(const char *text)
+{
+    size_t length = text ? strspn(text, "0123456789.") : 0;
+    while (length && text[length - 1] == '.')
+        length--;
+    return length ? text_slice(text, length) : NULL;
+}
+
+static const char *cudnn_version_inside(const struct elf_file *elf, const char *name)
+{
+    uint32_t packed = elf_file_constant(elf, "cudnn_*_version");
+    if (packed)
+        return format("%u.%u.%u", packed >> 16, packed >> 8 & 0xff, packed & 0xff);
+    /* The text of the library's own version check, as in "9 * 10000 + 19 * 100 + 0". */
+    int major = library_major(name);
+    const char *marker = format("%d * %d + ", major, major < 9 ? 1000 : 10000);
+    const char *rest = number_after(elf_file_section(elf, ".rodata"), marker, " * 100 + ");
+    int patch = rest ? leading_number(strstr(rest, "+ ") + 2) : -1;
+    return patch < 0 ? NULL : format("%d.%d.%d", major, leading_number(rest), patch);
+}
+
+/* Costs a pass over up to 100 MB, so it is the last resort. */
+static const char *version_in_banner(const struct elf_file *elf, const char *name)
+{
+    struct bytes text = elf_file_section(elf, ".rodata");
+    if (is_in_family(name, FAMILY_DRIVER))
+        return dotted_number(number_after(text, "Version ", ". Copyright"));
+    if (equal(library_stem(name), "libnccl"))
+        return dotted_number(number_after(text, "NCCL version ", "+cuda"));
+    if (!is_one_of(library_stem(name), "libnvrtc libnvJitLink"))
+        return NULL;
+    const char *release = number_after(text, "Cuda compilation tools, release ", ", V");
+    return release ? dotted_number(strstr(release, ", V") + strlen(", V")) : NULL;
+}
+
+static const char *version_in_name(const struct file *file, const char *name)
+{
+    const char *suffix = dotted_number(library_suffix(file->real));
+    /* Driver versions may have two parts; elsewhere two parts are a soname's. */
+    bool is_driver = is_in_family(name, FAMILY_DRIVER);
+    if (is_driver)
+        return version_part(suffix, 0) > 100 ? suffix : NULL;
+    return version_part(suffix, 2) >= 0 ? suffix : NULL;
+}
+
+static const char *version_of_package(const struct file *file, const char *name)
+{
+    const char *version = file->differs_from_package ? NULL : dotted_number(file->package_version);
+    /* A framework that bundles the library has a version of its own. */
+    bool is_nvidias = starts_with(file->package, "nvidia") || equal(file->installer, "conda");
+    if (!version || !is_nvidias)
+        return NULL;
+    if (is_in_family(name, FAMILY_CUDNN) && version_part(version, 2) >= 0)
+        version = format("%d.%d.%d", version_part(version, 0), version_part(version, 1),
+                         version_part(version, 2));
+    bool has_release_in_soname =
+        is_in_family(name, FAMILY_CUDNN) || !starts_with(file->package, "nvidia");
+    return !has_release_in_soname || version_part(version, 0) == library_major(name) ? version
+                                                                                     : NULL;
+}
+
+static void read_driver_facts(struct file *file, const struct elf_file *elf)
+{
+    struct bytes note = elf_file_section(elf, ".note.cuda.fwd_compatibility");
+    const char *cuda = number_after(note, "\"CUDA version\":\"", ".");
+    if (cuda)
+        file->driver_cuda = version_part(cuda, 0) * 1000L + version_part(cuda, 1) * 10L;
+    file->imports_nothing = !file->needed.count && !elf_file_imports_symbols(elf);
+}
+
+static int cuda_major_of(const struct file *file, const struct elf_file *elf, const char *name)
+{
+    int major = cuda_major_of_soname(name);
+    if (!major && !file->differs_from_package)
+        major = cuda_major_of_package(file->package);
+    /* These sub-libraries name the cuBLAS that they will load. */
+    if (!major && is_one_of(library_stem(name), "libcudnn_adv libcudnn_ops_infer"))
+        major =
+            leading_number(number_after(elf_file_section(elf, ".rodata"), "libcublasLt.so.", ""));
+    return major > 0 ? major : 0;
+}
+
+void read_version(struct file *file, const struct elf_file *elf)
+{
+    if (!elf->elf || !file->real)
+        return;
+    const char *name = or_else(file->soname, file->path);
+    /* The bytes come first for cuDNN, whose files people copy over one another. */
+    if (is_in_family(name, FAMILY_CUDNN) && !is_cudnn_front(name))
+        file->version = cudnn_version_inside(elf, name);
+    if (!file->version)
+        file->version = version_in_name(file, name);
+    if (!file->version && family_of(name))
+        file->version = version_of_package(file, name);
+    if (!file->version && family_of(name))
+        file->version = version_in_banner(elf, name);
+    if (is_in_family(name, FAMILY_DRIVER))
+        read_driver_facts(file, elf);
+    file->cuda_major = cuda_major_of(file, elf, name);
+}

@@ -1,0 +1,10 @@
+/* Which release a library is, from its own bytes, its real name or its package. */
+#ifndef CUDAWHY_COLLECT_VERSIONS_H
+#define CUDAWHY_COLLECT_VERSIONS_H
+
+#include "collect/elf_file.h"
+
+/* Call it once the file's package is known. */
+void read_version(struct file *file, const struct elf_file *elf);
+
+#endif

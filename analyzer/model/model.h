@@ -1,0 +1,126 @@
+/* A trace as the rules want to see it: processes, with their libraries, loads and calls. */
+#ifndef CUDAWHY_MODEL_MODEL_H
+#define CUDAWHY_MODEL_MODEL_H
+
+#include "loader/search.h"
+#include "nvidia/statuses.h"
+#include "trace/trace.h"
+
+/* When something happened. `order` follows the events of a process; `time` is in microseconds. */
+struct moment {
+    int64_t order, time;
+};
+
+/* A mapped file. A forked process shares its parent's. */
+struct object {
+    struct asker asker; /* its file is never NULL, though it may hold only a path */
+    const char *name;   /* its soname, or else its file name */
+    const char *path;   /* as the loader had it */
+    int64_t id;
+    struct moment mapped;
+    bool is_program;
+    bool is_stale; /* the file has since changed or gone, so the disk says nothing of it */
+};
+
+enum outcome {
+    LOAD_SUCCEEDED,
+    LOAD_FAILED,
+    LOAD_NOT_LOADED, /* RTLD_NOLOAD: only a question */
+    LOAD_UNKNOWN,    /* into another dlmopen namespace, which cannot be seen */
+};
+
+struct load {
+    const char *name;
+    int64_t flags, thread, count;
+    const struct object *caller; /* NULL if unknown */
+    struct moment moment;
+    enum outcome outcome;
+    const struct object *object; /* on success, where that is known */
+    const char *error;           /* NULL on a failure whose text was never read */
+    const char *changed_library_path;
+    bool has_result;
+    bool is_other_namespace;
+    bool is_start_up; /* not a dlopen: the program itself, which never reached main */
+};
+
+struct call {
+    const char *function;
+    const struct watched *watched; /* NULL if the trace is from a release that watches more */
+    const struct object *library, *caller;
+    struct status status;
+    struct optional value;
+    int64_t count;
+    struct moment moment;
+    bool is_forwarded; /* one library of a family passing the program's call to another */
+    const char *visible_devices;
+};
+
+enum ending_kind { ENDING_UNSEEN, ENDING_RUNNING, ENDING_EXEC, ENDING_EXIT, ENDING_SIGNAL };
+
+struct ending {
+    enum ending_kind kind;
+    int64_t number; /* the exit status or signal */
+    bool called_abort;
+    const struct object *aborted_by;
+    int64_t abort_time;
+};
+
+/* One line of `cudawhy log`: an event, and what was made of it. */
+struct step {
+    const struct event *event;
+    const struct object *object;
+    const struct load *load;
+    const struct call *call;
+};
+
+struct process {
+    const struct event *start;
+    const struct process *forked_from;
+    const struct process *parent;    /* by fork, spawn or exec; NULL for a root */
+    const struct process *successor; /* what it became by exec */
+    const char *program, *cwd;
+    struct list argv, env;
+    const struct python *python;
+    struct list objects;      /* inherited ones first */
+    struct list loads, calls; /* its own */
+    struct list steps;
+    struct ending ending;
+    bool events_lost, elsewhere;
+};
+
+struct model {
+    const struct trace *trace;
+    struct disk disk;
+    struct list processes;         /* in order of their start */
+    const struct process *command; /* what the user ran, as it last was; NULL if none was seen */
+    struct ending ending;          /* of the command */
+    bool events_lost;
+};
+
+const struct model *model_build(const struct trace *trace);
+
+/* For the builder: decides each load's outcome, once the process's events are all in. */
+void model_settle_loads(const struct model *model, struct process *process);
+
+struct search search_of(const struct model *model, const struct process *process);
+
+/* The objects that were mapped before this point, as a replay starts from them. */
+struct loaded loaded_before(const struct process *process, int64_t order);
+
+/* The process's own, after those that its ancestors made before forking it. */
+struct list loads_with_inherited(const struct process *process);
+struct list calls_with_inherited(const struct process *process);
+
+bool ending_is_failure(struct ending ending);
+/* By a fault of its own, as opposed to a signal that someone sent. */
+bool ending_is_crash(struct ending ending);
+
+/* A short name for the process, as the user would call it. */
+const char *process_name(const struct process *process);
+
+/* "cudnnCreate returned CUDNN_STATUS_NOT_INITIALIZED (1001), 3 times" */
+const char *describe_call(const struct call *call);
+/* "crashed (SIGABRT)", "exited with status 1" */
+const char *describe_ending(struct ending ending);
+
+#endif

@@ -1,0 +1,69 @@
+/* Decides how each dlopen came out. The shim never sees dlopen return, and the loader's error
+ * can be gone before it looks: a constructor's is erased when the outer dlopen succeeds, and a
+ * thread's dies with it. So the lack of an error proves nothing until a library answers. */
+#include "model/model.h"
+
+#include <dlfcn.h>
+
+#include "base/text.h"
+
+/* Every name that an object would answer to, and the first object that does. */
+static struct table index_by_name(const struct process *process)
+{
+    struct table index = {0};
+    for (size_t i = process->objects.count; i-- > 0;) {
+        const struct object *object = process->objects.items[i];
+        const char *names[] = {object->name, object->path, path_name(object->path),
+                               object->asker.file->real};
+        for (size_t n = 0; n < sizeof names / sizeof *names; n++)
+            if (names[n])
+                table_set(&index, names[n], object);
+    }
+    return index;
+}
+
+static const struct object *find_answer(const struct search *search, const struct table *index,
+                                        const struct load *load)
+{
+    const struct object *object = table_get(index, load->name);
+    if (object)
+        return object;
+    /* Another name for a file that is loaded already maps nothing new. */
+    const struct asker *asker = load->caller ? &load->caller->asker : NULL;
+    const struct file *file = search_find(search, asker, load->name).file;
+    if (file && file->real)
+        object = table_get(index, file->real);
+    /* A relative path, or one with $ORIGIN, may have meant another folder at the time. */
+    if (!object && contains(load->name, "/") && *load->name != '/')
+        object = table_get(index, path_name(load->name));
+    return object;
+}
+
+void model_settle_loads(const struct model *model, struct process *process)
+{
+    if (!process->loads.count)
+        return;
+    struct search search = search_of(model, process);
+    struct table index = index_by_name(process);
+    struct table next_attempts = {0};
+    for (size_t i = process->loads.count; i-- > 0;) {
+        struct load *load = process->loads.items[i];
+        const char *thread = format("%ld", load->thread);
+        const struct load *next = table_get(&next_attempts, thread);
+        table_set(&next_attempts, thread, load);
+        /* The shim has noticed any library by the time its thread tries another. */
+        const struct object *object = load->error ? NULL : find_answer(&search, &index, load);
+        if (object && (!next || object->mapped.order < next->moment.order))
+            load->object = object;
+        if (load->object && !load->is_other_namespace)
+            load->outcome = LOAD_SUCCEEDED;
+        else if (load->flags & RTLD_NOLOAD)
+            load->outcome = LOAD_NOT_LOADED;
+        else if (load->error)
+            load->outcome = LOAD_FAILED;
+        else if (load->is_other_namespace || process->events_lost || model->events_lost)
+            load->outcome = LOAD_UNKNOWN;
+        else
+            load->outcome = LOAD_FAILED;
+    }
+}

@@ -1,0 +1,121 @@
+/* Questions that more than one rule or renderer asks of the model. */
+#include "model/model.h"
+
+#include <signal.h>
+
+#include "base/text.h"
+
+struct search search_of(const struct model *model, const struct process *process)
+{
+    return (struct search){
+        .disk = &model->disk,
+        .program = disk_file(&model->disk, process->program),
+        .library_path = variable_in(process->env, "LD_LIBRARY_PATH"),
+        .cwd = process->cwd,
+    };
+}
+
+struct loaded loaded_before(const struct process *process, int64_t order)
+{
+    struct loaded loaded = {0};
+    EACH (const struct object, object, process->objects)
+        if (object->mapped.order < order)
+            loaded_add(&loaded, &object->asker, object->name);
+    return loaded;
+}
+
+/* The process and those it was forked from, eldest first. */
+static struct list lineage_of(const struct process *process)
+{
+    struct list youngest_first = {0};
+    struct list lineage = {0};
+    for (; process; process = process->forked_from)
+        list_add(&youngest_first, process);
+    for (size_t i = youngest_first.count; i-- > 0;)
+        list_add(&lineage, youngest_first.items[i]);
+    return lineage;
+}
+
+static bool is_before_fork(struct moment moment, const struct process *child)
+{
+    return !child || moment.time <= child->start->started;
+}
+
+struct list loads_with_inherited(const struct process *process)
+{
+    struct list loads = {0};
+    struct list lineage = lineage_of(process);
+    for (size_t i = 0; i < lineage.count; i++)
+        EACH (const struct load, load, ((struct process *)lineage.items[i])->loads)
+            if (is_before_fork(load->moment, list_at(&lineage, i + 1)))
+                list_add(&loads, load);
+    return loads;
+}
+
+struct list calls_with_inherited(const struct process *process)
+{
+    struct list calls = {0};
+    struct list lineage = lineage_of(process);
+    for (size_t i = 0; i < lineage.count; i++)
+        EACH (const struct call, call, ((struct process *)lineage.items[i])->calls)
+            if (is_before_fork(call->moment, list_at(&lineage, i + 1)))
+                list_add(&calls, call);
+    return calls;
+}
+
+bool ending_is_failure(struct ending ending)
+{
+    return ending.kind == ENDING_SIGNAL || (ending.kind == ENDING_EXIT && ending.number != 0);
+}
+
+const char *process_name(const struct process *process)
+{
+    return path_name(or_else(list_at(&process->argv, 0), process->program));
+}
+
+const char *describe_call(const struct call *call)
+{
+    const char *times = call->count > 1 ? format(", %ld times", call->count) : "";
+    if (call->value.is_set)
+        return format("%s gave %ld", call->function, call->value.number);
+    return format("%s returned %s (%ld)%s", call->function,
+                  or_else(status_name(call->status), "an unnamed status"), call->status.code,
+                  times);
+}
+
+bool ending_is_crash(struct ending ending)
+{
+    int64_t signal = ending.kind == ENDING_SIGNAL ? ending.number : 0;
+    return signal == SIGABRT || signal == SIGSEGV || signal == SIGBUS || signal == SIGILL ||
+           signal == SIGFPE || signal == SIGTRAP;
+}
+
+static const char *signal_name(int64_t number)
+{
+    /* Not sigabbrev_np, which older glibc lacks. */
+    struct list names =
+        split("HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM "
+              "STKFLT CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH "
+              "IO PWR SYS",
+              " ");
+    const char *name = list_at(&names, (size_t)number - 1);
+    return name ? format("SIG%s", name) : format("signal %ld", number);
+}
+
+const char *describe_ending(struct ending ending)
+{
+    switch (ending.kind) {
+    case ENDING_EXIT:
+        return ending.number ? format("exited with status %ld", ending.number) : "exited normally";
+    case ENDING_SIGNAL:
+        return format(ending_is_crash(ending) ? "crashed (%s)" : "was ended by %s",
+                      signal_name(ending.number));
+    case ENDING_EXEC:
+        return "became another program";
+    case ENDING_RUNNING:
+        return "is still running";
+    case ENDING_UNSEEN:
+        break;
+    }
+    return "ended without calling exit";
+}

@@ -1,0 +1,54 @@
+/* What a library's name says, and what is known of NVIDIA's libraries by name. */
+#ifndef CUDAWHY_NVIDIA_LIBRARIES_H
+#define CUDAWHY_NVIDIA_LIBRARIES_H
+
+#include <stdbool.h>
+
+/* These take a name or a path. Of "dir/libcudnn-74a4c495.so.9.1.0", as a wheel renames it: */
+const char *library_stem(const char *name);   /* "libcudnn" */
+const char *library_suffix(const char *name); /* "9.1.0"; "" if it has no version */
+int library_major(const char *name);          /* 9; -1 if it has no version */
+bool library_is_renamed(const char *name);    /* true */
+
+enum family_id {
+    FAMILY_DRIVER,
+    FAMILY_RUNTIME,
+    FAMILY_CUDNN,
+    FAMILY_CUBLAS,
+    FAMILY_NVRTC,
+    FAMILY_OTHER,
+};
+
+enum { OLDEST_PACKAGED_CUDA = 11, NEWEST_KNOWN_CUDA = 13 };
+
+/* Libraries that are released and installed together. */
+struct family {
+    enum family_id id;
+    const char *title;
+    const char *stems;
+    bool is_essential;   /* whoever asks for it cannot use the GPU as intended without it */
+    bool probes_driver;  /* may look for libcuda when the program has not asked for a GPU */
+    const char *package; /* as in "nvidia-PACKAGE-cu12" */
+    const char *conda_package;
+    const char *system_package; /* as in "PACKAGE-12-8" */
+    int soname_majors[3];       /* under CUDA 11, 12 and 13; zeros if the same under all */
+};
+
+/* NULL unless the name is one of NVIDIA's. */
+const struct family *family_of(const char *name);
+bool is_in_family(const char *name, enum family_id id);
+
+/* libcudnn.so.N itself, which from cuDNN 8 on only passes calls to the sub-libraries. */
+bool is_cudnn_front(const char *name);
+
+/* Whether healthy programs are known to try this library and carry on without it. */
+bool library_is_optional(const char *name);
+
+/* Each gives 0 when the name does not tell. */
+int cuda_major_of_soname(const char *soname);
+int cuda_major_of_package(const char *package);
+
+/* The first driver branch that runs this CUDA major; 0 if it is not known. */
+int driver_branch_for_cuda(int cuda_major);
+
+#endif

@@ -1,0 +1,76 @@
+#include "nvidia/statuses.h"
+
+#include "base/arena.h"
+#include "base/text.h"
+
+static const struct {
+    enum status_table table;
+    int code;
+    const char *name;
+} names[] = {
+#define STATUS(table, code, name) {STATUSES_##table, code, #name},
+#include "nvidia/status_names.def"
+#undef STATUS
+};
+
+struct status status_of(enum api api, int library_major, int64_t code)
+{
+    static const enum status_table tables[] = {
+        [API_CUDNN] = STATUSES_CUDNN_9, [API_CUBLAS] = STATUSES_CUBLAS,
+        [API_NVRTC] = STATUSES_NVRTC,   [API_RUNTIME] = STATUSES_RUNTIME,
+        [API_DRIVER] = STATUSES_DRIVER,
+    };
+    /* Without a major, the number tells: those of cuDNN 9 start at 1000. */
+    if (api == API_CUDNN && (library_major < 0 ? code < 1000 : library_major < 9))
+        return (struct status){STATUSES_CUDNN_7_8, code};
+    return (struct status){tables[api], code};
+}
+
+const char *status_name(struct status status)
+{
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i].table == status.table && names[i].code == status.code)
+            return names[i].name;
+    return NULL;
+}
+
+static bool is_named(struct status status, const char *names_between_spaces)
+{
+    return is_one_of(status_name(status), names_between_spaces);
+}
+
+/* Releases add codes, but cuDNN 9 keeps the category in the thousands. */
+static struct status category_of(struct status status)
+{
+    if (status.table == STATUSES_CUDNN_9)
+        status.code = status.code / 1000 * 1000;
+    return status;
+}
+
+bool status_is_routine(const char *function, struct status status)
+{
+    /* These installation faults are filed under NOT_SUPPORTED. */
+    if (status.table == STATUSES_CUDNN_9 && status.code >= 3005 && status.code <= 3009)
+        return false;
+    if (is_named(category_of(status), "CUDNN_STATUS_BAD_PARAM"))
+        return starts_with(function, "cudnnBackend") || contains(function, "Algorithm") ||
+               contains(function, "WorkspaceSize");
+    return starts_with(function, "cuGetProcAddress") ||
+           is_named(category_of(status), "CUDNN_STATUS_NOT_SUPPORTED CUBLAS_STATUS_NOT_SUPPORTED "
+                                         "cudaErrorCudartUnloading CUDA_ERROR_DEINITIALIZED");
+}
+
+bool status_means_library_not_loaded(struct status status)
+{
+    return is_named(status, "CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED "
+                            "CUDNN_STATUS_NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE "
+                            "CUDNN_STATUS_NOT_SUPPORTED_RUNTIME_PREREQUISITE_MISSING "
+                            "CUDNN_STATUS_RUNTIME_PREREQUISITE_MISSING "
+                            "NVRTC_ERROR_BUILTIN_OPERATION_FAILURE");
+}
+
+bool status_means_mixed_releases(struct status status)
+{
+    return is_named(status, "CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH "
+                            "CUDNN_STATUS_VERSION_MISMATCH");
+}

@@ -1,0 +1,41 @@
+/* The names and meanings of status codes. */
+#ifndef CUDAWHY_NVIDIA_STATUSES_H
+#define CUDAWHY_NVIDIA_STATUSES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "watched.h"
+
+/* cuDNN 9 renumbered its statuses, so a number means nothing without the library's major. */
+enum status_table {
+    STATUSES_UNKNOWN,
+    STATUSES_CUDNN_7_8,
+    STATUSES_CUDNN_9,
+    STATUSES_CUBLAS,
+    STATUSES_NVRTC,
+    STATUSES_RUNTIME,
+    STATUSES_DRIVER,
+};
+
+/* The runtime and the driver share these numbers. */
+enum { CUDA_STUB_LIBRARY = 34, CUDA_INSUFFICIENT_DRIVER = 35, CUDA_NO_DEVICE = 100 };
+
+struct status {
+    enum status_table table;
+    int64_t code;
+};
+
+/* library_major is -1 when it is not known. */
+struct status status_of(enum api api, int library_major, int64_t code);
+
+/* NULL for a number that the headers do not name. */
+const char *status_name(struct status status);
+
+/* Whether healthy programs get this result from this function as they probe for what works. */
+bool status_is_routine(const char *function, struct status status);
+
+bool status_means_library_not_loaded(struct status status);
+bool status_means_mixed_releases(struct status status);
+
+#endif

@@ -1,0 +1,95 @@
+#include "render/render.h"
+
+#include "base/text.h"
+#include "render/summary.h"
+
+enum { SCHEMA = 1 };
+
+static json_t *array_of(struct list items, json_t *(*convert)(const void *))
+{
+    json_t *array = json_array();
+    EACH (const void, item, items)
+        json_array_append_new(array, convert(item));
+    return array;
+}
+
+static json_t *evidence_json(const void *item)
+{
+    const struct evidence *evidence = item;
+    return json_pack("{s:s, s:o}", "label", evidence->label, "text",
+                     json_from_text(evidence->text));
+}
+
+static json_t *process_json(const void *item)
+{
+    const struct process *process = item;
+    return json_pack("{s:I, s:o, s:o}", "pid", (json_int_t)process->start->pid, "host",
+                     json_from_text(process->start->host), "program",
+                     json_from_text(process->program));
+}
+
+static json_t *fix_json(const struct fix *fix)
+{
+    json_t *env = json_object();
+    EACH (const struct setting, setting, fix->settings)
+        json_object_set_new(env, setting->name, json_from_text(setting->value));
+    return json_pack("{s:o, s:o, s:o, s:s}", "summary", json_from_text(fix->summary), "env", env,
+                     "commands", json_from_texts(fix->commands), "confidence",
+                     fix->confidence == CONFIDENCE_CHECKED ? "checked" : "suggested");
+}
+
+static json_t *finding_json(const void *item)
+{
+    const struct finding *finding = item;
+    return json_pack("{s:s, s:s, s:s, s:o, s:o, s:o, s:o}", "code", finding->code, "severity",
+                     SEVERITY_NAMES[finding->severity], "effect", EFFECT_NAMES[finding->effect],
+                     "summary", json_from_text(finding->summary), "evidence",
+                     array_of(finding->evidence, evidence_json), "processes",
+                     array_of(finding->processes, process_json), "fix", fix_json(&finding->fix));
+}
+
+static json_t *library_json(const void *item)
+{
+    const struct object *object = item;
+    const struct file *file = object->asker.file;
+    bool is_owned = !file->differs_from_package;
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "soname", json_from_text(object->name),
+                     "path", json_from_text(file->path), "version", json_from_text(file->version),
+                     "package", json_from_text(is_owned ? file->package : NULL), "package_version",
+                     json_from_text(is_owned ? file->package_version : NULL), "installer",
+                     json_from_text(is_owned ? file->installer : NULL));
+}
+
+static json_t *call_json(const void *item)
+{
+    const struct call *call = item;
+    json_t *json = json_pack("{s:o, s:I, s:s?, s:I}", "function", json_from_text(call->function),
+                             "status", (json_int_t)call->status.code, "name",
+                             status_name(call->status), "count", (json_int_t)call->count);
+    if (call->value.is_set)
+        json_object_set_new(json, "value", json_integer(call->value.number));
+    return json;
+}
+
+static json_t *ending_json(struct ending ending, enum ending_kind kind)
+{
+    return ending.kind == kind ? json_integer(ending.number) : json_null();
+}
+
+void render_json(FILE *out, const struct report *report, struct style style)
+{
+    static const char *const verdicts[] = {"clean", "fault", "unknown"};
+    const struct model *model = report->model;
+    json_t *json = json_pack(
+        "{s:i, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "schema", SCHEMA, "verdict",
+        verdicts[report->verdict], "command", json_from_texts(command_of(model)), "exit_status",
+        ending_json(model->ending, ENDING_EXIT), "signal",
+        ending_json(model->ending, ENDING_SIGNAL), "findings",
+        array_of(report->findings, finding_json), "not_seen", json_from_texts(report->blind_spots),
+        "libraries", array_of(libraries_of(model), library_json), "calls",
+        array_of(calls_of(model), call_json), "trace", json_from_text(style.trace_path));
+    /* One line of ASCII: it can follow a program's own output, and cannot act on a terminal. */
+    json_dumpf(json, out, JSON_ENSURE_ASCII);
+    fputc('\n', out);
+    json_decref(json);
+}

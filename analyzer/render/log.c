@@ -1,0 +1,97 @@
+/* Every load and status, process by process and in order. */
+#include "render/render.h"
+
+#include <dlfcn.h>
+
+#include "base/quote.h"
+#include "base/text.h"
+
+static const char *name_of(const struct object *object)
+{
+    return object ? path_name(object->path) : "unknown code";
+}
+
+static const char *flag_names(int64_t flags)
+{
+    return format("%s%s%s%s%s", flags & RTLD_NOW ? "NOW" : "LAZY",
+                  flags & RTLD_GLOBAL ? "|GLOBAL" : "", flags & RTLD_NOLOAD ? "|NOLOAD" : "",
+                  flags & RTLD_DEEPBIND ? "|DEEPBIND" : "",
+                  flags & RTLD_NODELETE ? "|NODELETE" : "");
+}
+
+static const char *outcome_of(const struct load *load)
+{
+    switch (load->outcome) {
+    case LOAD_SUCCEEDED:
+        return equal(load->object->path, load->name) ? "loaded"
+                                                     : format("loaded %s", load->object->path);
+    case LOAD_FAILED:
+        return load->error ? format("failed: %s", load->error)
+                           : "failed (inferred: nothing was mapped, and the error was not seen)";
+    case LOAD_NOT_LOADED:
+        return "not loaded";
+    case LOAD_UNKNOWN:
+        break;
+    }
+    return "outcome not seen";
+}
+
+static const char *describe_load(const struct load *load)
+{
+    return format("%s (%s) by %s: %s%s", load->name, flag_names(load->flags), name_of(load->caller),
+                  outcome_of(load), load->count > 1 ? format(" [%ld times]", load->count) : "");
+}
+
+static const char *describe_map(const struct object *object)
+{
+    const struct file *file = object->asker.file;
+    return format("%s%s%s", object->path, file->version ? format("  %s", file->version) : "",
+                  file->package && !file->differs_from_package ? format("  (%s)", file->package)
+                                                               : "");
+}
+
+/* NULL for an event that only completes another. */
+static const char *describe_step(const struct step *step)
+{
+    const struct event *event = step->event;
+    if (step->load)
+        return format("dlopen %s", describe_load(step->load));
+    if (step->call)
+        return format("call   %s, from %s%s", describe_call(step->call),
+                      name_of(step->call->library),
+                      step->call->caller ? format(" to %s", name_of(step->call->caller)) : "");
+    if (equal(event->type, "map"))
+        return format("map    %s", describe_map(step->object));
+    if (equal(event->type, "unmap"))
+        return format("unmap  %s", name_of(step->object));
+    if (equal(event->type, "dlsym"))
+        return format("dlsym  %s by %s: failed: %s", or_else(event->name, ""),
+                      name_of(step->object), or_else(event->error, ""));
+    if (equal(event->type, "abort"))
+        return format("abort  by %s", name_of(step->object));
+    return NULL;
+}
+
+static void print_process(FILE *out, const struct process *process, int64_t origin)
+{
+    const char *command = process->argv.count ? shell_command(process->argv) : process->program;
+    const char *forked =
+        process->forked_from ? format(", forked from %ld", process->forked_from->start->pid) : "";
+    fprintf(out, "process %ld%s: %s\n", process->start->pid, forked, printable(command));
+    EACH (const struct step, step, process->steps) {
+        const char *text = describe_step(step);
+        if (text)
+            fprintf(out, "%10.3f  %s\n", ((double)step->event->time - (double)origin) / 1e6,
+                    printable(text));
+    }
+    fprintf(out, "%10s  %s\n", "", describe_ending(process->ending));
+}
+
+void render_log(FILE *out, const struct model *model)
+{
+    const struct process *first = list_at(&model->processes, 0);
+    if (!first)
+        fputs("no events were recorded\n", out);
+    EACH (const struct process, process, model->processes)
+        print_process(out, process, first->start->started);
+}

@@ -1,0 +1,19 @@
+/* Writes reports. Whatever came from a trace is made harmless on the way out. */
+#ifndef CUDAWHY_RENDER_RENDER_H
+#define CUDAWHY_RENDER_RENDER_H
+
+#include <stdio.h>
+
+#include "rules/report.h"
+
+struct style {
+    bool colour;
+    bool verbose;
+    const char *trace_path; /* where the trace is kept, to tell the reader; may be NULL */
+};
+
+void render_text(FILE *out, const struct report *report, struct style style);
+void render_json(FILE *out, const struct report *report, struct style style);
+void render_log(FILE *out, const struct model *model);
+
+#endif

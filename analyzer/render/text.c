@@ -1,0 +1,130 @@
+/* The report for people. It follows a long traceback, so it is short and ends with the fix. */
+#include "render/render.h"
+
+#include "base/quote.h"
+#include "base/text.h"
+#include "nvidia/libraries.h"
+#include "render/summary.h"
+
+enum { MOST_PROCESSES_NAMED = 4 };
+
+static const char *paint(struct style style, const char *code, const char *text)
+{
+    return style.colour ? format("\033[%sm%s\033[0m", code, text) : text;
+}
+
+static void print_row(FILE *out, const char *label, const char *text)
+{
+    fprintf(out, "  %-10s %s\n", label, printable(text));
+}
+
+static void print_command(FILE *out, struct style style, const char *command)
+{
+    fprintf(out, "  %-10s   %s\n", "", paint(style, "1", printable(command)));
+}
+
+static void print_fix(FILE *out, const struct fix *fix, struct style style)
+{
+    print_row(out, "fix",
+              format("%s%s", fix->summary, fix->commands.count + fix->settings.count ? ":" : ""));
+    EACH (const char, command, fix->commands)
+        print_command(out, style, command);
+    EACH (const struct setting, setting, fix->settings)
+        print_command(out, style,
+                      setting->value
+                          ? format("export %s=%s", setting->name, shell_word(setting->value))
+                          : format("unset %s", setting->name));
+    if (fix->confidence == CONFIDENCE_CHECKED)
+        print_row(out, "", "(checked: replaying the loader's search with this finds all it needs)");
+}
+
+static void print_processes(FILE *out, const struct model *model, struct list processes)
+{
+    struct list names = {0};
+    if (processes.count == 1 && processes.items[0] == model->command)
+        return;
+    EACH (const struct process, process, processes)
+        if (names.count < MOST_PROCESSES_NAMED)
+            list_add(&names, format("%s (pid %ld)", process_name(process), process->start->pid));
+    if (processes.count > names.count)
+        list_add(&names, format("and %zu more", processes.count - names.count));
+    print_row(out, "in", join(names, ", "));
+}
+
+static void print_finding(FILE *out, const struct model *model, const struct finding *finding,
+                          struct style style)
+{
+    static const char *const colours[] = {"1;31", "1;33", "1;36"};
+    const char *tag = format("%s[%s]", SEVERITY_NAMES[finding->severity], finding->code);
+    fprintf(out, "\n%s: %s\n", paint(style, colours[finding->severity], tag),
+            printable(finding->summary));
+    print_processes(out, model, finding->processes);
+    EACH (const struct evidence, evidence, finding->evidence)
+        print_row(out, evidence->label, evidence->text);
+    if (finding->effect == EFFECT_FALLBACK)
+        print_row(out, "effect", "the program went on without it, probably on the CPU");
+    print_fix(out, &finding->fix, style);
+}
+
+static struct list cuda_libraries(const struct model *model)
+{
+    struct list all = libraries_of(model);
+    struct list cuda = {0};
+    EACH (const struct object, object, all)
+        list_add(&cuda, family_of(object->name) ? object : NULL);
+    return cuda;
+}
+
+static const char *conclusion(const struct report *report)
+{
+    const struct model *model = report->model;
+    bool has_failed = ending_is_failure(model->ending);
+    if (report->verdict == VERDICT_UNKNOWN)
+        return has_failed ? "; the cause is unknown" : "; whether CUDA worked is unknown";
+    if (report->verdict == VERDICT_FAULT)
+        return model->ending.kind == ENDING_EXIT && !has_failed ? ", but not all went well" : "";
+    if (!cuda_libraries(model).count)
+        return has_failed ? ", for reasons of its own: it loaded no CUDA library"
+                          : "; it loaded no CUDA library";
+    return has_failed ? "; nothing points to CUDA as the cause" : "; no CUDA failure was seen";
+}
+
+static void print_details(FILE *out, const struct model *model)
+{
+    struct list libraries = cuda_libraries(model);
+    struct list calls = calls_of(model);
+    if (libraries.count)
+        fputs("\nCUDA libraries\n", out);
+    EACH (const struct object, object, libraries) {
+        const struct file *file = object->asker.file;
+        const char *owner =
+            file->package && !file->differs_from_package
+                ? format("  (%s %s)", file->package, or_else(file->package_version, ""))
+                : "";
+        print_row(out, printable(or_else(file->version, "?")), format("%s%s", file->path, owner));
+    }
+    if (calls.count)
+        fputs("\ncalls\n", out);
+    EACH (const struct call, call, calls)
+        fprintf(out, "  %s\n", printable(describe_call(call)));
+}
+
+void render_text(FILE *out, const struct report *report, struct style style)
+{
+    const struct model *model = report->model;
+    struct list command = command_of(model);
+    const char *name = command.count ? path_name(command.items[0]) : "the program";
+    fprintf(out, "%s %s %s%s\n", paint(style, "1", "cudawhy:"), printable(name),
+            describe_ending(model->ending), conclusion(report));
+    if (style.trace_path && (report->verdict != VERDICT_CLEAN || style.verbose))
+        print_row(out, "trace", style.trace_path);
+    EACH (const char, blind_spot, report->blind_spots)
+        print_row(out, "not seen", blind_spot);
+    if (style.verbose)
+        print_details(out, model);
+    for (size_t i = report->findings.count; i-- > 0;) {
+        const struct finding *finding = report->findings.items[i];
+        if (finding->severity != SEVERITY_NOTE || style.verbose)
+            print_finding(out, model, finding, style);
+    }
+}

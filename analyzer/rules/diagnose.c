@@ -1,0 +1,104 @@
+/* Runs the rules over each process, and makes one report of their findings. */
+#include "rules/inquiry.h"
+
+#include "base/arena.h"
+#include "base/text.h"
+
+static enum effect effect_of_ending(const struct model *model, const struct process *process)
+{
+    struct ending ending = process->ending;
+    /* A child's death by a signal is not seen; the command's own end is the best guide then. */
+    if (ending.kind == ENDING_UNSEEN || ending.kind == ENDING_EXEC)
+        ending = model->ending;
+    if (ending_is_crash(ending) || ending.kind == ENDING_UNSEEN)
+        return EFFECT_CRASH;
+    return ending.kind == ENDING_EXIT && ending.number ? EFFECT_ERROR : EFFECT_FALLBACK;
+}
+
+/* The process went on after every cause but its last. */
+static void assign_effects(const struct inquiry *inquiry)
+{
+    int64_t last = -1;
+    EACH (const struct finding, finding, inquiry->findings)
+        if (finding->severity == SEVERITY_CAUSE && finding->moment.order > last)
+            last = finding->moment.order;
+    EACH (struct finding, finding, inquiry->findings)
+        if (finding->severity == SEVERITY_CAUSE)
+            finding->effect = finding->moment.order == last
+                                  ? effect_of_ending(inquiry->model, inquiry->process)
+                                  : EFFECT_FALLBACK;
+}
+
+static struct list findings_for(const struct model *model, const struct process *process)
+{
+    struct inquiry inquiry = {
+        .model = model, .process = process, .search = search_of(model, process)};
+    find_needs(&inquiry);
+    judge_driver(&inquiry);
+    weigh_needs(&inquiry);
+    judge_sublibraries(&inquiry);
+    judge_missing_libraries(&inquiry);
+    judge_leftovers(&inquiry);
+    assign_effects(&inquiry);
+    return inquiry.findings;
+}
+
+static int compare_findings(const void *a, const void *b)
+{
+    const struct finding *first = a;
+    const struct finding *second = b;
+    if (first->severity != second->severity)
+        return (int)first->severity - (int)second->severity;
+    if (first->effect != second->effect)
+        return (int)first->effect - (int)second->effect;
+    return (first->rank > second->rank) - (first->rank < second->rank);
+}
+
+/* Findings that one fix cures are one cause, however many libraries or processes showed it. */
+static const char *identity_of(const struct finding *finding)
+{
+    struct list parts = {0};
+    list_add_all(&parts, finding->fix.commands);
+    EACH (const struct setting, setting, finding->fix.settings)
+        list_add(&parts, or_else(setting->value, setting->name));
+    return format("%s\n%s", finding->code, parts.count ? join(parts, "\n") : finding->summary);
+}
+
+static struct list merged(struct list findings)
+{
+    struct list unique = {0};
+    struct table by_identity = {0};
+    list_sort(&findings, compare_findings);
+    EACH (struct finding, finding, findings) {
+        const char *identity = identity_of(finding);
+        struct finding *first = table_get(&by_identity, identity);
+        if (!first) {
+            table_set(&by_identity, identity, finding);
+            list_add(&unique, finding);
+        } else if (list_last(&first->processes) != finding->processes.items[0]) {
+            list_add_once(&first->processes, finding->processes.items[0]);
+        }
+    }
+    return unique;
+}
+
+const struct report *diagnose(const struct model *model)
+{
+    struct report *report = NEW(struct report, .model = model);
+    struct list findings = {0};
+    EACH (const struct process, process, model->processes)
+        if (!process->forked_from || process->loads.count || process->calls.count)
+            list_add_all(&findings, findings_for(model, process));
+    for (size_t i = 0; i < findings.count; i++)
+        ((struct finding *)findings.items[i])->rank = i;
+    report->findings = merged(findings);
+
+    bool is_in_doubt = find_blind_spots(report);
+    bool has_cause = false;
+    EACH (const struct finding, finding, report->findings) {
+        has_cause |= finding->severity == SEVERITY_CAUSE;
+        is_in_doubt |= finding->leaves_doubt;
+    }
+    report->verdict = has_cause ? VERDICT_FAULT : is_in_doubt ? VERDICT_UNKNOWN : VERDICT_CLEAN;
+    return report;
+}

@@ -1,0 +1,112 @@
+#include "rules/inquiry.h"
+
+#include "base/arena.h"
+#include "base/text.h"
+
+struct finding *add_finding(struct inquiry *inquiry, const char *code, enum severity severity,
+                            struct moment moment, const char *summary)
+{
+    struct finding *finding = NEW(struct finding, .code = code, .severity = severity,
+                                  .effect = EFFECT_NONE, .summary = summary, .moment = moment);
+    list_add(&finding->processes, inquiry->process);
+    list_add(&inquiry->findings, finding);
+    return finding;
+}
+
+void add_evidence(struct finding *finding, const char *label, const char *text)
+{
+    if (text)
+        list_add(&finding->evidence, NEW(struct evidence, label, text));
+}
+
+void add_call_evidence(struct finding *finding, const char *label, const struct call *call)
+{
+    if (call)
+        add_evidence(finding, label, describe_call(call));
+}
+
+bool is_programs_failure(const struct call *call)
+{
+    const struct family *caller = call->caller ? family_of(call->caller->name) : NULL;
+    return call->status.code && !call->is_forwarded && !(caller && caller->probes_driver) &&
+           !status_is_routine(call->function, call->status);
+}
+
+void explain_calls_from(struct inquiry *inquiry, struct moment moment)
+{
+    EACH (const struct call, call, inquiry->process->calls)
+        if (call->moment.order >= moment.order)
+            list_add(&inquiry->explained_calls, call);
+}
+
+struct moment moment_of_need(const struct need *need)
+{
+    return need->symptom ? need->symptom->moment
+                         : ((const struct load *)list_last(&need->attempts))->moment;
+}
+
+bool is_usable_copy(const struct file *file)
+{
+    const char *folder = path_name(path_folder(or_else(file->real, file->path)));
+    if (file->problem || equal(folder, "stubs"))
+        return false;
+    return !is_in_family(file->path, FAMILY_DRIVER) ||
+           ((!file->imports_nothing || file->version) && !ends_with(folder, "compat"));
+}
+
+const char *describe_origin(const struct file *file)
+{
+    struct list parts = {0};
+    list_add(&parts, file->version);
+    if (file->package)
+        list_add(&parts, format(file->differs_from_package ? "not the file that %s %s installed"
+                                                           : "from %s %s",
+                                file->package, or_else(file->package_version, "")));
+    return parts.count ? format(" (%s)", join(parts, ", ")) : "";
+}
+
+const char *describe_file(const struct file *file)
+{
+    return format("%s%s", file->path, describe_origin(file));
+}
+
+const char *name_of_asker(const struct inquiry *inquiry, const struct asker *asker)
+{
+    if (!asker || is_go_between(asker->file))
+        return process_name(inquiry->process);
+    const struct file *file = asker->file;
+    const struct family *family = family_of(file->path);
+    bool is_bundled =
+        file->package && !starts_with(file->package, "nvidia") && !equal(file->installer, "conda");
+    if (family)
+        return is_bundled ? format("%s's copy of %s", file->package, family->title) : family->title;
+    return or_else(file->package, path_name(file->path));
+}
+
+bool is_go_between(const struct file *file)
+{
+    const char *name = path_name(file->path);
+    return starts_with(name, "_ctypes") || starts_with(name, "_cffi_backend") ||
+           starts_with(name, "python") || starts_with(name, "libpython");
+}
+
+const char *describe_search(const struct inquiry *inquiry, const struct asker *asker)
+{
+    static const char *const sources[] = {
+        [BY_RPATH] = "RPATH", [BY_LIBRARY_PATH] = "LD_LIBRARY_PATH", [BY_RUNPATH] = "RUNPATH"};
+    struct list parts = {0};
+    struct list places = search_places(&inquiry->search, asker);
+    EACH (const struct place, place, places) {
+        if (place->kind == BY_CACHE || place->kind == BY_SYSTEM_FOLDER) {
+            list_add_text_once(&parts, place->kind == BY_CACHE ? "ld.so.cache" : "system folders");
+            continue;
+        }
+        bool is_absent = disk_lacks_folder(inquiry->search.disk, place->folder);
+        /* Absent folders that a build baked in are noise; one that the user typed is a clue. */
+        if (!is_absent || place->kind == BY_LIBRARY_PATH)
+            list_add_text_once(
+                &parts, format("%s (%s%s)", disk_real_folder(inquiry->search.disk, place->folder),
+                               sources[place->kind], is_absent ? "; no such folder" : ""));
+    }
+    return join(parts, ", ");
+}

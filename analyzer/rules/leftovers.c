@@ -1,0 +1,75 @@
+/* Failures that no rule explains. Saying so, with the facts, beats guessing. */
+#include "rules/inquiry.h"
+
+#include "base/text.h"
+#include "rules/host_fixes.h"
+
+enum { MOST_CALLS_SHOWN = 4 };
+
+static const char NEXT_STEP[] = "read `cudawhy log` for every load and status in order, and attach "
+                                "the trace if you report this";
+
+static void report_load(struct inquiry *inquiry, const struct need *need)
+{
+    const struct load *load = need->load;
+    struct finding *finding = add_finding(
+        inquiry, "unexplained-load", SEVERITY_WARNING, moment_of_need(need),
+        format("%s could not be loaded, and cudawhy cannot tell why", path_name(load->name)));
+    finding->leaves_doubt = true;
+    add_evidence(finding, "loader", or_else(load->error, "its error was never read"));
+    add_evidence(finding, "asked by",
+                 load->caller ? describe_file(load->caller->asker.file) : NULL);
+    add_evidence(finding, "file", need->file ? describe_file(need->file) : NULL);
+    add_call_evidence(finding, "led to", need->symptom);
+    list_add(&inquiry->explained_calls, need->symptom);
+    finding->fix.summary = NEXT_STEP;
+}
+
+static bool succeeded_later(const struct inquiry *inquiry, const struct call *failure)
+{
+    EACH (const struct call, call, inquiry->process->calls)
+        if (!call->status.code && call->moment.order > failure->moment.order &&
+            equal(call->function, failure->function))
+            return true;
+    return false;
+}
+
+static void report_statuses(struct inquiry *inquiry, const struct call *failure)
+{
+    struct finding *finding = add_finding(
+        inquiry, "unexplained-status", SEVERITY_WARNING, failure->moment,
+        format("%s returned %s (%ld), and cudawhy cannot tell why", failure->function,
+               or_else(status_name(failure->status), "an unnamed status"), failure->status.code));
+    finding->leaves_doubt = true;
+    add_evidence(finding, "library",
+                 failure->library ? describe_file(failure->library->asker.file) : NULL);
+    size_t shown = 0;
+    EACH (const struct call, call, inquiry->process->calls)
+        if (call != failure && call->status.code && !call->is_forwarded &&
+            !status_is_routine(call->function, call->status) && shown++ < MOST_CALLS_SHOWN)
+            add_call_evidence(
+                finding, call->moment.order < failure->moment.order ? "before" : "after", call);
+    const struct object *driver = NULL;
+    EACH (const struct object, object, inquiry->process->objects)
+        if (is_in_family(object->name, FAMILY_DRIVER))
+            driver = object;
+    if (driver) {
+        add_evidence(finding, "driver", describe_file(driver->asker.file));
+        add_evidence(finding, "machine", describe_host(&inquiry->model->trace->host));
+    }
+    finding->fix.summary = NEXT_STEP;
+}
+
+void judge_leftovers(struct inquiry *inquiry)
+{
+    EACH (const struct need, need, inquiry->needs)
+        if (need->harm != HARM_NONE && !need->is_explained)
+            report_load(inquiry, need);
+    EACH (const struct call, call, inquiry->process->calls) {
+        if (is_programs_failure(call) && !list_has(inquiry->explained_calls, call) &&
+            !succeeded_later(inquiry, call)) {
+            report_statuses(inquiry, call);
+            return;
+        }
+    }
+}

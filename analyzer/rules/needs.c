@@ -1,0 +1,119 @@
+/* Turns failed loads into needs: one for each library that a caller tried for and never got. */
+#include "rules/inquiry.h"
+
+#include "base/arena.h"
+#include "base/text.h"
+
+static const char *request_key(const struct load *load)
+{
+    return format("%p %s", (const void *)load->caller, library_stem(load->name));
+}
+
+/* A caller tries names until one loads, so success forgives its earlier failures. */
+static struct list group_failures(struct list loads)
+{
+    struct list groups = {0};
+    struct table open_groups = {0};
+    EACH (const struct load, load, loads) {
+        const char *key = request_key(load);
+        struct list *group = table_get(&open_groups, key);
+        if (group && load->outcome == LOAD_SUCCEEDED) {
+            group->count = 0;
+            table_set(&open_groups, key, NULL);
+        } else if (load->outcome == LOAD_FAILED) {
+            if (!group)
+                list_add(&groups, group = arena_allocate(sizeof *group));
+            table_set(&open_groups, key, group);
+            list_add(group, load);
+        }
+    }
+    return groups;
+}
+
+static bool names_same_file(const char *a, const char *b)
+{
+    return a && b && equal(path_name(a), path_name(b));
+}
+
+/* Where the loader's own words and the replay disagree, the loader is right. */
+static struct need trace_failure(const struct inquiry *inquiry, const struct load *load)
+{
+    const struct search *search = &inquiry->search;
+    const struct asker *caller = load->caller ? &load->caller->asker : NULL;
+    const char *subject = load_error_subject(load->error);
+    struct loaded loaded = loaded_before(inquiry->process, load->moment.order);
+    struct replay replay = search_replay(search, &loaded, caller, load->name);
+    struct need need = {.load = load, .kind = NEED_REFUSED, .wanted = load->name, .asker = caller};
+    if ((load->caller && load->caller->is_stale) || inquiry->model->trace->cut_short)
+        return need;
+    if (!replay.library && (!subject || names_same_file(subject, replay.failed_name))) {
+        need.kind = replay.unusable ? NEED_UNUSABLE : NEED_NOT_FOUND;
+        need.wanted = replay.failed_name;
+        need.asker = replay.failed_asker;
+        need.file = replay.unusable;
+        return need;
+    }
+    need.file = search_find(search, caller, load->name).file;
+    const struct asker *library = need.file ? NEW(struct asker, need.file, NULL) : caller;
+    const struct file *named = subject ? search_find(search, library, subject).file : NULL;
+    if (subject && !named && contains(load->error, "No such file"))
+        return (struct need){.load = load, .wanted = subject, .asker = library};
+    if (named && contains(subject, "/"))
+        need.file = named;
+    return need;
+}
+
+static bool is_plain_miss(const struct need *need)
+{
+    return need->kind == NEED_NOT_FOUND && equal(need->wanted, need->load->name);
+}
+
+/* Of libx.so.9.1.0, libx.so.9.1, libx.so.9 and libx.so, the soname is the third. */
+static bool is_nearer_the_soname(const char *name, const char *best)
+{
+    if (library_major(best) < 0)
+        return library_major(name) >= 0 || (contains(best, "/") && !contains(name, "/"));
+    const char *suffix = library_suffix(name);
+    return *suffix && !contains(name, "/") && starts_with(library_suffix(best), suffix);
+}
+
+static struct need *need_from(const struct inquiry *inquiry, struct list attempts)
+{
+    struct need *best = NULL;
+    struct list names_seen = {0};
+    EACH (const struct load, load, attempts) {
+        if (list_has_text(names_seen, load->name))
+            continue;
+        list_add(&names_seen, load->name);
+        struct need need = trace_failure(inquiry, load);
+        if (!best || (is_plain_miss(best) &&
+                      (!is_plain_miss(&need) || is_nearer_the_soname(need.wanted, best->wanted))))
+            best = arena_copy(&need, sizeof need);
+    }
+    if (best) {
+        best->attempts = attempts;
+        best->is_inherited = !list_has(inquiry->process->loads, list_last(&attempts));
+    }
+    return best;
+}
+
+/* Frameworks catch the failure, load the missing library by its path, and go on. */
+static bool was_supplied_later(const struct inquiry *inquiry, const struct need *need)
+{
+    const struct load *last = list_last(&need->attempts);
+    EACH (const struct object, object, inquiry->process->objects)
+        if (object->mapped.order > last->moment.order && equal(object->name, need->wanted) &&
+            equal(need->wanted, need->load->name))
+            return true;
+    return false;
+}
+
+void find_needs(struct inquiry *inquiry)
+{
+    struct list groups = group_failures(loads_with_inherited(inquiry->process));
+    EACH (const struct list, attempts, groups) {
+        const struct need *need = need_from(inquiry, *attempts);
+        if (need && !was_supplied_later(inquiry, need))
+            list_add(&inquiry->needs, need);
+    }
+}

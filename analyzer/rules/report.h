@@ -1,0 +1,50 @@
+/* What the rules make of a model. Codes and the names of these enums' values are stable. */
+#ifndef CUDAWHY_RULES_REPORT_H
+#define CUDAWHY_RULES_REPORT_H
+
+#include "model/model.h"
+
+enum severity { SEVERITY_CAUSE, SEVERITY_WARNING, SEVERITY_NOTE };
+enum effect { EFFECT_CRASH, EFFECT_ERROR, EFFECT_FALLBACK, EFFECT_NONE };
+enum confidence { CONFIDENCE_SUGGESTED, CONFIDENCE_CHECKED };
+enum verdict { VERDICT_CLEAN, VERDICT_FAULT, VERDICT_UNKNOWN };
+
+struct evidence {
+    const char *label, *text;
+};
+
+struct setting {
+    const char *name;
+    const char *value; /* the whole new value; NULL to unset */
+};
+
+struct fix {
+    const char *summary;
+    struct list commands; /* quoted for a shell */
+    struct list settings;
+    enum confidence confidence;
+};
+
+struct finding {
+    const char *code;
+    enum severity severity;
+    enum effect effect;
+    const char *summary;
+    struct list evidence;
+    struct list processes;
+    struct fix fix;
+    struct moment moment; /* of the failure that it explains */
+    bool leaves_doubt;    /* without a cause, the verdict is then unknown */
+    size_t rank;          /* among equals: by process, then by the order of the rules */
+};
+
+struct report {
+    const struct model *model;
+    enum verdict verdict;
+    struct list findings;    /* the cause that ended the program first */
+    struct list blind_spots; /* sentences about what could not be seen */
+};
+
+const struct report *diagnose(const struct model *model);
+
+#endif

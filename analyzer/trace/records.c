@@ -1,0 +1,178 @@
+#include "trace/records.h"
+
+#include "base/arena.h"
+#include "base/quote.h"
+#include "base/text.h"
+
+enum field_kind { TEXT, REQUIRED_TEXT, TEXTS, NUMBER, OPTIONAL, FLAG };
+
+struct field {
+    const char *key;
+    enum field_kind kind;
+    size_t offset;
+};
+
+struct record_type {
+    const char *name;
+    size_t size;
+    const struct field *fields; /* ends with a NULL key */
+};
+
+// clang-format off
+#define F(kind, member) {#member, kind, offsetof(struct OWNER, member)}
+#define RECORD_TYPE(name, ...) \
+    {name, sizeof(struct OWNER), (const struct field[]){__VA_ARGS__, {0}}}
+
+#define OWNER event
+const struct record_type EVENT_RECORD = RECORD_TYPE(NULL,
+    F(REQUIRED_TEXT, type), F(NUMBER, process), F(NUMBER, time), F(NUMBER, thread), F(NUMBER, lost),
+    F(NUMBER, version), F(NUMBER, started), F(NUMBER, pid), F(NUMBER, ppid), F(NUMBER, uid),
+    F(NUMBER, forked_from), F(NUMBER, parent_started), F(TEXT, host), F(TEXT, boot),
+    F(TEXT, mounts), F(TEXT, program), F(TEXT, invoked_as), F(TEXT, cwd), F(TEXTS, env),
+    F(TEXTS, argv), F(NUMBER, key), F(NUMBER, attempt), F(NUMBER, count), F(NUMBER, object),
+    F(NUMBER, caller), F(NUMBER, library), F(NUMBER, flags),
+    {"namespace", NUMBER, offsetof(struct event, namespace_id)},
+    F(NUMBER, status), F(NUMBER, forwarded), F(NUMBER, size), F(NUMBER, modified),
+    F(OPTIONAL, value), F(TEXT, name), F(TEXT, path), F(TEXT, soname), F(TEXT, error),
+    F(TEXT, function), F(TEXT, changed_library_path), F(TEXT, visible_devices));
+#undef OWNER
+
+#define OWNER run
+const struct record_type RUN_RECORD = RECORD_TYPE("run",
+    F(TEXTS, argv), F(TEXTS, env), F(TEXT, program), F(TEXT, cwd), F(TEXT, untraced),
+    F(NUMBER, pid), F(NUMBER, status), F(NUMBER, signal));
+#undef OWNER
+
+#define OWNER process_state
+const struct record_type PROCESS_RECORD = RECORD_TYPE("process",
+    F(NUMBER, process), F(FLAG, running), F(FLAG, events_lost), F(FLAG, elsewhere));
+#undef OWNER
+
+#define OWNER python
+const struct record_type PYTHON_RECORD = RECORD_TYPE("python",
+    F(NUMBER, process), F(REQUIRED_TEXT, interpreter), F(TEXT, site_packages),
+    F(REQUIRED_TEXT, prefix), F(REQUIRED_TEXT, installer));
+#undef OWNER
+
+#define OWNER folder
+const struct record_type FOLDER_RECORD = RECORD_TYPE("folder",
+    F(REQUIRED_TEXT, path), F(TEXT, real));
+#undef OWNER
+
+#define OWNER file
+const struct record_type FILE_RECORD = RECORD_TYPE("file",
+    F(REQUIRED_TEXT, path), F(TEXT, real), F(NUMBER, size), F(NUMBER, modified), F(TEXT, problem),
+    F(FLAG, passed_over), F(TEXT, soname), F(TEXT, rpath), F(TEXT, runpath), F(TEXTS, needed),
+    F(FLAG, no_default_folders), F(TEXT, version), F(NUMBER, cuda_major), F(NUMBER, driver_cuda),
+    F(FLAG, imports_nothing), F(TEXT, package), F(TEXT, package_version), F(TEXT, installer),
+    F(TEXT, package_root), F(FLAG, differs_from_package));
+#undef OWNER
+
+#define OWNER cache_entry
+const struct record_type CACHE_RECORD = RECORD_TYPE("cache",
+    F(REQUIRED_TEXT, name), F(REQUIRED_TEXT, path));
+#undef OWNER
+
+#define OWNER host
+const struct record_type HOST_RECORD = RECORD_TYPE("host",
+    F(TEXTS, system_folders), F(NUMBER, folders_searched), F(TEXT, distribution),
+    F(TEXT, container), F(TEXT, kernel_module), F(OPTIONAL, pci_gpus), F(NUMBER, gpu_nodes),
+    F(FLAG, wsl), F(FLAG, jetson));
+#undef OWNER
+// clang-format on
+
+bool record_is(const json_t *json, const struct record_type *type)
+{
+    return equal(json_string_value(json_object_get(json, "type")), type->name);
+}
+
+json_t *json_from_text(const char *text)
+{
+    return text ? json_string(unicode_from_bytes(text)) : json_null();
+}
+
+json_t *json_from_texts(struct list texts)
+{
+    json_t *array = json_array();
+    EACH (const char, text, texts)
+        json_array_append_new(array, json_from_text(text));
+    return array;
+}
+
+/* NULL for a value that reads back from an absent key. */
+static json_t *field_to_json(enum field_kind kind, const void *member)
+{
+    const char *const *text = member;
+    const struct list *texts = member;
+    const int64_t *number = member;
+    const struct optional *optional = member;
+    switch (kind) {
+    case TEXT:
+    case REQUIRED_TEXT:
+        return *text ? json_from_text(*text) : NULL;
+    case TEXTS:
+        return texts->count ? json_from_texts(*texts) : NULL;
+    case NUMBER:
+        return *number ? json_integer(*number) : NULL;
+    case OPTIONAL:
+        return optional->is_set ? json_integer(optional->number) : NULL;
+    case FLAG:
+        return *(const bool *)member ? json_true() : NULL;
+    }
+    return NULL;
+}
+
+json_t *record_to_json(const struct record_type *type, const void *record)
+{
+    json_t *json = json_pack("{s:s*}", "type", type->name);
+    for (const struct field *field = type->fields; field->key; field++) {
+        json_t *value = field_to_json(field->kind, (const char *)record + field->offset);
+        if (value)
+            json_object_set_new(json, field->key, value);
+    }
+    return json;
+}
+
+static const char *text_from_json(const json_t *value)
+{
+    return json_is_string(value) ? bytes_from_unicode(json_string_value(value)) : NULL;
+}
+
+static bool field_from_json(enum field_kind kind, const json_t *value, void *member)
+{
+    struct list *texts = member;
+    switch (kind) {
+    case TEXT:
+    case REQUIRED_TEXT:
+        *(const char **)member = text_from_json(value);
+        return json_is_string(value);
+    case TEXTS:
+        for (size_t i = 0; i < json_array_size(value); i++)
+            list_add(texts, text_from_json(json_array_get(value, i)));
+        return json_is_array(value) && texts->count == json_array_size(value);
+    case NUMBER:
+        *(int64_t *)member = json_integer_value(value);
+        return json_is_integer(value);
+    case OPTIONAL:
+        *(struct optional *)member = (struct optional){true, json_integer_value(value)};
+        return json_is_integer(value);
+    case FLAG:
+        *(bool *)member = json_is_true(value);
+        return json_is_boolean(value);
+    }
+    return false;
+}
+
+void *record_from_json(const struct record_type *type, const json_t *json, const char **error)
+{
+    char *record = arena_allocate(type->size);
+    for (const struct field *field = type->fields; field->key; field++) {
+        const json_t *value = json_object_get(json, field->key);
+        if (value ? !field_from_json(field->kind, value, record + field->offset)
+                  : field->kind == REQUIRED_TEXT) {
+            *error = format("\"%s\" is %s", field->key, value ? "of the wrong type" : "missing");
+            return NULL;
+        }
+    }
+    return record;
+}

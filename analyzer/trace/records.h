@@ -1,0 +1,104 @@
+/* The records of a trace, as docs/trace-format.md describes them. Text is raw bytes; an absent
+ * key reads as NULL, 0, false or an empty list. */
+#ifndef CUDAWHY_TRACE_RECORDS_H
+#define CUDAWHY_TRACE_RECORDS_H
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "base/list.h"
+
+/* A number for which absent and 0 differ. */
+struct optional {
+    bool is_set;
+    int64_t number;
+};
+
+/* Every event of the shim's, whatever its type. */
+struct event {
+    const char *type;
+    int64_t process, time, thread, lost;
+    int64_t version, started, pid, ppid, uid, forked_from, parent_started;
+    const char *host, *boot, *mounts, *program, *invoked_as, *cwd;
+    struct list env, argv;
+    int64_t key, attempt, count, object, caller, library, flags, namespace_id;
+    int64_t status, forwarded, size, modified;
+    struct optional value;
+    const char *name, *path, *soname, *error, *function, *changed_library_path, *visible_devices;
+};
+
+/* What the launcher knows. A bare preload has none. */
+struct run {
+    struct list argv, env;
+    const char *program; /* the ELF file that was started, behind any #! line */
+    const char *cwd;
+    const char *untraced; /* why the shim was left out */
+    int64_t pid, status, signal;
+};
+
+/* What the collector saw of a process when it ran. */
+struct process_state {
+    int64_t process;
+    bool running, events_lost, elsewhere;
+};
+
+struct python {
+    int64_t process;
+    const char *interpreter, *site_packages, *prefix, *installer;
+};
+
+struct folder {
+    const char *path; /* as a search path or a library's name spells it */
+    const char *real; /* NULL if it does not exist */
+};
+
+struct file {
+    const char *path; /* in its real folder, though the name itself may be a link */
+    const char *real;
+    int64_t size, modified;
+    const char *problem; /* why the loader cannot use it, as in "it is empty" */
+    bool passed_over;    /* the problem makes the loader search on, rather than fail */
+    const char *soname, *rpath, *runpath;
+    struct list needed;
+    bool no_default_folders;
+    const char *version;
+    int64_t cuda_major;  /* that it was built for */
+    int64_t driver_cuda; /* the newest that this libcuda runs, as 12090 for 12.9 */
+    bool imports_nothing;
+    const char *package, *package_version, *installer;
+    const char *package_root; /* a site-packages folder or a conda prefix */
+    bool differs_from_package;
+};
+
+struct cache_entry {
+    const char *name, *path;
+};
+
+struct host {
+    struct list system_folders;
+    int64_t folders_searched;
+    const char *distribution; /* ID and ID_LIKE of os-release */
+    const char *container;
+    const char *kernel_module; /* its version */
+    struct optional pci_gpus;
+    int64_t gpu_nodes;
+    bool wsl, jetson;
+};
+
+struct record_type;
+extern const struct record_type EVENT_RECORD, RUN_RECORD, PROCESS_RECORD, PYTHON_RECORD,
+    FOLDER_RECORD, FILE_RECORD, CACHE_RECORD, HOST_RECORD;
+
+bool record_is(const json_t *json, const struct record_type *type);
+
+/* Returns a new reference. */
+json_t *record_to_json(const struct record_type *type, const void *record);
+
+/* The struct is in the arena. On a missing or mistyped key, NULL, and *error says which. */
+void *record_from_json(const struct record_type *type, const json_t *json, const char **error);
+
+/* Raw bytes as JSON; NULL gives null. Both return a new reference. */
+json_t *json_from_text(const char *text);
+json_t *json_from_texts(struct list texts);
+
+#endif
