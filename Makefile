@@ -17,7 +17,7 @@ ANALYZER_LIBS := -lelf -ljansson -lz -lzstd
 SHIM_SOURCES := $(wildcard shim/*.c shim/*.S) include/watched.c
 ANALYZER_SOURCES := $(wildcard analyzer/*/*.c) include/watched.c
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
-C_FILES := $(wildcard include/*.[ch] shim/*.[ch] analyzer/*/*.[ch] tests/*/*.[ch])
+C_FILES := $(wildcard include/*.[ch] shim/*.[ch] analyzer/*/*.[ch] tests/*/*.[ch] tests/*/*.cpp)
 
 SHIM_OBJECTS := $(SHIM_SOURCES:%=$(BUILD)/shim-objects/%.o)
 ANALYZER_OBJECTS := $(ANALYZER_SOURCES:%=$(BUILD)/objects/%.o)
@@ -93,6 +93,7 @@ lint:
 	@$(MAKE) -s $(JOBS) $(TOOLS)/installed all $(UNIT_TESTS:$(BUILD)/%=build/strict/%) \
 		BUILD=build/strict CFLAGS="-O2 -Werror"
 	$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $(wildcard tests/doubles/*.c tests/programs/*.c)
+	$(CXX) $(WARNINGS) -Werror -fsyntax-only $(wildcard tests/programs/*.cpp)
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
 		xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(ANALYZER_FLAGS) -fno-caret-diagnostics

@@ -12,9 +12,12 @@ struct list {
 };
 
 /* EACH(const char, name, names) visits items that are added meanwhile too. No item is NULL. */
+// NOLINTBEGIN(bugprone-macro-parentheses): these arguments are a type and a name.
 #define EACH(type, item, list)                                                                     \
     for (type * item, *item##_index = NULL; ((item) = list_at(&(list), (size_t)item##_index));     \
          item##_index = (void *)((size_t)item##_index + 1))
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline void *list_at(const struct list *list, size_t index)
 {

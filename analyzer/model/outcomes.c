@@ -59,9 +59,8 @@ void model_settle_loads(const struct model *model, struct process *process)
             load->outcome = LOAD_SUCCEEDED;
         else if (load->flags & RTLD_NOLOAD)
             load->outcome = LOAD_NOT_LOADED;
-        else if (load->error)
-            load->outcome = LOAD_FAILED;
-        else if (load->is_other_namespace || process->events_lost || model->events_lost)
+        else if (!load->error &&
+                 (load->is_other_namespace || process->events_lost || model->events_lost))
             load->outcome = LOAD_UNKNOWN;
         else
             load->outcome = LOAD_FAILED;

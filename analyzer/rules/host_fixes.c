@@ -80,8 +80,8 @@ struct fix fix_for_host(const struct inquiry *inquiry, enum lack lack)
     if (variable_in(inquiry->process->env, "SLURM_JOB_ID") && (has_no_gpu || !in_container))
         summary = "ask Slurm for a node with a GPU, as with `--gres=gpu:1`";
     else if (in_container)
-        summary = format("%s, on a host %swith a GPU; do not install a driver inside it",
-                         in_container, has_no_gpu ? "other than this one, " : "");
+        summary = format("%s%s; do not install a driver inside it",
+                         has_no_gpu ? "move to a host with an NVIDIA GPU and " : "", in_container);
     else if (host->wsl)
         summary = "install NVIDIA's driver on Windows and use WSL 2; do not install a Linux driver";
     else if (host->jetson)

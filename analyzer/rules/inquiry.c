@@ -94,19 +94,27 @@ const char *describe_search(const struct inquiry *inquiry, const struct asker *a
 {
     static const char *const sources[] = {
         [BY_RPATH] = "RPATH", [BY_LIBRARY_PATH] = "LD_LIBRARY_PATH", [BY_RUNPATH] = "RUNPATH"};
-    struct list parts = {0};
+    const struct disk *disk = inquiry->search.disk;
     struct list places = search_places(&inquiry->search, asker);
-    EACH (const struct place, place, places) {
-        if (place->kind == BY_CACHE || place->kind == BY_SYSTEM_FOLDER) {
-            list_add_text_once(&parts, place->kind == BY_CACHE ? "ld.so.cache" : "system folders");
-            continue;
+    struct list parts = {0};
+    for (enum place_kind kind = BY_RPATH; kind <= BY_RUNPATH; kind++) {
+        /* Folders that a build baked in are mostly noise; each that the user typed is a clue. */
+        bool is_typed = kind == BY_LIBRARY_PATH;
+        struct list folders = {0};
+        EACH (const struct place, place, places) {
+            if (place->kind == kind && !disk_lacks_folder(disk, place->folder))
+                list_add_text_once(&folders, disk_real_folder(disk, place->folder));
+            else if (place->kind == kind && is_typed)
+                list_add_text_once(&folders, format("%s [no such folder]", place->folder));
         }
-        bool is_absent = disk_lacks_folder(inquiry->search.disk, place->folder);
-        /* Absent folders that a build baked in are noise; one that the user typed is a clue. */
-        if (!is_absent || place->kind == BY_LIBRARY_PATH)
-            list_add_text_once(
-                &parts, format("%s (%s%s)", disk_real_folder(inquiry->search.disk, place->folder),
-                               sources[place->kind], is_absent ? "; no such folder" : ""));
+        if (!is_typed && folders.count > 2)
+            list_add(&parts, format("%s and %zu more (%s)", (const char *)folders.items[0],
+                                    folders.count - 1, sources[kind]));
+        else if (folders.count)
+            list_add(&parts, format("%s (%s)", join(folders, ", "), sources[kind]));
     }
+    list_add(&parts, "ld.so.cache");
+    if (((const struct place *)list_last(&places))->kind == BY_SYSTEM_FOLDER)
+        list_add(&parts, "system folders");
     return join(parts, ", ");
 }

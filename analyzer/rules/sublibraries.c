@@ -39,6 +39,23 @@ static void add_refused_parts(const struct inquiry *inquiry, struct set *set, st
     set->refused = need;
 }
 
+/* A stray part fails for want of its own siblings, while the front's lie ready beside it. */
+static void add_stranded_part(const struct inquiry *inquiry, struct set *set, struct need *need)
+{
+    const struct file *stray = need->asker ? need->asker->file : NULL;
+    if (!set->front || !stray || !belongs(set, stray) || !must_match_its_family(stray) ||
+        family_of(need->wanted) != set->family || equal(need->wanted, need->load->name))
+        return;
+    const struct file *sibling =
+        disk_file(inquiry->search.disk, path_join(path_folder(set->front->path), need->wanted));
+    if (!sibling || !sibling->version || !stray->version ||
+        equal(release_of(sibling), release_of(stray)))
+        return;
+    add_part(set, sibling);
+    add_part(set, stray);
+    set->refused = need;
+}
+
 static struct set gather(const struct inquiry *inquiry, const struct family *family, int major)
 {
     struct set set = {.family = family, .major = major};
@@ -50,9 +67,12 @@ static struct set gather(const struct inquiry *inquiry, const struct family *fam
         add_part(&set, object->asker.file);
         set.moment = object->mapped;
     }
-    EACH (struct need, need, inquiry->needs)
+    EACH (struct need, need, inquiry->needs) {
         if (need->kind == NEED_REFUSED && need->file && belongs(&set, need->file) && !set.refused)
             add_refused_parts(inquiry, &set, need);
+        if (need->kind == NEED_NOT_FOUND && !set.refused)
+            add_stranded_part(inquiry, &set, need);
+    }
     EACH (const struct call, call, inquiry->process->calls)
         if (!set.symptom && status_means_mixed_releases(call->status) && !call->is_forwarded &&
             call->library && belongs(&set, call->library->asker.file))
@@ -151,7 +171,8 @@ static void report_mix(struct inquiry *inquiry, const struct set *set, const str
     if (did_harm)
         explain_calls_from(inquiry, set->refused ? set->refused->load->moment : moment);
     EACH (struct need, need, inquiry->needs)
-        need->is_explained |= need->kind == NEED_REFUSED && need->file && belongs(set, need->file);
+        need->is_explained |= need == set->refused || (need->kind == NEED_REFUSED && need->file &&
+                                                       belongs(set, need->file));
 }
 
 static void judge_set(struct inquiry *inquiry, const struct family *family, int major)
@@ -179,8 +200,10 @@ void judge_sublibraries(struct inquiry *inquiry)
     struct list judged = {0};
     EACH (const struct object, object, inquiry->process->objects)
         list_add(&files, object->asker.file);
-    EACH (const struct need, need, inquiry->needs)
+    EACH (const struct need, need, inquiry->needs) {
         list_add(&files, need->kind == NEED_REFUSED ? need->file : NULL);
+        list_add(&files, need->asker ? need->asker->file : NULL);
+    }
     EACH (const struct file, file, files) {
         const char *name = or_else(file->soname, file->path);
         if (!must_match_its_family(file))
