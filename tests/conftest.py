@@ -1,0 +1,37 @@
+import pytest
+import sandbox
+from harness import Environment, Machine
+
+
+@pytest.fixture
+def machine(tmp_path):
+    """This machine as it is."""
+    return Machine(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def _hiding_cuda(tmp_path_factory):
+    if not sandbox.why_unusable():
+        return sandbox.hiding_cuda(tmp_path_factory.mktemp("sandbox"))
+    if sandbox.machine_has_cuda():
+        pytest.skip(f"this machine's CUDA cannot be hidden: {sandbox.why_unusable()}")
+    return []
+
+
+@pytest.fixture
+def bare_machine(tmp_path, _hiding_cuda):
+    """This machine without any CUDA of its own."""
+    return Machine(tmp_path, _hiding_cuda)
+
+
+@pytest.fixture
+def sandboxed_machine(bare_machine):
+    """The same, for tests that add mounts to the sandbox."""
+    if sandbox.why_unusable():
+        pytest.skip(sandbox.why_unusable())
+    return bare_machine
+
+
+@pytest.fixture
+def env(tmp_path):
+    return Environment(tmp_path / "venv")

@@ -1,0 +1,49 @@
+/* A test double of cuDNN 9's front library: it loads a sub-library at each function's first use,
+ * under four names in turn. Define MAJOR, MINOR and PATCH. With RETURNS_STATUS it reports a
+ * missing sub-library as later releases do, instead of aborting. */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#ifndef MAJOR
+#define MAJOR 9
+#define MINOR 1
+#define PATCH 0
+#endif
+
+static void *find(const char *part, const char *function)
+{
+    char names[4][64];
+    snprintf(names[0], sizeof *names, "libcudnn_%s.so.%d.%d.%d", part, MAJOR, MINOR, PATCH);
+    snprintf(names[1], sizeof *names, "libcudnn_%s.so.%d.%d", part, MAJOR, MINOR);
+    snprintf(names[2], sizeof *names, "libcudnn_%s.so.%d", part, MAJOR);
+    snprintf(names[3], sizeof *names, "libcudnn_%s.so", part);
+    for (int i = 0; i < 4; i++) {
+        void *library = dlopen(names[i], RTLD_NOW);
+        if (library)
+            return dlsym(library, function);
+    }
+#ifdef RETURNS_STATUS
+    return NULL;
+#else
+    fprintf(stderr, "Unable to load any of {%s, %s, %s, %s}\n", names[0], names[1], names[2],
+            names[3]);
+    abort();
+#endif
+}
+
+static int forward(const char *part, const char *name, void *argument)
+{
+    int (*function)(void *) = find(part, name);
+    return function ? function(argument) : 3009;
+}
+
+int cudnnCreate(void *handle)
+{
+    return forward("graph", "cudnnCreate", handle);
+}
+
+int cudnnCreateTensorDescriptor(void *descriptor)
+{
+    return forward("ops", "cudnnCreateTensorDescriptor", descriptor);
+}

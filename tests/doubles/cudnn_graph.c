@@ -1,0 +1,34 @@
+/* A test double of libcudnn_graph. Like the real one, it reaches the driver only through
+ * cuGetProcAddress, and answers every driver fault with NOT_INITIALIZED. */
+#include <dlfcn.h>
+#include <stddef.h>
+
+#ifndef PACKED_VERSION
+#define PACKED_VERSION 0x090100
+#define CUDA_MAJOR 12
+#define NOT_INITIALIZED 1001
+#endif
+
+const unsigned cudnn_graph_version = PACKED_VERSION;
+
+/* Releases differ in the private functions that their parts share. */
+int PRIVATE_FUNCTION(void)
+{
+    return 0;
+}
+
+int cudnnCreate(void *handle)
+{
+    (void)handle;
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    if (!driver)
+        return NOT_INITIALIZED;
+    int (*look_up)(const char *, void *, int, long, void *) = dlsym(driver, "cuGetProcAddress_v2");
+    int (*get_version)(int *) = NULL;
+    int (*init)(unsigned) = NULL;
+    int version = 0;
+    if (look_up("cuDriverGetVersion", &get_version, 2020, 0, NULL) || get_version(&version) ||
+        version / 1000 < CUDA_MAJOR || look_up("cuInit", &init, 2000, 0, NULL) || init(0))
+        return NOT_INITIALIZED;
+    return 0;
+}

@@ -1,0 +1,19 @@
+/* A library with nothing to do with CUDA, and a test double of those that are only loaded. With
+ * TRIES, its constructor tries for another library and carries on, as cuBLASLt does. */
+#include <dlfcn.h>
+
+#ifndef ANSWER
+#define ANSWER 42
+#endif
+
+int answer(void)
+{
+    return ANSWER;
+}
+
+#ifdef TRIES
+__attribute__((constructor)) static void try_at_load(void)
+{
+    dlopen(TRIES, RTLD_LAZY);
+}
+#endif

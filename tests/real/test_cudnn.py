@@ -1,0 +1,147 @@
+"""NVIDIA's own cuDNN and driver files. `trace` also compares each run with an untraced one."""
+
+import shutil
+
+import doubles
+import pytest
+from harness import calling
+
+DESCRIBE = "cudnnCreateTensorDescriptor"
+
+
+def folder_in(env):
+    return env.site / "nvidia/cudnn/lib"
+
+
+def calling_cudnn(env, *functions):
+    (front,) = folder_in(env).glob("libcudnn.so.?")
+    return [env.python, "-c", calling(front, *functions)]
+
+
+@pytest.mark.parametrize("wheel_loaded_first", [False, True])
+def test_ctranslate2s_front_cannot_reach_the_wheel(bare_machine, install, wheel_loaded_first):
+    env = install("ctranslate2", "cudnn-9.10")
+    (front,) = env.site.glob("ctranslate2.libs/libcudnn-*")
+    first = calling(folder_in(env) / "libcudnn.so.9", "cudnnGetVersion") * wheel_loaded_first
+    command = [env.python, "-c", first + calling(front, DESCRIBE)]
+    run = bare_machine.trace(*command)
+    assert "Unable to load any of {libcudnn_ops.so.9.1.0" in run.stderr
+    assert (run.cause["code"], run.cause["effect"]) == ("library-unreachable", "crash")
+    assert run.cause["fix"]["env"] == {"LD_LIBRARY_PATH": str(folder_in(env))}
+    assert run.cause["fix"]["confidence"] == "checked"
+    cured = bare_machine.trace(*command, **run.cause["fix"]["env"])
+    assert (cured.status, cured.stdout.split()[-1], cured.verdict) == (0, "0", "clean")
+
+
+@pytest.mark.parametrize(
+    ("home", "odd", "names"),
+    [
+        ("cudnn-9.2", "cudnn-9.10", ["nvidia-cudnn-cu12 9.2.1.18", "nvidia-cudnn-cu12 9.10.2.21"]),
+        ("cudnn-9.10", "cudnn-9.2", ["nvidia-cudnn-cu12 9.2.1.18", "nvidia-cudnn-cu12 9.10.2.21"]),
+        ("cudnn-9.10", "cudnn-9.19-cu13", ["nvidia-cudnn-cu12 9.10.2", "nvidia-cudnn-cu13 9.19.0"]),
+    ],
+)
+@pytest.mark.parametrize("first", [[], ["cudnnGetVersion"]], ids=["alone", "graph-first"])
+def test_one_part_from_another_release(bare_machine, install, tmp_path, home, odd, names, first):
+    (tmp_path / "stray").mkdir()
+    (tmp_path / "stray/libcudnn_ops.so.9").symlink_to(folder_in(install(odd)) / "libcudnn_ops.so.9")
+    command = calling_cudnn(install(home), *first, DESCRIBE)
+    run = bare_machine.trace(*command, LD_LIBRARY_PATH=tmp_path / "stray")
+    assert (run.causes, run.warnings) == (["sublibrary-mismatch"], [])
+    assert all(name in run.text for name in names)
+    cured = bare_machine.trace(*command, **run.cause["fix"]["env"])
+    assert (cured.stdout.split()[-1], cured.verdict) == ("0", "clean")
+
+
+def test_two_wheels_that_own_the_same_paths(bare_machine, install, fetched):
+    env = install("cudnn-9.19-cu13", "cudnn-9.10")
+    newer = fetched("cudnn-9.19-cu13") / "nvidia/cudnn/lib/libcudnn_ops.so.9"
+    doubles.copy_over(newer, folder_in(env) / "libcudnn_ops.so.9")
+    run = bare_machine.trace(*calling_cudnn(env, DESCRIBE))
+    assert run.causes == ["sublibrary-mismatch"]
+    assert "libcudnn_ops.so.9 (9.19.0, from nvidia-cudnn-cu13 9.19.0.56)" in run.text
+    assert "libcudnn_graph.so.9 (9.10.2, from nvidia-cudnn-cu12 9.10.2.21)" in run.text
+
+
+def test_an_old_front_over_one_whole_release_is_no_cause(bare_machine, install):
+    newer = folder_in(install("cudnn-9.19-cu13"))
+    run = bare_machine.trace(*calling_cudnn(install("cudnn-9.2"), DESCRIBE), LD_LIBRARY_PATH=newer)
+    assert (run.stdout, run.verdict, run.warnings) == ("0\n", "clean", [])
+
+
+@pytest.mark.parametrize("release", ["cudnn-9.10", "cudnn-9.29-cu13"])
+@pytest.mark.parametrize(
+    ("size", "code"),
+    [(None, "library-missing"), (0, "library-broken"), (1 << 20, "library-broken")],
+)
+def test_a_part_that_is_gone_or_damaged(bare_machine, install, release, size, code):
+    env = install(release)
+    part = folder_in(env) / "libcudnn_ops.so.9"
+    with part.open("rb") as whole:
+        start = whole.read(size or 0)
+    part.unlink()
+    if size is not None:
+        part.write_bytes(start)
+    run = bare_machine.trace(*calling_cudnn(env, DESCRIBE))
+    assert (run.causes, run.warnings) == ([code], [])
+    assert "--force-reinstall" in run.cause["fix"]["commands"][0]
+
+
+@pytest.mark.parametrize(
+    ("release", "libcuda", "code"),
+    [
+        *(
+            (release, libcuda, code)
+            for release in ["cudnn-8.9", "cudnn-9.10", "cudnn-9.29-cu13"]
+            for libcuda, code in [
+                (None, "driver-missing"),
+                ("stub", "driver-stub"),
+                (595, "device-missing"),
+            ]
+        ),
+        ("cudnn-9.10", 575, "device-missing"),
+        ("cudnn-9.19-cu13", 575, "driver-too-old"),
+        ("cudnn-9.29-cu13", 575, "driver-too-old"),
+    ],
+)
+def test_what_lies_beneath_not_initialized(
+    sandboxed_machine, install, driver, release, libcuda, code
+):
+    command = calling_cudnn(install(release), "cudnnCreate")
+    run = sandboxed_machine.trace(*command, LD_LIBRARY_PATH=driver(libcuda))
+    assert (run.causes, run.warnings) == ([code], [])
+    assert {
+        "function": "cudnnCreate",
+        "status": 1 if release == "cudnn-8.9" else 1001,
+        "name": "CUDNN_STATUS_NOT_INITIALIZED",
+        "count": 1,
+    } in run.report["calls"]
+
+
+def test_versions_are_read_from_files_that_no_package_owns(
+    sandboxed_machine, fetched, driver, env, tmp_path
+):
+    wheel = fetched("cudnn-9.19-cu13") / "nvidia/cudnn/lib"
+    loose = tmp_path / "loose"
+    loose.mkdir()
+    for name in "libcudnn.so.9", "libcudnn_graph.so.9", "libcudnn_adv.so.9":
+        shutil.copy(wheel / name, loose)
+    shutil.copy(driver(575) / "libcuda.so.1", loose)
+    code = calling(loose / "libcudnn.so.9", "cudnnCreate")
+    run = sandboxed_machine.trace(env.python, "-c", code, LD_LIBRARY_PATH=loose)
+    assert run.causes == ["driver-too-old"]
+    sonames = ["libcudnn.so.9", "libcudnn_graph.so.9", "libcuda.so.1"]
+    assert [run.library(soname)["version"] for soname in sonames] == [
+        "9.19.0",
+        "9.19.0",
+        "575.57.08",
+    ]
+    shutil.rmtree(loose)
+
+
+def test_cudnn_7_from_conda(bare_machine, fetched, env):
+    library = fetched("cudnn-7.6") / "lib/libcudnn.so.7"
+    run = bare_machine.trace(env.python, "-c", calling(library, "cudnnGetVersion", "cudnnCreate"))
+    assert (run.stdout, run.causes) == ("7605 1\n", ["driver-missing"])
+    found = run.library("libcudnn.so.7")
+    assert (found["version"], found["package"], found["installer"]) == ("7.6.5", "cudnn", "conda")

@@ -1,0 +1,260 @@
+"""`cudawhy run` behaves like `env`."""
+
+import os
+import pty
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import doubles
+import pytest
+from harness import CUDAWHY, SHIM
+
+# Prints a line for each signal. Python would merge two that arrive together; its pipe does not.
+SIGNAL_COUNTER = """
+import os, select, signal
+reader, writer = os.pipe2(os.O_NONBLOCK)
+signal.set_wakeup_fd(writer)
+for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1:
+    signal.signal(number, lambda *_: None)
+print('ready', os.getpid(), flush=True)
+wait = 20
+while select.select([reader], [], [], wait)[0]:
+    print('got', os.read(reader, 1)[0], flush=True)
+    wait = 0.4
+"""
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def state_of(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ")[1][0]
+    except (FileNotFoundError, ProcessLookupError):
+        return "Z"
+
+
+@pytest.fixture
+def start(machine):
+    started = []
+
+    def start(code):
+        launcher = subprocess.Popen(
+            [CUDAWHY, sys.executable, "-c", code],
+            env=machine.environment(),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            preexec_fn=os.setpgrp,
+        )
+        started.append(launcher)
+        assert select.select([launcher.stdout], [], [], 20)[0]
+        return launcher, int(launcher.stdout.readline().split()[1])
+
+    yield start
+    for launcher in started:
+        launcher.kill()
+        launcher.wait()
+
+
+class Terminal:
+    """An interactive bash on a terminal of its own."""
+
+    def __init__(self, environment):
+        self.pid, self.descriptor = pty.fork()
+        if self.pid == 0:
+            os.execvpe("bash", ["bash", "--norc", "--noediting", "-i"], environment)
+        self.unread = ""
+        self.expect("prompt>")
+
+    def type(self, keys):
+        os.write(self.descriptor, keys.encode())
+
+    def expect(self, text):
+        while text not in self.unread:
+            assert select.select([self.descriptor], [], [], 20)[0], self.unread
+            self.unread += os.read(self.descriptor, 4096).decode()
+        before, _, self.unread = self.unread.partition(text)
+        return before
+
+
+@pytest.fixture
+def terminal(machine):
+    (machine.folder / "counter.py").write_text(SIGNAL_COUNTER)
+    terminal = Terminal(machine.environment(PS1="prompt>", TERM="xterm"))
+    terminal.type(f"{CUDAWHY} {sys.executable} {machine.folder}/counter.py\n")
+    terminal.expect("ready")
+    yield terminal
+    os.close(terminal.descriptor)
+    os.kill(terminal.pid, signal.SIGKILL)
+    os.waitpid(terminal.pid, 0)
+
+
+def test_pipes_and_the_exit_status_are_the_programs(machine):
+    run = machine.cudawhy("sh", "-c", "tr a-z A-Z; echo own >&2; exit 7", stdin="hello")
+    assert (run.returncode, run.stdout) == (7, "HELLO")
+    assert (
+        run.stderr
+        == "own\ncudawhy: sh exited with status 7, for reasons of its own: it loaded no CUDA library\n"
+    )
+
+
+def test_options_after_the_command_are_the_programs(machine):
+    assert machine.cudawhy("printf", "%s,", "-o", "--help", "").stdout == "-o,--help,,"
+
+
+@pytest.mark.parametrize("name", ["SIGSEGV", "SIGKILL", "SIGINT", "SIGPIPE"])
+def test_a_fatal_signal_is_raised_again_after_the_report(machine, name):
+    run = machine.trace("sh", "-c", f"kill -{name[3:]} $$")
+    assert run.status == -signal.Signals[name]
+    assert name in run.text
+    assert run.report["not_seen"] == []
+
+
+def test_the_launcher_dumps_no_core_of_its_own(machine):
+    script = f"ulimit -c $(ulimit -Hc); exec {CUDAWHY} sh -c 'ulimit -c 0; kill -SEGV $$'"
+    pid = os.posix_spawnp(
+        "sh", ["sh", "-c", f"cd {machine.folder}; {script}"], machine.environment()
+    )
+    status = os.waitpid(pid, 0)[1]
+    assert (os.WTERMSIG(status), os.WCOREDUMP(status)) == (signal.SIGSEGV, False)
+
+
+def test_failures_to_start_use_envs_statuses(machine):
+    (machine.folder / "data").write_text("")
+    assert machine.cudawhy("no-such-program").returncode == 127
+    assert machine.cudawhy("./data").returncode == 126
+    assert machine.cudawhy("run").returncode == 125
+    assert machine.cudawhy("--format", "yaml", "true").returncode == 125
+    assert "has no option --bogus" in machine.cudawhy("--bogus", "true").stderr
+
+
+def test_descriptors_signal_masks_and_ignored_signals_are_inherited(machine):
+    prepare = (
+        "import os, signal, sys; os.close(0); os.set_inheritable(os.dup2(1, 9), True)\n"
+        "signal.signal(signal.SIGCHLD, signal.SIG_IGN); signal.signal(signal.SIGHUP, signal.SIG_IGN)\n"
+        "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2]); os.execvp(sys.argv[1], sys.argv[1:])"
+    )
+    for command in ["grep", "-E", "Sig(Blk|Ign)", "/proc/self/status"], ["ls", "/proc/self/fd"]:
+        plain = machine.run(sys.executable, "-c", prepare, *command)
+        traced = machine.run(sys.executable, "-c", prepare, CUDAWHY, *command)
+        assert (traced.returncode, traced.stdout) == (0, plain.stdout)
+        assert "exited normally" in traced.stderr
+
+
+def test_only_two_variables_are_added(machine):
+    plain, traced = (
+        set(run.stdout.splitlines()) for run in [machine.run("env"), machine.cudawhy("env")]
+    )
+    assert plain <= traced
+    assert {line.split("=")[0] for line in traced - plain} == {"LD_PRELOAD", "CUDAWHY_DIR"}
+
+
+def test_a_reader_sees_the_program_close_its_output(start):
+    launcher, _ = start(
+        "import os, time; print('ready 0', flush=True); os.close(1); time.sleep(30)"
+    )
+    assert select.select([launcher.stdout], [], [], 20)[0]
+    assert (launcher.stdout.read(), launcher.poll()) == ("", None)
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGUSR1])
+def test_a_signal_reaches_the_program_once(start, send, number):
+    launcher, _ = start(SIGNAL_COUNTER)
+    send(launcher.pid, number)
+    stdout, stderr = launcher.communicate(timeout=30)
+    assert (launcher.returncode, stdout) == (0, f"got {int(number)}\n")
+    assert "exited normally" in stderr
+
+
+def test_a_signal_that_kills_the_program_still_leaves_a_report(start):
+    launcher, _ = start("import time; print('ready 0', flush=True); time.sleep(30)")
+    launcher.terminate()
+    assert "was ended by SIGTERM" in launcher.communicate(timeout=30)[1]
+    assert launcher.returncode == -signal.SIGTERM
+
+
+def test_killing_the_launcher_kills_the_program_and_keeps_its_events(machine, start):
+    launcher, program = start(SIGNAL_COUNTER)
+    launcher.kill()
+    wait_until(lambda: state_of(program) == "Z")
+    assert "ended without calling exit" in machine.cudawhy("report").stdout
+
+
+def test_stopping_and_continuing_the_program_alone(start):
+    launcher, program = start(SIGNAL_COUNTER)
+    os.kill(program, signal.SIGSTOP)
+    wait_until(lambda: state_of(launcher.pid) == "T")
+    os.kill(program, signal.SIGCONT)
+    os.kill(program, signal.SIGUSR1)
+    assert launcher.communicate(timeout=30)[0] == f"got {int(signal.SIGUSR1)}\n"
+
+
+def test_ctrl_c_arrives_once(terminal):
+    terminal.type("\x03")
+    assert terminal.expect("cudawhy:").count("got 2") == 1
+
+
+def test_ctrl_z_stops_the_job_and_fg_resumes_it(terminal):
+    terminal.type("\x1a")
+    assert "Stopped" in terminal.expect("prompt>")
+    terminal.type("fg\n")
+    terminal.expect("counter.py")
+    wait_until(lambda: os.tcgetpgrp(terminal.descriptor) != terminal.pid)
+    terminal.type("\x03")
+    assert terminal.expect("\x1b[1mcudawhy:").count("got 2") == 1
+
+
+def test_with_no_writable_folder_the_program_runs_anyway(sandboxed_machine):
+    sandboxed_machine.sandbox += ["--remount-ro", "/"]
+    for folder in "/tmp", sandboxed_machine.folder:
+        sandboxed_machine.sandbox += ["--ro-bind", str(folder), str(folder)]
+    run = sandboxed_machine.cudawhy("sh", "-c", "echo ran $LD_PRELOAD; exit 3")
+    assert (run.returncode, run.stdout) == (3, "ran\n")
+    assert run.stderr.startswith("cudawhy: running sh without tracing: no folder can be written")
+
+
+def test_without_the_shim_the_program_runs_anyway(machine):
+    run = machine.run(shutil.copy(CUDAWHY, machine.folder), "echo", "ran")
+    assert (run.returncode, run.stdout) == (0, "ran\n")
+    assert "libcudawhy.so is not beside cudawhy" in run.stderr
+
+
+def test_an_unwritable_output_path_loses_nothing(machine):
+    run = machine.cudawhy("-o", "no/such/folder/trace", "echo", "ran")
+    assert (run.returncode, run.stdout) == (0, "ran\n")
+    assert "cannot write no/such/folder/trace: No such file or directory" in run.stderr
+    assert "echo exited normally" in machine.cudawhy("report").stdout
+
+
+def test_it_works_from_a_folder_with_a_space(machine):
+    folder = machine.folder / "my tools"
+    folder.mkdir()
+    shutil.copy(SHIM, folder)
+    run = machine.run(shutil.copy(CUDAWHY, folder), "true")
+    assert run.stderr == "cudawhy: true exited normally; it loaded no CUDA library\n"
+
+
+def test_a_static_program_is_unknown_not_clean(machine, tmp_path):
+    statuses = doubles.TESTS / "doubles/statuses.c"
+    run = machine.trace(
+        doubles.build("programs/binder.c", tmp_path / "static", statuses, "-static")
+    )
+    assert (run.status, run.verdict) == (0, "unknown")
+    assert "it is statically linked" in run.text
+
+
+def test_a_broken_library_path_cannot_break_the_tool(machine, tmp_path):
+    (tmp_path / "libc.so.6").write_text("not a library")
+    run = machine.trace("true", LD_LIBRARY_PATH=tmp_path)
+    assert (run.status, run.causes) == (127, ["library-broken"])

@@ -1,0 +1,176 @@
+"""major-mismatch, library-missing and their look-alikes, on test doubles."""
+
+import subprocess
+
+import doubles
+import pytest
+from harness import calling
+
+
+def install_nvrtc_13(folder):
+    doubles.library(folder / "libnvrtc-builtins.so.13.1")
+    return doubles.library(folder / "libnvrtc.so.13", "doubles/nvrtc.c", runpath="$ORIGIN")
+
+
+def cupy_11_asking_for_nvrtc(env, installer="pip"):
+    """Like CuPy, this double has an extension of its own and loads NVRTC through ctypes."""
+    extension = doubles.library(env.site / "cupy_backends/softlink.so")
+    doubles.record_wheel(env.site, "cupy-cuda11x", "13.6.0", extension.parent, installer)
+    return f"import ctypes; ctypes.CDLL('{extension}'); ctypes.CDLL('libnvrtc.so.11.2')"
+
+
+def test_cupy_for_another_cuda(bare_machine, env, tmp_path):
+    install_nvrtc_13(tmp_path / "cuda")
+    run = bare_machine.trace(
+        env.python, "-c", cupy_11_asking_for_nvrtc(env), LD_LIBRARY_PATH=tmp_path / "cuda"
+    )
+    assert (run.cause["code"], run.cause["effect"]) == ("major-mismatch", "error")
+    assert run.cause["fix"]["env"] == {}
+    assert run.cause["fix"]["commands"] == [
+        f"{env.python} -m pip uninstall -y cupy-cuda11x",
+        f"{env.python} -m pip install cupy-cuda13x",
+    ]
+
+
+def test_the_fix_is_in_the_users_own_installer(bare_machine, env, tmp_path):
+    install_nvrtc_13(tmp_path / "cuda/lib64")
+    code = cupy_11_asking_for_nvrtc(env, installer="uv")
+    fix = bare_machine.trace(env.python, "-c", code, CUDA_HOME=tmp_path / "cuda").cause["fix"]
+    assert fix["commands"][-1] == f"uv pip install --python {env.python} cupy-cuda13x"
+    assert fix["env"] == {"LD_LIBRARY_PATH": f"{tmp_path}/cuda/lib64"}
+
+
+def test_no_nvrtc_at_all(bare_machine, env):
+    run = bare_machine.trace(env.python, "-c", cupy_11_asking_for_nvrtc(env))
+    assert run.causes == ["library-missing"]
+    assert run.cause["fix"]["commands"] == [f"{env.python} -m pip install nvidia-cuda-nvrtc-cu11"]
+    assert run.cause["fix"]["env"] == {"LD_LIBRARY_PATH": f"{env.site}/nvidia/cuda_nvrtc/lib"}
+
+
+def test_a_caught_failure_is_a_fallback(bare_machine, env, tmp_path):
+    install_nvrtc_13(tmp_path / "cuda")
+    code = f"try: {cupy_11_asking_for_nvrtc(env)}\nexcept OSError: print('falling back')"
+    run = bare_machine.trace(env.python, "-c", code, LD_LIBRARY_PATH=tmp_path / "cuda")
+    assert (run.status, run.cause["code"], run.cause["effect"]) == (0, "major-mismatch", "fallback")
+
+
+def test_trying_majors_until_one_loads_is_healthy(bare_machine, env, tmp_path):
+    install_nvrtc_13(tmp_path / "cuda")
+    code = (
+        "import ctypes\nfor major in 11.2, 12, 13:\n"
+        " try: ctypes.CDLL(f'libnvrtc.so.{major}'); break\n except OSError: pass\nexit(1)"
+    )
+    run = bare_machine.trace(env.python, "-c", code, LD_LIBRARY_PATH=tmp_path / "cuda")
+    assert (run.verdict, run.report["findings"]) == ("clean", [])
+
+
+def test_nvrtc_without_its_builtins(bare_machine, env, tmp_path):
+    nvrtc = install_nvrtc_13(env.site / "nvidia/cu13/lib")
+    doubles.record_wheel(env.site, "nvidia-cuda-nvrtc", "13.1.80", nvrtc.parent)
+    command = [env.python, "-c", calling(nvrtc, "nvrtcCompileProgram")]
+    healthy = bare_machine.trace(*command)
+    assert (healthy.verdict, healthy.library("libnvrtc.so.13")["version"]) == ("clean", "13.1.80")
+
+    (tmp_path / "cuda/lib").mkdir(parents=True)
+    (nvrtc.parent / "libnvrtc-builtins.so.13.1").rename(
+        tmp_path / "cuda/lib/libnvrtc-builtins.so.13.1"
+    )
+    run = bare_machine.trace(*command)
+    assert (run.stdout, run.causes, run.warnings) == ("7\n", ["library-missing"], [])
+    assert bare_machine.trace(*command, CUDA_HOME=tmp_path / "cuda").causes == [
+        "library-unreachable"
+    ]
+
+
+def test_conda_owns_its_files_and_gets_a_conda_fix(bare_machine, env):
+    real = doubles.library(
+        env.prefix / "targets/x86_64-linux/lib/libcufft.so.11", TRIES='"libnvrtc.so.12"'
+    )
+    link = env.prefix / "lib/libcufft.so.11"
+    link.symlink_to(real)
+    doubles.record_conda_package(env.prefix, "libcufft", "11.4.1.4", [real, link])
+    run = bare_machine.trace(env.python, "-c", calling(link, then="ctypes.CDLL('libnvrtc.so.12')"))
+    assert run.library("libcufft.so.11") | {"path": None} == {
+        "soname": "libcufft.so.11",
+        "path": None,
+        "version": "11.4.1.4",
+        "package": "libcufft",
+        "package_version": "11.4.1.4",
+        "installer": "conda",
+    }
+    assert run.cause["fix"]["commands"] == [
+        f"conda install -y -p {env.prefix} -c conda-forge cuda-nvrtc cuda-version=12"
+    ]
+
+
+def test_a_dependency_of_a_dependency(bare_machine, env, tmp_path):
+    light = doubles.library(env.site / "nvidia/cublas/lib/libcublasLt.so.12")
+    cublas = doubles.library(tmp_path / "cuda/lib/libcublas.so.12", needs=[light])
+    extension = doubles.library(env.site / "extension.so", needs=[cublas])
+    command = [env.python, "-c", calling(extension)]
+    run = bare_machine.trace(*command, CUDA_HOME=tmp_path / "cuda")
+    assert run.causes == ["library-unreachable"]
+    assert run.cause["fix"]["env"] == {"LD_LIBRARY_PATH": f"{cublas.parent}:{light.parent}"}
+    assert bare_machine.trace(*command, **run.cause["fix"]["env"]).status == 0
+
+
+def test_a_failure_that_the_program_mends_is_healthy(bare_machine, env, tmp_path):
+    cublas = doubles.library(tmp_path / "cuda/libcublas.so.12")
+    extension = doubles.library(env.site / "extension.so", needs=[cublas])
+    code = f"from ctypes import CDLL\ntry: CDLL('{extension}')\nexcept OSError: CDLL('{cublas}'); CDLL('{extension}')"
+    assert bare_machine.trace(env.python, "-c", code).verdict == "clean"
+
+
+def test_a_program_that_dies_before_main(bare_machine, tmp_path):
+    older = doubles.library(tmp_path / "gone/libcudnn.so.8", "doubles/statuses.c")
+    program = doubles.build("programs/binder.c", tmp_path / "program", older)
+    older.unlink()
+    doubles.cudnn(tmp_path / "cuda")
+    run = bare_machine.trace(program, LD_LIBRARY_PATH=tmp_path / "cuda")
+    assert (run.status, run.cause["code"], run.cause["effect"]) == (127, "major-mismatch", "error")
+    assert bare_machine.trace("sh", "-c", f"{program}; exit").verdict == "unknown"
+
+
+def test_an_unversioned_name_is_not_called_missing(bare_machine, env, tmp_path):
+    install_nvrtc_13(tmp_path / "cuda")
+    command = [env.python, "-c", calling("libnvrtc.so")]
+    run = bare_machine.trace(*command, LD_LIBRARY_PATH=tmp_path / "cuda")
+    assert run.causes == ["name-mismatch"]
+    subprocess.run(run.cause["fix"]["commands"][0], shell=True, check=True, timeout=10)
+    assert bare_machine.trace(*command, LD_LIBRARY_PATH=tmp_path / "cuda").status == 0
+
+
+def test_an_undefined_symbol_is_not_explained_away(bare_machine, env, tmp_path):
+    library = doubles.library(tmp_path / "libcusparse.so.12", "programs/binder.c")
+    run = bare_machine.trace(env.python, "-c", calling(library))
+    assert (run.verdict, run.warnings) == ("unknown", ["unexplained-load"])
+    assert "undefined symbol" in run.text
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "verdict"),
+    [
+        ("libmemkind.so", 1, "clean"),
+        ("libanything.so.3", 0, "clean"),
+        ("libanything.so.3", 1, "unknown"),
+    ],
+)
+def test_trying_for_some_other_library_is_no_cause(bare_machine, env, name, status, verdict):
+    code = f"import ctypes\ntry: ctypes.CDLL('{name}')\nexcept OSError: exit({status})"
+    run = bare_machine.trace(env.python, "-c", code)
+    assert (run.verdict, run.causes) == (verdict, [])
+
+
+def test_a_thread_takes_its_error_with_it(bare_machine, env, tmp_path):
+    framework = doubles.library(tmp_path / "libframework.so", TRIES='"libnvrtc.so.12"')
+    code = f"import ctypes, threading; threading.Thread(target=ctypes.CDLL, args=['{framework}']).start()"
+    assert bare_machine.trace(env.python, "-c", code).causes == ["library-missing"]
+
+
+def test_a_link_to_a_loaded_library_is_no_failure(bare_machine, env, tmp_path):
+    nvrtc = install_nvrtc_13(tmp_path / "cuda")
+    (nvrtc.parent / "libnvrtc.so").symlink_to(nvrtc.name)
+    code = calling(nvrtc, then="ctypes.CDLL('libnvrtc.so'); sys.exit(1)")
+    assert (
+        bare_machine.trace(env.python, "-c", code, LD_LIBRARY_PATH=nvrtc.parent).verdict == "clean"
+    )

@@ -1,0 +1,95 @@
+"""Builds tiny real libraries and programs, and the package records that go with them."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parents[1]
+_built = {}
+
+
+def build(source, output, *flags, **defines):
+    """Compiles a file under tests/. Equal builds are compiled once and copied."""
+    output = Path(output)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    compiler = "g++" if source.endswith(".cpp") else "gcc"
+    command = (compiler, "-O1", "-D_GNU_SOURCE", str(TESTS / source), *map(str, flags))
+    command += tuple(f"-D{name}={value}" for name, value in defines.items())
+    if command not in _built:
+        subprocess.run([*command, "-o", output], check=True, timeout=120)
+        _built[command] = output.read_bytes()
+    output.unlink(missing_ok=True)
+    output.write_bytes(_built[command])
+    output.chmod(0o755)
+    return output
+
+
+def library(path, source="doubles/plain.c", *flags, soname=None, needs=(), runpath=None, **defines):
+    words = ["-shared", "-fPIC", f"-Wl,-soname,{soname or Path(path).name}", *flags]
+    if runpath:
+        words += ["-Wl,--enable-new-dtags", f"-Wl,-rpath,{runpath}"]
+    return build(source, path, *words, "-Wl,--no-as-needed", *needs, **defines)
+
+
+def cudnn_front(path, version="9.1.0", **options):
+    major, minor, patch = version.split(".")
+    options = {"MAJOR": major, "MINOR": minor, "PATCH": patch, "runpath": "$ORIGIN", **options}
+    return library(path, "doubles/cudnn_front.c", **options)
+
+
+def cudnn(folder, version="9.10.2", cuda=12, private="shared_code", **front_options):
+    """A double of a whole cuDNN. Releases with different `private` names cannot be linked."""
+    major, minor, patch = map(int, version.split("."))
+    common = {
+        "PACKED_VERSION": major << 16 | minor << 8 | patch,
+        "PRIVATE_FUNCTION": private,
+        "runpath": "$ORIGIN",
+    }
+    graph = library(
+        folder / f"libcudnn_graph.so.{major}",
+        "doubles/cudnn_graph.c",
+        CUDA_MAJOR=cuda,
+        NOT_INITIALIZED=1001 if major >= 9 else 1,
+        **common,
+    )
+    library(folder / f"libcudnn_ops.so.{major}", "doubles/cudnn_ops.c", needs=[graph], **common)
+    return cudnn_front(folder / f"libcudnn.so.{major}", version, **front_options)
+
+
+def driver(folder, init_status=0, cuda=12090, version="575.57.08"):
+    """A double of libcuda; with status 34, of the stub, which has no version and no _init."""
+    options = {"soname": "libcuda.so.1", "INIT_STATUS": init_status, "DRIVER_CUDA": cuda}
+    if init_status == 34:
+        return library(folder / "libcuda.so.1", "doubles/driver.c", "-nostdlib", **options)
+    real = library(
+        folder / f"libcuda.so.{version}", "doubles/driver.c", "-Wl,-Bsymbolic", **options
+    )
+    (folder / "libcuda.so.1").symlink_to(real.name)
+    return folder / "libcuda.so.1"
+
+
+def record_wheel(site, name, version, folder, installer="pip"):
+    """Makes the files now in `folder` belong to a wheel."""
+    info = site / f"{name.replace('-', '_')}-{version}.dist-info"
+    info.mkdir()
+    files = [path for path in sorted(folder.rglob("*")) if path.is_file()]
+    rows = [f"{path.relative_to(site)},sha256=x,{path.stat().st_size}\r\n" for path in files]
+    (info / "RECORD").write_text("".join(rows))
+    (info / "INSTALLER").write_text(f"{installer}\n")
+
+
+def record_conda_package(prefix, name, version, files):
+    (prefix / "conda-meta").mkdir(exist_ok=True)
+    record = {
+        "name": name,
+        "version": version,
+        "files": [str(f.relative_to(prefix)) for f in files],
+    }
+    (prefix / "conda-meta" / f"{name}-{version}-h0_0.json").write_text(json.dumps(record, indent=2))
+
+
+def copy_over(source, target):
+    """Replaces the target without writing through it, since it may be a hard link."""
+    target.unlink(missing_ok=True)
+    shutil.copy(source, target)

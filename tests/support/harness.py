@@ -1,0 +1,121 @@
+"""Runs commands with and without cudawhy, always under a time limit."""
+
+import json
+import os
+import subprocess
+import sys
+import venv
+from dataclasses import dataclass
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parents[2] / "build"
+CUDAWHY = BUILD / "cudawhy"
+SHIM = BUILD / "libcudawhy.so"
+TIME_LIMIT = 120
+
+
+class Environment:
+    """An empty Python virtual environment."""
+
+    def __init__(self, prefix):
+        venv.create(prefix, symlinks=True)
+        self.prefix = prefix
+        self.python = prefix / "bin/python"
+        self.site = prefix / f"lib/python3.{sys.version_info.minor}/site-packages"
+
+
+def calling(library, *functions, then=""):
+    """Python code that calls each function through ctypes, with one pointer, and prints results."""
+    return (
+        f"import ctypes, os, sys\nlibrary = ctypes.CDLL({os.fsdecode(library)!a})\n"
+        f"results = [library[f](ctypes.byref(ctypes.c_void_p())) for f in {functions!r}]\n"
+        f"print(*results, flush=True)\n{then}"
+    )
+
+
+@dataclass
+class Traced:
+    status: int
+    stdout: str
+    stderr: str  # the program's own
+    text: str  # the report that followed it
+    report: dict
+    trace: Path
+
+    def findings(self, severity):
+        return [f for f in self.report["findings"] if f["severity"] == severity]
+
+    @property
+    def causes(self):
+        return [finding["code"] for finding in self.findings("cause")]
+
+    @property
+    def warnings(self):
+        return [finding["code"] for finding in self.findings("warning")]
+
+    @property
+    def verdict(self):
+        return self.report["verdict"]
+
+    @property
+    def cause(self):
+        (only,) = self.findings("cause")
+        return only
+
+    @property
+    def failures(self):
+        return {
+            (c["function"], c["status"]): c["count"] for c in self.report["calls"] if c["status"]
+        }
+
+    def library(self, soname):
+        (only,) = [entry for entry in self.report["libraries"] if entry["soname"] == soname]
+        return only
+
+    def events(self, kind):
+        records = map(json.loads, self.trace.read_text().splitlines())
+        return [record for record in records if record.get("type") == kind]
+
+
+class Machine:
+    """A home folder, a bare environment, and optionally a sandbox to run things in."""
+
+    def __init__(self, folder, sandbox=()):
+        self.folder = folder
+        self.sandbox = list(sandbox)
+        self.home = folder / "home"
+        self.home.mkdir(exist_ok=True)
+        self.state = self.home / ".local/state/cudawhy"
+
+    def environment(self, **variables):
+        base = {"PATH": os.environ["PATH"], "HOME": self.home, "LC_ALL": "C.UTF-8"}
+        return {name: str(value) for name, value in (base | variables).items() if value is not None}
+
+    def run(self, *command, stdin="", **variables):
+        return subprocess.run(
+            [*self.sandbox, *map(str, command)],
+            env=self.environment(**variables),
+            cwd=self.folder,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+            timeout=TIME_LIMIT,
+        )
+
+    def cudawhy(self, *arguments, **variables):
+        return self.run(CUDAWHY, *arguments, **variables)
+
+    def trace(self, *command, **variables):
+        """Runs the command with and without cudawhy, and requires that it cannot tell."""
+        trace = self.folder / "trace.jsonl"
+        plain = self.run(*command, **variables)
+        traced = self.cudawhy("run", "-o", trace, "--", *command, **variables)
+        assert (traced.returncode, traced.stdout) == (plain.returncode, plain.stdout), traced.stderr
+        assert traced.stderr.startswith(plain.stderr + "cudawhy: "), traced.stderr
+        text = traced.stderr[len(plain.stderr) :]
+        print(text)
+        reported = self.cudawhy("report", "--format", "json", trace)
+        report = json.loads(reported.stdout)
+        assert reported.returncode == (report["verdict"] == "fault")
+        return Traced(plain.returncode, plain.stdout, plain.stderr, text, report, trace)

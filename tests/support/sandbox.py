@@ -1,0 +1,71 @@
+"""Hides this machine's CUDA from a command, with bubblewrap. The system is never changed."""
+
+import functools
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+CUDA_NAME = re.compile(r"lib(cud(a|art|nn)|cublas|nvrtc|nvJitLink|cufft|cusparse|nvidia-ml)\w*[.-]")
+INSTALL_PATTERNS = [
+    "usr/local/cuda*",
+    "usr/local/cudnn*",
+    "usr/local/nvidia",
+    "usr/lib/cuda",
+    "usr/lib/wsl",
+    "opt/cuda*",
+    "opt/cudnn*",
+    "opt/nvidia",
+]
+# Its own /dev, since libcuda creates nodes as root; no network, since frameworks probe for clouds.
+BUBBLEWRAP = ["bwrap", "--bind", "/", "/", "--dev", "/dev", "--unshare-net", "--die-with-parent"]
+
+
+@functools.cache
+def why_unusable():
+    if not shutil.which("bwrap"):
+        return "bubblewrap is not installed"
+    trial = subprocess.run([*BUBBLEWRAP, "true"], capture_output=True, text=True, timeout=30)
+    return f"bubblewrap does not work here: {trial.stderr.strip()}" if trial.returncode else None
+
+
+@functools.cache
+def cached_cuda_libraries():
+    ldconfig = shutil.which("ldconfig") or "/sbin/ldconfig"
+    listing = subprocess.check_output([ldconfig, "-p"], text=True, timeout=30)
+    paths = [Path(path) for path in re.findall(r"=> (.*)", listing)]
+    return [path for path in paths if CUDA_NAME.match(path.name) and path.exists()]
+
+
+def _install_folders():
+    found = [path for pattern in INSTALL_PATTERNS for path in Path("/").glob(pattern)]
+    return sorted({path.resolve() for path in found if path.is_dir()})
+
+
+def machine_has_cuda():
+    return bool(cached_cuda_libraries() or _install_folders())
+
+
+def _without_cuda(folder, scratch):
+    """Arguments that replace a folder shared with other libraries by links to all but CUDA's."""
+    original, links = scratch / "original", scratch / "links"
+    original.mkdir(parents=True)
+    links.mkdir()
+    for entry in folder.iterdir():
+        if not CUDA_NAME.match(entry.name):
+            target = entry.readlink() if entry.is_symlink() else original / entry.name
+            (links / entry.name).symlink_to(target)
+    return ["--bind", str(folder), str(original), "--bind", str(links), str(folder)]
+
+
+def hiding_cuda(scratch):
+    """The words to put before a command. `scratch` is an empty folder that must outlive them."""
+    installs = _install_folders()
+    words = [*BUBBLEWRAP]
+    for install in installs:
+        words += ["--tmpfs", str(install)]
+    folders = {path.parent.resolve() for path in cached_cuda_libraries()}
+    shared = [f for f in sorted(folders) if not any(f.is_relative_to(i) for i in installs)]
+    for number, folder in enumerate(shared):
+        words += _without_cuda(folder, scratch / str(number))
+    return words

@@ -1,0 +1,119 @@
+#include "unit.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "collect/loader_cache.h"
+#include "collect/machine.h"
+#include "collect/streams.h"
+#include "collect/versions.h"
+
+TEST(a_record_cut_short_does_not_swallow_the_next)
+{
+    static const char bytes[] = "\0\x1emap\0path=/cut sho"
+                                "\0\x1e"
+                                "dlopen\0name=a=b\n\xff\0flags#-2\0env+A\0env+B\0\n"
+                                "\0\x1e"
+                                "exit\0status#1";
+    struct stream stream = {.bytes = bytes, .size = sizeof bytes - 1};
+    size_t offset = 0;
+    const char *error = NULL;
+    json_t *json = stream_next_event(&stream, &offset);
+    const struct event *event = record_from_json(&EVENT_RECORD, json, &error);
+    json_decref(json);
+    assert_string_equal(event->type, "dlopen");
+    assert_string_equal(event->name, "a=b\n\xff");
+    assert_null(event->path);
+    assert_true(event->flags == -2);
+    assert_string_equal(join(event->env, ","), "A,B");
+    assert_null(stream_next_event(&stream, &offset));
+}
+
+static bool has_libc(struct list entries)
+{
+    EACH (const struct cache_entry, entry, entries)
+        if (equal(entry->name, "libc.so.6") && exists(entry->path))
+            return true;
+    return false;
+}
+
+TEST(the_loader_cache_is_read_in_both_layouts_and_at_any_length)
+{
+    size_t size = 0;
+    const char *cache = read_file("/etc/ld.so.cache", &size);
+    assert_true(has_libc(loader_cache_parse(cache, size)));
+
+    if (starts_with(cache, "glibc-")) {
+        static const char old_header[32] = "ld.so-1.7.0\0\1";
+        char *both = arena_allocate(sizeof old_header + size + 1);
+        memcpy(mempcpy(both, old_header, sizeof old_header), cache, size);
+        assert_true(has_libc(loader_cache_parse(both, sizeof old_header + size)));
+    }
+    for (size_t length = 0; length < 200; length++)
+        assert_false(has_libc(loader_cache_parse(text_slice(cache, length), length)));
+}
+
+static struct file inspect(const char *bytes, size_t size)
+{
+    int descriptor = memfd_create("library", 0);
+    assert_int_equal(write(descriptor, bytes, size), size);
+    struct file file = {.path = format("/proc/self/fd/%d", descriptor)};
+    struct elf_file elf = elf_file_open(&file);
+    file.real = file.path;
+    file.soname = "libcudnn_ops.so.9";
+    read_version(&file, &elf);
+    elf_file_close(&elf);
+    close(descriptor);
+    return file;
+}
+
+TEST(elf_files_are_read_and_their_damage_is_named)
+{
+    size_t size = 0;
+    char *self = read_file("/proc/self/exe", &size);
+    assert_true(list_has_text(inspect(self, size).needed, "libc.so.6"));
+    assert_string_equal(inspect(self, 0).problem, "it is empty");
+    assert_string_equal(inspect("INPUT(libx.so)", 14).problem, "it is not an ELF library");
+    assert_string_equal(inspect(self, 5000).problem, "it is cut short, at 5000 bytes");
+
+    self[offsetof(Elf64_Ehdr, e_machine)] = (char)EM_AARCH64;
+    assert_true(inspect(self, size).passed_over);
+}
+
+TEST(a_version_is_read_from_the_text_of_cudnns_own_check)
+{
+    /* This very program holds the text, and is read as if it were the library. */
+    static const char *volatile check = "cudnn_version != (9 * 10000 + 19 * 100 + 4)";
+    size_t size = 0;
+    const char *self = read_file("/proc/self/exe", &size);
+    assert_non_null(memmem(self, size, check, strlen(check)));
+    assert_string_equal(inspect(self, size).version, "9.19.4");
+}
+
+TEST(damaged_headers_give_a_problem_or_facts_and_never_a_crash)
+{
+    size_t size = 0;
+    char *self = read_file("/proc/self/exe", &size);
+    int refused = 0;
+    for (int round = 0; round < 200; round++) {
+        size_t at = random_below(700);
+        char kept = self[at];
+        self[at] = (char)random_below(256);
+        refused += inspect(self, size).problem != NULL;
+        self[at] = kept;
+    }
+    assert_in_range(refused, 1, 199);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_record_cut_short_does_not_swallow_the_next),
+        cmocka_unit_test(the_loader_cache_is_read_in_both_layouts_and_at_any_length),
+        cmocka_unit_test(elf_files_are_read_and_their_damage_is_named),
+        cmocka_unit_test(a_version_is_read_from_the_text_of_cudnns_own_check),
+        cmocka_unit_test(damaged_headers_give_a_problem_or_facts_and_never_a_crash),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

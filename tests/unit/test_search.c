@@ -1,0 +1,98 @@
+#include "unit.h"
+
+#include "loader/search.h"
+
+static struct disk disk;
+
+static struct file *add_file(const char *path)
+{
+    struct file *file = NEW(struct file, .path = path, .real = path, .soname = path_name(path));
+    table_set(&disk.files, path, file);
+    return file;
+}
+
+static int stage_disk(void **state)
+{
+    (void)state;
+    disk = (struct disk){.system_folders = split("/system", ":")};
+    struct list folders = split("/rpath /variable /runpath /cached /system /cwd", " ");
+    EACH (const char, folder, folders)
+        add_file(path_join(folder, "libx.so"));
+    table_set(&disk.cache, "libx.so", "/cached/libx.so");
+    return 0;
+}
+
+static const char *winner(const char *library_path, const struct asker *asker)
+{
+    struct search search = {.disk = &disk, .library_path = library_path, .cwd = "/cwd"};
+    const struct file *file = search_find(&search, asker, "libx.so").file;
+    return file ? path_folder(file->path) : "nothing";
+}
+
+#define ASKER(...)                                                                                 \
+    NEW(struct asker, NEW(struct file, .path = "/lib/libasker.so", __VA_ARGS__), NULL)
+
+TEST(rpath_beats_the_variable_which_beats_runpath)
+{
+    assert_string_equal(winner("/variable", ASKER(.rpath = "/rpath")), "/rpath");
+    assert_string_equal(winner("/variable", ASKER(.runpath = "/runpath")), "/variable");
+    assert_string_equal(winner(NULL, ASKER(.runpath = "/runpath")), "/runpath");
+    assert_string_equal(winner(NULL, ASKER(.rpath = "/rpath", .runpath = "/other")), "/cached");
+}
+
+TEST(only_rpath_is_inherited)
+{
+    struct asker *child = ASKER(.soname = "child");
+    child->needed_by = ASKER(.rpath = "/rpath");
+    assert_string_equal(winner(NULL, child), "/rpath");
+    child->needed_by = ASKER(.runpath = "/runpath");
+    assert_string_equal(winner(NULL, child), "/cached");
+}
+
+TEST(origin_and_empty_entries_are_expanded)
+{
+    table_set(&disk.folders, "/lib/../rpath", NEW(struct folder, "/lib/../rpath", "/rpath"));
+    assert_string_equal(winner(NULL, ASKER(.rpath = "${ORIGIN}/../rpath/")), "/rpath");
+    assert_string_equal(winner("/none:", NULL), "/cwd");
+    assert_string_equal(winner("", NULL), "/cached");
+}
+
+TEST(another_class_is_passed_over_but_damage_stops_the_search)
+{
+    struct file *file = disk_file(&disk, "/variable/libx.so");
+    file->problem = "it is empty";
+    assert_string_equal(winner("/variable", NULL), "/variable");
+    file->passed_over = true;
+    assert_string_equal(winner("/variable", NULL), "/cached");
+}
+
+TEST(a_replay_names_the_deepest_failure_and_loads_nothing)
+{
+    struct search search = {.disk = &disk};
+    struct loaded loaded = {0};
+    list_add(&add_file("/system/libtop.so")->needed, "libmiddle.so");
+    list_add(&add_file("/system/libmiddle.so")->needed, "libbottom.so");
+    struct replay replay = search_replay(&search, &loaded, NULL, "libtop.so");
+    assert_string_equal(replay.failed_name, "libbottom.so");
+    assert_string_equal(replay.failed_asker->file->path, "/system/libmiddle.so");
+    assert_int_equal(loaded.askers.count, 0);
+
+    /* Once loaded by its path, a library answers to its soname; a cycle ends there too. */
+    list_add(&add_file("/elsewhere/libbottom.so")->needed, "libbottom.so");
+    assert_non_null(search_replay(&search, &loaded, NULL, "/elsewhere/libbottom.so").library);
+    assert_non_null(search_replay(&search, &loaded, NULL, "libtop.so").library);
+    assert_int_equal(loaded.askers.count, 3);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(rpath_beats_the_variable_which_beats_runpath, stage_disk),
+        cmocka_unit_test_setup(only_rpath_is_inherited, stage_disk),
+        cmocka_unit_test_setup(origin_and_empty_entries_are_expanded, stage_disk),
+        cmocka_unit_test_setup(another_class_is_passed_over_but_damage_stops_the_search,
+                               stage_disk),
+        cmocka_unit_test_setup(a_replay_names_the_deepest_failure_and_loads_nothing, stage_disk),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
