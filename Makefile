@@ -63,7 +63,7 @@ $(TOOLS)/installed: tests/requirements.txt
 demo:
 	@.ci/packages install build demo
 	@$(MAKE) -s $(JOBS) all
-	@python3 tests/demo.py
+	@python3 tests/support/demo.py
 
 test:
 	@.ci/packages install build test
@@ -81,12 +81,12 @@ test-sanitized:
 test-real:
 	@.ci/packages install build test
 	@$(MAKE) -s $(JOBS) all $(TOOLS)/installed
-	$(PYTHON) tests/real/pins.py
+	$(PYTHON) tests/support/pins.py
 	$(PYTHON) -m pytest tests/real
 
 tables: $(TOOLS)/installed
-	$(PYTHON) tests/real/pins.py
-	$(PYTHON) tests/real/tables.py
+	$(PYTHON) tests/support/pins.py
+	$(PYTHON) tests/support/tables.py
 
 lint:
 	@.ci/packages install build test lint

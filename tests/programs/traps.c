@@ -41,6 +41,12 @@ static void print_error(const char *label)
     printf("%s: %s\n", label, error ? error : "none");
 }
 
+static void fail_to_load(void)
+{
+    if (dlopen("libabsent.so", RTLD_NOW))
+        exit(1);
+}
+
 static void caller_identity(void)
 {
     ((void (*)(void))dlsym(open_library(0), "report"))();
@@ -50,19 +56,19 @@ static void errors(void)
 {
     void *library = open_library(0);
     status_function create = dlsym(library, "cudnnCreate");
-    dlopen("libabsent.so", RTLD_NOW);
+    fail_to_load();
     print_error("first read");
     print_error("second read");
-    dlopen("libabsent.so", RTLD_NOW);
+    fail_to_load();
     dlsym(library, "cudnnDestroy");
     print_error("after a good dlsym");
-    dlopen("libabsent.so", RTLD_NOW);
+    fail_to_load();
     create(4000);
     printf("errno from the call: %d\n", errno);
     print_error("after a watched call");
     dlsym(library, "cudnnNoSuchThing");
     print_error("after a bad dlsym");
-    dlopen("libabsent.so", RTLD_NOW);
+    fail_to_load();
     errno = EDOM;
     dlsym(library, "cudnnDestroy");
     printf("errno across dlsym: %d\n", errno);
@@ -262,7 +268,7 @@ static void repeats(void)
     for (int i = 0; i < 1000003; i++)
         destroy(4000);
     for (int i = 0; i < 1001; i++)
-        dlopen("libabsent.so", RTLD_NOW);
+        fail_to_load();
     printf("%d\n", destroy(5000));
 }
 

@@ -190,6 +190,6 @@ def test_a_part_that_was_deleted(bare_machine, env):
 def test_many_workers_with_one_cause_make_one_finding(bare_machine, env):
     install_cudnn(env)
     worker = calling(bundle_front(env), DESCRIBE)
-    code = f"import subprocess, sys\nfor _ in range(3): subprocess.run([sys.executable, '-c', {worker!r}])"
+    code = "import subprocess, sys" + f"; subprocess.run([sys.executable, '-c', {worker!r}])" * 3
     run = bare_machine.trace(env.python, "-c", code)
     assert (run.status, run.cause["effect"], len(run.cause["processes"])) == (0, "crash", 3)

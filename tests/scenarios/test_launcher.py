@@ -103,8 +103,8 @@ def test_pipes_and_the_exit_status_are_the_programs(machine):
     run = machine.cudawhy("sh", "-c", "tr a-z A-Z; echo own >&2; exit 7", stdin="hello")
     assert (run.returncode, run.stdout) == (7, "HELLO")
     assert (
-        run.stderr
-        == "own\ncudawhy: sh exited with status 7, for reasons of its own: it loaded no CUDA library\n"
+        run.stderr == "own\ncudawhy: sh exited with status 7, for reasons of its own: "
+        "it loaded no CUDA library\n"
     )
 
 
@@ -141,8 +141,10 @@ def test_failures_to_start_use_envs_statuses(machine):
 def test_descriptors_signal_masks_and_ignored_signals_are_inherited(machine):
     prepare = (
         "import os, signal, sys; os.close(0); os.set_inheritable(os.dup2(1, 9), True)\n"
-        "signal.signal(signal.SIGCHLD, signal.SIG_IGN); signal.signal(signal.SIGHUP, signal.SIG_IGN)\n"
-        "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2]); os.execvp(sys.argv[1], sys.argv[1:])"
+        "signal.signal(signal.SIGCHLD, signal.SIG_IGN)\n"
+        "signal.signal(signal.SIGHUP, signal.SIG_IGN)\n"
+        "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])\n"
+        "os.execvp(sys.argv[1], sys.argv[1:])"
     )
     for command in ["grep", "-E", "Sig(Blk|Ign)", "/proc/self/status"], ["ls", "/proc/self/fd"]:
         plain = machine.run(sys.executable, "-c", prepare, *command)

@@ -117,7 +117,10 @@ def test_a_dependency_of_a_dependency(bare_machine, env, tmp_path):
 def test_a_failure_that_the_program_mends_is_healthy(bare_machine, env, tmp_path):
     cublas = doubles.library(tmp_path / "cuda/libcublas.so.12")
     extension = doubles.library(env.site / "extension.so", needs=[cublas])
-    code = f"from ctypes import CDLL\ntry: CDLL('{extension}')\nexcept OSError: CDLL('{cublas}'); CDLL('{extension}')"
+    code = (
+        f"from ctypes import CDLL\ntry: CDLL('{extension}')\n"
+        f"except OSError: CDLL('{cublas}'); CDLL('{extension}')"
+    )
     assert bare_machine.trace(env.python, "-c", code).verdict == "clean"
 
 
@@ -163,7 +166,9 @@ def test_trying_for_some_other_library_is_no_cause(bare_machine, env, name, stat
 
 def test_a_thread_takes_its_error_with_it(bare_machine, env, tmp_path):
     framework = doubles.library(tmp_path / "libframework.so", TRIES='"libnvrtc.so.12"')
-    code = f"import ctypes, threading; threading.Thread(target=ctypes.CDLL, args=['{framework}']).start()"
+    code = (
+        f"import ctypes, threading as t; t.Thread(None, ctypes.CDLL, args=['{framework}']).start()"
+    )
     assert bare_machine.trace(env.python, "-c", code).causes == ["library-missing"]
 
 
