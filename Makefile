@@ -8,9 +8,7 @@ JOBS := -j$(shell nproc)
 # nothing behind our back, touch no floating-point register, and need no allocator for its TLS.
 SHIM_FLAGS := $(LANGUAGE) -fPIC -fvisibility=hidden -ffreestanding -fno-stack-protector \
 	-U_FORTIFY_SOURCE -ftls-model=initial-exec -mgeneral-regs-only -fcf-protection
-# Before glibc 2.34 the real dlopen is in libdl, which the program may not have linked.
-SHIM_LINK := -shared -nostartfiles -Wl,-soname,libcudawhy.so,-z,now,-z,nodelete,-z,defs \
-	-Wl,--no-as-needed -l:libdl.so.2
+SHIM_LINK := -shared -nostartfiles -Wl,-soname,libcudawhy.so,-z,now,-z,nodelete,-z,defs
 ANALYZER_FLAGS := $(LANGUAGE) -Ianalyzer
 ANALYZER_LIBS := -lelf -ljansson -lz -lzstd
 

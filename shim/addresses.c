@@ -24,7 +24,7 @@ static const struct thunk *restore_name(const void *address, Dl_info *info)
 
 EXPORTED int dladdr(const void *address, Dl_info *info)
 {
-    int found = real()->dladdr(without_thunk(address), info);
+    int found = real_dl()->dladdr(without_thunk(address), info);
     if (found)
         restore_name(address, info);
     return found;
@@ -32,7 +32,7 @@ EXPORTED int dladdr(const void *address, Dl_info *info)
 
 EXPORTED int dladdr1(const void *address, Dl_info *info, void **extra_info, int flags)
 {
-    int found = real()->dladdr1(without_thunk(address), info, extra_info, flags);
+    int found = real_dl()->dladdr1(without_thunk(address), info, extra_info, flags);
     const struct thunk *thunk = found ? restore_name(address, info) : NULL;
     if (thunk && flags == RTLD_DL_SYMENT)
         *extra_info = (void *)thunk->symbol;

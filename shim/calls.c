@@ -72,8 +72,6 @@ void after_watched_call(struct thunk *thunk, long result, void *argument0, void 
     event_number(&event, "status", status);
     if (status == 0)
         add_value(&event, role, result, argument0, argument1);
-    /* Programs often set this themselves, after they have started. */
-    else if (role == ROLE_INIT && thunk->function->api == API_DRIVER)
-        event_text(&event, "visible_devices", environment_value("CUDA_VISIBLE_DEVICES"));
+
     event_write(&event);
 }

@@ -31,8 +31,7 @@ static void record_dlopen_outcome(const char *error)
     event_number(&event, "key", outcome.key);
     event_number(&event, "attempt", thread.dlopen.key);
     event_text(&event, "error", error);
-    if (error)
-        event_text(&event, "changed_library_path", process_changed_library_path());
+
     event_write(&event);
 }
 
@@ -68,7 +67,7 @@ static char *read_outcome(void)
         return NULL;
     int kept_errno = errno;
     thread.inside_hook = true;
-    char *error = real()->dlerror();
+    char *error = real_dl()->dlerror();
     thread.inside_hook = false;
     errno = kept_errno;
     record_outcome(error);
@@ -137,18 +136,33 @@ static bool is_cuda_name(const char *name)
 }
 
 /* Other names are left alone: sanitizers look them up before they can survive a dlerror. */
-static void begin_dlsym(const char *name, uintptr_t return_address)
+static bool begin_dlsym(const char *name, uintptr_t return_address)
 {
     bool is_watched = name && is_cuda_name(name);
     thread.undelivered_error = NULL;
     if (!is_watched && thread.kind == NO_ATTEMPT && !thread.scan_due)
-        return;
+        return false;
     if (!settle(is_watched) || !is_watched)
-        return;
+        return false;
     struct buffer symbol = BUFFER_OVER(thread.symbol);
     buffer_add(&symbol, name);
     thread.caller = object_id_at(return_address);
     thread.kind = DLSYM_ATTEMPT;
+    return true;
+}
+
+/* A program that calls the NULL it gets leaves no later chance to read the error. With a real
+ * handle the caller makes no difference, so the same look-up can be made first. */
+static void rehearse_dlsym(void *handle, const char *name)
+{
+    if (handle == RTLD_DEFAULT || handle == RTLD_NEXT || real_dl()->dlsym != real_dl()->glibc_dlsym)
+        return;
+    int kept_errno = errno;
+    thread.inside_hook = true;
+    real_dl()->glibc_dlsym(handle, name);
+    thread.inside_hook = false;
+    errno = kept_errno;
+    read_outcome();
 }
 
 /* Each before_ function is called from the assembly, and returns where that should jump. */
@@ -157,41 +171,42 @@ void *before_dlopen(const char *name, int flags, long unused, uintptr_t return_a
 {
     (void)unused;
     begin_dlopen(LM_ID_BASE, name, flags, return_address);
-    return real()->dlopen;
+    return real_dl()->dlopen;
 }
 
 void *before_dlmopen(Lmid_t namespace_id, const char *name, int flags, uintptr_t return_address)
 {
     begin_dlopen(namespace_id, name, flags, return_address);
-    return real()->dlmopen;
+    return real_dl()->dlmopen;
 }
 
 void *before_dlsym(void *handle, const char *name, long unused, uintptr_t return_address)
 {
-    (void)handle, (void)unused;
-    begin_dlsym(name, return_address);
-    return real()->dlsym;
+    (void)unused;
+    if (begin_dlsym(name, return_address))
+        rehearse_dlsym(handle, name);
+    return real_dl()->dlsym;
 }
 
 void *before_dlvsym(void *handle, const char *name, const char *version, uintptr_t return_address)
 {
     (void)handle, (void)version;
     begin_dlsym(name, return_address);
-    return real()->dlvsym;
+    return real_dl()->dlvsym;
 }
 
 void *before_dlclose(void)
 {
     if (settle(false))
         thread.scan_due = true;
-    return real()->dlclose;
+    return real_dl()->dlclose;
 }
 
 void *before_dlinfo(void)
 {
     thread.undelivered_error = NULL;
     read_outcome();
-    return real()->dlinfo;
+    return real_dl()->dlinfo;
 }
 
 EXPORTED char *dlerror(void)
@@ -200,7 +215,7 @@ EXPORTED char *dlerror(void)
     thread.undelivered_error = NULL;
     if (error)
         return error;
-    error = real()->dlerror();
+    error = real_dl()->dlerror();
     if (!thread.inside_hook)
         record_outcome(error);
     return error;

@@ -37,10 +37,13 @@ static struct {
 
 int64_t object_id_at(uintptr_t address)
 {
-    for (size_t i = 0; i < used; i++)
-        if (address < objects[i].end && address >= objects[i].start)
-            return objects[i].id;
-    return 0;
+    /* The innermost, since a library can be mapped into the gap between another's segments. */
+    const struct object *found = NULL;
+    for (const struct object *object = objects; object < objects + used; object++)
+        if (address < object->end && address >= object->start &&
+            (!found || object->start > found->start))
+            found = object;
+    return found ? found->id : 0;
 }
 
 struct mapping {
@@ -193,6 +196,11 @@ static uint64_t list_fingerprint(void)
     return hash;
 }
 
+void objects_accept_after_fork(void)
+{
+    scan.fingerprint = list_fingerprint();
+}
+
 static int scan_if_changed(struct dl_phdr_info *first, size_t size, void *unused)
 {
     (void)size, (void)unused;
@@ -240,5 +248,5 @@ EXPORTED void cudawhy_scan(void) __attribute__((ifunc("scan_as_resolver")));
 
 void objects_scan_under_loader_lock(void)
 {
-    real()->glibc_dlsym(RTLD_DEFAULT, "cudawhy_scan");
+    real_dl()->glibc_dlsym(RTLD_DEFAULT, "cudawhy_scan");
 }

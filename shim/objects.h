@@ -10,6 +10,9 @@ void objects_scan(void);
 /* Anywhere else. It waits for the loader's lock, and erases a pending dlerror. */
 void objects_scan_under_loader_lock(void);
 
+/* Takes the list as it is for scanned: a thread that is gone may hold the lock that scans need. */
+void objects_accept_after_fork(void);
+
 /* How events name the object at this address; 0 if there is none. Lock-free. */
 int64_t object_id_at(uintptr_t address);
 

@@ -17,24 +17,12 @@
 static atomic_bool recording;
 static long own_pid;
 static int64_t started;
-static uint64_t library_path_at_start;
+
 static struct utsname machine;
 
 bool process_is_recording(void)
 {
     return recording;
-}
-
-static const char *library_path(void)
-{
-    const char *value = environment_value("LD_LIBRARY_PATH");
-    return value ? value : "";
-}
-
-const char *process_changed_library_path(void)
-{
-    const char *value = library_path();
-    return text_hash(value) == library_path_at_start ? NULL : value;
 }
 
 static bool begin_stream(struct event *event)
@@ -90,7 +78,7 @@ static bool record_start(void)
         event_item(&event, "env", entry ? *entry : NULL);
     }
     event_write(&event);
-    library_path_at_start = text_hash(library_path());
+
     return true;
 }
 
@@ -115,6 +103,7 @@ static void after_fork_in_child(void)
     after_fork_in_parent();
     tally_reset();
     loads_forget_after_fork();
+    objects_accept_after_fork();
     if (!begin_stream(&event))
         return;
     event_number(&event, "forked_from", parent);
@@ -140,10 +129,15 @@ static void record_end(const char *type, const char *key, int64_t value)
 static void at_exit(int status, void *unused)
 {
     (void)unused;
-    if (!is_own_process())
-        return;
-    loads_settle_at_exit();
-    record_end("exit", "status", status & 0xff);
+    if (is_own_process())
+        record_end("exit", "status", status & 0xff);
+}
+
+/* Not in at_exit, which comes after an older libdl's destructor has freed the error. */
+__attribute__((destructor)) static void finalise(void)
+{
+    if (is_own_process())
+        loads_settle_at_exit();
 }
 
 /* Leaves dlerror unread: _exit is what signal handlers call. */
@@ -178,18 +172,23 @@ static void start_once(void)
     recording = true;
 }
 
-/* The load hook. A library's _init calls this profiling hook if anything defines it: after the
- * library and its batch are relocated, and before their constructors. */
-EXPORTED void __gmon_start__(void)
+static void start_and_scan(void)
 {
     start_once();
     if (recording)
         objects_scan();
 }
 
+/* The load hook. A library's _init calls this profiling hook if anything defines it: after the
+ * library and its batch are relocated, and before their constructors. */
+EXPORTED void __gmon_start__(void)
+{
+    start_and_scan();
+}
+
 __attribute__((constructor)) static void initialise(int argument_count, char **arguments)
 {
-    __gmon_start__();
+    start_and_scan();
     if (!recording)
         return;
     struct event event;

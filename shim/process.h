@@ -6,7 +6,4 @@
 
 bool process_is_recording(void);
 
-/* LD_LIBRARY_PATH if the program has changed it, which the loader never notices; else NULL. */
-const char *process_changed_library_path(void);
-
 #endif

@@ -13,7 +13,7 @@ static bool is_glibc(const struct image *image)
 
 enum source { NEXT_DEFINITION, GLIBC_ONLY };
 
-/* Needs no lock: glibc defines every name, and objects loaded at start-up are never unloaded. */
+/* Takes no lock: the walk ends at glibc, and objects loaded at start-up are never unloaded. */
 static void *find(const char *name, enum source source)
 {
     bool after_shim = false;
@@ -29,28 +29,52 @@ static void *find(const char *name, enum source source)
     return NULL;
 }
 
+/* Threads that race in these two store the same values. */
+
 const struct real_functions *real(void)
 {
     static struct real_functions functions;
     static atomic_bool found;
-    /* Threads that race here store the same values. */
     if (!found) {
+        functions.abort = find("abort", NEXT_DEFINITION);
+        functions.exit_now = find("_exit", NEXT_DEFINITION);
+        functions.setenv = find("setenv", NEXT_DEFINITION);
+        functions.unsetenv = find("unsetenv", NEXT_DEFINITION);
+        functions.putenv = find("putenv", NEXT_DEFINITION);
+        functions.dl_iterate_phdr = find("dl_iterate_phdr", GLIBC_ONLY);
+        functions.getauxval = find("getauxval", GLIBC_ONLY);
+        functions.on_exit = find("on_exit", GLIBC_ONLY);
+        functions.register_atfork = find("__register_atfork", GLIBC_ONLY);
+        found = true;
+    }
+    return &functions;
+}
+
+static long give_zero(void)
+{
+    return 0;
+}
+
+const struct real_dl_functions *real_dl(void)
+{
+#define ZERO ((void *)give_zero)
+    static const struct real_dl_functions absent = {ZERO, ZERO, ZERO, ZERO, ZERO,
+                                                    ZERO, ZERO, ZERO, ZERO, ZERO};
+    static struct real_dl_functions functions;
+    static atomic_bool found;
+    if (!found) {
+        if (!find("dlsym", GLIBC_ONLY))
+            return &absent;
         functions.dlopen = find("dlopen", NEXT_DEFINITION);
         functions.dlmopen = find("dlmopen", NEXT_DEFINITION);
         functions.dlsym = find("dlsym", NEXT_DEFINITION);
         functions.dlvsym = find("dlvsym", NEXT_DEFINITION);
         functions.dlclose = find("dlclose", NEXT_DEFINITION);
         functions.dlinfo = find("dlinfo", NEXT_DEFINITION);
-        functions.abort = find("abort", NEXT_DEFINITION);
-        functions.exit_now = find("_exit", NEXT_DEFINITION);
         functions.dlerror = find("dlerror", NEXT_DEFINITION);
         functions.dladdr = find("dladdr", NEXT_DEFINITION);
         functions.dladdr1 = find("dladdr1", NEXT_DEFINITION);
         functions.glibc_dlsym = find("dlsym", GLIBC_ONLY);
-        functions.dl_iterate_phdr = find("dl_iterate_phdr", GLIBC_ONLY);
-        functions.getauxval = find("getauxval", GLIBC_ONLY);
-        functions.on_exit = find("on_exit", GLIBC_ONLY);
-        functions.register_atfork = find("__register_atfork", GLIBC_ONLY);
         found = true;
     }
     return &functions;

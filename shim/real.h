@@ -1,4 +1,6 @@
-/* The functions behind our hooks, found in symbol tables because dlsym is one of the hooks. */
+/* The functions behind our hooks, found in symbol tables because dlsym is one of the hooks. Each
+ * is the next definition after the shim, so that a later preload keeps its place. Those marked
+ * otherwise are glibc's own, for the calls that we add and that no interposer should see. */
 #ifndef CUDAWHY_SHIM_REAL_H
 #define CUDAWHY_SHIM_REAL_H
 
@@ -6,21 +8,28 @@
 #include <link.h>
 
 struct real_functions {
-    /* The next definition after the shim, so that a later preload keeps its place. */
-    void *dlopen, *dlmopen, *dlsym, *dlvsym, *dlclose, *dlinfo, *abort, *exit_now;
-    char *(*dlerror)(void);
-    int (*dladdr)(const void *, Dl_info *);
-    int (*dladdr1)(const void *, Dl_info *, void **, int);
+    void *abort, *exit_now, *setenv, *unsetenv, *putenv;
 
-    /* glibc's own, for the calls that we add and that no interposer should see. */
-    void *(*glibc_dlsym)(void *, const char *);
+    /* glibc's own */
     int (*dl_iterate_phdr)(int (*)(struct dl_phdr_info *, size_t, void *), void *);
     unsigned long (*getauxval)(unsigned long);
     int (*on_exit)(void (*)(int, void *), void *);
     int (*register_atfork)(void (*)(void), void (*)(void), void (*)(void), void *);
 };
 
-/* Usable from the first instruction of the process, before any constructor. */
+struct real_dl_functions {
+    void *dlopen, *dlmopen, *dlsym, *dlvsym, *dlclose, *dlinfo;
+    char *(*dlerror)(void);
+    int (*dladdr)(const void *, Dl_info *);
+    int (*dladdr1)(const void *, Dl_info *, void **, int);
+    void *(*glibc_dlsym)(void *, const char *);
+};
+
+/* Both are usable from the first instruction of the process, before any constructor. */
 const struct real_functions *real(void);
+
+/* Before glibc 2.34 these are in libdl, and all give 0 until the program loads it. The shim does
+ * not name libdl itself: a program that brings its own glibc would get the system's. */
+const struct real_dl_functions *real_dl(void);
 
 #endif

@@ -40,6 +40,9 @@
 	HOOK dlvsym, before_dlvsym
 	HOOK dlclose, before_dlclose
 	HOOK dlinfo, before_dlinfo
+	HOOK setenv, before_setenv
+	HOOK unsetenv, before_unsetenv
+	HOOK putenv, before_putenv
 	HOOK abort, before_abort
 	HOOK _exit, before_exit_now
 	HOOK _Exit, before_exit_now

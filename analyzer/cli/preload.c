@@ -51,7 +51,7 @@ static const char *alias_without_separators(const char *shim)
     return symlink(shim, alias) == 0 || equal(link_target(alias), shim) ? alias : NULL;
 }
 
-const char *preload_shim(const char *events_folder)
+const char *preload_shim(const char *events_folder, bool uses_asan)
 {
     const char *own_folder = path_folder(or_else(link_target("/proc/self/exe"), "."));
     const char *shim = *own_folder == '/' ? find_shim(own_folder) : NULL;
@@ -73,5 +73,9 @@ const char *preload_shim(const char *events_folder)
     list_add(&entries, entry);
     setenv("LD_PRELOAD", join(entries, ":"), 1);
     setenv(EVENTS_FOLDER_VARIABLE, events_folder, 1);
+    /* The shim offers this as a default, but a program's own defaults replace the shim's. */
+    if (uses_asan)
+        setenv("ASAN_OPTIONS",
+               format("verify_asan_link_order=0:%s", or_else(getenv("ASAN_OPTIONS"), "")), 1);
     return NULL;
 }

@@ -2,7 +2,10 @@
 #ifndef CUDAWHY_CLI_PRELOAD_H
 #define CUDAWHY_CLI_PRELOAD_H
 
-/* Sets LD_PRELOAD and CUDAWHY_DIR. Returns NULL, or why it changed nothing. */
-const char *preload_shim(const char *events_folder);
+#include <stdbool.h>
+
+/* Sets LD_PRELOAD, CUDAWHY_DIR and perhaps ASAN_OPTIONS. Returns NULL, or why it changed nothing.
+ */
+const char *preload_shim(const char *events_folder, bool uses_asan);
 
 #endif

@@ -30,10 +30,10 @@ static int run_untraced(char **command, const char *reason)
     return complain_of_exec(command[0], errno);
 }
 
-static struct run describe_run(const struct options *options)
+static struct run describe_run(const struct options *options, struct program program)
 {
     static const char *const variables[] = {RECORDED_VARIABLES};
-    struct program program = inspect_program(options->operands[0]);
+
     struct run run = {.program = program.path, .untraced = program.obstacle, .cwd = real_path(".")};
     for (size_t i = 0; i < options->operand_count; i++)
         list_add(&run.argv, options->operands[i]);
@@ -100,10 +100,12 @@ static int run_main(const struct options *options)
         complain("there is no command to run; see `cudawhy --help`");
         return STATUS_RUN_FAILED;
     }
-    struct run run = describe_run(options);
+    struct program program = inspect_program(command[0]);
+    struct run run = describe_run(options, program);
     const char *error = NULL;
     const char *run_folder = state_new_run(&error);
-    if (run_folder && !run.untraced && (error = preload_shim(run_folder)))
+    if (run_folder && !program.rejects_shim &&
+        (error = preload_shim(run_folder, program.uses_asan)))
         rmdir(run_folder);
     if (error || !run_folder)
         return run_untraced(command, error);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/terminal.h"
 #include "cli/witness.h"
 
 struct inherited {
@@ -56,25 +57,45 @@ static void pass_on(const siginfo_t *info, pid_t program, const struct witness *
         /* A program that signals its parent means ours. */
         if (!reached_the_group && getppid() > 1)
             kill(getppid(), info->si_signo);
-    } else if (!reached_the_group || getpgid(program) != getpgrp()) {
+    } else if (reached_the_group) {
+        /* A group that the program has made would have been this one, had it led it. */
+        if (getpgid(program) == program)
+            killpg(program, info->si_signo);
+    } else if (info->si_code == SI_QUEUE) {
+        sigqueue(program, info->si_signo, info->si_value);
+    } else {
         kill(program, info->si_signo);
     }
 }
 
-static int wait_for(pid_t program, const struct witness *witness)
+/* As process 1 of a container we also inherit orphans, which nobody else would reap. */
+static bool has_news(pid_t program, int *status)
 {
+    pid_t child;
+    while ((child = waitpid(-1, status, WNOHANG | WUNTRACED)) > 0)
+        if (child == program)
+            return true;
+    return false;
+}
+
+static int wait_for(pid_t program, const struct witness *witness, bool follow_terminal)
+{
+    enum { FIRST_LOOK_NANOSECONDS = 2000000, LONGEST_PAUSE_NANOSECONDS = 250000000 };
+    /* Nothing announces a change of group, and programs mostly make it as they start. */
+    struct timespec pause = {.tv_nsec = FIRST_LOOK_NANOSECONDS};
     sigset_t all;
     sigfillset(&all);
     for (;;) {
         int status = 0;
         siginfo_t info;
-        if (sigwaitinfo(&all, &info) < 0)
-            continue;
-        if (info.si_signo != SIGCHLD) {
+        int number = sigtimedwait(&all, &info, follow_terminal ? &pause : NULL);
+        if (pause.tv_nsec < LONGEST_PAUSE_NANOSECONDS)
+            pause.tv_nsec *= 2;
+        if (follow_terminal)
+            terminal_follow(program);
+        if (number > 0 && number != SIGCHLD)
             pass_on(&info, program, witness);
-            continue;
-        }
-        if (waitpid(program, &status, WNOHANG | WUNTRACED) != program)
+        if (number != SIGCHLD || !has_news(program, &status))
             continue;
         if (!WIFSTOPPED(status))
             return status;
@@ -132,8 +153,10 @@ struct child supervise(char **command, int kept)
     }
     /* After the program, so that whatever the witness sees, the program was there to get. */
     struct witness witness = witness_start(command);
+    bool follow_terminal = terminal_should_follow();
     let_go_of_descriptors(kept, witness.socket);
-    child.wait_status = wait_for(child.pid, &witness);
+    child.wait_status = wait_for(child.pid, &witness, follow_terminal);
+    terminal_take_back();
     child.exec_error = *exec_error;
     witness_stop(&witness);
     accept_only_new_interrupts();

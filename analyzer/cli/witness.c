@@ -17,7 +17,12 @@
 #include "base/text.h"
 #include "collect/machine.h"
 
-enum { GRACE_MILLISECONDS = 50, RECENT_MILLISECONDS = 250, WATCH_MILLISECONDS = 100 };
+enum {
+    GRACE_MILLISECONDS = 50,
+    RECENT_MILLISECONDS = 250,
+    ECHO_MILLISECONDS = 20,
+    WATCH_MILLISECONDS = 100
+};
 
 struct request {
     int signal;    /* to be asked about, or 0 */
@@ -67,23 +72,27 @@ static void rename_self(char **command)
 
 struct sightings {
     int signals; /* a signalfd */
-    int64_t last_seen[NSIG];
+    int64_t valid_until[NSIG];
 };
 
-static void note_signals(struct sightings *sightings)
+static void note_signals(struct sightings *sightings, bool launcher_is_stopped)
 {
     struct signalfd_siginfo info;
     while (read(sightings->signals, &info, sizeof info) == sizeof info)
-        sightings->last_seen[info.ssi_signo % NSIG] = milliseconds_now();
+        sightings->valid_until[info.ssi_signo % NSIG] =
+            launcher_is_stopped ? INT64_MAX : milliseconds_now() + RECENT_MILLISECONDS;
 }
 
 static bool has_seen(struct sightings *sightings, int signal)
 {
     int64_t asked = milliseconds_now();
     for (;;) {
-        note_signals(sightings);
-        if (sightings->last_seen[signal] > asked - RECENT_MILLISECONDS)
+        note_signals(sightings, false);
+        if (sightings->valid_until[signal] >= asked) {
+            /* `timeout` signals its child and then the group, which must count as one. */
+            sightings->valid_until[signal] = milliseconds_now() + ECHO_MILLISECONDS;
             return true;
+        }
         int left = (int)(asked + GRACE_MILLISECONDS - milliseconds_now());
         if (left <= 0)
             return false;
@@ -101,7 +110,7 @@ static _Noreturn void serve(int socket, pid_t launcher)
         struct pollfd waits[] = {{socket, POLLIN, 0}, {sightings.signals, POLLIN, 0}};
         struct request request = {0};
         poll(waits, 2, watched ? WATCH_MILLISECONDS : -1);
-        note_signals(&sightings);
+        note_signals(&sightings, watched);
         if (watched && is_stopped(launcher) && !is_stopped(watched))
             kill(launcher, SIGCONT);
         if (!waits[0].revents)

@@ -87,8 +87,7 @@ static void note_load_error(struct inventory *inventory, struct reading *reading
         inventory_want(inventory, culprit);
     if (starts_with(culprit, "/"))
         inventory_add_file(inventory, path_join(NULL, culprit));
-    inventory_add_places(
-        inventory, search_path_folders(event->changed_library_path, NULL, reading->start->cwd));
+
     reading->is_of_interest = true;
 }
 
@@ -106,6 +105,9 @@ static void note_event(struct inventory *inventory, struct reading *reading,
         note_dlopen(inventory, reading, event);
     if (equal(event->type, "dlresult") && event->error)
         note_load_error(inventory, reading, event);
+    if (equal(event->type, "setenv") && equal(event->name, "LD_LIBRARY_PATH"))
+        inventory_add_places(inventory,
+                             search_path_folders(event->text, NULL, reading->start->cwd));
     reading->is_of_interest |= is_one_of(event->type, "call abort");
     reading->has_ended |= equal(event->type, "exit");
 }

@@ -60,9 +60,12 @@ struct program inspect_program(const char *command)
         program.obstacle = "it is setuid or setgid";
     else if (contains(elf.interpreter, "ld-musl"))
         program.obstacle = "it uses musl, not glibc";
+    program.rejects_shim = program.obstacle != NULL;
     /* The loader itself has no interpreter either, but does have a soname. */
-    else if (elf.elf && !elf.interpreter && !file.soname)
+    if (!program.obstacle && elf.elf && !elf.interpreter && !file.soname)
         program.obstacle = "it is statically linked";
+    EACH (const char, needed, file.needed)
+        program.uses_asan |= contains(needed, "asan");
     elf_file_close(&elf);
     return program;
 }

@@ -6,7 +6,9 @@
 
 struct program {
     const char *path;     /* the ELF file behind the name and any #! lines; NULL if not found */
-    const char *obstacle; /* why its loader would reject the shim, as in "it is 32-bit" */
+    const char *obstacle; /* why the shim cannot go into it, as in "it is 32-bit" */
+    bool rejects_shim;    /* its loader would complain, rather than pass it on to children */
+    bool uses_asan;
 };
 
 struct program inspect_program(const char *command);

@@ -109,7 +109,7 @@ static const struct load *add_result(struct builder *builder, const struct event
     table_set(&builder->pending, key_of(event->thread), NULL);
     load->has_result = true;
     load->error = event->error;
-    load->changed_library_path = event->changed_library_path;
+
     count_one(builder, event->key, &load->count);
     return is_pending ? NULL : load;
 }
@@ -119,8 +119,7 @@ static const struct call *add_call(struct builder *builder, const struct event *
 {
     struct call *call = NEW(struct call, .function = or_else(event->function, "?"), .count = 1,
                             .library = object_of(builder, event->library), .moment = moment,
-                            .caller = object_of(builder, event->caller), .value = event->value,
-                            .visible_devices = event->visible_devices);
+                            .caller = object_of(builder, event->caller), .value = event->value);
     call->watched = watched_find(call->function);
     int major = call->library ? library_major(call->library->name) : -1;
     call->status = call->watched ? status_of(call->watched->api, major, event->status)

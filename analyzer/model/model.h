@@ -37,7 +37,7 @@ struct load {
     enum outcome outcome;
     const struct object *object; /* on success, where that is known */
     const char *error;           /* NULL on a failure whose text was never read */
-    const char *changed_library_path;
+
     bool has_result;
     bool is_other_namespace;
     bool is_start_up; /* not a dlopen: the program itself, which never reached main */
@@ -52,7 +52,6 @@ struct call {
     int64_t count;
     struct moment moment;
     bool is_forwarded; /* one library of a family passing the program's call to another */
-    const char *visible_devices;
 };
 
 enum ending_kind { ENDING_UNSEEN, ENDING_RUNNING, ENDING_EXEC, ENDING_EXIT, ENDING_SIGNAL };
@@ -110,6 +109,9 @@ struct loaded loaded_before(const struct process *process, int64_t order);
 /* The process's own, after those that its ancestors made before forking it. */
 struct list loads_with_inherited(const struct process *process);
 struct list calls_with_inherited(const struct process *process);
+
+/* The variable as the program had it by then, for the two whose changes are recorded. */
+const char *variable_at(const struct process *process, const char *name, struct moment moment);
 
 bool ending_is_failure(struct ending ending);
 /* By a fault of its own, as opposed to a signal that someone sent. */

@@ -63,6 +63,22 @@ struct list calls_with_inherited(const struct process *process)
     return calls;
 }
 
+const char *variable_at(const struct process *process, const char *name, struct moment moment)
+{
+    const char *value = variable_in(process->env, name);
+    struct list lineage = lineage_of(process);
+    for (size_t i = 0; i < lineage.count; i++) {
+        EACH (const struct step, step, ((struct process *)lineage.items[i])->steps) {
+            const struct event *event = step->event;
+            if (equal(event->type, "setenv") && equal(event->name, name) &&
+                event->time <= moment.time && !(event->if_unset && value) &&
+                is_before_fork((struct moment){.time = event->time}, list_at(&lineage, i + 1)))
+                value = event->text;
+        }
+    }
+    return value;
+}
+
 bool ending_is_failure(struct ending ending)
 {
     return ending.kind == ENDING_SIGNAL || (ending.kind == ENDING_EXIT && ending.number != 0);

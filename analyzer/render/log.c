@@ -67,6 +67,9 @@ static const char *describe_step(const struct step *step)
     if (equal(event->type, "dlsym"))
         return format("dlsym  %s by %s: failed: %s", or_else(event->name, ""),
                       name_of(step->object), or_else(event->error, ""));
+    if (equal(event->type, "setenv"))
+        return event->text ? format("setenv %s=%s", or_else(event->name, ""), event->text)
+                           : format("unset  %s", or_else(event->name, ""));
     if (equal(event->type, "abort"))
         return format("abort  by %s", name_of(step->object));
     return NULL;

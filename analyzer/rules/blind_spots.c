@@ -1,6 +1,8 @@
 /* What the trace cannot show. Silence from a place that we cannot see is not health. */
 #include "rules/inquiry.h"
 
+#include <signal.h>
+
 #include "base/text.h"
 
 enum { STATUS_COULD_NOT_START = 127 };
@@ -38,6 +40,9 @@ static bool judge_command(struct report *report)
                    model->ending.number == STATUS_COULD_NOT_START,
                "status 127 suggests a child that could not start, which leaves no events; put "
                "cudawhy directly in front of that program") ||
+           add(report, model->ending.kind == ENDING_SIGNAL && model->ending.number == SIGSYS,
+               "SIGSYS comes from a seccomp filter, which the shim's own system calls may have set "
+               "off; try without cudawhy") ||
            add(report, model->ending.kind == ENDING_UNSEEN,
                format("the end of %s was not seen: a signal killed it, or it became a program that "
                       "cannot be traced",

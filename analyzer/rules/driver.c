@@ -301,9 +301,7 @@ static void judge_device(struct inquiry *inquiry, struct driver_story *story)
     if (!no_device ||
         !(story->symptom || (no_device == count && asks_for_the_gpu(inquiry, count->caller))))
         return;
-    const char *visible = equal(no_device->function, "cuInit")
-                              ? no_device->visible_devices
-                              : variable_in(inquiry->process->env, "CUDA_VISIBLE_DEVICES");
+    const char *visible = variable_at(inquiry->process, "CUDA_VISIBLE_DEVICES", no_device->moment);
     if (!host_shows_gpu(host)) {
         struct finding *finding =
             add_driver_finding(inquiry, story, "device-missing", no_device->moment,

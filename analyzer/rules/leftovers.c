@@ -60,6 +60,29 @@ static void report_statuses(struct inquiry *inquiry, const struct call *failure)
     finding->fix.summary = NEXT_STEP;
 }
 
+/* Libraries probe for optional functions, so only a look-up that the failure followed counts. */
+static void judge_last_lookup(struct inquiry *inquiry)
+{
+    const struct step *last = NULL;
+    EACH (const struct step, step, inquiry->process->steps)
+        if (is_one_of(step->event->type, "dlsym dlopen call"))
+            last = step;
+    EACH (const struct finding, finding, inquiry->findings)
+        if (finding->severity == SEVERITY_CAUSE || finding->leaves_doubt)
+            return;
+    if (!last || !equal(last->event->type, "dlsym") || !ending_is_failure(inquiry->process->ending))
+        return;
+    struct finding *finding = add_finding(inquiry, "unexplained-load", SEVERITY_WARNING,
+                                          (struct moment){.time = last->event->time},
+                                          format("%s was not found, and then the program failed",
+                                                 or_else(last->event->name, "a function")));
+    finding->leaves_doubt = true;
+    add_evidence(finding, "loader", last->event->error);
+    add_evidence(finding, "asked by",
+                 last->object ? describe_file(last->object->asker.file) : NULL);
+    finding->fix.summary = NEXT_STEP;
+}
+
 void judge_leftovers(struct inquiry *inquiry)
 {
     EACH (const struct need, need, inquiry->needs)
@@ -69,7 +92,8 @@ void judge_leftovers(struct inquiry *inquiry)
         if (is_programs_failure(call) && !list_has(inquiry->explained_calls, call) &&
             !succeeded_later(inquiry, call)) {
             report_statuses(inquiry, call);
-            return;
+            break;
         }
     }
+    judge_last_lookup(inquiry);
 }

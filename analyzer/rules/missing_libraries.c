@@ -180,12 +180,13 @@ static void report_unreachable(struct inquiry *inquiry, const struct need *need,
         inquiry, need, "library-unreachable",
         format("%s is installed, but not where %s looks", name, who_asks(inquiry, need)));
     add_evidence(finding, "found in", format("%s%s", folder, describe_origin(copy)));
-    if (need->load->changed_library_path)
+    const char *set_later = variable_at(inquiry->process, "LD_LIBRARY_PATH", need->load->moment);
+    if (set_later && !equal(set_later, inquiry->search.library_path))
         add_evidence(
             finding, "too late",
             format("the program set LD_LIBRARY_PATH to \"%s\" itself, but the loader reads "
                    "it only when the process starts",
-                   need->load->changed_library_path));
+                   set_later));
     if (contains(need->wanted, "/"))
         finding->fix.summary =
             format("it asks for exactly %s; point it at %s instead", need->wanted, copy->path);

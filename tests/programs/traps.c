@@ -3,8 +3,11 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -234,7 +237,7 @@ static void descriptors(void)
         printf("%s ", entry->d_name);
     for (int descriptor = 3; descriptor < 256; descriptor++)
         close(descriptor);
-    int own = memfd_create("own", 0);
+    int own = open("own", O_RDWR | O_CREAT | O_TRUNC, 0600);
     call(library, "cudnnDestroy", 4000);
     printf("descriptor %d holds %ld bytes\n", own, (long)lseek(own, 0, SEEK_END));
 }
@@ -272,6 +275,87 @@ static void repeats(void)
     printf("%d\n", destroy(5000));
 }
 
+static void calls_null(void)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    call(open_library(0), "cudnnNoSuchThing", 0);
+}
+
+static void unread_error(void)
+{
+    fail_to_load();
+}
+
+static atomic_bool is_done;
+
+static void *grow_environment(void *unused)
+{
+    for (int i = 0; i < 5000; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "VARIABLE_%d", i);
+        setenv(name, "value", 1);
+    }
+    is_done = true;
+    return unused;
+}
+
+static void changing_environment(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, grow_environment, NULL);
+    for (int i = 0; !is_done && i < 3000; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "/absent/%d.so", i);
+        if (dlopen(name, RTLD_NOW))
+            exit(1);
+    }
+    pthread_join(thread, NULL);
+    puts("done");
+}
+
+static atomic_bool is_iterating;
+
+static int linger(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)info, (void)size, (void)unused;
+    is_iterating = true;
+    while (!is_done)
+        usleep(1000);
+    return 1;
+}
+
+static void *iterate(void *unused)
+{
+    dl_iterate_phdr(linger, NULL);
+    return unused;
+}
+
+/* The child inherits dl_iterate_phdr's lock from a thread that it does not have. */
+static void fork_during_iteration(void)
+{
+    pthread_t thread;
+    int status = 1;
+    dlclose(open_library(0));
+    pthread_create(&thread, NULL, iterate, NULL);
+    while (!is_iterating)
+        usleep(1000);
+    if (fork() == 0) {
+        alarm(5);
+        _exit(dlsym(RTLD_DEFAULT, "cuInit") != NULL);
+    }
+    wait(&status);
+    is_done = true;
+    pthread_join(thread, NULL);
+    puts(status ? "stuck" : "done");
+}
+
+#ifdef OWN_ASAN_OPTIONS
+const char *__asan_default_options(void)
+{
+    return "detect_leaks=0";
+}
+#endif
+
 // clang-format off
 #define TRAP(function) {#function, function}
 static const struct {
@@ -281,7 +365,8 @@ static const struct {
     TRAP(caller_identity), TRAP(errors), TRAP(phantoms), TRAP(two_majors), TRAP(addresses),
     TRAP(pointer_identity), TRAP(arguments), TRAP(unwinding), TRAP(fiber), TRAP(reload),
     TRAP(races), TRAP(one_failure), TRAP(no_writable_code), TRAP(descriptors),
-    TRAP(no_descriptors_left), TRAP(small_files_only), TRAP(repeats),
+    TRAP(no_descriptors_left), TRAP(small_files_only), TRAP(repeats), TRAP(calls_null),
+    TRAP(unread_error), TRAP(changing_environment), TRAP(fork_during_iteration),
 };
 // clang-format on
 

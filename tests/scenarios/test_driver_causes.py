@@ -120,6 +120,15 @@ def test_a_hidden_device_is_not_called_missing(sandboxed_machine, create, tmp_pa
     )
 
 
+def test_a_device_that_the_program_hides_from_itself(sandboxed_machine, create, tmp_path):
+    stage_gpu(sandboxed_machine, tmp_path)
+    doubles.driver(tmp_path / "driver")
+    python, _, code = create()
+    code = f"import os; os.environ['CUDA_VISIBLE_DEVICES'] = ''\n{code}"
+    run = sandboxed_machine.trace(python, "-c", code, LD_LIBRARY_PATH=tmp_path / "driver")
+    assert (run.causes, run.cause["fix"]["env"]) == (["device-hidden"], {})
+
+
 def test_an_unknown_driver_fault_is_said_to_be_unknown(bare_machine, create, tmp_path):
     doubles.driver(tmp_path / "driver", init_status=803)
     run = bare_machine.trace(*create(), LD_LIBRARY_PATH=tmp_path / "driver")

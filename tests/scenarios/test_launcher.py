@@ -88,15 +88,20 @@ class Terminal:
 
 
 @pytest.fixture
-def terminal(machine):
+def shell(machine):
+    shell = Terminal(machine.environment(PS1="prompt>", TERM="xterm"))
+    yield shell
+    os.close(shell.descriptor)
+    os.kill(shell.pid, signal.SIGKILL)
+    os.waitpid(shell.pid, 0)
+
+
+@pytest.fixture
+def terminal(machine, shell):
     (machine.folder / "counter.py").write_text(SIGNAL_COUNTER)
-    terminal = Terminal(machine.environment(PS1="prompt>", TERM="xterm"))
-    terminal.type(f"{CUDAWHY} {sys.executable} {machine.folder}/counter.py\n")
-    terminal.expect("ready")
-    yield terminal
-    os.close(terminal.descriptor)
-    os.kill(terminal.pid, signal.SIGKILL)
-    os.waitpid(terminal.pid, 0)
+    shell.type(f"{CUDAWHY} {sys.executable} {machine.folder}/counter.py\n")
+    shell.expect("ready")
+    return shell
 
 
 def test_pipes_and_the_exit_status_are_the_programs(machine):
@@ -215,6 +220,30 @@ def test_ctrl_z_stops_the_job_and_fg_resumes_it(terminal):
     wait_until(lambda: os.tcgetpgrp(terminal.descriptor) != terminal.pid)
     terminal.type("\x03")
     assert terminal.expect("\x1b[1mcudawhy:").count("got 2") == 1
+
+
+def test_a_signal_sent_to_a_stopped_job_arrives_once(terminal):
+    terminal.type("\x1a")
+    terminal.expect("prompt>")
+    terminal.type("kill -USR1 %1; sleep 0.6; fg\n")
+    assert terminal.expect("cudawhy:").count(f"got {int(signal.SIGUSR1)}") == 1
+
+
+def test_a_program_that_makes_its_own_group_keeps_the_terminal(shell):
+    shell.type(f"{CUDAWHY} timeout 20 sed 's/typed/read/;q'\ntyped line\n")
+    assert "read line" in shell.expect("exited normally")
+
+
+def test_timeout_in_front_signals_the_program_once(machine):
+    run = machine.run("timeout", "1.5", CUDAWHY, sys.executable, "-c", SIGNAL_COUNTER)
+    assert run.stdout.splitlines()[1:] == [f"got {int(signal.SIGTERM)}"]
+
+
+def test_as_process_1_it_reaps_orphans(sandboxed_machine):
+    sandboxed_machine.sandbox += ["--unshare-pid", "--as-pid-1", "--proc", "/proc"]
+    run = sandboxed_machine.cudawhy("sh", "-c", "(true &); sleep 0.5; cat /proc/[0-9]*/stat")
+    assert "(sh) S" in run.stdout
+    assert ") Z" not in run.stdout
 
 
 def test_with_no_writable_folder_the_program_runs_anyway(sandboxed_machine):

@@ -155,6 +155,29 @@ def test_sanitized_programs_run(machine, watched, tmp_path, sanitizer):
     assert machine.trace(program, "one_failure", watched).failures == {("cudnnDestroy", 4000): 1}
 
 
+def test_a_program_with_asan_defaults_of_its_own_runs(machine, watched, tmp_path):
+    program = doubles.build(
+        "programs/traps.c", tmp_path / "traps", "-fPIC", "-fsanitize=address", OWN_ASAN_OPTIONS=1
+    )
+    assert machine.trace(program, "one_failure", watched).stdout == "4000\n"
+
+
+def test_a_profiled_program_is_traced(machine, watched, tmp_path):
+    program = doubles.build("programs/binder.c", tmp_path / "binder", watched, "-pg")
+    assert ("cudnnCreate", 2002) in machine.trace(program, LD_LIBRARY_PATH=tmp_path).failures
+
+
+@pytest.mark.parametrize("trap", ["changing_environment", "fork_during_iteration"])
+def test_other_threads_cannot_trip_the_shim(machine, traps, watched, trap):
+    assert machine.trace(traps, trap, watched).stdout == "done\n"
+
+
+def test_a_failed_dlsym_is_recorded_though_the_program_calls_null(machine, traps, watched):
+    run = machine.trace(traps, "calls_null", watched)
+    assert (run.verdict, run.warnings) == ("unknown", ["unexplained-load"])
+    assert "undefined symbol: cudnnNoSuchThing" in run.text
+
+
 def test_another_dlopen_wrapper_works_before_and_after_ours(machine, traps, watched, tmp_path):
     other = doubles.library(tmp_path / "libinterposer.so", "programs/interposer.c")
     run = machine.trace(traps, "one_failure", watched, LD_PRELOAD=other)
@@ -172,17 +195,16 @@ def test_the_same_files_are_mapped(machine, env):
         {Path(path).name for path in re.findall(r" (/.*)", run.stdout)}
         for run in [machine.run(env.python, "-c", code), machine.cudawhy(env.python, "-c", code)]
     )
-    assert plain <= traced
-    assert traced - plain <= {"libcudawhy.so", "libdl.so.2"}
+    assert traced == plain | {"libcudawhy.so"}
 
 
 def test_the_shim_needs_only_old_glibc_and_exports_only_its_hooks():
     listing = subprocess.check_output(["readelf", "-W", "-d", "-V", "--dyn-syms", SHIM], text=True)
     needed = set(re.findall(r"Shared library: \[(.*)\]", listing))
-    assert needed == {"libc.so.6", "libdl.so.2", "ld-linux-x86-64.so.2"}
+    assert needed == {"libc.so.6", "ld-linux-x86-64.so.2"}
     assert set(re.findall(r"GLIBC_[\d.]+", listing)) == {"GLIBC_2.2.5"}
     assert set(re.findall(r"GLOBAL +DEFAULT +\d+ (\w+)", listing)) == {
         *("dlopen", "dlmopen", "dlsym", "dlvsym", "dlclose", "dlinfo", "dlerror", "dladdr"),
         *("dladdr1", "abort", "_exit", "_Exit", "__gmon_start__", "__asan_default_options"),
-        "cudawhy_scan",
+        *("setenv", "unsetenv", "putenv", "cudawhy_scan"),
     }

@@ -43,12 +43,13 @@ WHEELS = {
     ],
 }
 
-# PyPI has no driver library, no link-time stub and no cuDNN 7.
+# PyPI has no driver library, no link-time stub, no cuDNN 7 and no old glibc.
 CONDA_PACKAGES = {
     "driver-575": "cuda-compat-impl=575.57.08",
     "driver-595": "cuda-compat-impl=595.45.04",
     "driver-stub": "cuda-driver-dev_linux-64=13.2.75",
     "cudnn-7.6": "cudnn=7.6.5.32=h5754881_1",
+    "glibc-2.17": "sysroot_linux-64=2.17",
 }
 
 

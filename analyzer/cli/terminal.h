@@ -1,0 +1,16 @@
+/* Keeps the terminal with a program that makes a process group of its own, as `timeout` does.
+ * Run directly, it would lead the job's group already and stay where it was. */
+#ifndef CUDAWHY_CLI_TERMINAL_H
+#define CUDAWHY_CLI_TERMINAL_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Whether to follow: we lead the job, and no pager after us in a pipeline needs the keyboard. */
+bool terminal_should_follow(void);
+
+/* SIGTTOU must be blocked for both. */
+void terminal_follow(pid_t program);
+void terminal_take_back(void);
+
+#endif
