@@ -8,7 +8,8 @@ JOBS := -j$(shell nproc)
 # nothing behind our back, touch no floating-point register, and need no allocator for its TLS.
 SHIM_FLAGS := $(LANGUAGE) -fPIC -fvisibility=hidden -ffreestanding -fno-stack-protector \
 	-U_FORTIFY_SOURCE -ftls-model=initial-exec -mgeneral-regs-only -fcf-protection
-SHIM_LINK := -shared -nostartfiles -Wl,-soname,libcudawhy.so,-z,now,-z,nodelete,-z,defs
+SHIM_LINK := -shared -nostartfiles -Wl,-soname,libcudawhy.so,-z,now,-z,nodelete,-z,defs \
+	-Wl,--version-script=shim/versions.map
 ANALYZER_FLAGS := $(LANGUAGE) -Ianalyzer
 ANALYZER_LIBS := -lelf -ljansson -lz -lzstd
 
@@ -41,8 +42,8 @@ $(BUILD)/objects/%.o: % Makefile | packages-present
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(WARNINGS) $(ANALYZER_FLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/libcudawhy.so: $(SHIM_OBJECTS)
-	$(CC) $(CFLAGS) $^ $(SHIM_LINK) -o $@
+$(BUILD)/libcudawhy.so: $(SHIM_OBJECTS) shim/versions.map
+	$(CC) $(CFLAGS) $(SHIM_OBJECTS) $(SHIM_LINK) -o $@
 
 # Static, so that the broken LD_LIBRARY_PATH it is asked about cannot break it too.
 $(BUILD)/cudawhy: $(ANALYZER_OBJECTS)

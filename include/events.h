@@ -16,6 +16,7 @@ enum {
     EVENTS_MODE_AFTER_LOSS = 0700, /* instead of 0600, once a write to the file has failed */
 };
 
+#define SHIM_NAME "libcudawhy.so"
 #define EVENTS_SUFFIX ".events"
 #define EVENTS_FOLDER_VARIABLE "CUDAWHY_DIR"
 

@@ -70,9 +70,9 @@ void buffer_add_number(struct buffer *buffer, int64_t number)
         buffer_add_byte(buffer, reversed[--count]);
 }
 
-char **environment_entry(const char *name)
+char **environment_entry(char **environment, const char *name)
 {
-    for (char **entry = environ; entry && *entry; entry++) {
+    for (char **entry = environment; entry && *entry; entry++) {
         const char *rest = text_after(*entry, name);
         if (rest && *rest == '=')
             return entry;
@@ -82,7 +82,7 @@ char **environment_entry(const char *name)
 
 const char *environment_value(const char *name)
 {
-    char **entry = environment_entry(name);
+    char **entry = environment_entry(environ, name);
     return entry ? *entry + text_length(name) + 1 : NULL;
 }
 

@@ -40,7 +40,7 @@ void buffer_add(struct buffer *buffer, const char *text);
 void buffer_add_number(struct buffer *buffer, int64_t number);
 
 /* The whole "NAME=value" entry's place in the environment, or NULL. */
-char **environment_entry(const char *name);
+char **environment_entry(char **environment, const char *name);
 const char *environment_value(const char *name);
 
 int64_t microseconds_now(void);

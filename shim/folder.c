@@ -40,7 +40,7 @@ static const char *make_variable_absolute(const char *relative)
     buffer_add(&text, relative);
     if (text.overflowed)
         return NULL;
-    *environment_entry(EVENTS_FOLDER_VARIABLE) = entry;
+    *environment_entry(environ, EVENTS_FOLDER_VARIABLE) = entry;
     return value;
 }
 

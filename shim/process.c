@@ -59,7 +59,7 @@ static const char *read_boot_id(void)
 
 static bool record_start(void)
 {
-    static const char *const variables[] = {RECORDED_VARIABLES};
+
     static char program[PATH_MAX];
     static char folder[PATH_MAX];
     static char mounts[32];
@@ -73,10 +73,7 @@ static bool record_start(void)
     event_text(&event, "program", read_link("/proc/self/exe", program, sizeof program));
     event_text(&event, "invoked_as", (const char *)real()->getauxval(AT_EXECFN));
     event_text(&event, "cwd", SYS(getcwd, folder, sizeof folder) > 0 ? folder : NULL);
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        char **entry = environment_entry(variables[i]);
-        event_item(&event, "env", entry ? *entry : NULL);
-    }
+    event_environment(&event, environ);
     event_write(&event);
 
     return true;
@@ -111,8 +108,7 @@ static void after_fork_in_child(void)
     event_write(&event);
 }
 
-/* A vfork child shares our memory, and its end is not ours. */
-static bool is_own_process(void)
+bool process_is_own(void)
 {
     return recording && SYS(getpid) == own_pid;
 }
@@ -129,35 +125,35 @@ static void record_end(const char *type, const char *key, int64_t value)
 static void at_exit(int status, void *unused)
 {
     (void)unused;
-    if (is_own_process())
+    if (process_is_own())
         record_end("exit", "status", status & 0xff);
 }
 
 /* Not in at_exit, which comes after an older libdl's destructor has freed the error. */
 __attribute__((destructor)) static void finalise(void)
 {
-    if (is_own_process())
+    if (process_is_own())
         loads_settle_at_exit();
 }
 
 /* Leaves dlerror unread: _exit is what signal handlers call. */
 void *before_exit_now(int status)
 {
-    if (is_own_process())
+    if (process_is_own())
         record_end("exit", "status", status & 0xff);
-    return real()->exit_now;
+    return real_next("_exit");
 }
 
 void *before_abort(long unused0, long unused1, long unused2, uintptr_t return_address)
 {
     (void)unused0, (void)unused1, (void)unused2;
-    if (is_own_process()) {
+    if (process_is_own()) {
         /* abort does not return, so the address after its call may lie outside the caller. */
         int64_t caller = object_id_at(return_address - 1);
         loads_settle_at_abort(caller);
         record_end("abort", "caller", caller);
     }
-    return real()->abort;
+    return real_next("abort");
 }
 
 /* The first library to initialise gets here, which may be before libc has set `environ`. */

@@ -6,4 +6,7 @@
 
 bool process_is_recording(void);
 
+/* The same, but false in a vfork child, which shares our memory and whose end is not ours. */
+bool process_is_own(void);
+
 #endif

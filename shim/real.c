@@ -29,6 +29,11 @@ static void *find(const char *name, enum source source)
     return NULL;
 }
 
+void *real_next(const char *name)
+{
+    return find(name, NEXT_DEFINITION);
+}
+
 /* Threads that race in these two store the same values. */
 
 const struct real_functions *real(void)
@@ -36,8 +41,7 @@ const struct real_functions *real(void)
     static struct real_functions functions;
     static atomic_bool found;
     if (!found) {
-        functions.abort = find("abort", NEXT_DEFINITION);
-        functions.exit_now = find("_exit", NEXT_DEFINITION);
+
         functions.setenv = find("setenv", NEXT_DEFINITION);
         functions.unsetenv = find("unsetenv", NEXT_DEFINITION);
         functions.putenv = find("putenv", NEXT_DEFINITION);

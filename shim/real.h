@@ -8,7 +8,7 @@
 #include <link.h>
 
 struct real_functions {
-    void *abort, *exit_now, *setenv, *unsetenv, *putenv;
+    void *setenv, *unsetenv, *putenv;
 
     /* glibc's own */
     int (*dl_iterate_phdr)(int (*)(struct dl_phdr_info *, size_t, void *), void *);
@@ -27,6 +27,9 @@ struct real_dl_functions {
 
 /* Both are usable from the first instruction of the process, before any constructor. */
 const struct real_functions *real(void);
+
+/* Looked up anew each time, for hooks that run about once in a process. */
+void *real_next(const char *name);
 
 /* Before glibc 2.34 these are in libdl, and all give 0 until the program loads it. The shim does
  * not name libdl itself: a program that brings its own glibc would get the system's. */

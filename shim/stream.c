@@ -145,6 +145,15 @@ void event_item(struct event *event, const char *key, const char *text)
     add_text(event, key, FIELD_ITEM, text);
 }
 
+void event_environment(struct event *event, char **environment)
+{
+    static const char *const variables[] = {RECORDED_VARIABLES};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        char **entry = environment_entry(environment, variables[i]);
+        event_item(event, "env", entry ? *entry : NULL);
+    }
+}
+
 void event_write(struct event *event)
 {
     long lost_before = atomic_exchange(&lost, 0);

@@ -25,6 +25,8 @@ void event_number(struct event *event, const char *key, int64_t number);
 /* These two skip a NULL text. */
 void event_text(struct event *event, const char *key, const char *text);
 void event_item(struct event *event, const char *key, const char *text);
+/* Adds the variables that may be recorded, and no others. */
+void event_environment(struct event *event, char **environment);
 void event_write(struct event *event);
 
 /* Notes something that should have been recorded and was not. */

@@ -5,7 +5,7 @@
 
 	.text
 
-/* Calls BEFORE(argument 0, 1, 2, return address), then jumps to the function that it returns.
+/* Calls BEFORE(argument 0, 1, 2, return address, argument 5), then jumps to what that returns.
  * glibc takes RUNPATH, $ORIGIN and the RTLD_NEXT scope from the return address, so the real
  * function must find the program's own on the stack. */
 .macro HOOK name, before
@@ -15,21 +15,19 @@
 \name:
 	.cfi_startproc
 	endbr64
-	push %rdi
+	.irp register, rax, r9, r8, rcx, rdx, rsi, rdi
+	push %\register
 	.cfi_adjust_cfa_offset 8
-	push %rsi
-	.cfi_adjust_cfa_offset 8
-	push %rdx
-	.cfi_adjust_cfa_offset 8
-	mov 24(%rsp), %rcx
+	.endr
+	mov 56(%rsp), %rcx
+	mov %r9, %r8
 	call \before
-	pop %rdx
+	mov %rax, %r11
+	.irp register, rdi, rsi, rdx, rcx, r8, r9, rax
+	pop %\register
 	.cfi_adjust_cfa_offset -8
-	pop %rsi
-	.cfi_adjust_cfa_offset -8
-	pop %rdi
-	.cfi_adjust_cfa_offset -8
-	jmp *%rax
+	.endr
+	jmp *%r11
 	.cfi_endproc
 	.size \name, . - \name
 .endm
@@ -43,6 +41,14 @@
 	HOOK setenv, before_setenv
 	HOOK unsetenv, before_unsetenv
 	HOOK putenv, before_putenv
+	HOOK execve, before_execve
+	HOOK execv, before_execv
+	HOOK execl, before_execl
+	HOOK execvpe, before_execvpe
+	HOOK execvp, before_execvp
+	HOOK execlp, before_execlp
+	HOOK posix_spawn, before_posix_spawn
+	HOOK posix_spawnp, before_posix_spawnp
 	HOOK abort, before_abort
 	HOOK _exit, before_exit_now
 	HOOK _Exit, before_exit_now

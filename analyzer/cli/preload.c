@@ -13,8 +13,6 @@
 #include "collect/machine.h"
 #include "events.h"
 
-#define SHIM_NAME "libcudawhy.so"
-
 static const char *find_shim(const char *own_folder)
 {
     const char *beside = path_join(own_folder, SHIM_NAME);

@@ -3,10 +3,13 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "collect/execs.h"
 #include "collect/host.h"
 #include "collect/inventory.h"
 #include "collect/machine.h"
 #include "collect/places.h"
+#include "collect/versions.h"
+#include "events.h"
 #include "loader/search.h"
 #include "nvidia/libraries.h"
 #include "trace/trace.h"
@@ -16,6 +19,7 @@ struct collector {
     struct inventory inventory;
     struct table places_added; /* so that a thousand like processes cost one look */
     struct table argv0_by_stream;
+    struct starts starts;
     bool must_search; /* a run that asked nothing of CUDA and missed nothing is spared it */
 };
 
@@ -32,7 +36,7 @@ static void add_environment(struct collector *collector, struct list environment
         return;
     struct list places =
         search_path_folders(variable_in(environment, "LD_LIBRARY_PATH"), NULL, cwd);
-    add_environment_places(&places, environment);
+    add_environment_places(&places, environment, cwd);
     inventory_add_places(&collector->inventory, places);
 }
 
@@ -51,10 +55,46 @@ static void add_python(struct collector *collector, const struct stream *stream,
     inventory_add_places(&collector->inventory, places);
 }
 
+/* A program whose own libraries are missing dies before the shim can say anything. */
+static void add_unstarted_program(struct collector *collector, const char *program,
+                                  struct list environment, const char *cwd)
+{
+    const struct file *file = inventory_add_file(&collector->inventory, program);
+    if (!file || !list_has_text(file->needed, "libc.so.6"))
+        return;
+    collector->must_search = true;
+    collector->inventory.wants_every_dependency = true;
+    add_environment(collector, environment, cwd);
+    struct list beside = {0};
+    list_add(&beside, path_folder(program));
+    list_add(&beside, path_join(path_folder(program), "../lib"));
+    inventory_add_places(&collector->inventory, beside);
+}
+
+/* The event is marked here, where all the starts are at hand. */
+static void mark_if_unseen(struct collector *collector, const struct stream *stream,
+                           const struct event *exec, json_t *json)
+{
+    if (!exec->path || claim_start(&collector->starts, exec, stream->start->pid))
+        return;
+    bool had_shim = contains(variable_in(exec->env, "LD_PRELOAD"), SHIM_NAME);
+    if (had_shim && is_still_starting(exec))
+        return;
+    json_object_set_new(json, "unseen", json_integer(1));
+    /* Without the shim, silence is no sign that it died before main. */
+    const char *program = had_shim ? real_path(path_join(exec->cwd, exec->path)) : NULL;
+    if (!program)
+        return;
+    json_object_set_new(json, "program", json_from_text(program));
+    add_unstarted_program(collector, program, exec->env, exec->cwd);
+}
+
 /* What one process's events say about where to look. */
 struct reading {
     const struct event *start;
-    struct table attempts; /* by key */
+    struct table attempts;                    /* by key */
+    struct table files;                       /* by object id */
+    struct file *last_to_ask_drivers_version; /* unless cuInit followed */
     bool is_of_interest;
     bool has_ended;
 };
@@ -98,7 +138,8 @@ static void note_event(struct inventory *inventory, struct reading *reading,
         const char *path =
             *event->path ? path_join(event->cwd, event->path) : reading->start->program;
         if (starts_with(path, "/"))
-            inventory_add_file(inventory, path);
+            table_set(&reading->files, format("%ld", event->object),
+                      inventory_add_file(inventory, path));
         reading->is_of_interest |= family_of(event->path) != NULL;
     }
     if (equal(event->type, "dlopen") && event->name)
@@ -108,6 +149,11 @@ static void note_event(struct inventory *inventory, struct reading *reading,
     if (equal(event->type, "setenv") && equal(event->name, "LD_LIBRARY_PATH"))
         inventory_add_places(inventory,
                              search_path_folders(event->text, NULL, reading->start->cwd));
+    if (equal(event->function, "cuDriverGetVersion"))
+        reading->last_to_ask_drivers_version =
+            table_get(&reading->files, format("%ld", event->caller));
+    if (equal(event->function, "cuInit"))
+        reading->last_to_ask_drivers_version = NULL;
     reading->is_of_interest |= is_one_of(event->type, "call abort");
     reading->has_ended |= equal(event->type, "exit");
 }
@@ -122,11 +168,15 @@ static void collect_stream(struct collector *collector, const struct stream *str
         const struct event *event = record_from_json(&EVENT_RECORD, json, &error);
         if (!event)
             continue;
+        if (equal(event->type, "exec"))
+            mark_if_unseen(collector, stream, event, json);
         trace_write_json(collector->out, json);
         note_event(&collector->inventory, &reading, event);
         if (event->argv.count)
             table_set(&collector->argv0_by_stream, stream->path, event->argv.items[0]);
     }
+    if (reading.last_to_ask_drivers_version)
+        read_compilers_cuda(reading.last_to_ask_drivers_version);
     struct process_state state = {
         .process = number,
         .running = !reading.has_ended && stream_is_running(stream),
@@ -141,27 +191,6 @@ static void collect_stream(struct collector *collector, const struct stream *str
         add_environment(collector, reading.start->env, reading.start->cwd);
         add_python(collector, stream, number);
     }
-}
-
-static bool has_started(struct streams streams, const struct run *run)
-{
-    EACH (const struct stream, stream, streams.all)
-        if (stream->start->pid == run->pid)
-            return true;
-    return false;
-}
-
-/* A program whose own libraries are missing dies before the shim can say anything. */
-static void add_unstarted_program(struct collector *collector, const struct run *run)
-{
-    collector->must_search = true;
-    collector->inventory.wants_every_dependency = true;
-    inventory_add_file(&collector->inventory, run->program);
-    add_environment(collector, run->env, run->cwd);
-    struct list beside = {0};
-    list_add(&beside, path_folder(run->program));
-    list_add(&beside, path_join(path_folder(run->program), "../lib"));
-    inventory_add_places(&collector->inventory, beside);
 }
 
 static void search_the_machine(struct collector *collector, const struct host *host)
@@ -185,7 +214,7 @@ static void write_all(FILE *out, const struct record_type *type, struct list rec
 
 void collect_trace(struct streams streams, const struct run *run, FILE *out)
 {
-    struct collector collector = {.out = out};
+    struct collector collector = {.out = out, .starts = index_starts(streams)};
     struct host host = read_host();
     trace_begin(out);
     if (run)
@@ -194,8 +223,8 @@ void collect_trace(struct streams streams, const struct run *run, FILE *out)
         collect_stream(&collector, streams.all.items[i], (int64_t)i + 1);
     if (streams.unreadable)
         trace_write(out, &PROCESS_RECORD, &(struct process_state){.events_lost = true});
-    if (run && run->program && !run->untraced && !has_started(streams, run))
-        add_unstarted_program(&collector, run);
+    if (run && run->program && !run->untraced && !has_started_since(&collector.starts, run->pid, 0))
+        add_unstarted_program(&collector, run->program, run->env, run->cwd);
     if (collector.must_search) {
         search_the_machine(&collector, &host);
         host.folders_searched = (int64_t)collector.inventory.places.count;

@@ -44,20 +44,24 @@ void inventory_add_places(struct inventory *inventory, struct list folders)
         add_place(inventory, folder);
 }
 
-void inventory_add_file(struct inventory *inventory, const char *path)
+struct file *inventory_add_file(struct inventory *inventory, const char *path)
 {
     struct stat status;
     const char *folder = resolve_folder(inventory, path_folder(path));
-    path = folder ? path_join(folder, path_name(path)) : NULL;
-    if (!path || table_get(&inventory->files_by_path, path) || lstat(path, &status) != 0)
-        return;
-    struct file *file = NEW(struct file, .path = path);
+    if (!folder)
+        return NULL;
+    path = path_join(folder, path_name(path));
+    struct file *file = table_get(&inventory->files_by_path, path);
+    if (file || lstat(path, &status) != 0)
+        return file;
+    file = NEW(struct file, .path = path);
     table_set(&inventory->files_by_path, path, file);
     list_add(&inventory->files, file);
     struct elf_file elf = elf_file_open(file);
     find_package(&inventory->packages, file);
     read_version(file, &elf);
     elf_file_close(&elf);
+    return file;
 }
 
 void inventory_add_name(struct inventory *inventory, const char *name)

@@ -16,8 +16,8 @@ struct inventory {
     struct packages packages;
 };
 
-/* Paths are absolute. A file that does not exist is ignored. */
-void inventory_add_file(struct inventory *inventory, const char *path);
+/* Paths are absolute. A file that does not exist gives NULL. */
+struct file *inventory_add_file(struct inventory *inventory, const char *path);
 void inventory_add_places(struct inventory *inventory, struct list folders);
 
 /* Look for files of exactly this name. */

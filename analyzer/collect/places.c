@@ -67,14 +67,31 @@ static void add_sites_under(struct list *folders, const char *root, const char *
         add_site_packages_places(folders, site);
 }
 
+/* Import statements in these files name no folder, and so add nothing. */
+static void add_sites_of_pth_files(struct list *folders, const char *site_packages)
+{
+    struct list files = {0};
+    add_matching(&files, site_packages, "*.pth");
+    EACH (const char, file, files) {
+        struct list lines = split(read_file(file, NULL), "\r\n");
+        EACH (const char, line, lines)
+            if (*line)
+                add_site_packages_places(folders, path_join(site_packages, line));
+    }
+}
+
 void add_python_places(struct list *folders, const struct python *python)
 {
     add_site_packages_places(folders, python->site_packages);
+    add_sites_of_pth_files(folders, python->site_packages);
     add_prefix_places(folders, python->prefix);
     add_sites_under(folders, getenv("HOME"), ".local/lib/python3*/site-packages");
+    /* A virtual environment may see the packages of the Python that it was made from. */
+    const char *base = path_folder(path_folder(or_else(real_path(python->interpreter), "/")));
+    add_sites_under(folders, base, "lib*/python3*/*-packages local/lib/python3*/*-packages");
 }
 
-void add_environment_places(struct list *folders, struct list environment)
+void add_environment_places(struct list *folders, struct list environment, const char *cwd)
 {
     struct list names = split("VIRTUAL_ENV CONDA_PREFIX CUDA_HOME CUDA_PATH CUDA_ROOT CUDNN_HOME "
                               "CUDNN_PATH",
@@ -85,7 +102,7 @@ void add_environment_places(struct list *folders, struct list environment)
     }
     struct list python_path = split(variable_in(environment, "PYTHONPATH"), ":");
     EACH (const char, entry, python_path)
-        add_site_packages_places(folders, entry);
+        add_site_packages_places(folders, path_join(cwd, entry));
     /* An entry that stops one level short of the libraries is a common slip. */
     struct list library_path = split(variable_in(environment, "LD_LIBRARY_PATH"), ":");
     EACH (const char, entry, library_path)

@@ -10,7 +10,7 @@ struct python *python_of(const struct event *start, const char *argv0);
 /* Each adds folders to the list. */
 void add_python_places(struct list *folders, const struct python *python);
 void add_site_packages_places(struct list *folders, const char *site_packages);
-void add_environment_places(struct list *folders, struct list environment);
+void add_environment_places(struct list *folders, struct list environment, const char *cwd);
 void add_machine_places(struct list *folders);
 
 #endif

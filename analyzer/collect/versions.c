@@ -3,9 +3,12 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "loader/search.h"
 #include "nvidia/libraries.h"
 
 enum { LONGEST_EXCERPT = 64 };
+
+static const char COMPILER_STAMP[] = "Cuda compilation tools, release ";
 
 /* The text after the first `marker` that is followed by a digit and then, soon, by `sequel`. */
 static const char *number_after(struct bytes bytes, const char *marker, const char *sequel)
@@ -57,7 +60,7 @@ static const char *version_in_banner(const struct elf_file *elf, const char *nam
         return dotted_number(number_after(text, "NCCL version ", "+cuda"));
     if (!is_one_of(library_stem(name), "libnvrtc libnvJitLink"))
         return NULL;
-    const char *release = number_after(text, "Cuda compilation tools, release ", ", V");
+    const char *release = number_after(text, COMPILER_STAMP, ", V");
     return release ? dotted_number(strstr(release, ", V") + strlen(", V")) : NULL;
 }
 
@@ -112,7 +115,7 @@ void read_version(struct file *file, const struct elf_file *elf)
 {
     if (!elf->elf || !file->real)
         return;
-    const char *name = or_else(file->soname, file->path);
+    const char *name = soname_of(file);
     /* The bytes come first for cuDNN, whose files people copy over one another. */
     if (is_in_family(name, FAMILY_CUDNN) && !is_cudnn_front(name))
         file->version = cudnn_version_inside(elf, name);
@@ -125,4 +128,15 @@ void read_version(struct file *file, const struct elf_file *elf)
     if (is_in_family(name, FAMILY_DRIVER))
         read_driver_facts(file, elf);
     file->cuda_major = cuda_major_of(file, elf, name);
+}
+
+void read_compilers_cuda(struct file *file)
+{
+    if (file->cuda_major || family_of(file->path))
+        return;
+    struct elf_file elf = elf_file_open(&(struct file){.path = file->path});
+    int major =
+        leading_number(number_after(elf_file_section(&elf, ".nv_fatbin"), COMPILER_STAMP, ", V"));
+    file->cuda_major = major > 0 ? major : 0;
+    elf_file_close(&elf);
 }

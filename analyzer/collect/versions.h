@@ -7,4 +7,7 @@
 /* Call it once the file's package is known. */
 void read_version(struct file *file, const struct elf_file *elf);
 
+/* For a file with the runtime built in: sets cuda_major from the stamp on its GPU code, if any. */
+void read_compilers_cuda(struct file *file);
+
 #endif

@@ -5,6 +5,11 @@
 #include "base/arena.h"
 #include "base/text.h"
 
+const char *soname_of(const struct file *file)
+{
+    return or_else(file->soname, path_name(file->path));
+}
+
 const char *disk_real_folder(const struct disk *disk, const char *path)
 {
     const struct folder *folder = table_get(&disk->folders, path);

@@ -13,6 +13,9 @@ struct disk {
     struct list system_folders;
 };
 
+/* The name that a library goes by: its soname, or else its file name. */
+const char *soname_of(const struct file *file);
+
 /* The folder with its links resolved, where that is known. */
 const char *disk_real_folder(const struct disk *disk, const char *path);
 bool disk_lacks_folder(const struct disk *disk, const char *path);

@@ -93,6 +93,7 @@ struct model {
     struct list processes;         /* in order of their start */
     const struct process *command; /* what the user ran, as it last was; NULL if none was seen */
     struct ending ending;          /* of the command */
+    struct list unseen_programs;   /* paths that were run, and never heard from */
     bool events_lost;
 };
 

@@ -70,6 +70,9 @@ static const char *describe_step(const struct step *step)
     if (equal(event->type, "setenv"))
         return event->text ? format("setenv %s=%s", or_else(event->name, ""), event->text)
                            : format("unset  %s", or_else(event->name, ""));
+    if (equal(event->type, "exec"))
+        return format("exec   %s%s", or_else(event->path, ""),
+                      event->unseen ? ", which recorded nothing" : "");
     if (equal(event->type, "abort"))
         return format("abort  by %s", name_of(step->object));
     return NULL;

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "events.h"
 
 const char *const SEVERITY_NAMES[] = {"cause", "warning", "note"};
 const char *const EFFECT_NAMES[] = {"crash", "error", "fallback", "none"};
@@ -20,8 +21,7 @@ struct list libraries_of(const struct model *model)
     EACH (const struct process, process, model->processes) {
         EACH (const struct object, object, process->objects) {
             const char *path = object->asker.file->path;
-            if (!object->is_program && !equal(object->name, "libcudawhy.so") &&
-                !table_get(&seen, path))
+            if (!object->is_program && !equal(object->name, SHIM_NAME) && !table_get(&seen, path))
                 list_add(&libraries, object);
             table_set(&seen, path, object);
         }

@@ -38,6 +38,15 @@ static void print_fix(FILE *out, const struct fix *fix, struct style style)
         print_row(out, "", "(checked: replaying the loader's search with this finds all it needs)");
 }
 
+static const char *describe_process(const struct process *process)
+{
+    const char *pid = process->start->pid ? format(" (pid %ld)", process->start->pid) : "";
+    return format("%s%s%s", process_name(process), pid,
+                  ending_is_failure(process->ending)
+                      ? format(", which %s", describe_ending(process->ending))
+                      : "");
+}
+
 static void print_processes(FILE *out, const struct model *model, struct list processes)
 {
     struct list names = {0};
@@ -45,10 +54,10 @@ static void print_processes(FILE *out, const struct model *model, struct list pr
         return;
     EACH (const struct process, process, processes)
         if (names.count < MOST_PROCESSES_NAMED)
-            list_add(&names, format("%s (pid %ld)", process_name(process), process->start->pid));
+            list_add(&names, describe_process(process));
     if (processes.count > names.count)
         list_add(&names, format("and %zu more", processes.count - names.count));
-    print_row(out, "in", join(names, ", "));
+    print_row(out, "in", join(names, "; "));
 }
 
 static void print_finding(FILE *out, const struct model *model, const struct finding *finding,

@@ -5,7 +5,11 @@
 
 #include "base/text.h"
 
-enum { STATUS_COULD_NOT_START = 127 };
+enum { MOST_PROGRAMS_NAMED = 3 };
+
+/* Libraries run these as they start, often with a bare environment, and none does GPU work. */
+static const char HELPERS[] =
+    "ldconfig ldconfig.real gcc cc ld objdump file uname lscpu git nvidia-smi";
 
 static bool add(struct report *report, bool applies, const char *sentence)
 {
@@ -27,6 +31,9 @@ static bool judge_command(struct report *report)
                    "cudawhy COMMAND`",
                    name, name)))
         return true;
+    /* A static wrapper passes the shim on, and what it started is what matters. */
+    if (run && run->untraced && model->processes.count)
+        return false;
     if (run && run->untraced)
         return add(report, true, format("%s was not traced: %s", name, run->untraced));
     if (!model->command)
@@ -34,19 +41,32 @@ static bool judge_command(struct report *report)
                    format("nothing was recorded of %s: it ended before its libraries "
                           "were initialised, or could not write events",
                           name));
-    bool was_loaded = model->command->objects.count;
-    return add(report,
-               was_loaded && model->ending.kind == ENDING_EXIT &&
-                   model->ending.number == STATUS_COULD_NOT_START,
-               "status 127 suggests a child that could not start, which leaves no events; put "
-               "cudawhy directly in front of that program") ||
-           add(report, model->ending.kind == ENDING_SIGNAL && model->ending.number == SIGSYS,
+    return add(report, model->ending.kind == ENDING_SIGNAL && model->ending.number == SIGSYS,
                "SIGSYS comes from a seccomp filter, which the shim's own system calls may have set "
                "off; try without cudawhy") ||
            add(report, model->ending.kind == ENDING_UNSEEN,
-               format("the end of %s was not seen: a signal killed it, or it became a program that "
-                      "cannot be traced",
-                      name));
+               format("the end of %s was not seen; a signal probably killed it", name));
+}
+
+static bool judge_unseen_programs(struct report *report)
+{
+    struct list names = {0};
+    EACH (const char, path, report->model->unseen_programs)
+        if (!is_one_of(path_name(path), HELPERS) && names.count < MOST_PROGRAMS_NAMED)
+            list_add_text_once(&names, path_name(path));
+    return add(report, names.count,
+               format("%s ran untraced (LD_PRELOAD was replaced, or the program is static or "
+                      "setuid); put cudawhy directly in front of the one that uses CUDA",
+                      join(names, ", ")));
+}
+
+/* Python's multiprocessing leaves these behind for a moment, in every run. */
+static bool is_pythons_helper(const struct process *process)
+{
+    EACH (const char, argument, process->argv)
+        if (starts_with(argument, "from multiprocessing.") && !contains(argument, "spawn_main"))
+            return !process->forked_from;
+    return false;
 }
 
 static bool judge_process(struct report *report, const struct process *process)
@@ -65,7 +85,7 @@ static bool judge_process(struct report *report, const struct process *process)
             format("%s ran as another user or saw other files than cudawhy did; for a sure answer, "
                    "run cudawhy where it runs",
                    name));
-    if (process->ending.kind == ENDING_RUNNING)
+    if (process->ending.kind == ENDING_RUNNING && !is_pythons_helper(process))
         add(report, true, format("%s was still running, so what it does later is not here", name));
     return is_serious;
 }
@@ -75,6 +95,7 @@ bool find_blind_spots(struct report *report)
     const struct model *model = report->model;
     bool is_serious = add(report, model->trace->cut_short, "the trace is cut short");
     is_serious |= judge_command(report);
+    is_serious |= judge_unseen_programs(report);
     is_serious |= add(report, model->events_lost,
                       "some events could not be recorded (a full disk, or a limit on files)");
     EACH (const struct process, process, model->processes)

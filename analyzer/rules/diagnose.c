@@ -29,6 +29,20 @@ static void assign_effects(const struct inquiry *inquiry)
                                   : EFFECT_FALLBACK;
 }
 
+/* Exporting a variable is no use if a script then sets it, and a replay proves nothing about a
+ * process that saw other files. */
+static void qualify_fix(const struct process *process, struct fix *fix)
+{
+    EACH (const struct setting, setting, fix->settings) {
+        const char *setter = who_sets(process, setting->name);
+        if (setter)
+            fix->summary =
+                format("%s; change %s in `%s`, which sets it", fix->summary, setting->name, setter);
+        if (setter || process->elsewhere)
+            fix->confidence = CONFIDENCE_SUGGESTED;
+    }
+}
+
 static struct list findings_for(const struct model *model, const struct process *process)
 {
     struct inquiry inquiry = {
@@ -40,6 +54,8 @@ static struct list findings_for(const struct model *model, const struct process 
     judge_missing_libraries(&inquiry);
     judge_leftovers(&inquiry);
     assign_effects(&inquiry);
+    EACH (struct finding, finding, inquiry.findings)
+        qualify_fix(process, &finding->fix);
     return inquiry.findings;
 }
 

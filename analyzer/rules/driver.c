@@ -81,6 +81,11 @@ static struct finding *add_driver_finding(struct inquiry *inquiry, const struct 
     struct finding *finding = add_finding(
         inquiry, code, SEVERITY_CAUSE, story->symptom ? story->symptom->moment : moment, summary);
     add_call_evidence(finding, "symptom", story->symptom);
+    /* PyTorch, for one, counts GPUs in any backward pass. */
+    if (story->symptom && equal(story->symptom->function, "cudaGetDeviceCount"))
+        add_evidence(
+            finding, "caution",
+            "if this job is meant to run on the CPU, this is harmless and any error is its own");
     explain_driver_failures(inquiry);
     return finding;
 }
@@ -118,10 +123,11 @@ static void report_missing(struct inquiry *inquiry, const struct driver_story *s
             break;
         }
     }
-    finding->fix = in_wsl
-                       ? fix_by_adding_folder(inquiry, (struct aim){family_of(need->wanted), need},
-                                              path_folder(in_wsl->path))
-                       : fix_for_host(inquiry, LACKS_DRIVER_LIBRARY);
+    finding->fix =
+        in_wsl ? fix_by_adding_folder(inquiry,
+                                      (struct aim){.family = family_of(need->wanted), .need = need},
+                                      path_folder(in_wsl->path))
+               : fix_for_host(inquiry, LACKS_DRIVER_LIBRARY);
 }
 
 static bool has_damaged_driver(const struct inquiry *inquiry, const struct need *need)
@@ -175,7 +181,7 @@ static bool judge_stub(struct inquiry *inquiry, const struct driver_story *story
     add_evidence(finding, "loaded", describe_file(stub));
     bool is_link = stub->real && !equal(stub->real, stub->path);
     add_evidence(finding, "links to", is_link ? stub->real : NULL);
-    struct aim aim = {family_of(story->driver->name), NULL};
+    struct aim aim = {.family = family_of(story->driver->name), .need = NULL};
     finding->fix = fix_by_dropping_folder(inquiry, aim, path_folder(stub->path));
     if (finding->fix.confidence != CONFIDENCE_CHECKED && is_link) {
         finding->fix = (struct fix){.summary = "remove the link that passes it off as the driver"};
@@ -206,13 +212,22 @@ static int64_t built_for_cuda(const struct inquiry *inquiry, const struct file *
     return file->cuda_major;
 }
 
+static bool went_on_to_init(const struct driver_story *story, const struct object *caller)
+{
+    EACH (const struct call, call, story->calls)
+        if (call->caller == caller && equal(call->function, "cuInit"))
+            return true;
+    return false;
+}
+
 /* The library whose built-in runtime asked the driver for its version and then gave up. */
 static const struct object *too_new_for(const struct inquiry *inquiry,
                                         const struct driver_story *story, int64_t driver_cuda)
 {
     EACH (const struct call, call, story->calls) {
         bool is_asking = equal(call->function, "cuDriverGetVersion") &&
-                         (story->symptom || asks_for_the_gpu(inquiry, call->caller));
+                         (story->symptom || asks_for_the_gpu(inquiry, call->caller)) &&
+                         !went_on_to_init(story, call->caller);
         const struct object *suspect = is_asking                                    ? call->caller
                                        : call->status.code && !is_driver_call(call) ? call->library
                                                                                     : NULL;

@@ -78,6 +78,16 @@ static bool caller_has_it_anyway(const struct inquiry *inquiry, const struct nee
     return false;
 }
 
+static bool is_for_gpu_code(const struct inquiry *inquiry, const struct need *need)
+{
+    const struct asker *caller = need->load->caller ? &need->load->caller->asker : NULL;
+    const struct file *file = search_find(&inquiry->search, caller, need->load->name).file;
+    for (size_t i = 0; file && i < file->needed.count; i++)
+        if (is_essential(file->needed.items[i]))
+            return true;
+    return false;
+}
+
 static enum harm harm_of(const struct inquiry *inquiry, const struct need *need)
 {
     if (need->is_inherited)
@@ -92,11 +102,13 @@ static enum harm harm_of(const struct inquiry *inquiry, const struct need *need)
     if (is_essential(need->wanted) || is_essential(need->load->name))
         return process_failed(inquiry) || !caller_has_it_anyway(inquiry, need) ? HARM_DONE
                                                                                : HARM_NONE;
-    if (!process_failed(inquiry) || !was_last_thing_tried(inquiry, need))
-        return HARM_NONE;
-    /* Any program may try for a library, but a missing dependency is a broken install. */
+    /* Programs try for other libraries and catch the failure, and may then fail for any reason. */
+    bool failure_followed = process_failed(inquiry) && was_last_thing_tried(inquiry, need);
     bool is_dependency = !equal(need->wanted, need->load->name);
-    return is_dependency || family_of(need->wanted) ? HARM_DONE : HARM_POSSIBLE;
+    bool is_gpu_code = is_for_gpu_code(inquiry, need) || (is_dependency && family_of(need->wanted));
+    if (failure_followed && is_gpu_code)
+        return HARM_DONE;
+    return failure_followed || is_gpu_code ? HARM_POSSIBLE : HARM_NONE;
 }
 
 void weigh_needs(struct inquiry *inquiry)

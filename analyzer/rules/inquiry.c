@@ -83,6 +83,19 @@ const char *name_of_asker(const struct inquiry *inquiry, const struct asker *ask
     return or_else(file->package, path_name(file->path));
 }
 
+const char *who_sets(const struct process *process, const char *variable)
+{
+    for (; process->parent; process = process->parent) {
+        struct list words = process->parent->argv;
+        if (equal(variable_in(process->env, variable), variable_in(process->parent->env, variable)))
+            continue;
+        /* Enough to name the script, as in "bash train.sh". */
+        words.count = words.count > 2 ? 2 : words.count;
+        return words.count ? join(words, " ") : process_name(process->parent);
+    }
+    return NULL;
+}
+
 bool is_go_between(const struct file *file)
 {
     const char *name = path_name(file->path);

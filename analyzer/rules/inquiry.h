@@ -62,6 +62,9 @@ struct moment moment_of_need(const struct need *need);
 /* Whether the file could be loaded in earnest: it is whole, and no stub or compat driver. */
 bool is_usable_copy(const struct file *file);
 
+/* The command that changed the variable on the way to this process; NULL if none did. */
+const char *who_sets(const struct process *process, const char *variable);
+
 /* Whether the file loads libraries for others, as Python and its ctypes do. */
 bool is_go_between(const struct file *file);
 

@@ -7,10 +7,12 @@
 #include "base/text.h"
 #include "rules/path_fixes.h"
 
+enum { COMMONEST_CUDA = 12 };
+
 struct target {
-    const char *installer; /* "pip", "uv", "conda", or NULL for the system's */
-    const char *where;     /* an interpreter, or a conda prefix */
-    const char *site_packages;
+    const char *installer;     /* "pip", "uv", "conda", or NULL for the system's */
+    const char *where;         /* an interpreter, or a conda prefix */
+    const char *site_packages; /* where it installs */
 };
 
 static struct target target_of(const struct inquiry *inquiry, const struct file *owned)
@@ -19,7 +21,7 @@ static struct target target_of(const struct inquiry *inquiry, const struct file 
     const char *root = owned && owned->package ? owned->package_root : NULL;
     if (root && equal(owned->installer, "conda"))
         return (struct target){"conda", root, NULL};
-    if (root) {
+    if (root && ends_with(root, "-packages")) {
         /* PREFIX/lib/python3.N/site-packages of another environment has its own interpreter. */
         const char *prefix = path_folder(path_folder(path_folder(root)));
         bool is_another = ends_with(root, "/site-packages") && !ends_with(prefix, "/.local") &&
@@ -48,25 +50,34 @@ static const char *command(struct target target, const char *action, const char 
     return format("%s -m pip %s %s%s", where, action, removes ? "-y " : "", arguments);
 }
 
+static const char *command_on_owner(const struct inquiry *inquiry, const struct file *owned,
+                                    const char *action, const char *arguments)
+{
+    bool is_managed =
+        equal(owned->installer, "conda") || ends_with(owned->package_root, "-packages");
+    return is_managed ? command(target_of(inquiry, owned), action, arguments) : NULL;
+}
+
 const char *install_command(const struct inquiry *inquiry, const struct file *owned,
                             const char *requirement)
 {
-    return command(target_of(inquiry, owned), "install", shell_word(requirement));
+    return command_on_owner(inquiry, owned, "install", shell_word(requirement));
 }
 
 const char *uninstall_command(const struct inquiry *inquiry, const struct file *owned)
 {
-    return command(target_of(inquiry, owned), "uninstall", shell_word(owned->package));
+    return command_on_owner(inquiry, owned, "uninstall", shell_word(owned->package));
 }
 
 const char *reinstall_command(const struct inquiry *inquiry, const struct file *owned)
 {
     const char *pinned = format("%s==%s", owned->package, or_else(owned->package_version, "*"));
-    return command(target_of(inquiry, owned), "install",
-                   format("--force-reinstall --no-deps %s", shell_word(pinned)));
+    return command_on_owner(inquiry, owned, "install",
+                            format("--force-reinstall --no-deps %s", shell_word(pinned)));
 }
 
-/* cuDNN's, NCCL's and some other sonames are the same under several CUDA majors. */
+/* cuDNN's, NCCL's and some other sonames are the same under several CUDA majors. 0 if nothing
+ * here says which is meant. */
 static int cuda_major_for(const struct inquiry *inquiry, const struct need *need)
 {
     int64_t major = cuda_major_of_soname(need->wanted);
@@ -77,7 +88,9 @@ static int cuda_major_for(const struct inquiry *inquiry, const struct need *need
             major = major ? major : cuda_major_of_soname(needed);
     EACH (const struct object, object, inquiry->process->objects)
         major = major ? major : object->asker.file->cuda_major;
-    return major ? (int)major : 12;
+    EACH (const struct file, file, inquiry->model->trace->files)
+        major = major ? major : file->driver_cuda / 1000;
+    return (int)major;
 }
 
 struct wanted_package {
@@ -91,21 +104,27 @@ static bool is_versioned_apart(const struct family *family)
     return !family->system_package;
 }
 
-static void install_wheel(const struct inquiry *inquiry, const struct need *need,
-                          struct wanted_package wanted, struct target target, struct fix *fix)
+/* From CUDA 13 on, the toolkit's wheels have no suffix and share one folder. */
+static bool is_in_shared_wheel_folder(struct wanted_package wanted)
 {
-    /* From CUDA 13 on, the toolkit's wheels have no suffix and share one folder. */
-    bool is_shared = wanted.cuda >= 13 && !is_versioned_apart(wanted.family);
-    const char *name = wanted.family->package;
-    const char *requirement =
-        format("nvidia-%s%s%s", name, is_shared ? "" : format("-cu%d", wanted.cuda),
-               wanted.version ? format("==%s.*", wanted.version) : "");
-    list_add(&fix->commands, command(target, "install", shell_word(requirement)));
-    if (!target.site_packages)
-        return;
+    return wanted.cuda >= 13 && !is_versioned_apart(wanted.family);
+}
+
+static const char *wheel_requirement(struct wanted_package wanted)
+{
+    return format("nvidia-%s%s%s", wanted.family->package,
+                  is_in_shared_wheel_folder(wanted) ? "" : format("-cu%d", wanted.cuda),
+                  wanted.version ? format("==%s.*", wanted.version) : "");
+}
+
+static void make_wheel_reachable(const struct inquiry *inquiry, const struct need *need,
+                                 struct wanted_package wanted, const char *site_packages,
+                                 struct fix *fix)
+{
     const char *folder =
-        format("%s/nvidia/%s/lib", target.site_packages,
-               is_shared ? format("cu%d", wanted.cuda) : join(split(name, "-"), "_"));
+        format("%s/nvidia/%s/lib", site_packages,
+               is_in_shared_wheel_folder(wanted) ? format("cu%d", wanted.cuda)
+                                                 : join(split(wanted.family->package, "-"), "_"));
     struct list places = search_places(&inquiry->search, need->asker);
     EACH (const struct place, place, places)
         if (place->folder && equal(disk_real_folder(inquiry->search.disk, place->folder), folder))
@@ -113,12 +132,12 @@ static void install_wheel(const struct inquiry *inquiry, const struct need *need
     add_folder_to_fix(inquiry, fix, folder);
 }
 
-static const char *conda_requirements(struct wanted_package wanted)
+static const char *conda_requirement(struct wanted_package wanted)
 {
     if (wanted.cuda == 11 && !is_versioned_apart(wanted.family))
         return "cudatoolkit=11.8";
-    return format("%s%s cuda-version=%d", wanted.family->conda_package,
-                  wanted.version ? shell_word(format("=%s", wanted.version)) : "", wanted.cuda);
+    return format("%s%s%s", wanted.family->conda_package, wanted.version ? "=" : "",
+                  or_else(wanted.version, ""));
 }
 
 static const char *system_package(struct wanted_package wanted, bool is_debian)
@@ -137,44 +156,66 @@ static const char *system_package(struct wanted_package wanted, bool is_debian)
     return format("%s-%s", wanted.family->system_package, release);
 }
 
-static void install_from_system(const struct inquiry *inquiry, struct wanted_package wanted,
-                                struct fix *fix)
+/* A NULL family if no current package has this library. */
+static struct wanted_package package_for(const char *name, int cuda)
 {
-    const char *distribution = inquiry->model->trace->host.distribution;
-    bool is_debian = contains(distribution, "debian") || contains(distribution, "ubuntu");
-    if (!is_debian && !contains(distribution, "rhel") && !contains(distribution, "fedora"))
-        return;
-    fix->summary = format("%s, from NVIDIA's package repository", fix->summary);
-    list_add(&fix->commands, format("sudo %s install %s", is_debian ? "apt-get" : "dnf",
-                                    shell_word(system_package(wanted, is_debian))));
-}
-
-struct fix fix_by_installing(const struct inquiry *inquiry, const struct need *need)
-{
-    const char *name = path_name(need->wanted);
-    struct wanted_package wanted = {family_of(name), cuda_major_for(inquiry, need), NULL};
-    if (!wanted.family || !wanted.family->package)
-        return (struct fix){.summary = format("install the package that provides %s", name)};
-    struct fix fix = {.summary =
-                          format("install %s for CUDA %d", wanted.family->title, wanted.cuda)};
-    if (library_major(name) >= 0 && (wanted.family->id == FAMILY_CUDNN || wanted.cuda >= 13))
+    struct wanted_package wanted = {family_of(name), cuda, NULL};
+    bool is_cudnn = is_in_family(name, FAMILY_CUDNN);
+    if (library_major(name) >= 0 && (is_cudnn || cuda >= 13))
         wanted.version = format("%d", library_major(name));
     /* NVRTC's built-ins belong to one minor release. */
     if (equal(library_stem(name), "libnvrtc-builtins") && library_major(name) >= 0)
         wanted.version = library_suffix(name);
-    if (wanted.cuda < OLDEST_PACKAGED_CUDA ||
-        (wanted.family->id == FAMILY_CUDNN && equal(wanted.version, "7")))
-        return (struct fix){.summary =
-                                format("install the release of %s that has %s, from NVIDIA's "
-                                       "archive, or move to a newer build of the program",
-                                       wanted.family->title, name)};
+    bool is_archived = cuda < OLDEST_PACKAGED_CUDA || (is_cudnn && equal(wanted.version, "7")) ||
+                       is_one_of(name, "libnvrtc.so.11.0 libnvrtc.so.11.1");
+    if (is_archived || !wanted.family || !wanted.family->package)
+        wanted.family = NULL;
+    return wanted;
+}
+
+struct fix fix_by_installing(const struct inquiry *inquiry, const struct need *need,
+                             struct list also)
+{
+    const char *name = path_name(need->wanted);
+    int known_cuda = cuda_major_for(inquiry, need);
+    int cuda = known_cuda ? known_cuda : COMMONEST_CUDA;
+    if (!package_for(name, cuda).family)
+        return (struct fix){
+            .summary =
+                format(family_of(name) ? "install the release that has %s, from NVIDIA's downloads"
+                                       : "install the package that provides %s",
+                       name)};
+    const char *distribution = inquiry->model->trace->host.distribution;
+    bool is_debian = contains(distribution, "debian") || contains(distribution, "ubuntu");
     struct target target = target_of(inquiry, need->asker ? need->asker->file : NULL);
-    if (!target.installer)
-        install_from_system(inquiry, wanted, &fix);
-    else if (equal(target.installer, "conda"))
-        list_add(&fix.commands, command(target, "install", conda_requirements(wanted)));
-    else
-        install_wheel(inquiry, need, wanted, target, &fix);
+    bool is_conda = equal(target.installer, "conda");
+    struct fix fix = {0};
+    struct list names = {0};
+    struct list titles = {0};
+    struct list packages = {0};
+    list_add(&names, name);
+    list_add_all(&names, also);
+    EACH (const char, soname, names) {
+        struct wanted_package wanted = package_for(soname, cuda);
+        if (!wanted.family)
+            continue;
+        list_add_text_once(&titles, wanted.family->title);
+        list_add_text_once(&packages, is_conda           ? conda_requirement(wanted)
+                                      : target.installer ? wheel_requirement(wanted)
+                                                         : system_package(wanted, is_debian));
+        if (!is_conda && target.site_packages)
+            make_wheel_reachable(inquiry, need, wanted, target.site_packages, &fix);
+    }
+    fix.summary =
+        format("install %s for CUDA %d%s%s", join(titles, ", "), cuda,
+               known_cuda ? "" : " (a guess: use the major that the program was built for)",
+               target.installer ? "" : ", from NVIDIA's package repository");
+    list_add(&packages, is_conda ? format("cuda-version=%d", cuda) : NULL);
+    if (target.installer)
+        list_add(&fix.commands, command(target, "install", shell_command(packages)));
+    else if (is_debian || contains(distribution, "rhel") || contains(distribution, "fedora"))
+        list_add(&fix.commands, format("sudo %s install %s", is_debian ? "apt-get" : "dnf",
+                                       shell_command(packages)));
     return fix;
 }
 

@@ -4,14 +4,17 @@
 
 #include "rules/inquiry.h"
 
-/* Each of these takes a file that a package owns, and acts on that package's environment. */
+/* Each of these takes a file that a package owns, and acts on that package's environment.
+ * They give NULL for a folder filled by `pip install --target`, which pip does not manage. */
 const char *install_command(const struct inquiry *inquiry, const struct file *owned,
                             const char *requirement);
 const char *uninstall_command(const struct inquiry *inquiry, const struct file *owned);
 const char *reinstall_command(const struct inquiry *inquiry, const struct file *owned);
 
-/* Installs NVIDIA's package for the wanted library and, if need be, makes it reachable. */
-struct fix fix_by_installing(const struct inquiry *inquiry, const struct need *need);
+/* Installs NVIDIA's packages for the wanted library and for `also`, a list of other sonames, and
+ * makes them reachable if need be. */
+struct fix fix_by_installing(const struct inquiry *inquiry, const struct need *need,
+                             struct list also);
 
 /* A framework that is published in one build for each major of some library. */
 struct framework_build {

@@ -1,8 +1,12 @@
 /* Failures that no rule explains. Saying so, with the facts, beats guessing. */
 #include "rules/inquiry.h"
 
+#include <string.h>
+
 #include "base/text.h"
 #include "rules/host_fixes.h"
+#include "rules/path_fixes.h"
+#include "rules/releases.h"
 
 enum { MOST_CALLS_SHOWN = 4 };
 
@@ -67,10 +71,8 @@ static void judge_last_lookup(struct inquiry *inquiry)
     EACH (const struct step, step, inquiry->process->steps)
         if (is_one_of(step->event->type, "dlsym dlopen call"))
             last = step;
-    EACH (const struct finding, finding, inquiry->findings)
-        if (finding->severity == SEVERITY_CAUSE || finding->leaves_doubt)
-            return;
-    if (!last || !equal(last->event->type, "dlsym") || !ending_is_failure(inquiry->process->ending))
+
+    if (!last || !equal(last->event->type, "dlsym"))
         return;
     struct finding *finding = add_finding(inquiry, "unexplained-load", SEVERITY_WARNING,
                                           (struct moment){.time = last->event->time},
@@ -81,6 +83,64 @@ static void judge_last_lookup(struct inquiry *inquiry)
     add_evidence(finding, "asked by",
                  last->object ? describe_file(last->object->asker.file) : NULL);
     finding->fix.summary = NEXT_STEP;
+}
+
+static const struct file *newer_copy_in_environment(const struct inquiry *inquiry,
+                                                    const struct file *loaded)
+{
+    const struct python *python = inquiry->process->python;
+    EACH (const struct file, file, inquiry->model->trace->files)
+        if (python && loaded->version && file->version &&
+            starts_with(file->package_root, python->prefix) &&
+            equal(file->soname, loaded->soname) &&
+            strverscmp(release_of(file), release_of(loaded)) > 0)
+            return file;
+    return NULL;
+}
+
+/* Frameworks and built-in runtimes ask for a version and give up, with no status that we see. */
+static void judge_last_version_query(struct inquiry *inquiry)
+{
+    const struct list *calls = &inquiry->process->calls;
+    const struct call *query = list_last(calls);
+    /* cuDNN's front gives the version of the part that it forwards to. */
+    const struct call *inner = list_at(calls, calls->count - 2);
+    if (!query || !inner || !inner->is_forwarded || !equal(inner->function, query->function))
+        inner = query;
+    const struct object *answerer = inner ? inner->library : NULL;
+    if (!query || !answerer || !query->value.is_set || !contains(query->function, "Version"))
+        return;
+    const struct file *loaded = answerer->asker.file;
+    const struct file *newer = newer_copy_in_environment(inquiry, loaded);
+    const struct family *caller = query->caller ? family_of(query->caller->name) : NULL;
+    bool gave_up_on_driver =
+        equal(query->function, "cuDriverGetVersion") && !(caller && caller->probes_driver);
+    if (!newer && !gave_up_on_driver)
+        return;
+    struct finding *finding = add_finding(
+        inquiry, newer ? "library-shadowed" : "unexplained-status", SEVERITY_WARNING, query->moment,
+        newer ? format("the program failed after asking for a version; it got %s %s, though its "
+                       "environment has %s",
+                       answerer->name, loaded->version, newer->version)
+              : "the program failed after asking for the driver's version, which may be too old "
+                "for it");
+    finding->leaves_doubt = true;
+    add_call_evidence(finding, "last call", query);
+    add_evidence(finding, "loaded", describe_file(loaded));
+    add_evidence(finding, "not used", newer ? describe_file(newer) : NULL);
+    if (newer)
+        finding->fix = fix_by_dropping_folder(
+            inquiry, (struct aim){.family = family_of(answerer->name)}, path_folder(loaded->path));
+    if (!finding->fix.summary)
+        finding->fix.summary = newer ? "have the environment's copy loaded first" : NEXT_STEP;
+}
+
+static bool is_failure_unaccounted_for(const struct inquiry *inquiry)
+{
+    EACH (const struct finding, finding, inquiry->findings)
+        if (finding->severity == SEVERITY_CAUSE || finding->leaves_doubt)
+            return false;
+    return ending_is_failure(inquiry->process->ending);
 }
 
 void judge_leftovers(struct inquiry *inquiry)
@@ -95,5 +155,8 @@ void judge_leftovers(struct inquiry *inquiry)
             break;
         }
     }
-    judge_last_lookup(inquiry);
+    if (is_failure_unaccounted_for(inquiry))
+        judge_last_lookup(inquiry);
+    if (is_failure_unaccounted_for(inquiry))
+        judge_last_version_query(inquiry);
 }

@@ -1,127 +1,12 @@
-/* Why a library could not be loaded: it is damaged, has another name, lies where the caller does
- * not look, is there only in another major, or is not installed. The first that fits wins. */
+/* The findings for a library that could not be loaded: it is damaged, lies where the caller does
+ * not look, has another name, is there only in another major, or is not installed. */
 #include "rules/inquiry.h"
 
 #include "base/quote.h"
 #include "base/text.h"
+#include "rules/copies.h"
 #include "rules/install_fixes.h"
 #include "rules/path_fixes.h"
-#include "rules/releases.h"
-
-static const char *soname_of(const struct file *file)
-{
-    return or_else(file->soname, path_name(file->path));
-}
-
-static bool is_name_tried(const struct need *need, const char *name)
-{
-    if (!equal(need->wanted, need->load->name))
-        return equal(path_name(need->wanted), name);
-    EACH (const struct load, load, need->attempts)
-        if (equal(path_name(load->name), name))
-            return true;
-    return false;
-}
-
-static bool has_wanted_major(const struct need *need, const struct file *file)
-{
-    int major = library_major(soname_of(file));
-    return library_major(need->wanted) < 0 || major < 0 || major == library_major(need->wanted) ||
-           is_name_tried(need, soname_of(file));
-}
-
-static bool is_searched(const struct inquiry *inquiry, const struct need *need,
-                        const struct file *file)
-{
-    const struct file *found =
-        search_find(&inquiry->search, need->asker, path_name(file->path)).file;
-    return found && equal(found->real, file->real);
-}
-
-/* Each test below says whether a file on disk is the kind of copy that one diagnosis needs. */
-
-static bool is_the_library(const struct need *need, const struct file *file)
-{
-    return is_usable_copy(file) && is_name_tried(need, path_name(file->path)) &&
-           has_wanted_major(need, file);
-}
-
-static bool is_damaged_copy(const struct need *need, const struct file *file)
-{
-    return file->problem && is_name_tried(need, path_name(file->path));
-}
-
-static bool is_it_by_another_name(const struct need *need, const struct file *file)
-{
-    const char *wanted = path_name(need->wanted);
-    const char *soname = soname_of(file);
-    bool is_unversioned = equal(format("%s.so", library_stem(soname)), wanted);
-    return is_usable_copy(file) && !library_is_renamed(soname) &&
-           (equal(soname, wanted) || is_unversioned ||
-            (library_major(soname) >= 0 && starts_with(wanted, format("%s.", soname))));
-}
-
-static bool is_relative(const struct need *need, const struct file *file)
-{
-    const struct family *family = family_of(need->wanted);
-    /* cuDNN 8 and 9 name their parts differently. */
-    bool is_kin = family && family->id == FAMILY_CUDNN
-                      ? family_of(file->path) == family
-                      : equal(library_stem(file->path), library_stem(need->wanted));
-    return is_kin && is_usable_copy(file) && !library_is_renamed(file->path) &&
-           library_major(soname_of(file)) >= 0 && library_major(need->wanted) >= 0;
-}
-
-static bool is_another_major(const struct need *need, const struct file *file)
-{
-    return is_relative(need, file) && library_major(soname_of(file)) != library_major(need->wanted);
-}
-
-/* Its package is installed, so this one file of it has gone. */
-static bool is_sibling(const struct need *need, const struct file *file)
-{
-    return need->asker && family_of(need->wanted) &&
-           family_of(file->path) == family_of(need->wanted) &&
-           family_of(need->asker->file->path) == family_of(need->wanted) &&
-           !library_is_renamed(file->path) && file->package &&
-           equal(path_folder(file->path), path_folder(need->asker->file->path));
-}
-
-static int merit(const struct inquiry *inquiry, const struct need *need, const struct file *file)
-{
-    const struct file *asker = need->asker ? need->asker->file : NULL;
-    const struct python *python = inquiry->process->python;
-    bool matches_loaded_parts = false;
-    EACH (const struct object, object, inquiry->process->objects)
-        matches_loaded_parts |= file->version && must_match_its_family(object->asker.file) &&
-                                family_of(object->name) == family_of(file->path) &&
-                                equal(release_of(object->asker.file), release_of(file));
-    bool is_in_same_environment =
-        file->package_root && ((asker && equal(file->package_root, asker->package_root)) ||
-                               (python && starts_with(file->package_root, python->prefix)));
-    bool is_for_another_cuda =
-        asker && asker->cuda_major && file->cuda_major && asker->cuda_major != file->cuda_major;
-    return matches_loaded_parts * 32 + is_searched(inquiry, need, file) * 16 +
-           !is_for_another_cuda * 8 + is_in_same_environment * 4 +
-           equal(library_stem(file->path), library_stem(need->wanted)) * 2 +
-           equal(path_name(file->path), soname_of(file));
-}
-
-static const struct file *best_copy(const struct inquiry *inquiry, const struct need *need,
-                                    bool (*fits)(const struct need *, const struct file *))
-{
-    const struct file *best = NULL;
-    int best_merit = -1;
-    EACH (const struct file, file, inquiry->model->trace->files) {
-        int file_merit = fits(need, file) ? merit(inquiry, need, file) : -1;
-        if (file_merit > best_merit || (best && file_merit == best_merit &&
-                                        library_major(file->path) > library_major(best->path))) {
-            best = file;
-            best_merit = file_merit;
-        }
-    }
-    return best;
-}
 
 static struct finding *add_need_finding(struct inquiry *inquiry, const struct need *need,
                                         const char *code, const char *summary)
@@ -147,8 +32,7 @@ static struct finding *add_need_finding(struct inquiry *inquiry, const struct ne
         add_evidence(finding, "searched", describe_search(inquiry, need->asker));
     add_call_evidence(finding, "led to", need->symptom);
     if (!did_harm)
-        add_evidence(finding, "caution",
-                     "this was the last load before the program failed, but it may be unrelated");
+        add_evidence(finding, "caution", "the program may have expected this load to fail");
     return finding;
 }
 
@@ -157,6 +41,77 @@ static const char *who_asks(const struct inquiry *inquiry, const struct need *ne
     const struct file *package = find_framework_build(inquiry, need, NULL).installed;
     bool is_guessed = package && (!need->asker || package != need->asker->file);
     return is_guessed ? package->package : name_of_asker(inquiry, need->asker);
+}
+
+static bool is_open(const struct need *need)
+{
+    return need->harm != HARM_NONE && !need->is_explained && need->kind != NEED_REFUSED;
+}
+
+static void fold_into(struct finding *finding, struct need *other)
+{
+    other->is_explained = true;
+    if (moment_of_need(other).order > finding->moment.order)
+        finding->moment = moment_of_need(other);
+}
+
+static bool lacks_a_package(const struct inquiry *inquiry, const struct need *need, int cuda)
+{
+    int own_cuda = cuda_major_of_soname(need->wanted);
+    enum copy_kind kind = find_copy(inquiry, need).kind;
+    return family_of(need->wanted) && !is_in_family(need->wanted, FAMILY_DRIVER) &&
+           (!own_cuda || own_cuda == cuda) && (kind == COPY_OF_ANOTHER_MAJOR || kind == COPY_NONE);
+}
+
+/* One absent CUDA shows as many failed loads, and the loader names only a file's first. Returns
+ * the other sonames that are lacking, which the finding then covers. */
+static struct list fold_absent_libraries(struct inquiry *inquiry, const struct need *need,
+                                         struct finding *finding)
+{
+    struct list names = {0};
+    int cuda = cuda_major_of_soname(need->wanted);
+    if (!family_of(need->wanted))
+        return names;
+    EACH (struct need, other, inquiry->needs) {
+        if (other != need && is_open(other) && other->harm == need->harm &&
+            lacks_a_package(inquiry, other, cuda)) {
+            list_add_text_once(
+                &names, equal(other->wanted, need->wanted) ? NULL : path_name(other->wanted));
+            fold_into(finding, other);
+        }
+    }
+    struct list needed = need->asker ? need->asker->file->needed : (struct list){0};
+    struct loaded loaded = loaded_before(inquiry->process, need->load->moment.order);
+    EACH (const char, name, needed) {
+        struct need next = {.load = need->load, .wanted = name, .asker = need->asker};
+        if (!equal(name, need->wanted) && !table_get(&loaded.by_name, name) &&
+            lacks_a_package(inquiry, &next, cuda ? cuda : cuda_major_of_soname(name)))
+            list_add_text_once(&names, name);
+    }
+    add_evidence(finding, "also lacks", names.count ? join(names, ", ") : NULL);
+    return names;
+}
+
+/* Two fixes that each set the whole variable would undo one another. */
+static struct aim fold_unreachable_libraries(struct inquiry *inquiry, const struct need *need,
+                                             const char *folder, struct finding *finding)
+{
+    struct aim aim = {.family = family_of(need->wanted), .need = need};
+    EACH (struct need, other, inquiry->needs) {
+        if (other == need || !is_open(other) || other->harm != need->harm ||
+            contains(other->wanted, "/"))
+            continue;
+        struct copy copy = find_copy(inquiry, other);
+        if (copy.kind != COPY_OUT_OF_REACH)
+            continue;
+        const char *its_folder = path_folder(copy.file->path);
+        list_add(&aim.other_needs, other);
+        list_add_text_once(&aim.other_folders, equal(its_folder, folder) ? NULL : its_folder);
+        add_evidence(finding, "likewise",
+                     equal(other->wanted, need->wanted) ? NULL : describe_file(copy.file));
+        fold_into(finding, other);
+    }
+    return aim;
 }
 
 static void report_broken(struct inquiry *inquiry, const struct need *need, const struct file *file)
@@ -193,7 +148,8 @@ static void report_unreachable(struct inquiry *inquiry, const struct need *need,
     else if (contains(folder, ":") || contains(folder, ";"))
         finding->fix.summary = "move the library: LD_LIBRARY_PATH cannot hold a folder with : or ;";
     else
-        finding->fix = fix_by_adding_folder(inquiry, (struct aim){family_of(name), need}, folder);
+        finding->fix = fix_by_adding_folder(
+            inquiry, fold_unreachable_libraries(inquiry, need, folder, finding), folder);
 }
 
 static void report_name_mismatch(struct inquiry *inquiry, const struct need *need,
@@ -231,11 +187,12 @@ static void report_major_mismatch(struct inquiry *inquiry, const struct need *ne
                          wanted_cuda, name, other->cuda_major);
     struct finding *finding = add_need_finding(inquiry, need, "major-mismatch", summary);
     add_evidence(finding, "installed", describe_file(other));
+    struct list also = fold_absent_libraries(inquiry, need, finding);
     add_evidence(finding, "caution",
                  "do not link one name to the other: majors are not compatible");
     struct framework_build build = find_framework_build(inquiry, need, other);
     if (!build.replacement) {
-        finding->fix = fix_by_installing(inquiry, need);
+        finding->fix = fix_by_installing(inquiry, need, also);
         finding->fix.summary =
             format("%s, or use a build made for %s", finding->fix.summary, soname_of(other));
         return;
@@ -260,54 +217,48 @@ static void report_missing(struct inquiry *inquiry, const struct need *need,
                  format("any of the %ld folders where such libraries are usually kept",
                         inquiry->model->trace->host.folders_searched));
     if (!sibling) {
-        finding->fix = fix_by_installing(inquiry, need);
+        finding->fix =
+            fix_by_installing(inquiry, need, fold_absent_libraries(inquiry, need, finding));
         return;
     }
     finding->fix.summary = format("reinstall %s, which it is part of", sibling->package);
     list_add(&finding->fix.commands, reinstall_command(inquiry, sibling));
 }
 
-static const struct file *damaged_copy_in_search(const struct inquiry *inquiry,
-                                                 const struct need *need)
+static void judge_need(struct inquiry *inquiry, struct need *need)
 {
-    const struct file *copy = best_copy(inquiry, need, is_damaged_copy);
-    struct list places = search_places(&inquiry->search, need->asker);
-    if (copy && copy == disk_file(inquiry->search.disk, need->wanted))
-        return copy;
-    EACH (const struct place, place, places)
-        if (copy && place->folder &&
-            equal(disk_real_folder(inquiry->search.disk, place->folder), path_folder(copy->path)))
-            return copy;
-    return NULL;
-}
-
-static void judge_not_found(struct inquiry *inquiry, const struct need *need)
-{
-    const struct file *sibling = best_copy(inquiry, need, is_sibling);
-    const struct file *copy;
-    if ((copy = best_copy(inquiry, need, is_the_library)))
-        report_unreachable(inquiry, need, copy);
-    else if ((copy = damaged_copy_in_search(inquiry, need)))
-        report_broken(inquiry, need, copy);
-    else if ((copy = best_copy(inquiry, need, is_it_by_another_name)))
-        report_name_mismatch(inquiry, need, copy);
-    else if (!sibling && (copy = best_copy(inquiry, need, is_another_major)))
-        report_major_mismatch(inquiry, need, copy);
-    else
-        report_missing(inquiry, need, sibling);
+    struct copy copy = find_copy(inquiry, need);
+    switch (copy.kind) {
+    case COPY_DAMAGED:
+        report_broken(inquiry, need, copy.file);
+        break;
+    case COPY_OUT_OF_REACH:
+        report_unreachable(inquiry, need, copy.file);
+        break;
+    case COPY_BY_ANOTHER_NAME:
+        report_name_mismatch(inquiry, need, copy.file);
+        break;
+    case COPY_OF_ANOTHER_MAJOR:
+        report_major_mismatch(inquiry, need, copy.file);
+        break;
+    case COPY_OF_A_SIBLING:
+    case COPY_NONE:
+        report_missing(inquiry, need, copy.file);
+        break;
+    }
+    need->is_explained = true;
 }
 
 void judge_missing_libraries(struct inquiry *inquiry)
 {
+    /* A name that tells its CUDA major goes first: it can speak for those that do not. */
+    EACH (struct need, need, inquiry->needs)
+        if (is_open(need) && cuda_major_of_soname(need->wanted))
+            judge_need(inquiry, need);
     EACH (struct need, need, inquiry->needs) {
-        if (need->harm == HARM_NONE || need->is_explained || need->kind == NEED_REFUSED)
-            continue;
-        if (need->kind == NEED_UNUSABLE)
-            report_broken(inquiry, need, need->file);
-        else
-            judge_not_found(inquiry, need);
-        need->is_explained = true;
-        if (need->harm == HARM_DONE)
+        if (is_open(need))
+            judge_need(inquiry, need);
+        if (need->harm == HARM_DONE && need->is_explained)
             explain_calls_from(inquiry, need->load->moment);
     }
 }

@@ -80,30 +80,21 @@ static bool reaches_aim(struct aim aim, const struct rerun *rerun)
     return (!aim.need || rerun->of_need.library) && !releases_differ(parts);
 }
 
-/* Telling the user to export a variable is no use if their script then sets it. */
-static const char *where_it_is_set(const struct inquiry *inquiry)
-{
-    const struct process *root = inquiry->process;
-    while (root->parent)
-        root = root->parent;
-    return equal(variable_in(root->env, "LD_LIBRARY_PATH"), inquiry->search.library_path)
-               ? ""
-               : format(", where %s or a program that it starts sets it", process_name(root));
-}
-
 static struct fix checked_fix(const struct inquiry *inquiry, struct aim aim, const char *summary,
                               const char *library_path)
 {
     struct rerun rerun = rerun_with(inquiry, aim.need, library_path);
     const char *changed = side_effect(inquiry, aim, &rerun);
-    struct fix fix = {.summary = format("%s%s", summary, where_it_is_set(inquiry))};
+    bool works = !changed && reaches_aim(aim, &rerun);
+    EACH (const struct need, other, aim.other_needs)
+        works = works && rerun_with(inquiry, other, library_path).of_need.library;
+    struct fix fix = {.summary = summary,
+                      .confidence = works ? CONFIDENCE_CHECKED : CONFIDENCE_SUGGESTED};
     list_add(&fix.settings,
              NEW(struct setting, "LD_LIBRARY_PATH", *library_path ? library_path : NULL));
     if (changed)
         fix.summary =
-            format("%s; note that this also changes where %s comes from", fix.summary, changed);
-    else if (reaches_aim(aim, &rerun) && !inquiry->process->elsewhere)
-        fix.confidence = CONFIDENCE_CHECKED;
+            format("%s; note that this also changes where %s comes from", summary, changed);
     return fix;
 }
 
@@ -143,6 +134,7 @@ struct fix fix_by_adding_folder(const struct inquiry *inquiry, struct aim aim, c
 {
     struct list folders = {0};
     list_add(&folders, folder);
+    list_add_all(&folders, aim.other_folders);
     while (aim.need && folders.count < MOST_FOLDERS_ADDED) {
         struct replay replay =
             rerun_with(inquiry, aim.need, with_folders_first(inquiry, folders)).of_need;
@@ -175,8 +167,12 @@ struct fix fix_by_dropping_folder(const struct inquiry *inquiry, struct aim aim,
 
 void add_folder_to_fix(const struct inquiry *inquiry, struct fix *fix, const char *folder)
 {
+    struct setting *setting = list_last(&fix->settings);
     struct list folders = {0};
     list_add(&folders, folder);
-    list_add(&fix->settings,
-             NEW(struct setting, "LD_LIBRARY_PATH", with_folders_first(inquiry, folders)));
+    if (!setting)
+        list_add(&fix->settings,
+                 NEW(struct setting, "LD_LIBRARY_PATH", with_folders_first(inquiry, folders)));
+    else if (!list_has_text(split(setting->value, ":"), folder))
+        setting->value = format("%s:%s", folder, setting->value);
 }

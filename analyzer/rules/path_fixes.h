@@ -8,6 +8,8 @@
 struct aim {
     const struct family *family; /* may be NULL */
     const struct need *need;     /* must then succeed; may be NULL */
+    struct list other_needs;     /* must then succeed too, */
+    struct list other_folders;   /* from these */
 };
 
 /* Also adds the folders that the library's own dependencies call for. */

@@ -19,7 +19,7 @@ struct set {
 
 static bool belongs(const struct set *set, const struct file *file)
 {
-    const char *name = or_else(file->soname, file->path);
+    const char *name = soname_of(file);
     return family_of(name) == set->family && library_major(name) == set->major;
 }
 
@@ -109,7 +109,7 @@ static const struct file *odd_part(const struct set *set, const struct file *hom
 static struct fix fix_mix(const struct inquiry *inquiry, const struct set *set,
                           const struct file *home, const struct file *odd)
 {
-    struct aim aim = {set->family, set->refused};
+    struct aim aim = {.family = set->family, .need = set->refused};
     const char *home_folder = path_folder(home->path);
     const char *odd_folder = path_folder(odd->path);
     if (!equal(home_folder, odd_folder)) {
@@ -184,10 +184,10 @@ static void judge_set(struct inquiry *inquiry, const struct family *family, int 
         report_mix(inquiry, &set, home, odd);
     } else if (home && set.front && set.front->version &&
                !equal(release_of(set.front), release_of(home))) {
-        struct finding *note =
-            add_finding(inquiry, "sublibrary-mismatch", SEVERITY_NOTE, set.moment,
-                        format("cuDNN's front library is %s and the rest is %s, which works",
-                               set.front->version, home->version));
+        struct finding *note = add_finding(
+            inquiry, "sublibrary-mismatch", SEVERITY_NOTE, set.moment,
+            format("cuDNN's front library is %s and the rest is %s, which cuDNN accepts",
+                   set.front->version, home->version));
         add_evidence(note, "front", describe_file(set.front));
         add_evidence(note, "rest", describe_file(home));
         note->fix.summary = "none is needed";
@@ -205,7 +205,7 @@ void judge_sublibraries(struct inquiry *inquiry)
         list_add(&files, need->asker ? need->asker->file : NULL);
     }
     EACH (const struct file, file, files) {
-        const char *name = or_else(file->soname, file->path);
+        const char *name = soname_of(file);
         if (!must_match_its_family(file))
             continue;
         const char *set_name = format("%s %d", family_of(name)->title, library_major(name));

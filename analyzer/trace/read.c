@@ -59,8 +59,9 @@ static const char *add_record(struct trace *trace, const json_t *json)
     const char *type = json_string_value(json_object_get(json, "type"));
     const char *error = type ? NULL : "it has no \"type\"";
     trace->cut_short = !equal(type, "end");
-    if (is_one_of(type,
-                  "start arguments dlopen dlresult dlsym map unmap call count setenv exit abort"))
+    if (is_one_of(
+            type,
+            "start arguments dlopen dlresult dlsym map unmap call count setenv exec exit abort"))
         list_add(&trace->events, record_from_json(&EVENT_RECORD, json, &error));
     if (record_is(json, &RUN_RECORD))
         trace->run = record_from_json(&RUN_RECORD, json, &error);

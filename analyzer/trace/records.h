@@ -22,7 +22,7 @@ struct event {
     const char *host, *boot, *mounts, *program, *invoked_as, *cwd;
     struct list env, argv;
     int64_t key, attempt, count, object, caller, library, flags, namespace_id;
-    int64_t status, forwarded, if_unset, size, modified;
+    int64_t status, forwarded, if_unset, unseen, size, modified;
     struct optional value;
     const char *name, *path, *soname, *error, *function, *text;
 };

@@ -1,5 +1,8 @@
 """NVIDIA's own cuBLAS, NVRTC and runtime, and the frameworks on top of them."""
 
+import shutil
+import subprocess
+
 import pytest
 from harness import calling
 
@@ -128,6 +131,26 @@ def test_torch(sandboxed_machine, install, driver):
         "driver-missing",
         "fallback",
     )
+
+
+def test_an_older_cudnn_shadowing_torchs_is_not_called_clean(bare_machine, install, fetched):
+    env = install("torch", "numpy", "cuda-13", "cudnn-9.19-cu13")
+    command = [env.python, "-c", "import torch; print(torch.backends.cudnn.version())"]
+    run = bare_machine.trace(*command, LD_LIBRARY_PATH=fetched("cudnn-9.10") / "nvidia/cudnn/lib")
+    assert "cuDNN version incompatibility" in run.stderr
+    assert (run.verdict, run.warnings) == ("unknown", ["library-shadowed"])
+    assert run.report["findings"][0]["fix"]["env"] == {"LD_LIBRARY_PATH": None}
+
+
+def test_a_program_from_nvcc_and_an_older_driver(sandboxed_machine, driver, tmp_path):
+    if not shutil.which("nvcc") or "release 13" not in subprocess.getoutput("nvcc --version"):
+        pytest.skip("this needs the nvcc of CUDA 13")
+    (tmp_path / "main.cu").write_text(
+        "__global__ void k() {} int main() { void *p; return cudaMalloc(&p, 1); }"
+    )
+    subprocess.run(["nvcc", "main.cu", "-o", "main"], cwd=tmp_path, check=True, timeout=300)
+    run = sandboxed_machine.trace("./main", LD_LIBRARY_PATH=driver(575))
+    assert (run.status, run.causes) == (35, ["driver-too-old"])
 
 
 def test_ls(machine):

@@ -289,3 +289,28 @@ def test_a_broken_library_path_cannot_break_the_tool(machine, tmp_path):
     (tmp_path / "libc.so.6").write_text("not a library")
     run = machine.trace("true", LD_LIBRARY_PATH=tmp_path)
     assert (run.status, run.causes) == (127, ["library-broken"])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["env", "-i", "/bin/false"], ["sh", "-c", "LD_PRELOAD=libm.so.6 /bin/false; exit 0"]],
+    ids=" ".join,
+)
+def test_a_child_that_escapes_the_shim_is_unknown_not_clean(machine, command):
+    run = machine.trace(*command)
+    assert run.verdict == "unknown"
+    assert "false ran untraced" in run.text
+
+
+def test_children_that_are_traced_or_never_start_raise_no_doubt(machine):
+    code = (
+        "import ctypes.util, multiprocessing, os, subprocess\n"
+        "subprocess.run(['true']); os.system('true; env nonesuch 2>/dev/null')\n"
+        "os.waitpid(os.posix_spawnp('true', ['true'], os.environ), 0)\n"
+        "ctypes.util.find_library('m')\n"
+        "with multiprocessing.get_context('spawn').Pool(1) as pool: print(pool.apply(abs, [-1]))\n"
+        "del pool\n"
+        "ctypes.CDLL(None).execlp(b'echo', b'echo', b'1', b'2', b'3', b'4', b'5', b'6', None)"
+    )
+    run = machine.trace(sys.executable, "-u", "-c", code)
+    assert (run.stdout, run.verdict, run.report["not_seen"]) == ("1\n1 2 3 4 5 6\n", "clean", [])

@@ -1,6 +1,8 @@
 """major-mismatch, library-missing and their look-alikes, on test doubles."""
 
+import shutil
 import subprocess
+import sys
 
 import doubles
 import pytest
@@ -131,7 +133,18 @@ def test_a_program_that_dies_before_main(bare_machine, tmp_path):
     doubles.cudnn(tmp_path / "cuda")
     run = bare_machine.trace(program, LD_LIBRARY_PATH=tmp_path / "cuda")
     assert (run.status, run.cause["code"], run.cause["effect"]) == (127, "major-mismatch", "error")
-    assert bare_machine.trace("sh", "-c", f"{program}; exit").verdict == "unknown"
+    for launch in [
+        ["sh", "-c", f"{program}; echo carrying on"],
+        ["env", program],
+        [sys.executable, "-c", f"import subprocess; subprocess.run(['{program}'])"],
+        [
+            sys.executable,
+            "-c",
+            f"import os; os.posix_spawn('{program}', ['p'], os.environ); os.wait()",
+        ],
+    ]:
+        run = bare_machine.trace(*launch, LD_LIBRARY_PATH=tmp_path / "cuda")
+        assert (run.cause["code"], run.cause["effect"]) == ("major-mismatch", "error")
 
 
 def test_an_unversioned_name_is_not_called_missing(bare_machine, env, tmp_path):
@@ -179,3 +192,59 @@ def test_a_link_to_a_loaded_library_is_no_failure(bare_machine, env, tmp_path):
     assert (
         bare_machine.trace(env.python, "-c", code, LD_LIBRARY_PATH=nvrtc.parent).verdict == "clean"
     )
+
+
+def test_everything_that_an_extension_lacks_is_installed_at_once(bare_machine, env, tmp_path):
+    names = ["libcublas.so.12", "libcufft.so.11", "libcudnn.so.9"]
+    needs = [doubles.library(tmp_path / "gone" / name) for name in names]
+    extension = doubles.library(tmp_path / "target/runtime/provider.so", needs=needs)
+    doubles.record_wheel(tmp_path / "target", "runtime-gpu", "1.22", extension.parent)
+    shutil.rmtree(tmp_path / "gone")
+    fix = bare_machine.trace(env.python, "-c", calling(extension)).cause["fix"]
+    wheels = "nvidia-cublas-cu12 nvidia-cufft-cu12 'nvidia-cudnn-cu12==9.*'"
+    assert fix["commands"] == [f"{env.python} -m pip install {wheels}"]
+    folders = {f"{env.site}/nvidia/{name}/lib" for name in ("cublas", "cufft", "cudnn")}
+    assert set(fix["env"]["LD_LIBRARY_PATH"].split(":")) == folders
+
+
+def test_several_unreachable_libraries_get_one_export(bare_machine, env):
+    names = {"cublas": "libcublas.so.12", "cufft": "libcufft.so.11"}
+    code = "import ctypes\n"
+    for folder, name in names.items():
+        doubles.library(env.site / "nvidia" / folder / "lib" / name)
+        code += f"try: ctypes.CDLL('{name}')\nexcept OSError: print('no {name}')\n"
+    fix = bare_machine.trace(env.python, "-c", code).cause["fix"]
+    assert fix["confidence"] == "checked"
+    assert bare_machine.trace(env.python, "-c", code, **fix["env"]).stdout == ""
+
+
+@pytest.mark.parametrize("way", ["PYTHONPATH", "pth"])
+def test_copies_are_found_wherever_python_finds_packages(bare_machine, env, tmp_path, way):
+    install_nvrtc_13(tmp_path / "deps/nvidia/cu13/lib")
+    (env.site / "extra.pth").write_text(f"import os\n{tmp_path}/deps\n" if way == "pth" else "")
+    variables = {"PYTHONPATH": "deps"} if way == "PYTHONPATH" else {}
+    run = bare_machine.trace(env.python, "-c", calling("libnvrtc.so.13"), **variables)
+    assert run.causes == ["library-unreachable"]
+
+
+def test_a_variable_that_a_script_sets_must_be_changed_there(bare_machine, env, tmp_path):
+    install_nvrtc_13(env.site / "nvidia/cu13/lib")
+    (tmp_path / "start.sh").write_text('export LD_LIBRARY_PATH=/opt/app\n"$@"\n')
+    run = bare_machine.trace("sh", "start.sh", env.python, "-c", calling("libnvrtc.so.13"))
+    assert "change LD_LIBRARY_PATH in `sh start.sh`" in run.cause["fix"]["summary"]
+    assert run.cause["fix"]["confidence"] == "suggested"
+
+
+@pytest.mark.parametrize(("links_cuda", "causes"), [(True, ["library-missing"]), (False, [])])
+def test_a_missing_dependency_is_blamed_only_in_gpu_code(
+    bare_machine, env, tmp_path, links_cuda, causes
+):
+    runtime = doubles.library(tmp_path / "libcudart.so.12")
+    gone = doubles.library(tmp_path / "libgone.so.1")
+    extension = doubles.library(
+        tmp_path / "extension.so", needs=[runtime] * links_cuda + [gone], runpath="$ORIGIN"
+    )
+    gone.unlink()
+    run = bare_machine.trace(env.python, "-c", calling(extension))
+    assert (run.causes, run.report["findings"][0]["code"]) == (causes, "library-missing")
+    assert run.verdict != "clean"

@@ -202,9 +202,10 @@ def test_the_shim_needs_only_old_glibc_and_exports_only_its_hooks():
     listing = subprocess.check_output(["readelf", "-W", "-d", "-V", "--dyn-syms", SHIM], text=True)
     needed = set(re.findall(r"Shared library: \[(.*)\]", listing))
     assert needed == {"libc.so.6", "ld-linux-x86-64.so.2"}
-    assert set(re.findall(r"GLIBC_[\d.]+", listing)) == {"GLIBC_2.2.5"}
+    assert set(re.findall(r"GLIBC_[\d.]+", listing)) == {"GLIBC_2.2.5", "GLIBC_2.15"}
     assert set(re.findall(r"GLOBAL +DEFAULT +\d+ (\w+)", listing)) == {
         *("dlopen", "dlmopen", "dlsym", "dlvsym", "dlclose", "dlinfo", "dlerror", "dladdr"),
         *("dladdr1", "abort", "_exit", "_Exit", "__gmon_start__", "__asan_default_options"),
+        *("execve", "execv", "execl", "execvpe", "execvp", "execlp", "posix_spawn", "posix_spawnp"),
         *("setenv", "unsetenv", "putenv", "cudawhy_scan"),
     }
