@@ -101,14 +101,22 @@ static const struct file *newer_copy_in_environment(const struct inquiry *inquir
 /* Frameworks and built-in runtimes ask for a version and give up, with no status that we see. */
 static void judge_last_version_query(struct inquiry *inquiry)
 {
-    const struct list *calls = &inquiry->process->calls;
-    const struct call *query = list_last(calls);
-    /* cuDNN's front gives the version of the part that it forwards to. */
-    const struct call *inner = list_at(calls, calls->count - 2);
-    if (!query || !inner || !inner->is_forwarded || !equal(inner->function, query->function))
-        inner = query;
-    const struct object *answerer = inner ? inner->library : NULL;
-    if (!query || !answerer || !query->value.is_set || !contains(query->function, "Version"))
+    const struct call *query = NULL;
+    const struct call *previous = NULL;
+    const struct object *answerer = NULL;
+    EACH (const struct call, call, inquiry->process->calls) {
+        /* cuDNN's front gives the version of the part that it forwards to. */
+        bool was_forwarded =
+            previous && previous->is_forwarded && equal(previous->function, call->function);
+        if (call->value.is_set && contains(call->function, "Version")) {
+            query = call;
+            answerer = was_forwarded ? previous->library : call->library;
+        } else if (!call->watched || call->watched->role != ROLE_QUERY) {
+            query = NULL;
+        }
+        previous = call;
+    }
+    if (!query || !answerer)
         return;
     const struct file *loaded = answerer->asker.file;
     const struct file *newer = newer_copy_in_environment(inquiry, loaded);
