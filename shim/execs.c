@@ -60,6 +60,7 @@ static void record_from_path(enum launch launch, const char *name, char **enviro
 
 /* Each before_ function is called from the assembly, and returns where that should jump. */
 
+// NOLINTBEGIN(bugprone-macro-parentheses): this defines a function.
 #define BEFORE(name, record_it, launch, path, environment)                                         \
     void *before_##name(void *a0, void *a1, void *a2, void *caller, void *a5)                      \
     {                                                                                              \
@@ -67,6 +68,8 @@ static void record_from_path(enum launch launch, const char *name, char **enviro
         record_it(launch, path, environment);                                                      \
         return real_next(#name);                                                                   \
     }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 BEFORE(execve, record, REPLACES_THIS_PROCESS, a0, a2)
 BEFORE(execv, record, REPLACES_THIS_PROCESS, a0, environ)

@@ -7,8 +7,6 @@
 #include "base/text.h"
 #include "nvidia/libraries.h"
 
-enum { STATUS_OF_FAILED_LOADER = 127 };
-
 /* What the numbers in one process's events refer to. */
 struct builder {
     struct process *process;
@@ -254,75 +252,6 @@ static struct disk disk_of(const struct trace *trace)
     return disk;
 }
 
-/* Stands in for a program that the loader gave up on before the shim could start. */
-static struct process *add_unstarted_process(struct model *model, struct process stand_in)
-{
-    const struct file *file = stand_in.program ? disk_file(&model->disk, stand_in.program) : NULL;
-    if (!file || !list_has_text(file->needed, "libc.so.6") || !ending_is_failure(stand_in.ending))
-        return NULL;
-    struct search search = search_of(model, &stand_in);
-    if (search_replay(&search, &(struct loaded){0}, NULL, stand_in.program).library)
-        return NULL;
-    struct process *process = arena_copy(&stand_in, sizeof stand_in);
-    list_add(&process->loads, NEW(struct load, .name = process->program, .count = 1,
-                                  .outcome = LOAD_FAILED, .is_start_up = true));
-    list_add(&model->processes, process);
-    return process;
-}
-
-static void follow_unseen_execs(struct model *model, struct process *process)
-{
-    EACH (const struct step, step, process->steps) {
-        const struct event *exec = step->event;
-        if (!exec->unseen || !exec->path)
-            continue;
-        const struct process *unstarted = add_unstarted_process(
-            model, (struct process){
-                       .start = NEW(struct event, .pid = exec->pid, .host = process->start->host),
-                       .parent = process,
-                       .program = exec->program,
-                       .cwd = exec->cwd,
-                       .env = exec->env,
-                       .elsewhere = process->elsewhere,
-                       .ending = {.kind = ENDING_EXIT, .number = STATUS_OF_FAILED_LOADER}});
-        if (!unstarted)
-            list_add(&model->unseen_programs, exec->path);
-        if (exec->pid == process->start->pid && process->ending.kind != ENDING_EXIT) {
-            process->ending.kind = ENDING_EXEC;
-            process->successor = unstarted;
-        }
-    }
-}
-
-static void find_command(struct model *model)
-{
-    const struct run *run = model->trace->run;
-    const struct process *first = NULL;
-    EACH (const struct process, process, model->processes)
-        if (!process->parent && (!run || (!first && process->start->pid == run->pid)))
-            first = process;
-    while (first && first->successor)
-        first = first->successor;
-    struct process *command = (struct process *)first;
-    if (command)
-        model->ending = command->ending;
-    if (run) {
-        model->ending.kind = run->signal ? ENDING_SIGNAL : ENDING_EXIT;
-        model->ending.number = run->signal ? run->signal : run->status;
-    }
-    if (run && !command && !run->untraced)
-        command = add_unstarted_process(
-            model, (struct process){.start = NEW(struct event, .pid = run->pid),
-                                    .program = run->program,
-                                    .cwd = run->cwd,
-                                    .argv = run->argv,
-                                    .env = run->env,
-                                    .ending = model->ending});
-    if (command && command->ending.kind != ENDING_EXEC)
-        command->ending = model->ending;
-    model->command = command;
-}
-
 const struct model *model_build(const struct trace *trace)
 {
     struct model *model = NEW(struct model, .trace = trace, .disk = disk_of(trace));
@@ -339,9 +268,9 @@ const struct model *model_build(const struct trace *trace)
     EACH (struct process, process, model->processes) {
         if (process->steps.count)
             model_settle_loads(model, process);
-        follow_unseen_execs(model, process);
+        model_follow_unseen_execs(model, process);
         model->events_lost |= process->events_lost;
     }
-    find_command(model);
+    model_find_command(model);
     return model;
 }

@@ -99,8 +99,10 @@ struct model {
 
 const struct model *model_build(const struct trace *trace);
 
-/* For the builder: decides each load's outcome, once the process's events are all in. */
+/* The builder's last steps, once the events are all in. */
 void model_settle_loads(const struct model *model, struct process *process);
+void model_follow_unseen_execs(struct model *model, struct process *process);
+void model_find_command(struct model *model);
 
 struct search search_of(const struct model *model, const struct process *process);
 

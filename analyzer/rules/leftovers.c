@@ -103,6 +103,7 @@ static void judge_last_version_query(struct inquiry *inquiry)
 {
     const struct call *query = NULL;
     const struct call *previous = NULL;
+    bool tried_init = false;
     const struct object *answerer = NULL;
     EACH (const struct call, call, inquiry->process->calls) {
         /* cuDNN's front gives the version of the part that it forwards to. */
@@ -114,6 +115,7 @@ static void judge_last_version_query(struct inquiry *inquiry)
         } else if (!call->watched || call->watched->role != ROLE_QUERY) {
             query = NULL;
         }
+        tried_init |= equal(call->function, "cuInit");
         previous = call;
     }
     if (!query || !answerer)
@@ -121,8 +123,8 @@ static void judge_last_version_query(struct inquiry *inquiry)
     const struct file *loaded = answerer->asker.file;
     const struct file *newer = newer_copy_in_environment(inquiry, loaded);
     const struct family *caller = query->caller ? family_of(query->caller->name) : NULL;
-    bool gave_up_on_driver =
-        equal(query->function, "cuDriverGetVersion") && !(caller && caller->probes_driver);
+    bool gave_up_on_driver = equal(query->function, "cuDriverGetVersion") && !tried_init &&
+                             !(caller && caller->probes_driver);
     if (!newer && !gave_up_on_driver)
         return;
     struct finding *finding = add_finding(

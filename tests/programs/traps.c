@@ -63,17 +63,17 @@ static void errors(void)
     print_error("first read");
     print_error("second read");
     fail_to_load();
-    dlsym(library, "cudnnDestroy");
+    printf("found %d\n", dlsym(library, "cudnnDestroy") != NULL);
     print_error("after a good dlsym");
     fail_to_load();
     create(4000);
     printf("errno from the call: %d\n", errno);
     print_error("after a watched call");
-    dlsym(library, "cudnnNoSuchThing");
+    printf("found %d\n", dlsym(library, "cudnnNoSuchThing") != NULL);
     print_error("after a bad dlsym");
     fail_to_load();
     errno = EDOM;
-    dlsym(library, "cudnnDestroy");
+    printf("found %d\n", dlsym(library, "cudnnDestroy") != NULL);
     printf("errno across dlsym: %d\n", errno);
 }
 

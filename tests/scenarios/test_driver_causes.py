@@ -182,3 +182,11 @@ def test_routine_statuses_are_not_blamed(machine, env, tmp_path, function, statu
     library = doubles.library(tmp_path / "libcudnn.so.9", "doubles/statuses.c")
     run = machine.trace(env.python, "-c", calling(library, then=f"library.{function}({status})"))
     assert (run.verdict, run.failures) == (verdict, {(function, status): 1})
+
+
+@pytest.mark.parametrize(("functions", "verdict"), [([], "unknown"), (["cuInit"], "clean")])
+def test_giving_up_after_asking_the_drivers_version(
+    bare_machine, env, tmp_path, functions, verdict
+):
+    code = calling(doubles.driver(tmp_path), *functions, "cuDriverGetVersion", then="sys.exit(1)")
+    assert bare_machine.trace(env.python, "-c", code).verdict == verdict

@@ -1,0 +1,82 @@
+#include "rules/driver_story.h"
+
+#include "base/text.h"
+
+bool is_driver_call(const struct call *call)
+{
+    return call->watched && call->watched->api == API_DRIVER;
+}
+
+static bool could_be_the_drivers_fault(const struct call *call)
+{
+    return call->watched && call->watched->api != API_NVRTC &&
+           !status_means_library_not_loaded(call->status) &&
+           !status_means_mixed_releases(call->status);
+}
+
+struct driver_story story_of(const struct inquiry *inquiry)
+{
+    struct driver_story story = {.calls = calls_with_inherited(inquiry->process)};
+    EACH (const struct object, object, inquiry->process->objects)
+        if (is_in_family(object->name, FAMILY_DRIVER))
+            story.driver = object;
+    EACH (const struct call, call, inquiry->process->calls)
+        if (is_programs_failure(call) && could_be_the_drivers_fault(call) &&
+            call->watched->role != ROLE_STATUS &&
+            (!story.symptom || (is_driver_call(story.symptom) && !is_driver_call(call))))
+            story.symptom = call;
+    return story;
+}
+
+const struct call *call_with_status(const struct driver_story *story, int code)
+{
+    EACH (const struct call, call, story->calls)
+        if (call->status.code == code &&
+            (call->status.table == STATUSES_DRIVER || call->status.table == STATUSES_RUNTIME))
+            return call;
+    return NULL;
+}
+
+const struct call *call_with_value(const struct driver_story *story, const char *functions)
+{
+    EACH (const struct call, call, story->calls)
+        if (call->value.is_set && is_one_of(call->function, functions))
+            return call;
+    return NULL;
+}
+
+bool asks_for_the_gpu(const struct inquiry *inquiry, const struct object *caller)
+{
+    const struct family *family = caller ? family_of(caller->name) : NULL;
+    if (!family || family->id == FAMILY_RUNTIME)
+        return true;
+    return !family->probes_driver && ending_is_failure(inquiry->process->ending);
+}
+
+static void explain_driver_failures(struct inquiry *inquiry)
+{
+    EACH (const struct call, call, inquiry->process->calls)
+        if (could_be_the_drivers_fault(call))
+            list_add(&inquiry->explained_calls, call);
+}
+
+struct finding *add_driver_finding(struct inquiry *inquiry, const struct driver_story *story,
+                                   const char *code, struct moment moment, const char *summary)
+{
+    struct finding *finding = add_finding(
+        inquiry, code, SEVERITY_CAUSE, story->symptom ? story->symptom->moment : moment, summary);
+    add_call_evidence(finding, "symptom", story->symptom);
+    /* PyTorch, for one, counts GPUs in any backward pass. */
+    if (story->symptom && equal(story->symptom->function, "cudaGetDeviceCount"))
+        add_evidence(
+            finding, "caution",
+            "if this job is meant to run on the CPU, this is harmless and any error is its own");
+    explain_driver_failures(inquiry);
+    return finding;
+}
+
+void add_beneath(struct finding *finding, const struct driver_story *story, const struct call *call)
+{
+    if (call != story->symptom)
+        add_call_evidence(finding, "beneath", call);
+}
