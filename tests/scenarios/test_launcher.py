@@ -247,9 +247,7 @@ def test_as_process_1_it_reaps_orphans(sandboxed_machine):
 
 
 def test_with_no_writable_folder_the_program_runs_anyway(sandboxed_machine):
-    sandboxed_machine.sandbox += ["--remount-ro", "/"]
-    for folder in "/tmp", sandboxed_machine.folder:
-        sandboxed_machine.sandbox += ["--ro-bind", str(folder), str(folder)]
+    sandboxed_machine.sandbox = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev"]
     run = sandboxed_machine.cudawhy("sh", "-c", "echo ran $LD_PRELOAD; exit 3")
     assert (run.returncode, run.stdout) == (3, "ran\n")
     assert run.stderr.startswith("cudawhy: running sh without tracing: no folder can be written")
