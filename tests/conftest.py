@@ -1,6 +1,13 @@
+import signal
+
 import pytest
 import sandbox
 from harness import Environment, Machine
+
+# A background job or nohup starts us with some of these ignored, which children would inherit.
+for number in signal.SIGINT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU:
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture
