@@ -266,11 +266,11 @@ const struct model *model_build(const struct trace *trace)
     }
     add_process_facts(model, &tree);
     EACH (struct process, process, model->processes) {
-        if (process->steps.count)
-            model_settle_loads(model, process);
-        model_follow_unseen_execs(model, process);
+        model_settle_loads(model, process);
         model->events_lost |= process->events_lost;
     }
+    EACH (struct process, process, model->processes)
+        model_follow_unseen_execs(model, process);
     model_find_command(model);
     return model;
 }
