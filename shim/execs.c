@@ -18,7 +18,6 @@ static bool is_runnable(const char *path)
 /* Runs in vfork children too, so it keeps everything on the stack. */
 static void record(enum launch launch, const char *path, char **environment)
 {
-
     /* Callers try each folder of PATH in turn; only a file that is there counts. */
     if (!process_is_recording() || !is_runnable(path))
         return;

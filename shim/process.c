@@ -59,7 +59,6 @@ static const char *read_boot_id(void)
 
 static bool record_start(void)
 {
-
     static char program[PATH_MAX];
     static char folder[PATH_MAX];
     static char mounts[32];

@@ -25,7 +25,7 @@ struct real_dl_functions {
     void *(*glibc_dlsym)(void *, const char *);
 };
 
-/* Both are usable from the first instruction of the process, before any constructor. */
+/* All three are usable from the first instruction of the process, before any constructor. */
 const struct real_functions *real(void);
 
 /* Looked up anew each time, for hooks that run about once in a process. */

@@ -70,11 +70,6 @@ static int compare_starts(const void *a, const void *b)
     return (first->started > second->started) - (first->started < second->started);
 }
 
-static const char *process_key(const struct event *start, int64_t pid)
-{
-    return format("%s %ld", or_else(start->host, ""), pid);
-}
-
 static void link_relatives(struct list streams)
 {
     struct table latest_by_pid = {0};

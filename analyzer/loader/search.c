@@ -82,6 +82,15 @@ struct list search_places(const struct search *search, const struct asker *asker
     return places;
 }
 
+bool search_includes(const struct search *search, const struct asker *asker, const char *folder)
+{
+    struct list places = search_places(search, asker);
+    EACH (const struct place, place, places)
+        if (place->folder && equal(disk_real_folder(search->disk, place->folder), folder))
+            return true;
+    return false;
+}
+
 struct found search_find(const struct search *search, const struct asker *asker, const char *name)
 {
     if (strchr(name, '/')) {

@@ -49,6 +49,9 @@ struct place {
 /* Where the loader looks for this asker, in order. A NULL asker stands for the program. */
 struct list search_places(const struct search *search, const struct asker *asker);
 
+/* Whether this real folder is one of them. */
+bool search_includes(const struct search *search, const struct asker *asker, const char *folder);
+
 struct found {
     const struct file *file; /* NULL if the search fails; it may be one that cannot be loaded */
     enum place_kind by;

@@ -187,20 +187,15 @@ struct family_tree {
     struct table by_number;
 };
 
-static const char *pid_key(const struct event *start, int64_t pid)
-{
-    return format("%s %ld", or_else(start->host, ""), pid);
-}
-
 static struct builder *add_process(struct model *model, struct family_tree *tree,
                                    const struct event *start)
 {
     struct process *process = NEW(struct process, .start = start, .env = start->env,
                                   .program = or_else(start->program, "?"), .cwd = start->cwd);
     struct builder *builder = NEW(struct builder, .process = process);
-    struct builder *earlier = table_get(&tree->latest_by_pid, pid_key(start, start->pid));
+    struct builder *earlier = table_get(&tree->latest_by_pid, process_key(start, start->pid));
     int64_t parent_pid = start->forked_from ? start->forked_from : start->ppid;
-    struct builder *parent = table_get(&tree->latest_by_pid, pid_key(start, parent_pid));
+    struct builder *parent = table_get(&tree->latest_by_pid, process_key(start, parent_pid));
     if (start->forked_from && parent) {
         inherit(builder, parent);
     } else if (earlier && earlier->process->ending.kind == ENDING_UNSEEN) {
@@ -210,7 +205,7 @@ static struct builder *add_process(struct model *model, struct family_tree *tree
     } else if (parent) {
         process->parent = parent->process;
     }
-    table_set(&tree->latest_by_pid, pid_key(start, start->pid), builder);
+    table_set(&tree->latest_by_pid, process_key(start, start->pid), builder);
     table_set(&tree->by_number, key_of(start->process), builder);
     list_add(&model->processes, process);
     return builder;

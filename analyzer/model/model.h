@@ -106,6 +106,15 @@ void model_find_command(struct model *model);
 
 struct search search_of(const struct model *model, const struct process *process);
 
+/* Whose search path a load used; NULL, which stands for the program, if the caller is unknown. */
+const struct asker *asker_of(const struct load *load);
+
+/* Equal for the names that one caller tries for one library. */
+const char *request_key(const struct load *load);
+
+/* The libcuda that was mapped last, or NULL. */
+const struct object *loaded_driver(const struct process *process);
+
 /* The objects that were mapped before this point, as a replay starts from them. */
 struct loaded loaded_before(const struct process *process, int64_t order);
 
@@ -123,6 +132,8 @@ bool ending_is_crash(struct ending ending);
 /* A short name for the process, as the user would call it. */
 const char *process_name(const struct process *process);
 
+/* "CUDNN_STATUS_NOT_INITIALIZED (1001)" */
+const char *describe_status(struct status status);
 /* "cudnnCreate returned CUDNN_STATUS_NOT_INITIALIZED (1001), 3 times" */
 const char *describe_call(const struct call *call);
 /* "crashed (SIGABRT)", "exited with status 1" */

@@ -29,7 +29,7 @@ static const struct object *find_answer(const struct search *search, const struc
     if (object)
         return object;
     /* Another name for a file that is loaded already maps nothing new. */
-    const struct asker *asker = load->caller ? &load->caller->asker : NULL;
+    const struct asker *asker = asker_of(load);
     const struct file *file = search_find(search, asker, load->name).file;
     if (file && file->real)
         object = table_get(index, file->real);

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "base/text.h"
+#include "nvidia/libraries.h"
 
 struct search search_of(const struct model *model, const struct process *process)
 {
@@ -13,6 +14,25 @@ struct search search_of(const struct model *model, const struct process *process
         .library_path = variable_in(process->env, "LD_LIBRARY_PATH"),
         .cwd = process->cwd,
     };
+}
+
+const struct asker *asker_of(const struct load *load)
+{
+    return load->caller ? &load->caller->asker : NULL;
+}
+
+const char *request_key(const struct load *load)
+{
+    return format("%p %s", (const void *)load->caller, library_stem(load->name));
+}
+
+const struct object *loaded_driver(const struct process *process)
+{
+    const struct object *driver = NULL;
+    EACH (const struct object, object, process->objects)
+        if (is_in_family(object->name, FAMILY_DRIVER))
+            driver = object;
+    return driver;
 }
 
 struct loaded loaded_before(const struct process *process, int64_t order)
@@ -89,14 +109,17 @@ const char *process_name(const struct process *process)
     return path_name(or_else(list_at(&process->argv, 0), process->program));
 }
 
+const char *describe_status(struct status status)
+{
+    return format("%s (%ld)", or_else(status_name(status), "an unnamed status"), status.code);
+}
+
 const char *describe_call(const struct call *call)
 {
     const char *times = call->count > 1 ? format(", %ld times", call->count) : "";
     if (call->value.is_set)
         return format("%s gave %ld", call->function, call->value.number);
-    return format("%s returned %s (%ld)%s", call->function,
-                  or_else(status_name(call->status), "an unnamed status"), call->status.code,
-                  times);
+    return format("%s returned %s%s", call->function, describe_status(call->status), times);
 }
 
 bool ending_is_crash(struct ending ending)

@@ -116,14 +116,10 @@ static const struct file *damaged_copy_in_search(const struct inquiry *inquiry,
                                                  const struct need *need)
 {
     const struct file *copy = best_copy(inquiry, need, is_damaged_copy);
-    struct list places = search_places(&inquiry->search, need->asker);
-    if (copy && copy == disk_file(inquiry->search.disk, need->wanted))
-        return copy;
-    EACH (const struct place, place, places)
-        if (copy && place->folder &&
-            equal(disk_real_folder(inquiry->search.disk, place->folder), path_folder(copy->path)))
-            return copy;
-    return NULL;
+    bool was_met =
+        copy && (copy == disk_file(inquiry->search.disk, need->wanted) ||
+                 search_includes(&inquiry->search, need->asker, path_folder(copy->path)));
+    return was_met ? copy : NULL;
 }
 
 struct copy find_copy(const struct inquiry *inquiry, const struct need *need)

@@ -91,7 +91,7 @@ static bool judge_stub(struct inquiry *inquiry, const struct driver_story *story
     add_evidence(finding, "loaded", describe_file(stub));
     bool is_link = stub->real && !equal(stub->real, stub->path);
     add_evidence(finding, "links to", is_link ? stub->real : NULL);
-    struct aim aim = {.family = family_of(story->driver->name), .need = NULL};
+    struct aim aim = {.family = family_of(story->driver->name)};
     finding->fix = fix_by_dropping_folder(inquiry, aim, path_folder(stub->path));
     if (finding->fix.confidence != CONFIDENCE_CHECKED && is_link) {
         finding->fix = (struct fix){.summary = "remove the link that passes it off as the driver"};

@@ -16,10 +16,8 @@ static bool could_be_the_drivers_fault(const struct call *call)
 
 struct driver_story story_of(const struct inquiry *inquiry)
 {
-    struct driver_story story = {.calls = calls_with_inherited(inquiry->process)};
-    EACH (const struct object, object, inquiry->process->objects)
-        if (is_in_family(object->name, FAMILY_DRIVER))
-            story.driver = object;
+    struct driver_story story = {.calls = calls_with_inherited(inquiry->process),
+                                 .driver = loaded_driver(inquiry->process)};
     EACH (const struct call, call, inquiry->process->calls)
         if (is_programs_failure(call) && could_be_the_drivers_fault(call) &&
             call->watched->role != ROLE_STATUS &&

@@ -6,11 +6,6 @@
 /* A library that gives up over a failed load does so at once. */
 enum { AT_ONCE_MICROSECONDS = 2 * 1000 * 1000 };
 
-static const struct load *last_attempt(const struct need *need)
-{
-    return list_last(&need->attempts);
-}
-
 static bool is_essential(const char *name)
 {
     const struct family *family = family_of(name);
@@ -80,7 +75,7 @@ static bool caller_has_it_anyway(const struct inquiry *inquiry, const struct nee
 
 static bool is_for_gpu_code(const struct inquiry *inquiry, const struct need *need)
 {
-    const struct asker *caller = need->load->caller ? &need->load->caller->asker : NULL;
+    const struct asker *caller = asker_of(need->load);
     const struct file *file = search_find(&inquiry->search, caller, need->load->name).file;
     for (size_t i = 0; file && i < file->needed.count; i++)
         if (is_essential(file->needed.items[i]))

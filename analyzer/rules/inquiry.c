@@ -25,10 +25,15 @@ void add_call_evidence(struct finding *finding, const char *label, const struct 
         add_evidence(finding, label, describe_call(call));
 }
 
-bool is_programs_failure(const struct call *call)
+bool is_probe(const struct call *call)
 {
     const struct family *caller = call->caller ? family_of(call->caller->name) : NULL;
-    return call->status.code && !call->is_forwarded && !(caller && caller->probes_driver) &&
+    return caller && caller->probes_driver;
+}
+
+bool is_programs_failure(const struct call *call)
+{
+    return call->status.code && !call->is_forwarded && !is_probe(call) &&
            !status_is_routine(call->function, call->status);
 }
 
@@ -39,10 +44,19 @@ void explain_calls_from(struct inquiry *inquiry, struct moment moment)
             list_add(&inquiry->explained_calls, call);
 }
 
+const struct load *last_attempt(const struct need *need)
+{
+    return list_last(&need->attempts);
+}
+
 struct moment moment_of_need(const struct need *need)
 {
-    return need->symptom ? need->symptom->moment
-                         : ((const struct load *)list_last(&need->attempts))->moment;
+    return need->symptom ? need->symptom->moment : last_attempt(need)->moment;
+}
+
+bool looks_like_the_stub(const struct file *driver)
+{
+    return driver->imports_nothing && !driver->version;
 }
 
 bool is_usable_copy(const struct file *file)
@@ -51,7 +65,7 @@ bool is_usable_copy(const struct file *file)
     if (file->problem || equal(folder, "stubs"))
         return false;
     return !is_in_family(file->path, FAMILY_DRIVER) ||
-           ((!file->imports_nothing || file->version) && !ends_with(folder, "compat"));
+           (!looks_like_the_stub(file) && !ends_with(folder, "compat"));
 }
 
 const char *describe_origin(const struct file *file)

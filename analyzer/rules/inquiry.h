@@ -53,12 +53,17 @@ struct finding *add_finding(struct inquiry *inquiry, const char *code, enum seve
 void add_evidence(struct finding *finding, const char *label, const char *text);
 void add_call_evidence(struct finding *finding, const char *label, const struct call *call);
 
+/* Whether the caller is one of the libraries that look for a driver unasked. */
+bool is_probe(const struct call *call);
 /* A failure that the program itself got back, as opposed to a library's private probing. */
 bool is_programs_failure(const struct call *call);
 /* Marks the failures from this point on as having a known cause. */
 void explain_calls_from(struct inquiry *inquiry, struct moment moment);
+const struct load *last_attempt(const struct need *need);
 struct moment moment_of_need(const struct need *need);
 
+/* Of a libcuda, from its file alone. */
+bool looks_like_the_stub(const struct file *driver);
 /* Whether the file could be loaded in earnest: it is whole, and no stub or compat driver. */
 bool is_usable_copy(const struct file *file);
 

@@ -125,11 +125,8 @@ static void make_wheel_reachable(const struct inquiry *inquiry, const struct nee
         format("%s/nvidia/%s/lib", site_packages,
                is_in_shared_wheel_folder(wanted) ? format("cu%d", wanted.cuda)
                                                  : join(split(wanted.family->package, "-"), "_"));
-    struct list places = search_places(&inquiry->search, need->asker);
-    EACH (const struct place, place, places)
-        if (place->folder && equal(disk_real_folder(inquiry->search.disk, place->folder), folder))
-            return;
-    add_folder_to_fix(inquiry, fix, folder);
+    if (!search_includes(&inquiry->search, need->asker, folder))
+        add_folder_to_fix(inquiry, fix, folder);
 }
 
 static const char *conda_requirement(struct wanted_package wanted)
@@ -232,7 +229,7 @@ static const struct {
 
 /* Python code loads through ctypes, which hides the asker. A package that is loaded in the process
  * and is built for the very CUDA major that was asked for is taken to be it. */
-static const struct file *package_behind(const struct inquiry *inquiry, const struct need *need)
+const struct file *package_behind(const struct inquiry *inquiry, const struct need *need)
 {
     const struct file *asker = need->asker ? need->asker->file : NULL;
     if (asker && !is_go_between(asker))
@@ -247,18 +244,17 @@ static const struct file *package_behind(const struct inquiry *inquiry, const st
     return latest;
 }
 
-struct framework_build find_framework_build(const struct inquiry *inquiry, const struct need *need,
-                                            const struct file *installed_instead)
+const char *replacement_build(const struct file *framework, const struct need *need,
+                              const struct file *installed_instead)
 {
-    struct framework_build build = {.installed = package_behind(inquiry, need)};
-    if (!build.installed || !installed_instead || equal(build.installed->installer, "conda"))
-        return build;
+    if (!framework || equal(framework->installer, "conda"))
+        return NULL;
     bool is_cudnn = is_in_family(need->wanted, FAMILY_CUDNN);
     int64_t major =
         is_cudnn ? library_major(installed_instead->path) : installed_instead->cuda_major;
     for (size_t i = 0; i < COUNT_OF(builds); i++)
-        if (starts_with(build.installed->package, builds[i].package_prefix) &&
+        if (starts_with(framework->package, builds[i].package_prefix) &&
             builds[i].by_cudnn == is_cudnn && builds[i].major == major)
-            build.replacement = builds[i].requirement;
-    return build;
+            return builds[i].requirement;
+    return NULL;
 }

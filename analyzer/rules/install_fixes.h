@@ -16,14 +16,12 @@ const char *reinstall_command(const struct inquiry *inquiry, const struct file *
 struct fix fix_by_installing(const struct inquiry *inquiry, const struct need *need,
                              struct list also);
 
-/* A framework that is published in one build for each major of some library. */
-struct framework_build {
-    const struct file *installed; /* one of its files; NULL if no such framework is involved */
-    const char *replacement;      /* the requirement for the other major; NULL if there is none */
-};
+/* A file of the package that really asked; NULL if that is not known. */
+const struct file *package_behind(const struct inquiry *inquiry, const struct need *need);
 
-/* The framework behind a need, and its build for the copy that is installed instead. */
-struct framework_build find_framework_build(const struct inquiry *inquiry, const struct need *need,
-                                            const struct file *installed_instead);
+/* For a framework with one build for each major: the requirement that suits the copy which is
+ * installed instead. NULL if there is none, or if `framework` is NULL. */
+const char *replacement_build(const struct file *framework, const struct need *need,
+                              const struct file *installed_instead);
 
 #endif

@@ -40,10 +40,10 @@ static bool succeeded_later(const struct inquiry *inquiry, const struct call *fa
 
 static void report_statuses(struct inquiry *inquiry, const struct call *failure)
 {
-    struct finding *finding = add_finding(
-        inquiry, "unexplained-status", SEVERITY_WARNING, failure->moment,
-        format("%s returned %s (%ld), and cudawhy cannot tell why", failure->function,
-               or_else(status_name(failure->status), "an unnamed status"), failure->status.code));
+    struct finding *finding =
+        add_finding(inquiry, "unexplained-status", SEVERITY_WARNING, failure->moment,
+                    format("%s returned %s, and cudawhy cannot tell why", failure->function,
+                           describe_status(failure->status)));
     finding->leaves_doubt = true;
     add_evidence(finding, "library",
                  failure->library ? describe_file(failure->library->asker.file) : NULL);
@@ -53,10 +53,7 @@ static void report_statuses(struct inquiry *inquiry, const struct call *failure)
             !status_is_routine(call->function, call->status) && shown++ < MOST_CALLS_SHOWN)
             add_call_evidence(
                 finding, call->moment.order < failure->moment.order ? "before" : "after", call);
-    const struct object *driver = NULL;
-    EACH (const struct object, object, inquiry->process->objects)
-        if (is_in_family(object->name, FAMILY_DRIVER))
-            driver = object;
+    const struct object *driver = loaded_driver(inquiry->process);
     if (driver) {
         add_evidence(finding, "driver", describe_file(driver->asker.file));
         add_evidence(finding, "machine", describe_host(&inquiry->model->trace->host));
@@ -122,9 +119,8 @@ static void judge_last_version_query(struct inquiry *inquiry)
         return;
     const struct file *loaded = answerer->asker.file;
     const struct file *newer = newer_copy_in_environment(inquiry, loaded);
-    const struct family *caller = query->caller ? family_of(query->caller->name) : NULL;
-    bool gave_up_on_driver = equal(query->function, "cuDriverGetVersion") && !tried_init &&
-                             !(caller && caller->probes_driver);
+    bool gave_up_on_driver =
+        equal(query->function, "cuDriverGetVersion") && !tried_init && !is_probe(query);
     if (!newer && !gave_up_on_driver)
         return;
     struct finding *finding = add_finding(

@@ -14,7 +14,7 @@ static struct finding *add_need_finding(struct inquiry *inquiry, const struct ne
     bool did_harm = need->harm == HARM_DONE;
     struct finding *finding = add_finding(
         inquiry, code, did_harm ? SEVERITY_CAUSE : SEVERITY_WARNING, moment_of_need(need), summary);
-    const struct file *package = find_framework_build(inquiry, need, NULL).installed;
+    const struct file *package = package_behind(inquiry, need);
     const struct file *asker = need->asker ? need->asker->file : NULL;
     finding->leaves_doubt = !did_harm;
     if (package && package != asker)
@@ -38,7 +38,7 @@ static struct finding *add_need_finding(struct inquiry *inquiry, const struct ne
 
 static const char *who_asks(const struct inquiry *inquiry, const struct need *need)
 {
-    const struct file *package = find_framework_build(inquiry, need, NULL).installed;
+    const struct file *package = package_behind(inquiry, need);
     bool is_guessed = package && (!need->asker || package != need->asker->file);
     return is_guessed ? package->package : name_of_asker(inquiry, need->asker);
 }
@@ -190,18 +190,19 @@ static void report_major_mismatch(struct inquiry *inquiry, const struct need *ne
     struct list also = fold_absent_libraries(inquiry, need, finding);
     add_evidence(finding, "caution",
                  "do not link one name to the other: majors are not compatible");
-    struct framework_build build = find_framework_build(inquiry, need, other);
-    if (!build.replacement) {
+    const struct file *framework = package_behind(inquiry, need);
+    const char *replacement = replacement_build(framework, need, other);
+    if (!replacement) {
         finding->fix = fix_by_installing(inquiry, need, also);
         finding->fix.summary =
             format("%s, or use a build made for %s", finding->fix.summary, soname_of(other));
         return;
     }
-    finding->fix.summary = format("replace %s %s with %s", build.installed->package,
-                                  or_else(build.installed->package_version, ""), build.replacement);
-    if (!starts_with(build.replacement, build.installed->package))
-        list_add(&finding->fix.commands, uninstall_command(inquiry, build.installed));
-    list_add(&finding->fix.commands, install_command(inquiry, build.installed, build.replacement));
+    finding->fix.summary = format("replace %s %s with %s", framework->package,
+                                  or_else(framework->package_version, ""), replacement);
+    if (!starts_with(replacement, framework->package))
+        list_add(&finding->fix.commands, uninstall_command(inquiry, framework));
+    list_add(&finding->fix.commands, install_command(inquiry, framework, replacement));
     if (!is_searched(inquiry, need, other))
         add_folder_to_fix(inquiry, &finding->fix, path_folder(other->path));
 }

@@ -4,11 +4,6 @@
 #include "base/arena.h"
 #include "base/text.h"
 
-static const char *request_key(const struct load *load)
-{
-    return format("%p %s", (const void *)load->caller, library_stem(load->name));
-}
-
 /* A caller tries names until one loads, so success forgives its earlier failures. */
 static struct list group_failures(struct list loads)
 {
@@ -39,7 +34,7 @@ static bool names_same_file(const char *a, const char *b)
 static struct need trace_failure(const struct inquiry *inquiry, const struct load *load)
 {
     const struct search *search = &inquiry->search;
-    const struct asker *caller = load->caller ? &load->caller->asker : NULL;
+    const struct asker *caller = asker_of(load);
     const char *subject = load_error_subject(load->error);
     struct loaded loaded = loaded_before(inquiry->process, load->moment.order);
     struct replay replay = search_replay(search, &loaded, caller, load->name);
@@ -100,7 +95,7 @@ static struct need *need_from(const struct inquiry *inquiry, struct list attempt
 /* Frameworks catch the failure, load the missing library by its path, and go on. */
 static bool was_supplied_later(const struct inquiry *inquiry, const struct need *need)
 {
-    const struct load *last = list_last(&need->attempts);
+    const struct load *last = last_attempt(need);
     EACH (const struct object, object, inquiry->process->objects)
         if (object->mapped.order > last->moment.order && equal(object->name, need->wanted) &&
             equal(need->wanted, need->load->name))

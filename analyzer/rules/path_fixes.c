@@ -32,7 +32,7 @@ static struct rerun rerun_with(const struct inquiry *inquiry, const struct need 
         if (load->outcome != LOAD_SUCCEEDED && load->outcome != LOAD_FAILED)
             continue;
         /* A caller that tries several names stops at the first that loads. */
-        const char *key = format("%p %s", (const void *)load->caller, library_stem(load->name));
+        const char *key = request_key(load);
         struct replay replay = {.library = table_get(&answers, key)};
         const struct asker *caller = caller_in(&rerun, load);
         if (!replay.library)
@@ -71,8 +71,7 @@ static bool reaches_aim(struct aim aim, const struct rerun *rerun)
     EACH (const struct asker, asker, rerun->loaded.askers) {
         if (!aim.family || family_of(asker->file->path) != aim.family)
             continue;
-        if (aim.family->id == FAMILY_DRIVER && asker->file->imports_nothing &&
-            !asker->file->version)
+        if (aim.family->id == FAMILY_DRIVER && looks_like_the_stub(asker->file))
             return false;
         if (must_match_its_family(asker->file))
             list_add(&parts, asker->file);

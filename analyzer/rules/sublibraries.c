@@ -31,7 +31,7 @@ static void add_part(struct set *set, const struct file *file)
 
 static void add_refused_parts(const struct inquiry *inquiry, struct set *set, struct need *need)
 {
-    const struct asker *caller = need->load->caller ? &need->load->caller->asker : NULL;
+    const struct asker *caller = asker_of(need->load);
     struct loaded loaded = loaded_before(inquiry->process, need->load->moment.order);
     search_replay(&inquiry->search, &loaded, caller, need->load->name);
     EACH (const struct asker, asker, loaded.askers)

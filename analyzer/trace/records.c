@@ -81,6 +81,11 @@ const struct record_type HOST_RECORD = RECORD_TYPE("host",
 #undef OWNER
 // clang-format on
 
+const char *process_key(const struct event *start, int64_t pid)
+{
+    return format("%s %ld", or_else(start->host, ""), pid);
+}
+
 bool record_is(const json_t *json, const struct record_type *type)
 {
     return equal(json_string_value(json_object_get(json, "type")), type->name);

@@ -27,6 +27,9 @@ struct event {
     const char *name, *path, *soname, *error, *function, *text;
 };
 
+/* Names a pid on the host that a start event came from. */
+const char *process_key(const struct event *start, int64_t pid);
+
 /* What the launcher knows. A bare preload has none. */
 struct run {
     struct list argv, env;
