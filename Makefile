@@ -195,6 +195,11 @@ bench:
 	$(PYTHON) tests/support/pins.py frameworks
 	PYTHONPATH=tests/support $(PYTHON) tests/bench/bench.py $(ONLY)
 
+.PHONY: goldens
+goldens:
+	@$(MAKE) -s $(JOBS) all $(TOOLS)/installed
+	$(PYTHON) tests/support/goldens.py rewrite
+
 tables: $(TOOLS)/installed
 	$(PYTHON) tests/support/pins.py
 	$(PYTHON) tests/support/tables.py
