@@ -38,6 +38,14 @@ ANALYZER_OBJECTS := $(ANALYZER_SOURCES:%=$(BUILD)/objects/%.o)
 UNIT_OBJECTS := $(UNIT_SOURCES:%=$(BUILD)/objects/%.o)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
+# Where .ci/packages unpacks missing libraries for a user who cannot install them.
+UNPACKED := $(CURDIR)/build/packages/usr
+MULTIARCH := $(shell $(CC) -print-multiarch 2>/dev/null)
+ifneq ($(wildcard $(UNPACKED)),)
+export C_INCLUDE_PATH := $(UNPACKED)/include:$(UNPACKED)/include/$(MULTIARCH)$(C_INCLUDE_PATH:%=:%)
+export LIBRARY_PATH := $(UNPACKED)/lib/$(MULTIARCH)$(LIBRARY_PATH:%=:%)
+endif
+
 TOOLS := build/tools
 PYTHON := $(TOOLS)/bin/python
 

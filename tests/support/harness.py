@@ -3,27 +3,16 @@
 import json
 import os
 import subprocess
-import sys
-import venv
 from dataclasses import dataclass
 from pathlib import Path
 
 import reports
 from platforms import PLATFORM
+from venvs import Environment as Environment
 
 CUDAWHY = PLATFORM.build / "cudawhy"
 SHIM = PLATFORM.build / "libcudawhy.so"
 TIME_LIMIT = 120
-
-
-class Environment:
-    """An empty Python virtual environment."""
-
-    def __init__(self, prefix):
-        venv.create(prefix, symlinks=True)
-        self.prefix = prefix
-        self.python = prefix / "bin/python"
-        self.site = prefix / f"lib/python3.{sys.version_info.minor}/site-packages"
 
 
 def calling(library, *functions, then=""):

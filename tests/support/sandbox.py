@@ -1,6 +1,8 @@
 """Hides this machine's CUDA from a command, with bubblewrap. The system is never changed."""
 
 import functools
+import glob
+import os
 import re
 import shutil
 import subprocess
@@ -19,31 +21,38 @@ INSTALL_PATTERNS = [
 ]
 # Its own /dev, since libcuda creates nodes as root; no network, since frameworks probe for clouds.
 BUBBLEWRAP = ["bwrap", "--bind", "/", "/", "--dev", "/dev", "--unshare-net", "--die-with-parent"]
+LDCONFIG = shutil.which("ldconfig") or "/sbin/ldconfig"
 
 
 @functools.cache
 def why_unusable():
     if not shutil.which("bwrap"):
         return "bubblewrap is not installed"
-    trial = subprocess.run([*BUBBLEWRAP, "true"], capture_output=True, text=True, timeout=30)
+    try:
+        trial = subprocess.run([*BUBBLEWRAP, "true"], capture_output=True, text=True, timeout=60)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"bubblewrap does not work here: {error}"
     return f"bubblewrap does not work here: {trial.stderr.strip()}" if trial.returncode else None
 
 
 @functools.cache
 def cached_cuda_libraries():
-    ldconfig = shutil.which("ldconfig") or "/sbin/ldconfig"
-    listing = subprocess.check_output([ldconfig, "-p"], text=True, timeout=30)
+    """The readable CUDA libraries in the loader's cache. A machine may have no cache."""
+    if not shutil.which(LDCONFIG):
+        return []
+    listing = subprocess.run([LDCONFIG, "-p"], capture_output=True, text=True, timeout=60).stdout
     paths = [Path(path) for path in re.findall(r"=> (.*)", listing)]
-    return [path for path in paths if CUDA_NAME.match(path.name) and path.exists()]
+    return [path for path in paths if CUDA_NAME.match(path.name) and os.access(path, os.R_OK)]
 
 
-def _install_folders():
-    found = [path for pattern in INSTALL_PATTERNS for path in Path("/").glob(pattern)]
-    return sorted({path.resolve() for path in found if path.is_dir()})
+def install_dirs():
+    """The directories, not empty, that hold nothing but a CUDA installation."""
+    found = [path for pattern in INSTALL_PATTERNS for path in glob.glob(f"/{pattern}/*")]
+    return sorted({Path(path).parent.resolve() for path in found})
 
 
 def machine_has_cuda():
-    return bool(cached_cuda_libraries() or _install_folders())
+    return bool(cached_cuda_libraries() or install_dirs())
 
 
 def _without_cuda(folder, scratch):
@@ -60,7 +69,7 @@ def _without_cuda(folder, scratch):
 
 def hiding_cuda(scratch):
     """The words to put before a command. `scratch` is an empty folder that must outlive them."""
-    installs = _install_folders()
+    installs = install_dirs()
     words = [*BUBBLEWRAP]
     for install in installs:
         words += ["--tmpfs", str(install)]
