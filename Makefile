@@ -28,10 +28,11 @@ ANALYZER_LIBS := -lelf -ljansson -lunwind-ptrace -lunwind-generic -lunwind -lsup
 
 SHIM_SOURCES := $(wildcard shim/*.c) shim/$(CPU).S include/watched.c
 PROBE_SOURCES := $(wildcard analyzer/probe/*.c)
-ANALYZER_SOURCES := $(filter-out $(PROBE_SOURCES),$(wildcard analyzer/*/*.c)) include/watched.c \
-	analyzer/cli/embedded.S
+ANALYZER_SOURCES := $(filter-out $(PROBE_SOURCES),$(wildcard analyzer/*/*.c analyzer/*/*/*.c)) include/watched.c \
+	analyzer/store/embedded.S
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
-C_FILES := $(wildcard include/*.[ch] shim/*.[ch] analyzer/*/*.[ch] tests/*/*.[ch] tests/*/*.cpp)
+C_FILES := $(wildcard include/*.[ch] shim/*.[ch] analyzer/*/*.[ch] analyzer/*/*/*.[ch] \
+	tests/*/*.[ch] tests/*/*.cpp)
 
 SHIM_OBJECTS := $(SHIM_SOURCES:%=$(BUILD)/shim-objects/%.o)
 ANALYZER_OBJECTS := $(ANALYZER_SOURCES:%=$(BUILD)/objects/%.o)
@@ -93,7 +94,7 @@ $(BUILD)/THIRD-PARTY-NOTICES: analyzer/release/notices $(wildcard /var/lib/dpkg/
 	CC="$(CC)" LDFLAGS="$(LDFLAGS)" sh $< >$@.new 2>/dev/null || true
 	@mv $@.new $@
 
-$(BUILD)/objects/analyzer/cli/embedded.S.o: analyzer/cli/embedded.S $(BUILD)/stripped/libcudawhy.so \
+$(BUILD)/objects/analyzer/store/embedded.S.o: analyzer/store/embedded.S $(BUILD)/stripped/libcudawhy.so \
 		$(BUILD)/stripped/cudawhy-probe $(BUILD)/THIRD-PARTY-NOTICES LICENSE
 	@mkdir -p $(@D)
 	$(CC) -DSHIM_FILE='"$(word 2,$^)"' -DPROBE_FILE='"$(word 3,$^)"' \

@@ -4,13 +4,13 @@
 
 #include "base/arena.h"
 #include "base/text.h"
-#include "collect/host.h"
-#include "collect/loader_cache.h"
-#include "collect/machine.h"
-#include "collect/places.h"
+#include "collect/install_dirs.h"
+#include "host/host.h"
+#include "host/loader_cache.h"
 #include "loader/search.h"
-#include "model/terms.h"
+#include "model/require_parse.h"
 #include "nvidia/libraries.h"
+#include "os/fs.h"
 
 static const char TRIED_STEMS[] = "libcudart libcublas libnvrtc libcudnn";
 

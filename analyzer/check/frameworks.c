@@ -2,7 +2,7 @@
 #include "check/trials.h"
 
 #include "base/embed.h"
-#include "model/terms.h"
+#include "model/require_parse.h"
 
 EMBED_TEXT(FRAMEWORKS_SCRIPT, "analyzer/probe/frameworks.py");
 extern const char FRAMEWORKS_SCRIPT[];

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/arena.h"
-#include "model/terms.h"
+#include "model/require_parse.h"
 #include "nvidia/libraries.h"
 
 enum { DEFAULT_MILLISECONDS = 30 * 1000 };

@@ -10,12 +10,12 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/output_name.h"
-#include "cli/state.h"
-#include "cli/traces.h"
 #include "collect/job.h"
-#include "collect/threads.h"
 #include "events.h"
+#include "store/output_name.h"
+#include "store/state.h"
+#include "store/traces.h"
+#include "unwind/threads.h"
 
 /* How the notebook extension says when its cell began, in microseconds since the epoch. */
 #define SINCE_VARIABLE "CUDAWHY_SINCE"

@@ -7,14 +7,14 @@
 #include "base/arena.h"
 #include "base/quote.h"
 #include "check/trials.h"
-#include "cli/attempt.h"
-#include "cli/companions.h"
-#include "cli/state.h"
-#include "collect/elf_file.h"
-#include "collect/machine.h"
-#include "collect/program.h"
-#include "model/terms.h"
+#include "elf/elf_file.h"
+#include "elf/program.h"
+#include "launch/attempt.h"
+#include "model/require_parse.h"
 #include "obstacles.h"
+#include "os/fs.h"
+#include "store/embedded_files.h"
+#include "store/state.h"
 
 static const char *events_folder;
 

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/output_name.h"
-#include "cli/traces.h"
+#include "store/output_name.h"
+#include "store/traces.h"
 
 static int collect_main(const struct options *options)
 {

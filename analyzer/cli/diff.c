@@ -1,7 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/text.h"
-#include "cli/traces.h"
+#include "store/traces.h"
 
 static int diff_main(const struct options *options)
 {

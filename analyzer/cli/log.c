@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 
-#include "cli/traces.h"
+#include "store/traces.h"
 
 static int log_main(const struct options *options)
 {

@@ -2,7 +2,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
-#include "cli/companions.h"
+#include "store/embedded_files.h"
 #include "version.h"
 
 static const char HELP[] =

@@ -9,7 +9,7 @@
 #include "base/arena.h"
 #include "base/quote.h"
 #include "base/text.h"
-#include "model/terms.h"
+#include "model/require_parse.h"
 
 void complain(const char *message)
 {

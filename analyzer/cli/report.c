@@ -1,10 +1,10 @@
 #include "cli/cli.h"
 
 #include "base/arena.h"
-#include "cli/joint_report.h"
-#include "cli/trace_folders.h"
-#include "cli/traces.h"
-#include "fleet/queue.h"
+#include "batch/joint_report.h"
+#include "batch/triage.h"
+#include "store/trace_dirs.h"
+#include "store/traces.h"
 
 static int report_on_many(struct list paths, const struct options *options)
 {

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/attempt.h"
-#include "cli/retry.h"
-#include "cli/safety_net.h"
+#include "launch/attempt.h"
+#include "launch/crash_guard.h"
+#include "launch/retry.h"
 
 static int complain_of_exec(const char *command, int error)
 {

@@ -5,10 +5,10 @@
 
 #include "base/quote.h"
 #include "base/system.h"
-#include "cli/traces.h"
-#include "collect/host.h"
+#include "host/host.h"
 #include "render/summary.h"
 #include "share/copy.h"
+#include "store/traces.h"
 
 static struct privacy privacy_here(const struct options *options)
 {

@@ -2,16 +2,16 @@
 
 #include "base/arena.h"
 #include "base/text.h"
-#include "collect/execs.h"
-#include "collect/machine.h"
-#include "collect/mounts.h"
-#include "collect/places.h"
-#include "collect/stacks.h"
-#include "collect/survey.h"
+#include "collect/disk_scan.h"
+#include "collect/install_dirs.h"
 #include "events.h"
+#include "events/execs.h"
 #include "loader/errors.h"
+#include "os/fs.h"
+#include "os/mounts.h"
 #include "probe_protocol.h"
 #include "trace/trace.h"
+#include "unwind/stacks.h"
 
 struct collector {
     FILE *out;

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "collect/streams.h"
+#include "events/streams.h"
 
 struct check_results {
     const struct check *check;

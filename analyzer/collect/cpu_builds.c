@@ -1,7 +1,7 @@
 #include "collect/cpu_builds.h"
 
 #include "base/arena.h"
-#include "collect/places.h"
+#include "collect/install_dirs.h"
 
 // clang-format off
 static const struct {

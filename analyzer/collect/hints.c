@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "collect/machine.h"
-#include "collect/places.h"
-#include "loader/slips.h"
+#include "collect/install_dirs.h"
+#include "loader/path_typos.h"
+#include "os/fs.h"
 
 enum { MOST_MENDED_PATHS = 16, MOST_SUBFOLDERS = 64 };
 

@@ -6,13 +6,13 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "collect/cpu_builds.h"
-#include "collect/elf_symbols.h"
-#include "collect/loader_cache.h"
-#include "collect/machine.h"
-#include "collect/mounts.h"
 #include "collect/versions.h"
+#include "elf/elf_symbols.h"
 #include "events.h"
+#include "host/loader_cache.h"
 #include "nvidia/libraries.h"
+#include "os/fs.h"
+#include "os/mounts.h"
 
 enum { MOST_UNREADABLE_NAMED = 3, MOST_PLACES = 20000 };
 

@@ -3,8 +3,8 @@
 #ifndef CUDAWHY_COLLECT_INVENTORY_H
 #define CUDAWHY_COLLECT_INVENTORY_H
 
-#include "collect/packages.h"
 #include "loader/search.h"
+#include "packages/packages.h"
 
 /* A zeroed struct is ready. */
 struct inventory {

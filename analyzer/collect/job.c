@@ -9,11 +9,11 @@
 
 #include "base/arena.h"
 #include "base/system.h"
-#include "collect/bygones.h"
-#include "collect/machine.h"
-#include "collect/program.h"
+#include "elf/program.h"
 #include "events.h"
+#include "events/exited_filter.h"
 #include "nvidia/libraries.h"
+#include "os/fs.h"
 
 enum { MOST_ARGUMENTS = 24 };
 

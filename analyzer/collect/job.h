@@ -2,8 +2,8 @@
 #ifndef CUDAWHY_COLLECT_JOB_H
 #define CUDAWHY_COLLECT_JOB_H
 
-#include "collect/proc.h"
-#include "collect/streams.h"
+#include "events/streams.h"
+#include "os/proc.h"
 #include "ranks.h"
 
 struct job {

@@ -6,7 +6,7 @@
 #include "base/arena.h"
 #include "base/demangle.h"
 #include "base/system.h"
-#include "collect/elf_symbols.h"
+#include "elf/elf_symbols.h"
 #include "loader/disk.h"
 #include "nvidia/libraries.h"
 

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "collect/hardware.h"
-#include "collect/requirements.h"
+#include "host/hardware.h"
 #include "loader/search.h"
 #include "nvidia/libraries.h"
+#include "packages/requirements.h"
 
 enum { LONGEST_EXCERPT = 64 };
 

@@ -2,7 +2,7 @@
 #ifndef CUDAWHY_COLLECT_VERSIONS_H
 #define CUDAWHY_COLLECT_VERSIONS_H
 
-#include "collect/elf_file.h"
+#include "elf/elf_file.h"
 
 /* Call it once the file's package is known. */
 void read_version(struct file *file, const struct elf_file *elf);

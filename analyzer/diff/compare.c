@@ -1,8 +1,8 @@
 #include "diff/diff.h"
 
+#include "analysis/facts.h"
 #include "base/arena.h"
 #include "base/text.h"
-#include "rules/inquiry.h"
 
 static bool is_telling(const struct call *call)
 {

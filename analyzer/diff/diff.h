@@ -2,7 +2,7 @@
 #ifndef CUDAWHY_DIFF_DIFF_H
 #define CUDAWHY_DIFF_DIFF_H
 
-#include "rules/report.h"
+#include "findings/report.h"
 
 /* In the order of how likely each is to be the culprit. */
 enum difference_kind {

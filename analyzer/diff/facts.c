@@ -3,12 +3,12 @@
 
 #include <string.h>
 
+#include "analysis/facts.h"
 #include "base/arena.h"
 #include "base/text.h"
 #include "events.h"
+#include "findings/culprits.h"
 #include "nvidia/architectures.h"
-#include "rules/culprits.h"
-#include "rules/inquiry.h"
 
 struct gathering {
     struct list facts;

@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "base/quote.h"
 #include "base/text.h"
-#include "fleet/fleet.h"
+#include "batch/ranks.h"
 
 enum { MOST_GROUPS_SHOWN = 20 };
 

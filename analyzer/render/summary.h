@@ -2,7 +2,7 @@
 #ifndef CUDAWHY_RENDER_SUMMARY_H
 #define CUDAWHY_RENDER_SUMMARY_H
 
-#include "rules/report.h"
+#include "findings/report.h"
 
 extern const char *const SEVERITY_NAMES[];
 extern const char *const VERDICT_NAMES[];

@@ -3,8 +3,8 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "events.h"
+#include "findings/culprits.h"
 #include "nvidia/libraries.h"
-#include "rules/culprits.h"
 
 enum { MOST_TREES = 8 };
 

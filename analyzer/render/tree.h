@@ -2,7 +2,7 @@
 #ifndef CUDAWHY_RENDER_TREE_H
 #define CUDAWHY_RENDER_TREE_H
 
-#include "rules/report.h"
+#include "findings/report.h"
 
 /* A library, a load that failed, the file that it came to, or a call that failed. */
 struct node {

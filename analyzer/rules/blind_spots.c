@@ -1,11 +1,11 @@
 /* What the trace cannot show. Silence from a place that we cannot see is not health. */
-#include "rules/inquiry.h"
+#include "analysis/facts.h"
 
 #include <signal.h>
 
 #include "base/text.h"
+#include "fixes/untraceable_advice.h"
 #include "obstacles.h"
-#include "rules/other_ways.h"
 
 enum { MOST_PROGRAMS_NAMED = 3 };
 

@@ -1,10 +1,10 @@
 /* Runs the rules over each process, and makes one report of their findings. */
-#include "rules/inquiry.h"
+#include "analysis/facts.h"
 
 #include "base/arena.h"
 #include "base/text.h"
-#include "rules/checks.h"
-#include "rules/installers.h"
+#include "fixes/installers.h"
+#include "rules/check/checks.h"
 
 static enum effect effect_of_ending(const struct model *model, const struct process *process)
 {

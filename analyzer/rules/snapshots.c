@@ -1,11 +1,11 @@
 /* What a look at a running process shows, where no failure was there to be seen. */
-#include "rules/inquiry.h"
+#include "analysis/facts.h"
 
+#include "analysis/driver_init_state.h"
 #include "base/quote.h"
 #include "base/text.h"
-#include "rules/driver_story.h"
-#include "rules/host_fixes.h"
-#include "rules/shadows.h"
+#include "fixes/host_fixes.h"
+#include "fixes/shadowing.h"
 
 enum { MOST_FILES_NAMED = 4 };
 

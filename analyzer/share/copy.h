@@ -2,7 +2,7 @@
 #ifndef CUDAWHY_SHARE_COPY_H
 #define CUDAWHY_SHARE_COPY_H
 
-#include "rules/report.h"
+#include "findings/report.h"
 #include "share/redact.h"
 
 struct redacted_copy {

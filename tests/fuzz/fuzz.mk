@@ -6,7 +6,7 @@ FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_CHOSEN = $(or $(ONLY),$(FUZZ_NAMES))
 SECONDS := 600
 
-FUZZED_OBJECTS := $(patsubst %,$(FUZZ)/objects/%.o,$(filter-out analyzer/cli/%,$(ANALYZER_SOURCES)))
+FUZZED_OBJECTS := $(patsubst %,$(FUZZ)/objects/%.o,$(filter-out %.S,$(ANALYZER_SOURCES)))
 FUZZ_SUPPORT := $(patsubst %,$(FUZZ)/objects/tests/fuzz/%.c.o,entry staged staged_elf)
 # The analyzer's calls of these go to tests/fuzz/staged*.c. The linker's --wrap would take
 # libFuzzer's own calls too.
@@ -48,4 +48,4 @@ fuzz:
 	@$(MAKE) -s $(JOBS) fuzzers
 	@tests/fuzz/run $(SECONDS) $(FUZZ) $(FUZZ_CHOSEN)
 
--include $(wildcard $(FUZZ)/objects/*/*.d $(FUZZ)/objects/*/*/*.d)
+-include $(wildcard $(FUZZ)/objects/*/*.d $(FUZZ)/objects/*/*/*.d $(FUZZ)/objects/*/*/*/*.d)

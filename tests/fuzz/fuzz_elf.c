@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "collect/cpu_builds.h"
-#include "collect/elf_symbols.h"
-#include "collect/fatbin.h"
 #include "collect/versions.h"
+#include "elf/elf_symbols.h"
+#include "elf/fatbin.h"
 #include "staged.h"
 
 #define PATH "/lib/libctranslate2.so.4"

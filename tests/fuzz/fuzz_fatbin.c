@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "collect/fatbin.h"
+#include "elf/fatbin.h"
 
 enum { SMALLEST_ENTRY = 48 };
 

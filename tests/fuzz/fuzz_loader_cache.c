@@ -1,7 +1,7 @@
 /* The input is an ld.so.cache. */
 #include "fuzz.h"
 
-#include "collect/loader_cache.h"
+#include "host/loader_cache.h"
 #include "trace/records.h"
 
 enum { ENTRY_BYTES = 24 };

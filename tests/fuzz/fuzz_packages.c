@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/requirements.h"
-#include "collect/machine.h"
-#include "collect/packages.h"
-#include "collect/places.h"
-#include "collect/rpm.h"
+#include "collect/install_dirs.h"
+#include "os/fs.h"
+#include "packages/packages.h"
+#include "packages/rpm.h"
 #include "staged.h"
 #include "this_cpu.h"
 

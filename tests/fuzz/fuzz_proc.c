@@ -2,12 +2,12 @@
  * what the loader printed. */
 #include "fuzz.h"
 
-#include "collect/hardware.h"
-#include "collect/host.h"
-#include "collect/loader_settings.h"
-#include "collect/machine.h"
-#include "collect/mounts.h"
-#include "collect/proc.h"
+#include "host/hardware.h"
+#include "host/host.h"
+#include "host/loader_settings.h"
+#include "os/fs.h"
+#include "os/mounts.h"
+#include "os/proc.h"
 #include "staged.h"
 
 enum { PID = 7 };

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "collect/raw_events.h"
+#include "events/raw_events.h"
 #include "share/tokens.h"
 #include "trace/trace.h"
 

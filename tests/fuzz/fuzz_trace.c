@@ -4,13 +4,13 @@
 #include <string.h>
 
 #include "base/quote.h"
-#include "collect/raw_events.h"
-#include "fleet/fleet.h"
-#include "fleet/queue.h"
+#include "batch/ranks.h"
+#include "batch/trace_fingerprint.h"
+#include "batch/triage.h"
+#include "events/raw_events.h"
 #include "render/render.h"
 #include "share/copy.h"
 #include "staged.h"
-#include "trace/likeness.h"
 #include "trace/trace.h"
 
 static struct raw_buffer output;

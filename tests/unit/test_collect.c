@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "base/demangle.h"
-#include "collect/loader_cache.h"
-#include "collect/machine.h"
-#include "collect/streams.h"
 #include "collect/versions.h"
+#include "events/streams.h"
+#include "host/loader_cache.h"
 #include "obstacles.h"
+#include "os/fs.h"
 #include "this_cpu.h"
 
 TEST(a_record_cut_short_does_not_swallow_the_next)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "collect/fatbin.h"
+#include "elf/fatbin.h"
 #include "nvidia/architectures.h"
 
 enum { PTX = 1, SASS = 2, CONTAINER = 16, ENTRY = 64, PAYLOAD = 8 };

@@ -6,11 +6,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "collect/machine.h"
-#include "collect/markers.h"
-#include "collect/packages.h"
-#include "collect/requirements.h"
-#include "collect/sha256.h"
+#include "os/fs.h"
+#include "packages/markers.h"
+#include "packages/packages.h"
+#include "packages/requirements.h"
+#include "packages/sha256.h"
 #include "this_cpu.h"
 
 #define ABC_IN_HEX "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"

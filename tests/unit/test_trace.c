@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "collect/machine.h"
+#include "os/fs.h"
 #include "render/render.h"
 #include "share/copy.h"
 

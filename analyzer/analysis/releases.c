@@ -1,0 +1,32 @@
+#include "analysis/releases.h"
+
+#include "base/text.h"
+#include "loader/search.h"
+#include "nvidia/libraries.h"
+
+bool must_match_its_family(const struct file *file)
+{
+    const char *name = soname_of(file);
+    /* A wheel that renames cuBLAS binds the pair together, apart from any other copy. */
+    return !library_is_renamed(name) && !is_cudnn_front(name) &&
+           (is_in_family(name, FAMILY_CUDNN) || is_in_family(name, FAMILY_CUBLAS));
+}
+
+const char *release_of(const struct file *file)
+{
+    struct list parts = split(file->version, ".");
+    if (parts.count > 3)
+        parts.count = 3;
+    return parts.count ? join(parts, ".") : NULL;
+}
+
+bool releases_differ(struct list files)
+{
+    EACH (const struct file, a, files)
+        EACH (const struct file, b, files)
+            if (a->version && b->version &&
+                library_major(soname_of(a)) == library_major(soname_of(b)) &&
+                !equal(release_of(a), release_of(b)))
+                return true;
+    return false;
+}

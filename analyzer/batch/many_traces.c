@@ -1,0 +1,266 @@
+#include "batch/many_traces.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/quote.h"
+#include "base/system.h"
+#include "batch/ranks.h"
+#include "batch/trace_fingerprint.h"
+#include "batch/triage.h"
+#include "cli/cli.h"
+#include "os/fs.h"
+
+enum { MOST_WORKERS = 8, TRACES_FOR_A_WORKER = 16, LARGEST_COMPARED = 16 << 20, BAR_WIDTH = 30 };
+enum { QUIET_MILLISECONDS = 300 };
+
+struct progress {
+    atomic_size_t taken, done;
+};
+
+static void write_member(FILE *out, size_t index, const struct member *member)
+{
+    raw_begin(out, "member");
+    raw_number(out, "key", (int64_t)index);
+    raw_number(out, "rank", member->rank);
+    raw_number(out, "ranks", member->ranks);
+    raw_text(out, "host", member->host);
+    raw_number(out, "pid", member->pid);
+    raw_number(out, "started", member->started);
+    raw_text(out, "text", member->profile);
+    raw_end(out);
+}
+
+static void write_ticket(FILE *out, size_t index, struct ticket ticket)
+{
+    raw_begin(out, "ticket");
+    raw_number(out, "key", (int64_t)index);
+    raw_text(out, "text", ticket.text);
+    raw_text(out, "error", ticket.error);
+    raw_text(out, "name", ticket.sender);
+    raw_end(out);
+}
+
+static const char *text_in(const json_t *json, const char *key)
+{
+    return bytes_from_unicode(json_string_value(json_object_get(json, key)));
+}
+
+static const char *key_of_member(int64_t process, bool has_rank)
+{
+    return format("%ld %d", process, has_rank);
+}
+
+/* `known` has each member's profile, by that key, and the trace's ticket. */
+static void write_like_members(FILE *out, size_t index, struct bytes text, const json_t *known)
+{
+    struct list starts = starts_in(text);
+    EACH (const struct event, start, starts) {
+        for (int has_rank = 0; has_rank <= 1; has_rank++) {
+            const json_t *profile = json_object_get(known, key_of_member(start->process, has_rank));
+            if (profile)
+                write_member(out, index,
+                             &(struct member){.rank = has_rank ? start->rank : 0,
+                                              .ranks = has_rank ? start->ranks : 0,
+                                              .host = start->host,
+                                              .pid = start->pid,
+                                              .started = start->started,
+                                              .profile = json_string_value(profile)});
+        }
+    }
+    write_ticket(
+        out, index,
+        (struct ticket){.text = text_in(known, "ticket"), .sender = text_in(known, "sender")});
+}
+
+/* `by_likeness` is JSON because that is not in the arena. */
+static void sum_up(FILE *out, size_t index, const char *path, const struct opened *held,
+                   json_t *by_likeness)
+{
+    struct stat status;
+    struct bytes text = {0};
+    if (!held && stat(path, &status) == 0 && status.st_size < LARGEST_COMPARED)
+        text.start = read_file(path, &text.size);
+    const char *likeness = text.start ? likeness_of(text) : NULL;
+    const json_t *known = likeness ? json_object_get(by_likeness, likeness) : NULL;
+    if (known) {
+        write_like_members(out, index, text, known);
+        return;
+    }
+    struct opened opened = held ? *held : try_trace(path);
+    if (!opened.model) {
+        write_ticket(out, index, (struct ticket){.error = opened.error});
+        return;
+    }
+    const struct report *report = diagnose(opened.model);
+    struct list members = members_of(report);
+    struct ticket ticket = {.text = ticket_of(report), .sender = sender_of(opened.model->trace)};
+    json_t *profiles = json_pack("{s:o, s:o}", "ticket", json_from_text(ticket.text), "sender",
+                                 json_from_text(ticket.sender));
+    EACH (const struct member, member, members) {
+        write_member(out, index, member);
+        json_object_set_new(profiles, key_of_member(member->process, member->ranks),
+                            json_string(member->profile));
+    }
+    write_ticket(out, index, ticket);
+    /* A trace that has been reformatted may hide its starts from the quick look. */
+    if (likeness && json_object_size(profiles) == members.count + 2 && starts_in(text).count)
+        json_object_set(by_likeness, likeness, profiles);
+    json_decref(profiles);
+}
+
+static _Noreturn void work(struct list paths, const struct table *held, struct progress *progress,
+                           FILE *out)
+{
+    json_t *by_likeness = json_object();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (size_t index; (index = progress->taken++) < paths.count; progress->done++) {
+        const void *mark = arena_mark();
+        sum_up(out, index, paths.items[index], table_get(held, paths.items[index]), by_likeness);
+        fflush(out);
+        arena_release(mark);
+    }
+    _exit(0);
+}
+
+/* Only once it is taking a while. */
+static void wait_showing_progress(const struct progress *progress, size_t count)
+{
+    int64_t began = milliseconds_now();
+    bool has_shown = false;
+    bool may_show = shows_progress();
+    while (waitpid(-1, NULL, may_show ? WNOHANG : 0) >= 0) {
+        if (!may_show)
+            continue;
+        nanosleep(&(struct timespec){.tv_nsec = 20L * 1000 * 1000}, NULL);
+        if (milliseconds_now() - began < QUIET_MILLISECONDS)
+            continue;
+        size_t done = progress->done;
+        char bar[BAR_WIDTH + 1] = "";
+        memset(bar, '#', done * BAR_WIDTH / count);
+        fprintf(stderr, "\r[%-*s] %zu of %zu traces", BAR_WIDTH, bar, done, count);
+        has_shown = true;
+    }
+    if (has_shown)
+        fputs("\r\033[K", stderr);
+}
+
+static const char *kept_once(struct table *texts, const char *text)
+{
+    if (text && !table_get(texts, text)) {
+        const char *copy = format("%s", text);
+        table_set(texts, copy, copy);
+    }
+    return text ? table_get(texts, text) : NULL;
+}
+
+struct gathered {
+    struct many_traces *traces;
+    struct table texts, seen;
+};
+
+static void take_member(struct gathered *gathered, const struct event *member, const char *path)
+{
+    const char *key =
+        format("%s %ld %ld %ld %ld", or_else(member->host, ""), member->pid, member->started,
+               member->rank, member->ranks || member->started ? member->ranks : member->key);
+    /* A rank that shares its -o with others writes its trace twice. */
+    if (table_get(&gathered->seen, key))
+        return;
+    table_set(&gathered->seen, key, key);
+    list_add(&gathered->traces->members,
+             NEW(struct member, .rank = member->rank, .ranks = member->ranks,
+                 .host = kept_once(&gathered->texts, member->host), .pid = member->pid,
+                 .started = member->started, .trace = path,
+                 .profile = kept_once(&gathered->texts, member->text)));
+}
+
+static void take_summaries(struct gathered *gathered, FILE *in)
+{
+    size_t size = (size_t)lseek(fileno(in), 0, SEEK_END);
+    /* One more byte, for the NUL that must follow the records. */
+    char *bytes = ftruncate(fileno(in), (off_t)size + 1) == 0
+                      ? mmap(NULL, size + 1, PROT_READ, MAP_PRIVATE, fileno(in), 0)
+                      : MAP_FAILED;
+    struct bytes rest = {bytes, bytes == MAP_FAILED ? 0 : size};
+    for (struct bytes record; (record = raw_next_record(&rest)).start;) {
+        struct event summary = raw_to_event(record);
+        struct ticket *ticket = list_at(&gathered->traces->tickets, (size_t)summary.key);
+        if (!ticket)
+            continue;
+        if (equal(summary.type, "member")) {
+            take_member(gathered, &summary, ticket->trace);
+        } else {
+            ticket->text = kept_once(&gathered->texts, summary.text);
+            ticket->error = kept_once(&gathered->texts, summary.error);
+            ticket->sender = kept_once(&gathered->texts, summary.name);
+        }
+    }
+    if (bytes != MAP_FAILED)
+        munmap(bytes, size + 1);
+    fclose(in);
+}
+
+static void run_workers(struct gathered *gathered, struct list paths, struct progress *progress)
+{
+    struct list outputs = {0};
+    fflush(NULL);
+    for (long i = 0; i < MOST_WORKERS && i < sysconf(_SC_NPROCESSORS_ONLN) &&
+                     (size_t)i * TRACES_FOR_A_WORKER < paths.count;
+         i++) {
+        int memory = (int)syscall(SYS_memfd_create, "summaries", MFD_CLOEXEC);
+        FILE *out = memory < 0 ? tmpfile() : fdopen(memory, "w+");
+        list_add(&outputs, out);
+        if (out && fork() == 0)
+            work(paths, &gathered->traces->opened, progress, out);
+    }
+    wait_showing_progress(progress, paths.count);
+    EACH (FILE, in, outputs)
+        take_summaries(gathered, in);
+}
+
+struct opened open_among(struct many_traces *traces, const char *path)
+{
+    if (!table_get(&traces->opened, path)) {
+        struct opened opened = try_trace(path);
+        table_set(&traces->opened, path, arena_copy(&opened, sizeof opened));
+    }
+    return *(const struct opened *)table_get(&traces->opened, path);
+}
+
+struct many_traces read_many_traces(struct list paths)
+{
+    struct many_traces traces = {0};
+    struct gathered gathered = {.traces = &traces};
+    struct stat status;
+    EACH (const char, path, paths) {
+        list_add(&traces.tickets, NEW(struct ticket, .trace = path));
+        /* A pipe can be read only once. */
+        if (equal(path, "-") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+            open_among(&traces, path);
+    }
+    struct progress *progress =
+        mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    signal(SIGCHLD, SIG_DFL);
+    /* A worker that dies over one trace, for want of memory say, takes no other with it. */
+    for (size_t before = SIZE_MAX;
+         progress != MAP_FAILED && progress->taken < paths.count && progress->taken != before;) {
+        before = progress->taken;
+        run_workers(&gathered, paths, progress);
+    }
+    EACH (struct ticket, ticket, traces.tickets)
+        if (!ticket->text && !ticket->error)
+            ticket->error = format("cannot read %s: the process for it died or did not start, "
+                                   "perhaps for want of memory",
+                                   ticket->trace);
+    return traces;
+}

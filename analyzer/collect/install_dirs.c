@@ -1,0 +1,183 @@
+#include "collect/install_dirs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "os/fs.h"
+#include "packages/packages.h"
+#include "this_cpu.h"
+
+/* "python3.11", from the name of the real program. */
+static const char *versioned_python(const struct event *start)
+{
+    const char *name = path_name(start->program);
+    return contains(name, ".") ? name : "python3*";
+}
+
+static const char *installer_of(const char *prefix, const char *site_packages)
+{
+    bool has_pip = site_packages && exists(path_join(site_packages, "pip"));
+    if (!has_pip && contains(read_file(path_join(prefix, "pyvenv.cfg"), NULL), "\nuv = "))
+        return "uv";
+    return is_folder(path_join(prefix, "conda-meta")) ? "conda" : "pip";
+}
+
+struct python *python_of(const struct event *start, const char *argv0)
+{
+    if (!start->program || !starts_with(path_name(start->program), "python"))
+        return NULL;
+    /* A virtual environment shows only in the path that was run: /proc has it resolved. Under a
+     * #! line that path is argv[0], and after a search of PATH it is the one given to exec. */
+    const char *as_run = contains(argv0, "/") ? argv0 : or_else(start->invoked_as, start->program);
+    const char *interpreter = path_join(start->cwd, as_run);
+    if (!equal(real_path(interpreter), start->program))
+        interpreter = start->program;
+    const char *prefix = or_else(real_path(path_folder(path_folder(interpreter))), "/");
+    const char *python = versioned_python(start);
+    struct list sites = paths_matching(prefix, format("lib*/%s/site-packages", python));
+    list_add_all(&sites, paths_matching(prefix, format("local/lib/%s/dist-packages", python)));
+    const char *site_packages = sites.count ? real_path(sites.items[0]) : NULL;
+    return NEW(struct python, .interpreter = interpreter, .site_packages = site_packages,
+               .prefix = prefix, .installer = installer_of(prefix, site_packages),
+               .tool = conda_tool_of(prefix));
+}
+
+void add_matching(struct list *folders, const char *root, const char *patterns)
+{
+    struct list each = split(root && *root == '/' ? patterns : NULL, " ");
+    EACH (const char, pattern, each)
+        list_add_all(folders, paths_matching(root, pattern));
+}
+
+void add_prefix_places(struct list *folders, const char *prefix)
+{
+    /* NVIDIA calls Arm servers sbsa. */
+    const char *server = ELF_MACHINE == EM_AARCH64 ? " targets/sbsa-linux/lib" : "";
+    add_matching(folders, prefix,
+                 format("lib lib64 lib/" MULTIARCH " targets/" CPU_NAME
+                        "-linux/lib extras/CUPTI/lib64%s",
+                        server));
+}
+
+void add_site_packages_places(struct list *folders, const char *site_packages)
+{
+    add_matching(folders, site_packages,
+                 "nvidia/*/lib nvidia/*/lib64 */lib */lib64 */libs *.libs *_libs */.libs "
+                 "nvidia/*/nvvm/lib64 triton/backends/*/lib triton/backends/*/lib/*");
+}
+
+static void add_sites_under(struct list *folders, const char *root, const char *patterns)
+{
+    struct list sites = {0};
+    add_matching(&sites, root, patterns);
+    EACH (const char, site, sites)
+        add_site_packages_places(folders, site);
+}
+
+/* Import statements in these files name no folder, and so add nothing. */
+static void add_sites_of_pth_files(struct list *folders, const char *site_packages)
+{
+    struct list files = {0};
+    add_matching(&files, site_packages, "*.pth");
+    EACH (const char, file, files) {
+        struct list lines = split(read_file(file, NULL), "\r\n");
+        EACH (const char, line, lines)
+            if (*line)
+                add_site_packages_places(folders, path_join(site_packages, line));
+    }
+}
+
+void add_python_places(struct list *folders, const struct python *python)
+{
+    add_site_packages_places(folders, python->site_packages);
+    add_sites_of_pth_files(folders, python->site_packages);
+    add_prefix_places(folders, python->prefix);
+    add_sites_under(folders, python->prefix, "lib64/python3*/site-packages");
+    add_sites_under(folders, getenv("HOME"), ".local/lib*/python3*/site-packages");
+    add_sites_under(folders, getenv("PYTHONUSERBASE"), "lib*/python3*/site-packages");
+    /* A virtual environment may see the packages of the Python that it was made from. */
+    const char *base = path_folder(path_folder(or_else(real_path(python->interpreter), "/")));
+    add_sites_under(folders, base, "lib*/python3*/*-packages local/lib/python3*/*-packages");
+    add_prefix_places(folders, base);
+}
+
+void add_installations_under(struct list *folders, const char *root)
+{
+    struct list prefixes = {0};
+    /* NVIDIA's archives, and a module tree's NAME/VERSION. */
+    add_matching(
+        &prefixes, root,
+        "[cC][uU][dD][aA]* [cC][uU][dD][nN][nN]* [nN][cC][cC][lL]* libcu*-archive "
+        "[cC][uU][dD][aA]*/*[0-9]* [cC][uU][dD][nN][nN]*/*[0-9]* [nN][cC][cC][lL]*/*[0-9]* "
+        "[cC][uU][dD][nN][nN]*/cuda");
+    EACH (const char, prefix, prefixes)
+        add_prefix_places(folders, prefix);
+}
+
+void add_environment_places(struct list *folders, struct list environment, const char *cwd)
+{
+    struct list names = split("VIRTUAL_ENV CONDA_PREFIX CUDA_HOME CUDA_PATH CUDA_ROOT CUDNN_HOME "
+                              "CUDNN_PATH",
+                              " ");
+    EACH (const char, name, names) {
+        add_prefix_places(folders, variable_in(environment, name));
+        add_sites_under(folders, variable_in(environment, name), "lib/python3*/site-packages");
+    }
+    struct list python_path = split(variable_in(environment, "PYTHONPATH"), ":");
+    EACH (const char, entry, python_path)
+        add_site_packages_places(folders, path_join(cwd, entry));
+    add_matching(folders, cwd, "lib lib64 libs");
+    list_add(folders, cwd);
+}
+
+/* These are read from our own environment and not recorded, since only the folders matter. */
+static void add_own_environment_places(struct list *folders)
+{
+    struct list names =
+        split("CUDA_DIR CUDA_TOOLKIT_ROOT_DIR CUDNN_DIR CUDNN_ROOT NCCL_HOME NCCL_ROOT "
+              "EBROOTCUDA EBROOTCUDNN EBROOTNCCL",
+              " ");
+    struct list link_path = split(getenv("LIBRARY_PATH"), ":");
+    struct list programs = split(getenv("PATH"), ":");
+    struct list modules = split(getenv("MODULEPATH"), ":");
+    EACH (const char, name, names)
+        add_prefix_places(folders, getenv(name));
+    EACH (const char, folder, link_path)
+        list_add(folders, *folder == '/' ? folder : NULL);
+    EACH (const char, folder, programs)
+        if (*folder == '/' && exists(path_join(folder, "nvcc")))
+            add_prefix_places(folders, path_folder(folder));
+    /* Software lies beside its module files, as TREE/software to TREE/modules/all. */
+    EACH (const char, folder, modules) {
+        struct list roots = {0};
+        add_matching(&roots, folder, ".. ../software ../apps ../.. ../../software ../../apps");
+        EACH (const char, root, roots)
+            add_installations_under(folders, root);
+    }
+    add_installations_under(folders, getenv("HOME"));
+    add_matching(folders, getenv("HOME"), ".local/lib lib .cupy/cuda_lib/*/*/*/lib*");
+}
+
+void add_machine_places(struct list *folders)
+{
+    struct list roots = {0};
+    struct list prefixes = {0};
+    add_own_environment_places(folders);
+    add_matching(&roots, "/",
+                 "usr/local opt usr/lib opt/nvidia apps software sw opt/apps opt/software "
+                 "usr/local/apps share/apps cm/shared/apps opt/spack/opt/spack/* "
+                 "opt/spack/opt/spack/*/*");
+    EACH (const char, root, roots)
+        add_installations_under(folders, root);
+    add_matching(&prefixes, "/",
+                 "usr/local usr/local/nvidia opt/* opt/nvidia/hpc_sdk/*/*/cuda/* "
+                 "opt/nvidia/hpc_sdk/*/*/math_libs/*");
+    EACH (const char, prefix, prefixes)
+        add_prefix_places(folders, prefix);
+    add_matching(folders, "/",
+                 "usr/lib/wsl/lib .singularity.d/libs run/opengl-driver/lib usr/lib64 "
+                 "usr/lib/" MULTIARCH "/nvidia/current usr/lib/" MULTIARCH
+                 "/nvidia usr/lib/" MULTIARCH "/tegra usr/lib/" MULTIARCH "/libcu*/*");
+}

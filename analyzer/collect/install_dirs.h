@@ -1,0 +1,21 @@
+/* Where CUDA libraries tend to be installed, whether or not the loader looks there. */
+#ifndef CUDAWHY_COLLECT_INSTALL_DIRS_H
+#define CUDAWHY_COLLECT_INSTALL_DIRS_H
+
+#include "trace/records.h"
+
+/* The environment of a Python process; NULL for any other program. argv0 may be NULL. */
+struct python *python_of(const struct event *start, const char *argv0);
+
+/* Each adds folders to the list. */
+void add_python_places(struct list *folders, const struct python *python);
+void add_site_packages_places(struct list *folders, const char *site_packages);
+void add_environment_places(struct list *folders, struct list environment, const char *cwd);
+void add_machine_places(struct list *folders);
+/* The library folders of one installation, and of each of NVIDIA's under a root. */
+void add_prefix_places(struct list *folders, const char *prefix);
+void add_installations_under(struct list *folders, const char *root);
+/* `patterns` has spaces between them. A root that is NULL or relative adds nothing. */
+void add_matching(struct list *folders, const char *root, const char *patterns);
+
+#endif

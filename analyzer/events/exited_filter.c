@@ -1,0 +1,58 @@
+#include "events/exited_filter.h"
+
+#include "base/arena.h"
+
+/* For each pid, the last word of its end: its own, or that of the parent who waited for it. */
+static struct table endings_of(struct list streams)
+{
+    struct table endings = {0};
+    EACH (const struct stream, stream, streams) {
+        struct bytes rest = stream->raw;
+        for (struct bytes record; (record = raw_next_record(&rest)).start;) {
+            struct event event = raw_to_event(record);
+            if (!is_one_of(event.type, "exit abort reaped"))
+                continue;
+            int64_t pid = equal(event.type, "reaped") ? event.pid : stream->start->pid;
+            const struct event *known = table_get_number(&endings, pid);
+            if (!known || known->time < event.time)
+                table_set(&endings, format("%ld", pid), arena_copy(&event, sizeof event));
+        }
+    }
+    return endings;
+}
+
+static bool had_ended(const struct table *endings, const struct stream *stream, int64_t since)
+{
+    const struct event *end = table_get_number(endings, stream->start->pid);
+    return !stream->live && end && end->time >= stream->start->started && end->time < since;
+}
+
+static const struct stream *only_its_start(struct stream *stream)
+{
+    struct bytes rest = stream->raw;
+    raw_next_record(&rest);
+    stream->raw.size -= rest.size;
+    stream->events_lost = false;
+    return stream;
+}
+
+struct list without_bygones(struct list streams, int64_t since)
+{
+    struct table endings = endings_of(streams);
+    struct table whole = {0};
+    struct list kept = {0};
+    /* A process needs those that it came from, for their objects and variables. */
+    EACH (const struct stream, stream, streams)
+        if (!had_ended(&endings, stream, since))
+            for (const struct stream *link = stream; link; link = link->relative)
+                table_set(&whole, link->path, link);
+    EACH (struct stream, stream, streams) {
+        if (table_get(&whole, stream->path))
+            list_add(&kept, stream);
+        /* Without its start, the parent's record of launching it would mean an untraced program. */
+        else if (!stream->start->forked_from && stream->relative &&
+                 table_get(&whole, stream->relative->path))
+            list_add(&kept, only_its_start(stream));
+    }
+    return kept;
+}

@@ -1,0 +1,150 @@
+#include "events/streams.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "events.h"
+#include "os/fs.h"
+#include "os/proc.h"
+
+struct stream *stream_from(struct bytes raw)
+{
+    struct bytes rest = raw;
+    struct event first = raw_to_event(raw_next_record(&rest));
+    struct stream *stream =
+        NEW(struct stream, .raw = raw, .start = arena_copy(&first, sizeof first));
+    stream->origin = stream->root = stream;
+    return equal(first.type, "start") ? stream : NULL;
+}
+
+static struct stream *read_stream(const char *path)
+{
+    struct stat status;
+    struct bytes raw = {0};
+    raw.start = read_file(path, &raw.size);
+    struct stream *stream = raw.start && stat(path, &status) == 0 ? stream_from(raw) : NULL;
+    if (!stream)
+        return NULL;
+    stream->path = path;
+    stream->events_lost = (status.st_mode & 0777) == EVENTS_MODE_AFTER_LOSS;
+    static const char in_exit[] = "\0forks#";
+    const char *forks = memmem(stream->raw.start, stream->raw.size, in_exit, sizeof in_exit - 1);
+    stream->forks_without_a_file = forks ? strtoll(forks + sizeof in_exit - 1, NULL, 10) : 0;
+    return stream;
+}
+
+/* Of a process that was killed between creating its file and writing, or that is about to write.
+ * Had the write failed, the file would have another mode. */
+static bool is_not_begun(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !status.st_size &&
+           (status.st_mode & 0777) != EVENTS_MODE_AFTER_LOSS;
+}
+
+int compare_starts(const void *a, const void *b)
+{
+    const struct event *first = ((const struct stream *)a)->start;
+    const struct event *second = ((const struct stream *)b)->start;
+    /* The times in /proc are coarse enough for a child's to equal its parent's. */
+    if (first->started == second->started)
+        return (first->pid > second->pid) - (first->pid < second->pid);
+    return first->started < second->started ? -1 : 1;
+}
+
+static void link_relatives(struct list streams)
+{
+    struct table latest_by_pid = {0};
+    EACH (struct stream, stream, streams) {
+        const struct event *start = stream->start;
+        const struct stream *earlier = table_get(&latest_by_pid, process_key(start, start->pid));
+        int64_t parent_pid = start->forked_from ? start->forked_from : start->ppid;
+        struct stream *parent = table_get(&latest_by_pid, process_key(start, parent_pid));
+        /* The same pid under the same parent is an exec, not a number used again. */
+        bool is_exec = earlier && !start->forked_from &&
+                       (earlier->start->ppid == start->ppid || earlier->start->forked_from);
+        stream->relative = is_exec ? earlier : parent;
+        stream->root = stream->relative ? stream->relative->root : stream;
+        stream->origin = start->forked_from && parent ? parent->origin : stream;
+        if (start->forked_from && parent && parent->forks_without_a_file > 0)
+            parent->forks_without_a_file--;
+        table_set(&latest_by_pid, process_key(start, start->pid), stream);
+    }
+}
+
+const char *streams_read(const char *folder, struct streams *streams)
+{
+    *streams = (struct streams){0};
+    if (access(folder, R_OK) != 0)
+        return strerror(errno);
+    if (!is_folder(folder))
+        return strerror(ENOTDIR);
+    struct list paths = paths_matching(folder, "*" EVENTS_SUFFIX);
+    EACH (const char, path, paths) {
+        if (is_not_begun(path)) {
+            streams->not_begun++;
+            continue;
+        }
+        const struct stream *stream = read_stream(path);
+        if (stream && stream->start->version > EVENTS_VERSION)
+            return "its events come from a newer shim; upgrade cudawhy";
+        list_add(&streams->all, stream);
+        streams->unreadable += !stream;
+    }
+    list_sort(&streams->all, compare_starts);
+    link_relatives(streams->all);
+    return NULL;
+}
+
+static bool is_from_this_boot(const struct event *start)
+{
+    static char boot[40];
+    if (!*boot)
+        snprintf(boot, sizeof boot, "%s",
+                 or_else(read_file("/proc/sys/kernel/random/boot_id", NULL), ""));
+    return start->boot ? starts_with(boot, start->boot) : !*boot;
+}
+
+bool stream_is_from_here(const struct stream *stream)
+{
+    const struct event *start = stream->origin->start;
+    if (stream->is_borrowed)
+        return !stream->is_elsewhere;
+    static char mounts[32];
+    if (!*mounts)
+        snprintf(mounts, sizeof mounts, "%s", or_else(link_target("/proc/self/ns/mnt"), ""));
+    return start->uid == geteuid() && is_from_this_boot(start) &&
+           equal(or_else(start->mounts, ""), mounts);
+}
+
+static bool has_the_age_of(const struct event *start)
+{
+    int64_t started = read_process_status(start->pid).started;
+    return start->started > started - SAME_MOMENT && start->started < started + SAME_MOMENT;
+}
+
+bool stream_is_running(const struct stream *stream)
+{
+    if (stream->is_borrowed)
+        return stream->live;
+    /* A zombie has no program. A reused pid is unlikely to have the same one or the same age, but
+     * a new child may have gone on to another program since its events were read. */
+    const char *program = link_target(format("/proc/%ld/exe", stream->start->pid));
+    return program && is_from_this_boot(stream->origin->start) &&
+           (equal(program, stream->origin->start->program) || has_the_age_of(stream->start));
+}
+
+bool streams_lack_a_child(struct streams streams)
+{
+    EACH (const struct stream, stream, streams.all)
+        if (stream->forks_without_a_file > 0)
+            return true;
+    return streams.unreadable || streams.not_begun;
+}

@@ -1,0 +1,96 @@
+#include "findings/culprits.h"
+
+#include "base/text.h"
+#include "nvidia/libraries.h"
+
+/* For these, libcuda only passes on the news of what is wrong with the machine. */
+static const char CODES_OF_THE_HOST[] = "device-missing device-hidden device-denied host-not-ready "
+                                        "out-of-memory fork-after-init";
+
+static const struct object *mapped_as(const struct process *process, const char *name)
+{
+    const struct object *found = NULL;
+    EACH (const struct object, object, process->objects)
+        if (equal(object->name, name) || equal(object->asker.file->path, name))
+            found = object;
+    return found;
+}
+
+static const struct load *failed_load_of(const struct process *process,
+                                         const struct finding *finding)
+{
+    struct list loads = loads_with_inherited(process);
+    const struct load *at_the_moment = NULL;
+    const struct load *of_the_name = NULL;
+    EACH (const struct load, load, loads) {
+        if (load->outcome != LOAD_FAILED)
+            continue;
+        if (load->moment.order == finding->moment.order)
+            at_the_moment = load;
+        if (finding->library && equal(path_name(load->name), path_name(finding->library)))
+            of_the_name = load;
+    }
+    return of_the_name ? of_the_name : at_the_moment;
+}
+
+struct culprit culprit_of(const struct finding *finding)
+{
+    const struct process *process = list_at(&finding->processes, 0);
+    struct culprit culprit = {0};
+    if (!process)
+        return culprit;
+    EACH (const struct call, call, process->calls)
+        if (call->moment.order == finding->moment.order && call->status.code)
+            culprit.call = call;
+    if (is_one_of(finding->code, CODES_OF_THE_HOST))
+        return culprit;
+    culprit.load = failed_load_of(process, finding);
+    if (finding->suspect.file)
+        culprit.object = object_of_file(process, finding->suspect.file);
+    else if (finding->library && !culprit.load)
+        culprit.object = mapped_as(process, finding->library);
+    return culprit;
+}
+
+static const char *name_file(const struct file *file)
+{
+    const struct family *family = family_of(or_else(file->soname, file->path));
+    if (!family && file->package)
+        return file->package_version ? format("%s %s", file->package, file->package_version)
+                                     : file->package;
+    const char *name = family && family->id != FAMILY_DRIVER && file->version
+                           ? family->title
+                           : path_name(or_else(file->soname, file->path));
+    return file->version ? format("%s %s", name, file->version) : name;
+}
+
+/* One caller tries several names for one library, down from its own release. */
+static const char *name_library(const char *name)
+{
+    int major = library_major(name);
+    return major < 0 ? path_name(name) : format("%s.so.%d", library_stem(name), major);
+}
+
+const char *name_culprit(const struct model *model, const struct finding *finding)
+{
+    struct culprit culprit = culprit_of(finding);
+    const struct file *file = culprit.object ? culprit.object->asker.file : finding->suspect.file;
+    if (equal(finding->code, "unexplained-status") && culprit.call)
+        return format("%s: %s", culprit.call->function, describe_status(culprit.call->status));
+    if (equal(finding->code, "driver-mismatch") && model->trace->host.kernel_module)
+        return format("kernel module %s", model->trace->host.kernel_module);
+    if (is_one_of(finding->code, CODES_OF_THE_HOST) || (!file && !finding->library))
+        return NULL;
+    bool is_of_a_load = culprit.load && finding->library && (!file || !family_of(file->path)) &&
+                        !is_in_family(finding->library, FAMILY_DRIVER);
+    if (!is_of_a_load)
+        return file ? name_file(file) : name_library(finding->library);
+    const struct file *asker = file                   ? file
+                               : culprit.load->caller ? culprit.load->caller->asker.file
+                                                      : NULL;
+    /* The system's Python asks on behalf of anyone. */
+    bool is_telling = asker && asker->package && !is_one_of(asker->installer, "dpkg rpm") &&
+                      !equal(asker->package, "python");
+    return is_telling ? format("%s, for %s", name_library(finding->library), asker->package)
+                      : name_library(finding->library);
+}

@@ -1,0 +1,163 @@
+#include "fixes/host_fixes.h"
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "fixes/installers.h"
+
+const char ASK_SLURM[] = "ask Slurm for a GPU, as with `--gres=gpu:1`";
+
+enum slurm slurm_job_of(const struct process *process)
+{
+    if (!variable_in(process->env, "SLURM_JOB_ID"))
+        return SLURM_ABSENT;
+    /* The first two list GPUs by number, so 0 is one. */
+    return variable_in(process->env, "SLURM_JOB_GPUS") ||
+                   variable_in(process->env, "SLURM_STEP_GPUS") ||
+                   leading_number(variable_in(process->env, "SLURM_GPUS_ON_NODE")) > 0
+               ? SLURM_WITH_GPU
+               : SLURM_WITHOUT_GPU;
+}
+
+const char *container_advice(const struct host *host)
+{
+    static const struct {
+        const char *container, *advice;
+    } ways[] = {
+        {"docker", "start the container with `docker run --gpus all`"},
+        {"podman", "start the container with `podman run --device nvidia.com/gpu=all`"},
+        {"apptainer", "start the container with `apptainer exec --nv`"},
+        {"kubernetes", "ask for a GPU in the pod, with `resources.limits: {nvidia.com/gpu: 1}`"},
+    };
+    if (host->jetson && equal(host->container, "docker"))
+        return "start the container with `docker run --runtime nvidia`";
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        if (equal(host->container, ways[i].container))
+            return ways[i].advice;
+    return NULL;
+}
+
+struct fix fix_on_host(const struct inquiry *inquiry, const char *summary, const char *commands)
+{
+    bool is_inside = inquiry->model->trace->host.container;
+    struct fix fix = {
+        .summary = is_inside ? format("on the host, and then restart the container: %s", summary)
+                             : summary,
+        .is_outside_the_image = true};
+    struct list lines = split(commands, "\n");
+    EACH (const char, line, lines)
+        list_add(&fix.commands, format("%s%s", is_inside ? "sudo " : sudo_for(inquiry), line));
+    return fix;
+}
+
+static struct fix install_driver(const struct inquiry *inquiry)
+{
+    const struct host *host = &inquiry->model->trace->host;
+    const char *distribution = host->container ? NULL : host->distribution;
+    if (host->kernel_module)
+        return (struct fix){
+            .summary = format("install the libcuda that goes with kernel module %s, which is "
+                              "loaded; it is in the driver's packages, not the CUDA toolkit's",
+                              host->kernel_module)};
+    return fix_on_host(
+        inquiry, "install NVIDIA's driver and reboot; no pip, conda or toolkit package contains it",
+        contains(distribution, "ubuntu")   ? "ubuntu-drivers install"
+        : contains(distribution, "debian") ? "apt-get install nvidia-driver libcuda1"
+                                           : NULL);
+}
+
+static struct fix build_module(const struct inquiry *inquiry, const char *kernel)
+{
+    struct target system = system_target(inquiry);
+    struct list headers = {0};
+    list_add(
+        &headers,
+        format(system.installer == INSTALLER_APT ? "linux-headers-%s" : "kernel-devel-%s", kernel));
+    struct fix fix = {.summary = format("kernel %s has no nvidia module: build it, or install the "
+                                        "driver if it is not there, and reboot",
+                                        kernel)};
+    list_add(&fix.commands, installer_command(system, INSTALL, headers));
+    list_add(&fix.commands, format("%sdkms autoinstall", sudo_for(inquiry)));
+    return fix;
+}
+
+static struct fix reach_device(const struct inquiry *inquiry)
+{
+    const struct host *host = &inquiry->model->trace->host;
+    bool is_unclaimed = host_has_unclaimed_gpus(host);
+    if (host->kernel_without_module)
+        return build_module(inquiry, host->kernel_without_module);
+    if (is_unclaimed && list_has_text(host->pci_drivers, "nouveau"))
+        return fix_on_host(inquiry, "keep nouveau off the GPU, rebuild the initramfs, and reboot",
+                           "sh -c 'echo blacklist nouveau > /etc/modprobe.d/no-nouveau.conf'");
+    if (host->kernel_module && is_unclaimed)
+        return fix_on_host(inquiry,
+                           "read why the kernel module refused the GPU; a Blackwell needs the open "
+                           "module, and an old GPU an older driver",
+                           "dmesg | grep NVRM");
+    if (host->kernel_module)
+        return fix_on_host(inquiry,
+                           "have the GPU's device nodes created, which nvidia-smi does as root",
+                           "nvidia-smi");
+    return fix_on_host(inquiry,
+                       host->secure_boot
+                           ? "load NVIDIA's kernel module; Secure Boot is on, so if its key is "
+                             "rejected, enrol that with mokutil"
+                           : "load NVIDIA's kernel module; if that fails, reinstall the driver and "
+                             "reboot",
+                       "modprobe nvidia");
+}
+
+static bool leaves_out_compute(const struct process *process)
+{
+    const char *capabilities = variable_in(process->env, "NVIDIA_DRIVER_CAPABILITIES");
+    struct list given = split(capabilities, ",");
+    return given.count && !list_has_text(given, "compute") && !list_has_text(given, "all");
+}
+
+/* NULL where the fault is the machine's own. */
+static const char *advice_for_place(const struct inquiry *inquiry, enum host_lack lack)
+{
+    const struct host *host = &inquiry->model->trace->host;
+    const struct object *driver = loaded_driver(inquiry->process);
+    bool has_had_nv = driver && starts_with(driver->path, "/.singularity.d/");
+    const char *in_container = has_had_nv ? NULL : container_advice(host);
+    bool has_no_gpu =
+        host->pci_gpus.is_set && !host->pci_gpus.number && !host->wsl && !host_shows_gpu(host);
+    if (slurm_job_of(inquiry->process) == SLURM_WITHOUT_GPU)
+        return in_container ? format("%s, and %s", ASK_SLURM, in_container) : ASK_SLURM;
+    if (host->wsl_version == 1)
+        return "WSL 1 has no GPU: in Windows, run `wsl --set-version DISTRIBUTION 2`";
+    if (host_has_unclaimed_gpus(host) && list_has_text(host->pci_drivers, "vfio-pci"))
+        return "the GPU is set aside for virtual machines: run in one, or unbind it from vfio-pci";
+    if (in_container && lack == LACKS_DRIVER_LIBRARY && host_shows_gpu(host) &&
+        !equal(host->container, "apptainer") && leaves_out_compute(inquiry->process))
+        return "start the container with NVIDIA_DRIVER_CAPABILITIES=compute,utility; without "
+               "`compute` it gets no libcuda";
+    if (in_container && (host->wsl || !host_has_unclaimed_gpus(host)))
+        return format("%s%s; do not install a driver inside it",
+                      has_no_gpu ? "move to a host with an NVIDIA GPU and " : "", in_container);
+    if (host->wsl)
+        return "install or update NVIDIA's driver on Windows, and run `wsl --update` there; do not "
+               "install a Linux driver";
+    if (host->jetson)
+        return "install JetPack, which holds the driver";
+    if (!has_no_gpu)
+        return NULL;
+    /* A laptop's GPU leaves the bus when it is switched off. */
+    return format("run it on a machine with an NVIDIA GPU, or tell the program to use the CPU%s",
+                  lack == LACKS_DEVICE && host->other_displays
+                      ? "; on a laptop that has one, switch it on in the firmware or with "
+                        "prime-select"
+                      : "");
+}
+
+struct fix fix_for_host(const struct inquiry *inquiry, enum host_lack lack)
+{
+    const char *advice = advice_for_place(inquiry, lack);
+    if (advice)
+        return (struct fix){.summary = advice};
+    bool has_module = inquiry->model->trace->host.kernel_module;
+    return lack == LACKS_DEVICE || (has_module && inquiry->model->trace->host.container)
+               ? reach_device(inquiry)
+               : install_driver(inquiry);
+}

@@ -1,0 +1,189 @@
+#include "fixes/installers.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "analysis/owners.h"
+#include "base/quote.h"
+#include "base/text.h"
+
+const char *sudo_for(const struct inquiry *inquiry)
+{
+    return inquiry->model->trace->host.is_root ? "" : "sudo ";
+}
+
+const char *sudo_to_change(const struct inquiry *inquiry, const char *path)
+{
+    return starts_with(path, "/usr/") || starts_with(path, "/lib") ? sudo_for(inquiry) : "";
+}
+
+static struct target wheel_target(const struct inquiry *inquiry, const struct package *package)
+{
+    const struct python *python = inquiry->process->python;
+    const char *root = package->root;
+    if (!ends_with(root, "-packages"))
+        return (struct target){0};
+    /* PREFIX/lib/python3.N/site-packages of another environment has its own interpreter. */
+    const char *prefix = path_folder(path_folder(path_folder(root)));
+    bool is_another = ends_with(root, "/site-packages") && !ends_with(prefix, "/.local") &&
+                      !(python && equal(python->site_packages, root));
+    return (struct target){equal(package->installer, "uv") ? INSTALLER_UV : INSTALLER_PIP,
+                           .where = is_another ? path_join(prefix, "bin/python")
+                                    : python   ? python->interpreter
+                                               : "python3",
+                           .site_packages = root};
+}
+
+struct target target_of_package(const struct inquiry *inquiry, const struct package *package)
+{
+    if (!package)
+        return (struct target){0};
+    if (equal(package->installer, "conda"))
+        return (struct target){INSTALLER_CONDA, package->tool, package->root, NULL};
+    if (is_one_of(package->installer, "dpkg rpm"))
+        return (struct target){equal(package->installer, "rpm") ? INSTALLER_DNF : INSTALLER_APT,
+                               .program = sudo_for(inquiry)};
+    return wheel_target(inquiry, package);
+}
+
+struct target system_target(const struct inquiry *inquiry)
+{
+    const char *distribution = inquiry->model->trace->host.distribution;
+    bool is_debian = contains(distribution, "debian") || contains(distribution, "ubuntu");
+    bool is_red_hat = contains(distribution, "rhel") || contains(distribution, "fedora");
+    return (struct target){is_debian    ? INSTALLER_APT
+                           : is_red_hat ? INSTALLER_DNF
+                                        : INSTALLER_NONE,
+                           .program = sudo_for(inquiry)};
+}
+
+struct target target_beside(const struct inquiry *inquiry, const struct file *file)
+{
+    const struct python *python = inquiry->process->python;
+    struct target own = target_of_package(inquiry, owner_of(inquiry, file));
+    if (own.where || (own.installer && !python))
+        return own;
+    if (!python)
+        return system_target(inquiry);
+    if (equal(python->installer, "conda"))
+        return (struct target){INSTALLER_CONDA, python->tool, python->prefix, NULL};
+    return (struct target){equal(python->installer, "uv") ? INSTALLER_UV : INSTALLER_PIP,
+                           .where = python->interpreter, .site_packages = python->site_packages};
+}
+
+bool pypi_has_cuda_builds(const struct host *host)
+{
+    return !host->jetson && !equal(host->cpu, "aarch64");
+}
+
+bool installs_wheels(struct target target)
+{
+    return target.installer == INSTALLER_PIP || target.installer == INSTALLER_UV;
+}
+
+/* A name may come from someone else's trace, and must not turn into an option, a path or a URL. */
+static bool is_a_plain_requirement(const char *text)
+{
+    for (const char *byte = text; *byte; byte++)
+        if (!isalnum((unsigned char)*byte) && !strchr("-_.+<>=!~,*():[]", *byte))
+            return false;
+    return isalnum((unsigned char)*text) && !ends_with(text, ".whl") && !contains(text, ".tar") &&
+           !ends_with(text, ".zip");
+}
+
+const char *installer_command(struct target target, enum action action, struct list packages)
+{
+    static const char *const verbs[][REBUILD + 1] = {
+        [INSTALLER_PIP] =
+            {"install", "install --upgrade", "install --force-reinstall --no-deps", "uninstall -y",
+             "install --force-reinstall --no-deps --no-cache-dir --no-build-isolation"},
+        [INSTALLER_UV] = {"install", "install --upgrade", "install --force-reinstall --no-deps",
+                          "uninstall",
+                          "install --force-reinstall --no-deps --no-cache --no-build-isolation"},
+        [INSTALLER_CONDA] = {"install", "update", "install --force-reinstall --no-deps", "remove",
+                             "update"},
+        [INSTALLER_APT] = {"install", "install --only-upgrade", "install --reinstall", "remove",
+                           "install --only-upgrade"},
+        [INSTALLER_DNF] = {"install", "upgrade", "reinstall", "remove", "upgrade"},
+    };
+    const char *verb = verbs[target.installer][action];
+    const char *where = shell_word(or_else(target.where, "python3"));
+    EACH (const char, package, packages)
+        if (!is_a_plain_requirement(package))
+            return NULL;
+    const char *names = shell_command(packages);
+    switch (target.installer) {
+    case INSTALLER_PIP:
+        return format("%s -m pip %s %s", where, verb, names);
+    case INSTALLER_UV:
+        return format("uv pip %s --python %s %s", verb, where, names);
+    case INSTALLER_CONDA:
+        return format("%s %s -y -p %s %s%s",
+                      is_one_of(target.program, "mamba micromamba") ? target.program : "conda",
+                      verb, where, action == UNINSTALL ? "" : "-c conda-forge ", names);
+    case INSTALLER_APT:
+    case INSTALLER_DNF:
+        return format("%s%s %s %s", target.program,
+                      target.installer == INSTALLER_APT ? "apt-get" : "dnf", verb, names);
+    case INSTALLER_NONE:
+        break;
+    }
+    return NULL;
+}
+
+static const char *command_on(const struct inquiry *inquiry, const struct package *package,
+                              enum action action, const char *argument)
+{
+    struct list arguments = {0};
+    list_add(&arguments, argument);
+    return installer_command(target_of_package(inquiry, package), action, arguments);
+}
+
+const char *install_command(const struct inquiry *inquiry, const struct package *package,
+                            const char *requirement)
+{
+    return command_on(inquiry, package, INSTALL, requirement);
+}
+
+const char *upgrade_command(const struct inquiry *inquiry, const struct package *package)
+{
+    return command_on(inquiry, package, UPGRADE, package->name);
+}
+
+const char *uninstall_command(const struct inquiry *inquiry, const struct package *package)
+{
+    return command_on(inquiry, package, UNINSTALL, package->name);
+}
+
+const char *reinstall_command(const struct inquiry *inquiry, const struct package *package)
+{
+    bool can_pin = !is_one_of(package->installer, "dpkg rpm") && *package->version;
+    return command_on(inquiry, package, REINSTALL,
+                      can_pin ? format("%s==%s", package->name, package->version) : package->name);
+}
+
+static const char *run_line(const char *command)
+{
+    command += starts_with(command, "sudo ") ? strlen("sudo ") : 0;
+    if (starts_with(command, "apt-get "))
+        return format("RUN apt-get update && apt-get -y %s", command + strlen("apt-get "));
+    if (starts_with(command, "dnf "))
+        return format("RUN dnf -y %s", command + strlen("dnf "));
+    return format("RUN %s", command);
+}
+
+void add_dockerfile_lines(const struct host *host, struct fix *fix)
+{
+    struct list lines = {0};
+    if (fix->is_outside_the_image || !is_one_of(host->container, "docker podman kubernetes"))
+        return;
+    EACH (const char, command, fix->commands)
+        list_add(&lines, run_line(command));
+    EACH (const struct setting, setting, fix->settings)
+        if (starts_with(setting->name, "LD_"))
+            list_add(&lines,
+                     format("ENV %s=%s", setting->name, shell_word(or_else(setting->value, ""))));
+    /* Neither Docker nor its /bin/sh knows bash's quoting of control characters. */
+    if (!contains(join(lines, " "), "$'"))
+        fix->dockerfile = lines;
+}

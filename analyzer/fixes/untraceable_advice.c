@@ -1,0 +1,52 @@
+#include "fixes/untraceable_advice.h"
+
+#include "base/quote.h"
+#include "base/text.h"
+#include "obstacles.h"
+
+static const char *way_inside(const char *name)
+{
+    if (is_one_of(name, "docker podman nerdctl"))
+        return format("`%s run -v PATH_OF_CUDAWHY:/cudawhy:ro ... IMAGE /cudawhy COMMAND`", name);
+    if (is_one_of(name, "apptainer singularity"))
+        return format("`%s exec --bind PATH_OF_CUDAWHY:/cudawhy ... IMAGE /cudawhy COMMAND`", name);
+    if (equal(name, "su"))
+        return "`su USER -c 'cudawhy COMMAND'`";
+    if (equal(name, "sbatch"))
+        return "`srun cudawhy COMMAND` in the batch script";
+    return format("`%s ... cudawhy COMMAND`", shell_word(name));
+}
+
+static const char *other_way(const char *path, const char *obstacle)
+{
+    const char *with_strace =
+        format("`strace -f -e trace=%%file %s` shows the files that it opens", shell_word(path));
+    if (equal(obstacle, OBSTACLE_STATIC))
+        return format("trace a dynamically linked build, or %s", with_strace);
+    if (equal(obstacle, OBSTACLE_MUSL))
+        return format("trace a build for glibc, as NVIDIA's libraries are, or %s", with_strace);
+    if (equal(obstacle, OBSTACLE_32_BIT) || equal(obstacle, OBSTACLE_OTHER_CPU))
+        return format(
+            "trace a 64-bit build for this CPU, or `LD_DEBUG=libs %s` shows what it loads",
+            shell_word(path));
+    if (equal(obstacle, OBSTACLE_SETUID))
+        return "trace a copy without that bit, or run cudawhy as its owner and group";
+    if (equal(obstacle, OBSTACLE_SEPARATOR))
+        return "set XDG_STATE_HOME to a folder without either, which can then hold a link to it";
+    return "put cudawhy directly in front of it, in a folder that it can read";
+}
+
+const char *describe_untraced(const char *path, const char *obstacle)
+{
+    const char *name = path_name(path);
+    if (equal(obstacle, OBSTACLE_ELSEWHERE))
+        return format("%s runs its command out of cudawhy's sight; put cudawhy inside, as in %s",
+                      name, way_inside(name));
+    if (equal(name, "cudawhy"))
+        return "another cudawhy ran inside this one, and what it traced is in its own report";
+    if (!obstacle)
+        return format("%s ran untraced (it was not given the shim or our CUDAWHY_DIR, could not "
+                      "use them, or died before main); put cudawhy directly in front of it",
+                      name);
+    return format("%s was not traced: %s; %s", name, obstacle, other_way(path, obstacle));
+}

@@ -1,0 +1,9 @@
+/* The evidence and the fix for a library of which only too old a copy is installed. */
+#ifndef CUDAWHY_FIXES_UPGRADES_H
+#define CUDAWHY_FIXES_UPGRADES_H
+
+#include "analysis/facts.h"
+
+void explain_age(const struct inquiry *inquiry, struct finding *finding, const struct lack *lack);
+
+#endif

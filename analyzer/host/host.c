@@ -1,0 +1,94 @@
+#include "host/host.h"
+
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "host/hardware.h"
+#include "os/fs.h"
+#include "this_cpu.h"
+
+static const char *container_kind(void)
+{
+    if (exists("/.singularity.d") || getenv("APPTAINER_CONTAINER") ||
+        getenv("SINGULARITY_CONTAINER"))
+        return "apptainer";
+    if (getenv("KUBERNETES_SERVICE_HOST"))
+        return "kubernetes";
+    if (exists("/run/.containerenv"))
+        return "podman";
+    return exists("/.dockerenv") ? "docker" : NULL;
+}
+
+static const char *distribution(void)
+{
+    struct list lines = split(read_file("/etc/os-release", NULL), "\n");
+    const char *both = format("%s %s", or_else(variable_in(lines, "ID"), ""),
+                              or_else(variable_in(lines, "ID_LIKE"), ""));
+    struct list words = split(both, "\"' ");
+    struct list names = {0};
+    EACH (const char, word, words)
+        list_add(&names, *word ? word : NULL);
+    return join(names, " ");
+}
+
+/* A custom WSL 2 kernel has neither mark, but only WSL 2 has /dev/dxg. */
+static int64_t wsl_version(const char *release)
+{
+    if (exists("/dev/dxg") || contains(release, "WSL2") || contains(release, "microsoft-standard"))
+        return 2;
+    return ends_with(release, "-Microsoft") ? 1 : 0;
+}
+
+static bool is_jetson(void)
+{
+    const char *family = read_file("/sys/devices/soc0/family", NULL);
+    return exists("/etc/nv_tegra_release") ||
+           (family && strncasecmp(family, "tegra", strlen("tegra")) == 0);
+}
+
+/* Not getpwuid, which in a static program would load modules from the machine. */
+struct account own_account(void)
+{
+    struct account account = {or_else(getenv("USER"), getenv("LOGNAME")), getenv("HOME")};
+    if (geteuid() == 0)
+        account.user = or_else(getenv("SUDO_USER"), account.user);
+    FILE *accounts = account.user && account.home ? NULL : fopen("/etc/passwd", "re");
+    const struct passwd *entry = NULL;
+    while (accounts && (entry = fgetpwent(accounts)) && entry->pw_uid != geteuid())
+        continue;
+    if (entry)
+        account = (struct account){or_else(account.user, format("%s", entry->pw_name)),
+                                   or_else(account.home, format("%s", entry->pw_dir))};
+    if (accounts)
+        fclose(accounts);
+    return account;
+}
+
+struct host read_host(void)
+{
+    bool is_multiarch = is_folder("/usr/lib/" MULTIARCH);
+    const char *release = first_line_of("/proc/sys/kernel/osrelease");
+    struct account account = own_account();
+    struct host host = {
+        .user = account.user,
+        .home = account.home,
+        .system_folders =
+            split(is_multiarch ? "/lib/" MULTIARCH ":/usr/lib/" MULTIARCH ":/lib:/usr/lib"
+                               : "/lib64:/usr/lib64",
+                  ":"),
+        .distribution = distribution(),
+        .cpu = CPU_NAME,
+        .container = container_kind(),
+        .wsl_version = wsl_version(release),
+        .is_root = geteuid() == 0,
+        .jetson = is_jetson(),
+    };
+    host.wsl = host.wsl_version || (release && strcasestr(release, "microsoft"));
+    host.wsl_gpu = (struct optional){host.wsl, exists("/dev/dxg")};
+    read_gpu_hardware(&host, release);
+    return host;
+}

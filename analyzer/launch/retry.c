@@ -1,0 +1,134 @@
+#include "launch/retry.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "cli/cli.h"
+#include "launch/verify.h"
+
+char **copy_environment(void)
+{
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    return arena_copy(environ, (count + 1) * sizeof *environ);
+}
+
+static bool changes_environment(const struct fix *fix)
+{
+    EACH (const struct setting, setting, fix->settings)
+        if (!equal(getenv(setting->name), setting->value))
+            return true;
+    return false;
+}
+
+/* NULL if a second run can test the fix. */
+static const char *why_untestable(const struct finding *cause)
+{
+    if (cause->fix.commands.count)
+        return format("the fix for %s has commands, which cudawhy leaves to you", cause->code);
+    if (!cause->fix.settings.count)
+        return format("the fix for %s is not a change of the environment", cause->code);
+    if (!changes_environment(&cause->fix))
+        return format("the fix for %s belongs inside the command, which sets that variable itself",
+                      cause->code);
+    return NULL;
+}
+
+static const struct setting *setting_of(struct list settings, const char *name)
+{
+    EACH (const struct setting, setting, settings)
+        if (equal(setting->name, name))
+            return setting;
+    return NULL;
+}
+
+/* A setting is a variable's whole value, so two for one variable would undo each other. */
+static void add_unless_in_conflict(struct retry *retry, const struct finding *cause)
+{
+    EACH (const struct setting, setting, cause->fix.settings) {
+        const struct setting *earlier = setting_of(retry->settings, setting->name);
+        if (earlier && !equal(earlier->value, setting->value))
+            return;
+    }
+    list_add(&retry->causes, cause);
+    EACH (const struct setting, setting, cause->fix.settings)
+        if (!setting_of(retry->settings, setting->name))
+            list_add(&retry->settings, setting);
+}
+
+static struct retry plan(const struct attempt *first)
+{
+    if (!first->report)
+        return (struct retry){.obstacle = "the run left no trace"};
+    if (first->child.was_interrupted || is_interrupt_pending())
+        return (struct retry){.obstacle = "the run was interrupted"};
+    if (first->report->is_unfinished)
+        return (struct retry){.obstacle = "processes of the command are still running"};
+    struct retry retry = {0};
+    const char *first_obstacle = NULL;
+    EACH (const struct finding, finding, first->report->findings) {
+        if (finding->severity != SEVERITY_CAUSE)
+            continue;
+        const char *obstacle = why_untestable(finding);
+        if (!obstacle)
+            add_unless_in_conflict(&retry, finding);
+        first_obstacle = or_else(first_obstacle, obstacle);
+    }
+    if (!retry.causes.count)
+        retry.obstacle = or_else(first_obstacle, "no cause was found");
+    return retry;
+}
+
+static void apply(struct list settings)
+{
+    EACH (const struct setting, setting, settings) {
+        if (setting->value)
+            setenv(setting->name, setting->value, 1);
+        else
+            unsetenv(setting->name);
+    }
+}
+
+static void announce(const struct retry *retry, const char *program)
+{
+    struct list codes = {0};
+    struct list changes = {0};
+    EACH (const struct finding, cause, retry->causes)
+        list_add_text_once(&codes, cause->code);
+    EACH (const struct setting, setting, retry->settings)
+        list_add(&changes, setting->value
+                               ? format("%s=%s", setting->name, shell_word(setting->value))
+                               : format("%s unset", setting->name));
+    complain(format("found %s; running %s again with %s", join(codes, " and "), path_name(program),
+                    join(changes, " and ")));
+}
+
+static void mark(struct finding *cause, const char *doubt)
+{
+    cause->fix.confidence = doubt ? CONFIDENCE_SUGGESTED : CONFIDENCE_VERIFIED;
+    if (doubt)
+        list_add(&cause->evidence,
+                 NEW(struct evidence, "retried", format("the fix is not verified: %s", doubt)));
+}
+
+struct retry retry_with_fixes(const struct attempt *first, char **environment,
+                              struct attempt *second)
+{
+    environ = environment;
+    struct retry retry = plan(first);
+    if (retry.obstacle)
+        return retry;
+    apply(retry.settings);
+    if ((retry.obstacle = attempt_prepare(second, first->command)))
+        return retry;
+    announce(&retry, first->command[0]);
+    if ((retry.obstacle = attempt_run(second, false)))
+        return retry;
+    EACH (struct finding, cause, retry.causes)
+        mark(cause, why_not_verified(cause, second));
+    return retry;
+}

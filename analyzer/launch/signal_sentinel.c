@@ -1,0 +1,179 @@
+#include "launch/signal_sentinel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/system.h"
+#include "base/text.h"
+
+enum {
+    GRACE_MILLISECONDS = 50,
+    ECHO_MILLISECONDS = 20,
+    LOOK_MILLISECONDS = 100,
+    LOOKS_BEFORE_FORGETTING = 3
+};
+
+struct request {
+    int signal;    /* to be asked about, or 0 */
+    pid_t stopped; /* to be watched, or 0 */
+};
+
+/* Without the arena, which would grow for as long as a job stays stopped. */
+static const char *status_field(pid_t pid, const char *label)
+{
+    static char text[1 << 14];
+    snprintf(text, sizeof text, "/proc/%d/status", pid);
+    int file = open(text, O_RDONLY);
+    ssize_t length = file < 0 ? -1 : read(file, text, sizeof text - 1);
+    if (file >= 0)
+        close(file);
+    text[length > 0 ? length : 0] = '\0';
+    const char *field = strstr(text, label);
+    return field ? field + strlen(label) : NULL;
+}
+
+static bool is_stopped(pid_t pid)
+{
+    return starts_with(status_field(pid, "\nState:\t"), "T");
+}
+
+/* `pkill cudawhy` must miss the witness and `pkill -f train.py` must hit it, as with the program.
+ */
+static void rename_self(char **command)
+{
+    static const char name[] = "witness";
+    size_t room = (size_t)(command[0] - program_invocation_name);
+    prctl(PR_SET_NAME, name);
+    memset(program_invocation_name, 0, room);
+    snprintf(program_invocation_name, room, "%s", name);
+}
+
+struct sightings {
+    int signals; /* a signalfd */
+    int looks_left[NSIG];
+    int64_t echoes_until[NSIG];
+};
+
+static void note_signals(struct sightings *sightings)
+{
+    struct signalfd_siginfo info;
+    while (read(sightings->signals, &info, sizeof info) == sizeof info)
+        sightings->looks_left[info.ssi_signo % NSIG] = LOOKS_BEFORE_FORGETTING;
+}
+
+static bool remembers_any(const struct sightings *sightings)
+{
+    for (int signal = 1; signal < NSIG; signal++)
+        if (sightings->looks_left[signal])
+            return true;
+    return false;
+}
+
+/* Not by the clock: a launcher that is stopped, frozen or starved takes its signals late. */
+static void forget_what_missed_the_launcher(struct sightings *sightings, pid_t launcher,
+                                            bool is_watching)
+{
+    const char *field = status_field(launcher, "\nShdPnd:\t");
+    uint64_t pending = field ? strtoull(field, NULL, 16) : is_watching ? UINT64_MAX : 0;
+    for (int signal = 1; signal < NSIG; signal++)
+        if (sightings->looks_left[signal] && !(pending >> (signal - 1) & 1))
+            sightings->looks_left[signal]--;
+}
+
+static bool has_seen(struct sightings *sightings, int signal)
+{
+    int64_t asked = milliseconds_now();
+    for (;;) {
+        note_signals(sightings);
+        if (sightings->looks_left[signal] || sightings->echoes_until[signal] >= asked) {
+            sightings->looks_left[signal] = 0;
+            /* `timeout` signals its child and then the group, which must count as one. */
+            sightings->echoes_until[signal] = milliseconds_now() + ECHO_MILLISECONDS;
+            return true;
+        }
+        int left = (int)(asked + GRACE_MILLISECONDS - milliseconds_now());
+        if (left <= 0)
+            return false;
+        poll(&(struct pollfd){sightings->signals, POLLIN, 0}, 1, left);
+    }
+}
+
+static _Noreturn void serve(int socket, pid_t launcher)
+{
+    sigset_t all;
+    sigfillset(&all);
+    struct sightings sightings = {.signals = signalfd(-1, &all, SFD_NONBLOCK)};
+    pid_t watched = 0;
+    for (;;) {
+        struct pollfd waits[] = {{socket, POLLIN, 0}, {sightings.signals, POLLIN, 0}};
+        struct request request = {0};
+        if (poll(waits, 2, watched || remembers_any(&sightings) ? LOOK_MILLISECONDS : -1) == 0)
+            forget_what_missed_the_launcher(&sightings, launcher, watched);
+        note_signals(&sightings);
+        if (watched && is_stopped(launcher) && !is_stopped(watched))
+            kill(launcher, SIGCONT);
+        if (!waits[0].revents)
+            continue;
+        if (recv(socket, &request, sizeof request, 0) != sizeof request)
+            _exit(0);
+        watched = request.stopped;
+        if (request.signal) {
+            bool answer = has_seen(&sightings, request.signal);
+            send(socket, &answer, sizeof answer, MSG_NOSIGNAL);
+        }
+    }
+}
+
+struct witness witness_start(char **command)
+{
+    int ends[2];
+    pid_t launcher = getpid();
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return (struct witness){-1, -1};
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(ends[0]);
+        close_descriptors(0, ends[1], -1);
+        rename_self(command);
+        serve(ends[1], launcher);
+    }
+    /* Clear of the standard descriptors, which the launcher may have been started without. */
+    int socket = pid > 0 ? fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
+    close(ends[0]);
+    close(ends[1]);
+    return (struct witness){pid, socket};
+}
+
+bool witness_saw(const struct witness *witness, int signal)
+{
+    bool answer = false;
+    struct request request = {.signal = signal};
+    return send(witness->socket, &request, sizeof request, MSG_NOSIGNAL) == sizeof request &&
+           recv(witness->socket, &answer, sizeof answer, 0) == sizeof answer && answer;
+}
+
+void witness_watch_stopped(const struct witness *witness, pid_t program)
+{
+    struct request request = {.stopped = program};
+    send(witness->socket, &request, sizeof request, MSG_NOSIGNAL);
+}
+
+void witness_stop(const struct witness *witness)
+{
+    if (witness->pid <= 0)
+        return;
+    kill(witness->pid, SIGKILL);
+    waitpid(witness->pid, NULL, 0);
+    close(witness->socket);
+}

@@ -1,0 +1,112 @@
+#include "launch/verify.h"
+
+#include "base/text.h"
+#include "nvidia/libraries.h"
+
+static const char LOADER_CODES[] =
+    "library-unreachable library-missing library-broken library-shadowed library-too-old "
+    "major-mismatch name-mismatch soname-mismatch sublibrary-mismatch abi-mismatch "
+    "package-conflict foreign-interposer";
+
+static bool may_concern_same_library(const struct finding *cause, const struct finding *later)
+{
+    if (!cause->library || !later->library)
+        return is_one_of(cause->code, LOADER_CODES);
+    const struct family *family = family_of(cause->library);
+    return equal(library_stem(cause->library), library_stem(later->library)) ||
+           (family && family == family_of(later->library));
+}
+
+/* NULL if the second run's finding leaves no doubt that the first's cause is gone. */
+static const char *doubt_from(const struct finding *later, const struct finding *cause)
+{
+    if (later->severity == SEVERITY_NOTE)
+        return NULL;
+    if (equal(later->code, cause->code))
+        return format("the second run has %s too", later->code);
+    if (equal(later->code, "unexplained-load"))
+        return "a load failed in the second run, for a reason that is not known";
+    if (is_one_of(later->code, LOADER_CODES) && may_concern_same_library(cause, later))
+        return format("the second run has %s in its place", later->code);
+    return NULL;
+}
+
+static bool has_mapped(const struct model *model, const char *stem)
+{
+    EACH (const struct process, process, model->processes)
+        EACH (const struct object, object, process->objects)
+            if (equal(library_stem(object->name), stem))
+                return true;
+    return false;
+}
+
+static bool has_asked_for(const struct model *model, const char *stem)
+{
+    EACH (const struct process, process, model->processes)
+        EACH (const struct load, load, process->loads)
+            if (load->outcome != LOAD_NOT_LOADED && equal(library_stem(load->name), stem))
+                return true;
+    return has_mapped(model, stem);
+}
+
+/* Which of its calls a driver fails first depends on the fault. */
+static bool is_like(const struct call *call, const struct call *other)
+{
+    return equal(call->function, other->function) ||
+           (call->status.table == STATUSES_DRIVER && other->status.table == STATUSES_DRIVER);
+}
+
+static bool has_called(const struct model *model, const struct call *failed)
+{
+    EACH (const struct process, process, model->processes)
+        EACH (const struct call, call, process->calls)
+            if (is_like(call, failed))
+                return true;
+    return false;
+}
+
+static bool has_started(const struct model *model, const char *program)
+{
+    EACH (const struct process, process, model->processes)
+        if (equal(process->program, program))
+            return true;
+    return false;
+}
+
+/* A run that finds its input used up, or its output there already, may stop short. */
+static bool came_as_far(const struct model *model, const struct finding *cause)
+{
+    const struct process *process = list_at(&cause->processes, 0);
+    struct list loads = loads_with_inherited(process);
+    struct list calls = calls_with_inherited(process);
+    if (is_one_of(cause->code, LOADER_CODES) && cause->library &&
+        has_mapped(model, library_stem(cause->library)))
+        return true;
+    EACH (const struct load, load, loads)
+        if (load->moment.order == cause->moment.order)
+            return load->is_start_up ? has_started(model, process->program)
+                                     : has_asked_for(model, library_stem(load->name));
+    EACH (const struct call, call, calls)
+        if (call->moment.order == cause->moment.order)
+            return has_called(model, call);
+    return false;
+}
+
+const char *why_not_verified(const struct finding *cause, const struct attempt *second)
+{
+    const struct report *report = second->report;
+    if (!report)
+        return "the second run left no trace";
+    EACH (const struct finding, later, report->findings) {
+        const char *doubt = doubt_from(later, cause);
+        if (doubt)
+            return doubt;
+    }
+    if (second->child.was_interrupted)
+        return "the second run was interrupted";
+    if (report->blind_spots.count)
+        return "part of the second run could not be seen";
+    if (!came_as_far(report->model, cause))
+        return "the second run did not come to the point where the first failed";
+    return NULL;
+}

@@ -1,0 +1,48 @@
+/* The terms of `check --require`, as in "cuda>=12.1,vram>=8G,torch". */
+#ifndef CUDAWHY_MODEL_REQUIRE_PARSE_H
+#define CUDAWHY_MODEL_REQUIRE_PARSE_H
+
+#include <stdint.h>
+
+#include "base/list.h"
+
+enum subject_kind {
+    SUBJECT_CUDA,
+    SUBJECT_DRIVER,
+    SUBJECT_CAPABILITY,
+    SUBJECT_MEMORY,
+    SUBJECT_GPU_COUNT,
+    SUBJECT_LIBRARY,
+    SUBJECT_FRAMEWORK,
+};
+
+struct subject {
+    const char *name;  /* as it is typed; a framework's is its module's */
+    const char *title; /* of a library or framework, which is also its trial's name */
+    enum subject_kind kind;
+};
+
+/* NULL if there is none of that name. */
+const struct subject *subject_named(const char *name);
+
+struct term {
+    const char *text;
+    const struct subject *subject;
+    const char *sign, *bound; /* both NULL if it only has to work */
+    int64_t bytes;            /* the bound, for memory */
+};
+
+/* NULL for text that is no term, and then *error says why. */
+const struct term *parse_term(const char *text, const char **error);
+/* Leaves out what is no term. */
+struct list parse_terms(struct list texts);
+
+/* Only as many parts are compared as the bound has, so 12.9 is `<=12`. */
+bool term_allows_version(const struct term *term, const char *version);
+bool term_allows_bytes(const struct term *term, int64_t bytes);
+
+/* Of the terms, as texts, that are about the library or framework with this title: */
+bool terms_name(struct list texts, const char *title);
+bool terms_allow_major(struct list texts, const char *title, int major);
+
+#endif

@@ -1,0 +1,159 @@
+#include "os/fs.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "os/mounts.h"
+
+enum { PROC_FILE_BYTES = 4096, MOST_PROC_FILE_BYTES = 64 << 20, LISTING_MILLISECONDS = 5000 };
+
+static int64_t listing_deadline;
+static bool listing_was_cut;
+
+bool limit_listing_time(bool is_limited)
+{
+    bool was_cut = listing_was_cut;
+    listing_deadline = is_limited ? milliseconds_now() + LISTING_MILLISECONDS : 0;
+    listing_was_cut = false;
+    return was_cut;
+}
+
+static bool is_foreign;
+
+void distrust_this_machine(void)
+{
+    is_foreign = true;
+}
+
+bool may_run_its_programs(void)
+{
+    return !is_foreign;
+}
+
+static bool has_time_to_list(void)
+{
+    listing_was_cut |= listing_deadline && milliseconds_now() > listing_deadline;
+    return !listing_was_cut;
+}
+
+char *read_file(const char *path, size_t *size)
+{
+    int file = may_touch(path) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (file < 0)
+        return NULL;
+    struct stat status;
+    char *bytes = NULL;
+    size_t length = 0;
+    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode)) {
+        size_t capacity = status.st_size ? (size_t)status.st_size : PROC_FILE_BYTES;
+        bytes = arena_allocate(capacity + 1);
+        for (ssize_t count; (count = read(file, bytes + length, capacity - length)) > 0;) {
+            length += (size_t)count;
+            /* A file in /proc claims to be empty, whatever it holds. */
+            if (!status.st_size && length == capacity && capacity < MOST_PROC_FILE_BYTES) {
+                capacity *= 2;
+                bytes = memcpy(arena_allocate(capacity + 1), bytes, length);
+            }
+        }
+    }
+    close(file);
+    if (size)
+        *size = length;
+    return bytes;
+}
+
+const char *first_line_of(const char *path)
+{
+    const char *text = read_file(path, NULL);
+    return text ? text_slice(text, strcspn(text, "\n")) : NULL;
+}
+
+const char *real_path(const char *path)
+{
+    char real[PATH_MAX];
+    return may_touch(path) && realpath(path, real) ? format("%s", real) : NULL;
+}
+
+const char *link_target(const char *path)
+{
+    char target[PATH_MAX];
+    ssize_t length = may_touch(path_folder(path)) ? readlink(path, target, sizeof target) : 0;
+    return length > 0 ? text_slice(target, (size_t)length) : NULL;
+}
+
+bool exists(const char *path)
+{
+    return may_touch(path) && access(path, F_OK) == 0;
+}
+
+bool is_folder(const char *path)
+{
+    struct stat status;
+    return may_touch(path) && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+static struct list entries_in(const char *folder, bool only_folders)
+{
+    struct list names = {0};
+    DIR *entries = has_time_to_list() && may_touch(folder) ? opendir(folder) : NULL;
+    if (!entries)
+        return names;
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (!is_one_of(entry->d_name, ". ..") && !(only_folders && entry->d_type == DT_REG))
+            list_add(&names, text_slice(entry->d_name, strlen(entry->d_name)));
+    closedir(entries);
+    list_sort(&names, compare_names);
+    return names;
+}
+
+struct list names_in(const char *folder)
+{
+    return entries_in(folder, false);
+}
+
+struct list subfolders_of(const char *folder)
+{
+    struct list names = entries_in(folder, true);
+    struct list folders = {0};
+    EACH (const char, name, names)
+        if (*name != '.' && has_time_to_list() && is_folder(path_join(folder, name)))
+            list_add(&folders, path_join(folder, name));
+    return folders;
+}
+
+/* Not glob(3): it would read wildcards in `folder`, and needs NSS, which a static program lacks. */
+struct list paths_matching(const char *folder, const char *pattern)
+{
+    struct list paths = {0};
+    struct list steps = split(pattern, "/");
+    list_add(&paths, folder);
+    EACH (const char, step, steps) {
+        struct list deeper = {0};
+        EACH (const char, path, paths) {
+            struct list names = {0};
+            if (strpbrk(step, "*?["))
+                names = entries_in(path, step != list_last(&steps));
+            else if (has_time_to_list() && exists(path_join(path, step)))
+                list_add(&names, step);
+            EACH (const char, name, names)
+                if (fnmatch(step, name, 0) == 0)
+                    list_add(&deeper, path_join(path, name));
+        }
+        paths = deeper;
+    }
+    return paths;
+}

@@ -1,0 +1,33 @@
+/* Small questions to the file system. Results live in the arena; failure gives NULL or nothing. */
+#ifndef CUDAWHY_OS_FS_H
+#define CUDAWHY_OS_FS_H
+
+#include "base/list.h"
+
+/* Regular and /proc files only, so that a FIFO cannot block us. `size` may be NULL. */
+char *read_file(const char *path, size_t *size);
+/* Without its newline. */
+const char *first_line_of(const char *path);
+const char *real_path(const char *path);
+const char *link_target(const char *path);
+bool exists(const char *path);
+bool is_folder(const char *path);
+
+/* Sorted, without "." and "..". */
+struct list names_in(const char *folder);
+
+/* Their paths, less hidden ones. */
+struct list subfolders_of(const char *folder);
+
+/* Only `pattern` holds wildcards; `folder` is taken as it is. Sorted. */
+struct list paths_matching(const char *folder, const char *pattern);
+
+/* Starts or ends a few seconds' limit, after which every listing is empty. Returns whether the
+ * previous limit was reached. */
+bool limit_listing_time(bool is_limited);
+
+/* Inside another's root, even the loader and rpm are that other's, and must not be run. */
+void distrust_this_machine(void);
+bool may_run_its_programs(void);
+
+#endif

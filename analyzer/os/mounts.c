@@ -1,0 +1,185 @@
+#include "os/mounts.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/system.h"
+#include "base/table.h"
+#include "base/text.h"
+
+enum { PATIENCE_MILLISECONDS = 1500, MOST_LINKS = 40, MOUNT_POINT_FIELD = 4 };
+
+static const char LOCAL_TYPES[] =
+    "ext2 ext3 ext4 xfs btrfs zfs f2fs overlay tmpfs ramfs rootfs squashfs erofs vfat proc sysfs "
+    "devtmpfs devpts cgroup cgroup2 mqueue hugetlbfs debugfs tracefs securityfs pstore bpf "
+    "configfs fusectl binfmt_misc efivarfs nsfs selinuxfs";
+
+static struct guard {
+    struct list remote, dead; /* mount points */
+    struct table walks;       /* by path as it was given */
+    pid_t scout;
+    int socket;
+} guard;
+
+/* The kernel writes a space as \040. */
+static const char *unescaped(char *text)
+{
+    char *out = text;
+    for (const char *in = text; *in; in++) {
+        bool is_escape = *in == '\\' && strspn(in + 1, "01234567") >= 3;
+        *out++ = (char)(is_escape ? strtol(text_slice(in + 1, 3), NULL, 8) : *in);
+        in += is_escape ? 3 : 0;
+    }
+    *out = '\0';
+    return text;
+}
+
+struct list remote_mount_points(FILE *mountinfo)
+{
+    struct list points = {0};
+    char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, mountinfo) > 0) {
+        const char *separator = strstr(line, " - ");
+        struct list fields = split(line, " ");
+        struct list kind = split(separator ? separator + strlen(" - ") : NULL, " ");
+        if (fields.count > MOUNT_POINT_FIELD && !is_one_of(list_at(&kind, 0), LOCAL_TYPES))
+            list_add(&points, unescaped(fields.items[MOUNT_POINT_FIELD]));
+    }
+    free(line);
+    return points;
+}
+
+void mounts_guard_begin(void)
+{
+    FILE *mountinfo = fopen("/proc/self/mountinfo", "re");
+    guard = (struct guard){0};
+    if (!mountinfo)
+        return;
+    guard.remote = remote_mount_points(mountinfo);
+    fclose(mountinfo);
+}
+
+static _Noreturn void scout(int socket)
+{
+    /* Were it to hang holding a pipe, whoever reads our output would wait for ever. */
+    close_descriptors(0, socket, -1);
+    char path[PATH_MAX];
+    for (ssize_t length; (length = recv(socket, path, sizeof path - 1, 0)) > 0;) {
+        struct stat status;
+        path[length] = '\0';
+        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+            DIR *folder = opendir(path);
+            if (folder)
+                (void)readdir(folder), closedir(folder);
+        } else {
+            int file = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY);
+            if (file >= 0)
+                (void)!pread(file, path, 1, 0), close(file);
+        }
+        send(socket, "", 1, MSG_NOSIGNAL);
+    }
+    _exit(0);
+}
+
+static void start_scout(void)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return;
+    pid_t pid = fork();
+    if (pid == 0)
+        scout(ends[1]);
+    close(ends[1]);
+    guard.scout = pid > 0 ? pid : 0;
+    guard.socket = ends[0];
+    if (pid < 0)
+        close(ends[0]);
+}
+
+static void dismiss_scout(int wait_flags)
+{
+    if (!guard.scout)
+        return;
+    kill(guard.scout, SIGKILL);
+    waitpid(guard.scout, NULL, wait_flags);
+    close(guard.socket);
+    guard.scout = 0;
+}
+
+struct list mounts_guard_end(void)
+{
+    struct list dead = guard.dead;
+    dismiss_scout(0);
+    guard = (struct guard){0};
+    return dead;
+}
+
+/* The path has no links but perhaps its last part. */
+static bool answers(const char *path)
+{
+    const char *mount = NULL;
+    EACH (const char, point, guard.remote) {
+        size_t length = equal(point, "/") ? 0 : strlen(point);
+        if (starts_with(path, point) && (!path[length] || path[length] == '/') &&
+            (!mount || length > strlen(mount)))
+            mount = point;
+    }
+    if (!mount || list_has(guard.dead, mount))
+        return !mount;
+    if (!guard.scout)
+        start_scout();
+    if (!guard.scout || send(guard.socket, path, strlen(path), MSG_NOSIGNAL) < 0)
+        return true;
+    if (poll(&(struct pollfd){guard.socket, POLLIN, 0}, 1, PATIENCE_MILLISECONDS) != 0) {
+        recv(guard.socket, &(char){0}, 1, MSG_DONTWAIT);
+        return true;
+    }
+    list_add(&guard.dead, mount);
+    dismiss_scout(WNOHANG);
+    return false;
+}
+
+struct walk {
+    const char *resolved; /* NULL if the way leads into a dead mount */
+};
+
+/* Resolves an absolute path one step at a time, since any link may lead into another mount. */
+// NOLINTNEXTLINE(misc-no-recursion): bounded by PATH_MAX and MOST_LINKS.
+static const char *walk(const char *path, int *links_left)
+{
+    const struct walk *known = table_get(&guard.walks, path);
+    if (known || equal(path, "/"))
+        return known ? known->resolved : path;
+    const char *folder = walk(path_folder(path), links_left);
+    const char *step = !folder                        ? NULL
+                       : equal(path_name(path), "..") ? path_folder(folder)
+                                                      : path_join(folder, path_name(path));
+    if (step && !answers(step))
+        step = NULL;
+    char target[PATH_MAX];
+    ssize_t length = step ? readlink(step, target, sizeof target) : 0;
+    if (length > 0 && (*links_left)-- > 0)
+        step = walk(path_join(folder, text_slice(target, (size_t)length)), links_left);
+    table_set(&guard.walks, path, NEW(struct walk, step));
+    return step;
+}
+
+bool may_touch(const char *path)
+{
+    if (!guard.remote.count || *path != '/' || strlen(path) >= PATH_MAX ||
+        starts_with(path, "/proc/"))
+        return true;
+    return walk(path_join(NULL, path), &(int){MOST_LINKS});
+}

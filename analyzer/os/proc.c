@@ -1,0 +1,242 @@
+#include "os/proc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "os/fs.h"
+
+static const char DELETED[] = " (deleted)";
+
+static const char *in_proc(int64_t pid, const char *name)
+{
+    return format("/proc/%ld/%s", pid, name);
+}
+
+struct process_status read_process_status(int64_t pid)
+{
+    enum { STATE, PARENT, START_TIME = 19 }; /* counted from the field after the name */
+    const char *name_end = strrchr(or_else(read_file(in_proc(pid, "stat"), NULL), ""), ')');
+    struct list fields = split(starts_with(name_end, ") ") ? name_end + strlen(") ") : NULL, " ");
+    struct timespec now;
+    struct timespec since_boot;
+    clock_gettime(CLOCK_REALTIME, &now);
+    clock_gettime(CLOCK_BOOTTIME, &since_boot);
+    if (fields.count <= START_TIME)
+        return (struct process_status){0};
+    int64_t boot =
+        (now.tv_sec - since_boot.tv_sec) * 1000000 + (now.tv_nsec - since_boot.tv_nsec) / 1000;
+    uint64_t ticks = strtoull(fields.items[START_TIME], NULL, 10);
+    int64_t age = (int64_t)(ticks * 1000000 / (uint64_t)sysconf(_SC_CLK_TCK));
+    return (struct process_status){*(const char *)fields.items[STATE],
+                                   leading_number(fields.items[PARENT]), boot + age};
+}
+
+/* The numbers on one line of its status file. */
+static struct list status_line(int64_t pid, const char *label)
+{
+    struct list lines = split(read_file(in_proc(pid, "status"), NULL), "\n");
+    EACH (const char, line, lines)
+        if (starts_with(line, label))
+            return split(line + strlen(label), "\t");
+    return (struct list){0};
+}
+
+static int64_t number_in(const char *text)
+{
+    return text ? strtoll(text, NULL, 10) : 0;
+}
+
+int64_t process_of_thread(int64_t thread)
+{
+    struct list numbers = status_line(thread, "Tgid:\t");
+    return number_in(list_at(&numbers, 0));
+}
+
+static struct list words_of(const char *path)
+{
+    size_t size = 0;
+    const char *bytes = read_file(path, &size);
+    struct list words = {0};
+    for (size_t at = 0; at < size; at += strlen(bytes + at) + 1)
+        list_add(&words, bytes + at);
+    return words;
+}
+
+/* After a plain chroot, the kernel gives paths from our root and not from the process's. */
+static const char *inside_root(const char *path, const char *root)
+{
+    if (!path || !root)
+        return "";
+    if (ends_with(path, DELETED))
+        path = text_slice(path, strlen(path) - strlen(DELETED));
+    if (equal(path, root))
+        return "/";
+    return !equal(root, "/") && starts_with(path, format("%s/", root)) ? path + strlen(root) : path;
+}
+
+static const char *with_newlines(char *path)
+{
+    static const char ESCAPE[] = "\\012";
+    char *out = path;
+    for (const char *in = path; *in;) {
+        bool is_escape = *in == *ESCAPE && starts_with(in, ESCAPE);
+        *out++ = (char)(is_escape ? '\n' : *in);
+        in += is_escape ? strlen(ESCAPE) : 1;
+    }
+    *out = '\0';
+    return path;
+}
+
+static struct list parse_maps(const char *text, const char *root)
+{
+    enum { FIELDS_BEFORE_PATH = 5 };
+    struct list lines = split(text, "\n");
+    struct list mappings = {0};
+    EACH (char, line, lines) {
+        struct mapping mapping = {0};
+        char *rest = line;
+        mapping.start = strtoull(line, &rest, 16);
+        if (*rest != '-')
+            continue;
+        mapping.end = strtoull(rest + 1, &rest, 16);
+        mapping.is_code = strlen(rest) > strlen(" rwxp") && rest[3] == 'x';
+        mapping.offset = strtoull(rest + strnlen(rest, strlen(" rwxp")), NULL, 16);
+        for (int field = 0; field < FIELDS_BEFORE_PATH; field++) {
+            line += strcspn(line, " ");
+            line += strspn(line, " ");
+        }
+        mapping.is_deleted = ends_with(line, DELETED);
+        mapping.path = inside_root(with_newlines(line), root);
+        list_add(&mappings, arena_copy(&mapping, sizeof mapping));
+    }
+    return mappings;
+}
+
+static bool is_gpu_device(const char *path)
+{
+    return (starts_with(path, "/dev/nvidia") &&
+            leading_number(path + strlen("/dev/nvidia")) >= 0) ||
+           equal(path, "/dev/dxg") || starts_with(path, "/dev/nvgpu/") ||
+           (starts_with(path, "/dev/nvhost-") && ends_with(path, "gpu"));
+}
+
+static struct list open_gpus(const struct running *process, const char *root)
+{
+    struct list descriptors = paths_matching(in_proc(process->thread, "fd"), "*");
+    struct list devices = {0};
+    EACH (const char, descriptor, descriptors) {
+        const char *target = inside_root(link_target(descriptor), root);
+        if (is_gpu_device(target))
+            list_add_text_once(&devices, target);
+    }
+    EACH (const struct mapping, mapping, process->mappings)
+        if (is_gpu_device(mapping->path))
+            list_add_text_once(&devices, mapping->path);
+    return devices;
+}
+
+static const char *root_of(const char *folder)
+{
+    struct stat status;
+    const char *mounts = or_else(link_target(path_join(folder, "ns/mnt")), "");
+    return stat(path_join(folder, "root"), &status) == 0
+               ? format("%s %lx %lx", mounts, status.st_dev, status.st_ino)
+               : NULL;
+}
+
+const char *own_root(void)
+{
+    return root_of("/proc/self");
+}
+
+bool is_closed_to_us(int64_t pid)
+{
+    char state = read_process_status(pid).state;
+    int maps = open(in_proc(pid, "maps"), O_RDONLY | O_CLOEXEC);
+    if (maps >= 0)
+        close(maps);
+    return maps < 0 && (errno == EACCES || errno == EPERM) && state && state != 'Z';
+}
+
+static int64_t living_thread_of(int64_t pid)
+{
+    struct list threads =
+        read_process_status(pid).state == 'Z' ? names_in(in_proc(pid, "task")) : (struct list){0};
+    EACH (const char, thread, threads)
+        if (leading_number(thread) != pid)
+            return leading_number(thread);
+    return pid;
+}
+
+static const char *why_unreadable(int64_t pid, struct process_status status, int64_t owner)
+{
+    if (!status.state)
+        return "there is no such process; inside a container it has another number than outside";
+    if (status.state == 'Z')
+        return "it has ended, and its parent has not yet waited for it";
+    if (!is_closed_to_us(pid))
+        return "it has no memory map: it is a kernel thread, or is ending";
+    if (owner != geteuid() && geteuid())
+        return format("it belongs to user %ld; run cudawhy as that user, or with sudo", owner);
+    return "permission is denied: it has changed its user or made itself undumpable, or is not "
+           "this user's; that takes root with CAP_SYS_PTRACE, as from `docker exec --privileged`";
+}
+
+struct running *read_running(int64_t pid, const char **error)
+{
+    struct list uids = status_line(pid, "Uid:\t");
+    struct list pids = status_line(pid, "NSpid:\t");
+    struct running *process = NEW(struct running, .pid = pid, .status = read_process_status(pid),
+                                  .uid = number_in(list_at(&uids, 1)),
+                                  .inner_pid = pids.count ? number_in(list_last(&pids)) : pid);
+    int64_t thread = process->thread = living_thread_of(pid);
+    const char *root = link_target(in_proc(thread, "root"));
+    const char *program = link_target(in_proc(thread, "exe"));
+    process->root = root_of(in_proc(thread, ""));
+    if (root && program && process->root)
+        process->mappings = parse_maps(read_file(in_proc(thread, "maps"), NULL), root);
+    if (!process->mappings.count) {
+        *error = why_unreadable(thread, read_process_status(thread), process->uid);
+        return NULL;
+    }
+    process->program = inside_root(program, root);
+    process->cwd = inside_root(or_else(link_target(in_proc(thread, "cwd")), "/"), root);
+    process->argv = words_of(in_proc(thread, "cmdline"));
+    process->env = words_of(in_proc(thread, "environ"));
+    process->devices = open_gpus(process, root);
+    return process;
+}
+
+struct list descendants_of(int64_t pid)
+{
+    struct list names = names_in("/proc");
+    struct table children = {0};
+    struct list family = {0};
+    struct list descendants = {0};
+    EACH (const char, name, names) {
+        int child = leading_number(name);
+        if (child <= 0 || child == getpid() || child == pid)
+            continue;
+        const char *parent = format("%ld", read_process_status(child).ppid);
+        if (!table_get(&children, parent))
+            table_set(&children, parent, NEW(struct list, 0));
+        list_add(table_get(&children, parent), name);
+    }
+    list_add(&family, format("%ld", pid));
+    EACH (const char, parent, family) {
+        const struct list *own = table_get(&children, parent);
+        if (own) {
+            list_add_all(&family, *own);
+            list_add_all(&descendants, *own);
+        }
+    }
+    return descendants;
+}

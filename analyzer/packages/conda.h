@@ -1,0 +1,21 @@
+/* What conda, mamba and micromamba record in conda-meta. */
+#ifndef CUDAWHY_PACKAGES_CONDA_H
+#define CUDAWHY_PACKAGES_CONDA_H
+
+#include "packages/file_manifest.h"
+
+void read_conda_packages(struct claims *claims, const char *prefix);
+
+/* Fills in the claim's size and hash, if they are still unread. */
+void read_conda_entry(struct claim *claim);
+
+/* Whether a conda package lists this RECORD file, and pip has not replaced it since. */
+bool conda_wrote(const struct claims *claims, const char *record);
+
+bool conda_requires_cuda(const struct installed *installed);
+void describe_conda_requirements(struct installed *installed);
+
+/* The CUDA that it was built for, by its dependencies; 0 if they do not tell. */
+int64_t conda_cuda_major(struct installed *installed);
+
+#endif

@@ -1,0 +1,99 @@
+#include "packages/file_manifest.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "nvidia/libraries.h"
+#include "os/fs.h"
+
+enum { MOST_LOST_FILES = 16 };
+
+static const char *name_key(const char *root, const char *name)
+{
+    return format("%s/%s", root, name);
+}
+
+static bool is_later(const struct installed *a, const struct installed *b)
+{
+    /* Image builders give every file one time. */
+    return a->installed_at == b->installed_at
+               ? strverscmp(a->package.version, b->package.version) > 0
+               : a->installed_at > b->installed_at;
+}
+
+struct installed *claims_add_package(struct claims *claims, struct package package,
+                                     const char *source, const char *record)
+{
+    struct stat status;
+    if (!*package.name || !*package.version || !exists(record) || stat(record, &status) != 0)
+        return NULL;
+    uint64_t time = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+    struct installed *installed =
+        NEW(struct installed, .package = package, .source = source, .installed_at = (int64_t)time);
+    list_add(&claims->installed, installed);
+    table_set(&claims->by_source, source, installed);
+    const char *key = name_key(package.root, package.name);
+    const struct installed *other = table_get(&claims->newest_by_name, key);
+    if (!other || is_later(installed, other))
+        table_set(&claims->newest_by_name, key, installed);
+    return installed;
+}
+
+/* A wheel's data files lie above its root, as in "../../libmkl.so". A root holds no links. */
+static const char *path_under(const char *root, const char *path)
+{
+    for (; starts_with(path, "../"); path += strlen("../"))
+        root = root[1] ? path_folder(root) : root;
+    return path_join(root, path);
+}
+
+struct claim *claims_add(struct claims *claims, struct installed *owner, const char *path)
+{
+    path = path_under(owner->package.root, path);
+    struct list *on_path = table_get(&claims->by_path, path);
+    if (!on_path) {
+        on_path = arena_allocate(sizeof *on_path);
+        table_set(&claims->by_path, path, on_path);
+    }
+    struct claim *claim = list_last(on_path);
+    if (claim && claim->owner == owner)
+        return claim;
+    claim = NEW(struct claim, .owner = owner, .size = -1);
+    list_add(on_path, claim);
+    if (is_library_path(path))
+        list_add(&owner->libraries, path);
+    return claim;
+}
+
+struct list claims_on(const struct claims *claims, const char *path)
+{
+    const struct list *on_path = table_get(&claims->by_path, path);
+    return on_path ? *on_path : (struct list){0};
+}
+
+struct installed *claims_newest(const struct claims *claims, const char *root, const char *name)
+{
+    return table_get(&claims->newest_by_name, name_key(root, name));
+}
+
+bool is_superseded(const struct claims *claims, const struct installed *installed)
+{
+    return claims_newest(claims, installed->package.root, installed->package.name) != installed;
+}
+
+bool is_library_path(const char *path)
+{
+    const char *version = library_suffix(path);
+    return ends_with(path, ".so") || (*version && !version[strspn(version, "0123456789.")]);
+}
+
+struct list lost_among(struct list libraries)
+{
+    struct list lost = {0};
+    EACH (const char, library, libraries)
+        if (lost.count < MOST_LOST_FILES && !exists(library))
+            list_add(&lost, library);
+    return lost;
+}

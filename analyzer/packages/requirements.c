@@ -1,0 +1,184 @@
+#include "packages/requirements.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/text.h"
+
+enum { LONGEST_REQUIREMENT = 2048, MOST_KEPT = 128, MOST_KEPT_WITH_CUDAS = 256 };
+
+#define DIGITS "0123456789"
+#define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ._-+" DIGITS
+
+const char *wheel_name(const char *name)
+{
+    char *normal = arena_allocate(strlen(name) + 1);
+    for (char *end = normal; *name; name++) {
+        if (!strchr("-_.", *name))
+            *end++ = (char)tolower((unsigned char)*name);
+        else if (end == normal || end[-1] != '-')
+            *end++ = '-';
+    }
+    return normal;
+}
+
+const char *without_epoch(const char *version)
+{
+    const char *after = version + strspn(version, DIGITS);
+    return *after == ':' ? after + 1 : version;
+}
+
+bool is_cuda_package(const char *name)
+{
+    const char *stem = starts_with(name, "lib") ? name + strlen("lib") : name;
+    if (!starts_with(stem, "cu") && *stem != 'n')
+        return equal(name, "__cuda") || equal(name, "pytorch-cuda") ||
+               starts_with(name, "tensorrt");
+    return is_one_of(text_slice(stem, strcspn(stem, "-_:" DIGITS)),
+                     "nvidia cuda cudatoolkit cudart cudnn cublas cublaslt cufft cufftw curand "
+                     "cusolver cusolvermg cusparse cusparselt cufile cupti cutensor cudss nccl npp "
+                     "nvrtc nvjitlink nvfatbin nvjpeg nvshmem nvvm nvtx nvinfer");
+}
+
+bool is_gpu_framework(const char *name)
+{
+    return starts_with(name, "cupy") || starts_with(name, "onnxruntime") ||
+           starts_with(name, "jax-cuda") ||
+           is_one_of(name, "torch pytorch libtorch torchvision torchaudio triton xformers vllm "
+                           "flash-attn bitsandbytes jax jaxlib tensorflow tensorflow-cpu "
+                           "tensorflow-gpu ctranslate2 faster-whisper paddlepaddle "
+                           "paddlepaddle-gpu llama-cpp-python numba");
+}
+
+/* Moves *text past the name. */
+static struct requirement *take_name(const char **text)
+{
+    const char *start = *text + strspn(*text, " \t\n");
+    size_t length = strspn(start, NAME_BYTES);
+    if (!length || strlen(start) > LONGEST_REQUIREMENT)
+        return NULL;
+    *text = start + length + strspn(start + length, " \t");
+    return NEW(struct requirement, .name = text_slice(start, length), .versions = "");
+}
+
+static const char *without_padding(const char *text, size_t length)
+{
+    char *bare = arena_allocate(length + 1);
+    for (size_t i = 0, kept = 0; i < length; i++)
+        if (!strchr(" \t\n()", text[i]))
+            bare[kept++] = text[i];
+    return bare;
+}
+
+/* One comparison, as ">=1.2". A bare version is exact, and `equals_is_prefix` is conda's "=". */
+static const char *normal_clause(const char *clause, bool equals_is_prefix)
+{
+    const char *relation = text_slice(clause, strspn(clause, "<>=!~"));
+    const char *version = without_epoch(clause + strlen(relation));
+    size_t length = strspn(version, NAME_BYTES "~^!");
+    bool is_prefix = equal(version + length, "*") || (equals_is_prefix && equal(relation, "="));
+    if (!isdigit((unsigned char)*version) || (version[length] && !equal(version + length, "*")))
+        return NULL;
+    if (!*relation || is_one_of(relation, "= ==="))
+        relation = "==";
+    if (is_one_of(relation, "<< >>"))
+        relation++;
+    if (!is_one_of(relation, "== != >= <= > < ~="))
+        return NULL;
+    length -= version[length - 1] == '.';
+    return format("%s%.*s%s", relation, (int)length, version,
+                  is_prefix && is_one_of(relation, "== !=") ? ".*" : "");
+}
+
+static const char *normal_versions(const char *text, bool equals_is_prefix)
+{
+    struct list clauses = split(text, ",");
+    struct list normal = {0};
+    EACH (const char, clause, clauses)
+        list_add(&normal, normal_clause(clause, equals_is_prefix));
+    return join(normal, ",");
+}
+
+struct requirement *parse_wheel_requirement(const char *text)
+{
+    struct requirement *requirement = take_name(&text);
+    if (!requirement)
+        return NULL;
+    requirement->name = wheel_name(requirement->name);
+    if (*text == '[') {
+        size_t length = strcspn(text, "]");
+        requirement->extras = split(without_padding(text + 1, length - 1), ",");
+        text += length + strspn(text + length, "] \t");
+    }
+    /* A URL may hold a semicolon, and a password. */
+    bool is_url = *text == '@';
+    const char *semicolon = is_url ? strstr(text, " ;") : strchr(text, ';');
+    requirement->marker = semicolon ? strchr(semicolon, ';') + 1 : NULL;
+    if (!is_url)
+        requirement->versions = normal_versions(without_padding(text, strcspn(text, ";")), false);
+    return requirement;
+}
+
+/* Of alternatives, only conda's old idiom "9.2|9.2.*" can be said in one clause. */
+static const char *without_alternatives(const char *versions)
+{
+    struct list each = split(versions, "|");
+    if (each.count < 2)
+        return versions;
+    bool is_idiom = each.count == 2 && equal(format("%s.*", (char *)each.items[0]), each.items[1]);
+    return is_idiom ? each.items[1] : "";
+}
+
+struct requirement *parse_conda_requirement(const char *text)
+{
+    struct requirement *requirement = take_name(&text);
+    /* Names such as __glibc stand for the machine, and are never installed. */
+    if (!requirement ||
+        (starts_with(requirement->name, "__") && !equal(requirement->name, "__cuda")))
+        return NULL;
+    const char *versions = *text == '[' ? "" : text_slice(text, strcspn(text, " "));
+    requirement->versions = normal_versions(without_alternatives(versions), true);
+    return requirement;
+}
+
+struct requirement *parse_system_requirement(const char *text)
+{
+    struct requirement *requirement = take_name(&text);
+    if (!requirement || contains(text, "|") || contains(requirement->name, ".so"))
+        return NULL;
+    if (*text == ':' || starts_with(text, "(x86-64)") || starts_with(text, "(aarch-64)"))
+        text += strcspn(text, " ");
+    /* rpm also requires capabilities, as in rpmlib(FileDigests). */
+    if (*text == '(' && isalnum((unsigned char)text[1]))
+        return NULL;
+    requirement->versions = normal_versions(without_padding(text, strlen(text)), false);
+    return requirement;
+}
+
+void keep_requirement(struct list *texts, const struct requirement *requirement)
+{
+    if (!requirement)
+        return;
+    bool is_kept = is_cuda_package(requirement->name)
+                       ? texts->count < MOST_KEPT_WITH_CUDAS
+                       : texts->count < MOST_KEPT && *requirement->versions;
+    if (is_kept)
+        list_add_text_once(texts, format("%s%s", requirement->name, requirement->versions));
+}
+
+int only_major_allowed(const struct requirement *requirement)
+{
+    int lowest = 0;
+    int highest = -1;
+    struct list clauses = split(requirement->versions, ",");
+    EACH (const char, clause, clauses) {
+        const char *version = clause + strspn(clause, "<>=!~");
+        int major = version_part(version, 0);
+        if (strchr("=~>", *clause))
+            lowest = major;
+        if (strchr("=~<", *clause))
+            highest = major - (*clause == '<' && clause[1] != '=' && version_part(version, 1) <= 0);
+    }
+    return lowest == highest && lowest > 0 ? lowest : 0;
+}

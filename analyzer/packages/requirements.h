@@ -1,0 +1,33 @@
+/* Package names, and requirements in the one form that a trace holds: "NAME>=1.2,<2". */
+#ifndef CUDAWHY_PACKAGES_REQUIREMENTS_H
+#define CUDAWHY_PACKAGES_REQUIREMENTS_H
+
+#include "base/list.h"
+
+struct requirement {
+    const char *name;
+    const char *versions; /* as ">=1.2,<2"; "" if any will do, or if that form cannot say which */
+    struct list extras;
+    const char *marker;
+};
+
+/* In lower case, with one dash for each run of dashes, dots and underscores. */
+const char *wheel_name(const char *name);
+const char *without_epoch(const char *version);
+
+/* Whether it is one of NVIDIA's, as any installer spells them. */
+bool is_cuda_package(const char *name);
+bool is_gpu_framework(const char *name);
+
+/* Each gives NULL for text that names no one package. */
+struct requirement *parse_wheel_requirement(const char *text);  /* a[b] (>=1); os_name == "nt" */
+struct requirement *parse_conda_requirement(const char *text);  /* a 1.2.* build */
+struct requirement *parse_system_requirement(const char *text); /* a:any (>> 1:2-3), or a >= 2 */
+
+/* Adds its text, if it carries a version or names a CUDA package, to a list of bounded length. */
+void keep_requirement(struct list *texts, const struct requirement *requirement);
+
+/* The major version that every match must have; 0 if there is no one. */
+int only_major_allowed(const struct requirement *requirement);
+
+#endif

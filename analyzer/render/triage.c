@@ -1,0 +1,67 @@
+/* A queue of traces, as text and as JSON. */
+#include "render/render.h"
+
+#include "base/arena.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "batch/triage.h"
+#include "render/summary.h"
+
+static const char *describe_pile(const struct pile *pile)
+{
+    const char *culprit = pile->culprit ? format(": %s", pile->culprit) : "";
+    if (pile->verdict == VERDICT_FAULT)
+        return format("%s%s", pile->code, culprit);
+    const char *verdict = pile->verdict == VERDICT_CLEAN ? "no CUDA failure" : "cause unknown";
+    return pile->code ? format("%s, with %s%s", verdict, pile->code, culprit)
+                      : format("%s%s", verdict, culprit);
+}
+
+void render_queue_head(FILE *out, const struct report *report, struct style style)
+{
+    static const char *const colours[] = {"32", "1;31", "1;33"};
+    static const enum verdict order[] = {VERDICT_FAULT, VERDICT_UNKNOWN, VERDICT_CLEAN};
+    static const char *const words[] = {"clean", "with a cause", "unknown"};
+    const struct queue *queue = report->queue;
+    struct list totals = {0};
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        size_t count = 0;
+        EACH (const struct pile, pile, queue->piles)
+            count += pile->verdict == order[i] ? pile->traces.count : 0;
+        list_add(&totals, count ? format("%zu %s", count, words[order[i]]) : NULL);
+    }
+    if (queue->unreadable.count)
+        list_add(&totals, format("%zu unreadable", queue->unreadable.count));
+    fprintf(out, "%s %s: %s\n", paint(style, "1", "cudawhy:"), counted(queue->count, "trace"),
+            join(totals, ", "));
+    EACH (const struct pile, pile, queue->piles)
+        fprintf(out, "  %5zu  %s\n         %s\n", pile->traces.count,
+                paint(style, colours[pile->verdict], printable(describe_pile(pile))),
+                printable(name_traces(pile->traces, style.verbose)));
+    struct list unreadable = {0};
+    EACH (const struct ticket, ticket, queue->unreadable)
+        list_add(&unreadable, ticket->trace);
+    if (unreadable.count)
+        fprintf(out, "  %5zu  unreadable\n         %s\n", unreadable.count,
+                printable(name_traces(unreadable, style.verbose)));
+}
+
+void add_queue_json(json_t *json, const struct report *report)
+{
+    if (!report->queue)
+        return;
+    json_t *groups = json_array();
+    json_t *unreadable = json_array();
+    EACH (const struct pile, pile, report->queue->piles)
+        json_array_append_new(groups, json_pack("{s:s, s:s?, s:o, s:I, s:o}", "verdict",
+                                                VERDICT_NAMES[pile->verdict], "code", pile->code,
+                                                "culprit", json_from_text(pile->culprit), "count",
+                                                (json_int_t)pile->traces.count, "traces",
+                                                json_from_texts(pile->traces)));
+    EACH (const struct ticket, ticket, report->queue->unreadable)
+        json_array_append_new(unreadable,
+                              json_pack("{s:o, s:o}", "trace", json_from_text(ticket->trace),
+                                        "error", json_from_text(ticket->error)));
+    json_object_set_new(json, "groups", groups);
+    json_object_set_new(json, "unreadable", unreadable);
+}

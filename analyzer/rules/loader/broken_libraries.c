@@ -1,0 +1,157 @@
+/* A file of the right name is there, and the loader cannot or will not use it. */
+#include "findings/load_findings.h"
+
+#include "analysis/candidates.h"
+#include "analysis/owners.h"
+#include "base/arena.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "fixes/installers.h"
+#include "fixes/path_fixes.h"
+
+/* glibc's words for a file that looks whole to us, and what mends it where reinstalling does not.
+ */
+static const struct refusal {
+    const char *words, *problem, *fix;
+} refusals[] = {
+    {"cannot enable executable stack", "it asks for an executable stack, which is refused here",
+     "upgrade its package, or clear the flag with `patchelf --clear-execstack`"},
+    {"static TLS block", "no room is left for its thread-local storage so late in the run",
+     "load it before the other libraries"},
+    {"failed to map segment", "it cannot be mapped into memory",
+     "raise `ulimit -v`, or the limit on memory that the job runs under"},
+    {"cannot restore segment prot", "SELinux forbids its text relocations",
+     "use a build without them, or have the file labelled textrel_shlib_t"},
+    {"CPU ISA level is lower", "it needs a newer CPU than this one", "use a build for this CPU"},
+    {"cannot dynamically load", "it is a program, not a library", NULL},
+    {"only ET_DYN and ET_EXEC", "it is not a shared library", NULL},
+    {"not page-aligned", "its segments are out of line, as after strip or patchelf", NULL},
+    {"not properly aligned", "its segments are out of line, as after strip or patchelf", NULL},
+    {"has no dynamic section", "it holds only debugging data", NULL},
+    {"has no loadable segments", "it holds no code", NULL},
+    {"ELF file ", "its ELF header is not one that this system takes", NULL},
+    {"invalid ELF header", "its ELF header is damaged", NULL},
+    {"nonzero padding in e_ident", "its ELF header is damaged", NULL},
+    {"unexpected reloc type", "its relocations are damaged, or too new for this glibc", NULL},
+    {"unexpected PLT reloc type", "its relocations are damaged, or too new for this glibc", NULL},
+    {"unsupported version", "its table of versions is damaged", NULL},
+    {"cannot be dlopen()ed", "it forbids being loaded with dlopen", "link it into the program"},
+};
+
+static const struct refusal *refusal_in(const char *error)
+{
+    for (size_t i = 0; i < COUNT_OF(refusals); i++)
+        if (contains(load_error_reason(error), refusals[i].words))
+            return &refusals[i];
+    return NULL;
+}
+
+static struct fix fix_by_going_round(const struct inquiry *inquiry, const struct need *need,
+                                     const struct file *file, struct finding *finding)
+{
+    const struct file *whole = find_whole_copy(inquiry, need);
+    if (!whole || contains(need->wanted, "/"))
+        return (struct fix){0};
+    struct aim aim = {.family = family_of(need->wanted), .need = need, .loser = file};
+    list_add(&aim.winners, whole);
+    struct fix fixes[] = {fix_by_dropping_folder(inquiry, aim, path_folder(file->path)),
+                          fix_by_adding_folder(inquiry, aim, path_folder(whole->path))};
+    struct fix fix = best_fix(fixes, COUNT_OF(fixes));
+    if (fix.confidence != CONFIDENCE_CHECKED)
+        return (struct fix){0};
+    add_evidence(finding, "would do", describe_file(whole));
+    return fix;
+}
+
+static struct fix fix_damage(const struct inquiry *inquiry, const struct need *need,
+                             const struct file *file, struct finding *finding)
+{
+    const struct package *owner = owner_of(inquiry, file);
+    struct fix fix = {0};
+    if (contains(file->problem, "Permission denied")) {
+        fix.summary = "have its owner let you read it";
+        list_add(&fix.commands,
+                 format("%schmod a+r -- %s", sudo_for(inquiry), shell_word(file->path)));
+        return fix;
+    }
+    if (contains(file->problem, "noexec"))
+        return (struct fix){.summary =
+                                "move the installation to a file system without that option"};
+    const struct file *target = find_copy_by_another_name(inquiry, need);
+    if (contains(file->problem, "linker script"))
+        return (struct fix){.summary =
+                                format("have the program ask for %s",
+                                       target ? soname_of(target) : "the name with its version")};
+    if (!owner && target && contains(file->problem, "a link") &&
+        equal(path_folder(target->path), path_folder(file->path))) {
+        fix.summary = "make the link again";
+        list_add(&fix.commands,
+                 format("%sln -sf -- %s %s", sudo_to_change(inquiry, file->path),
+                        shell_word(or_else(target->real, target->path)), shell_word(file->path)));
+        return fix;
+    }
+    /* Reinstalling a file that is meant for another machine would bring the same one back. */
+    bool is_misplaced = file->passed_over && file->real && !file->differs_from_package;
+    if (!owner || is_misplaced)
+        fix = fix_by_going_round(inquiry, need, file, finding);
+    if (fix.summary)
+        return fix;
+    if (!owner)
+        return (struct fix){.summary =
+                                contains(file->problem, "LFS")
+                                    ? "run `git lfs pull` in its repository"
+                                    : "reinstall whatever put that file there, or remove it"};
+    fix.summary = format("reinstall %s", owner->name);
+    list_add(&fix.commands, reinstall_command(inquiry, owner));
+    return fix;
+}
+
+static struct fix fix_refusal(const struct inquiry *inquiry, const struct need *need,
+                              const struct file *file, const struct refusal *refusal)
+{
+    struct fix fix = {0};
+    struct list files = {0};
+    list_add(&files, file);
+    /* The replay knows nothing of that storage, so it checks only that the preload is harmless. */
+    if (contains(refusal->words, "TLS"))
+        fix = fix_by_preloading(inquiry, (struct aim){.need = need}, files);
+    if (fix.confidence != CONFIDENCE_CHECKED)
+        fix = (struct fix){0};
+    fix.confidence = CONFIDENCE_SUGGESTED;
+    fix.summary = refusal->fix;
+    return fix;
+}
+
+static void judge_need(struct inquiry *inquiry, struct need *need)
+{
+    const struct refusal *refusal =
+        need->kind == NEED_REFUSED && need->file ? refusal_in(need->load->error) : NULL;
+    const struct file *file = refusal ? need->file : find_damaged_copy(inquiry, need);
+    if (!file)
+        return;
+    struct finding *finding =
+        add_need_finding(inquiry, need, "library-broken",
+                         format("%s cannot be loaded: %s", path_name(file->path),
+                                refusal ? refusal->problem : file->problem));
+    add_evidence(finding, "file", describe_file(file));
+    add_evidence(finding, "loader", refusal ? load_error_reason(need->load->error) : NULL);
+    finding->fix = refusal && refusal->fix ? fix_refusal(inquiry, need, file, refusal)
+                                           : fix_damage(inquiry, need, file, finding);
+    /* A limit on memory, or a mount, stops every library alike. */
+    EACH (struct need, other, inquiry->needs) {
+        bool is_alike = refusal ? refusal->fix && !finding->fix.settings.count &&
+                                      refusal_in(other->load->error) == refusal
+                                : contains(file->problem, "noexec") && other->file &&
+                                      equal(other->file->problem, file->problem);
+        if (is_open(other) && other->harm <= need->harm && is_alike)
+            fold_into(finding, other);
+    }
+    close_need(inquiry, need, finding);
+}
+
+void judge_broken_libraries(struct inquiry *inquiry)
+{
+    EACH (struct need, need, inquiry->needs)
+        if (is_open(need))
+            judge_need(inquiry, need);
+}

@@ -1,8 +1,0 @@
-/* What to do about a program that the shim cannot go into. */
-#ifndef CUDAWHY_RULES_OTHER_WAYS_H
-#define CUDAWHY_RULES_OTHER_WAYS_H
-
-/* Says that it was not traced, why, and how to see into it instead. `obstacle` may be NULL. */
-const char *describe_untraced(const char *path, const char *obstacle);
-
-#endif

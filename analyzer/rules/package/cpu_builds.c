@@ -1,0 +1,76 @@
+#include "rules/package/cpu_builds.h"
+
+#include "analysis/owners.h"
+#include "base/arena.h"
+#include "base/text.h"
+#include "fixes/installers.h"
+
+// clang-format off
+static const struct cuda_build {
+    const char *framework;
+    const char *wheel; /* NULL if it has the CPU build's name */
+    const char *extra;
+    const char *conda_package;
+} cuda_builds[] = {
+    {"PyTorch",     NULL,              NULL,       "pytorch-gpu"},
+    {"JAX",         "jax",             "cuda12",   "jaxlib=*=*cuda*"},
+    {"TensorFlow",  "tensorflow",      "and-cuda", "tensorflow-gpu"},
+    {"onnxruntime", "onnxruntime-gpu", NULL,       "onnxruntime=*=*cuda*"},
+};
+// clang-format on
+
+static void add_commands(const struct inquiry *inquiry, struct fix *fix,
+                         const struct cuda_build *build, const struct package *owner)
+{
+    if (equal(owner->installer, "conda"))
+        list_add(&fix->commands, install_command(inquiry, owner, build->conda_package));
+    if (!is_wheel(owner))
+        return;
+    const char *name = or_else(build->wheel, owner->name);
+    /* "2.9.1+cpu" is 2.9.1 to pip, which would leave it in place. */
+    struct list version = split(owner->version, "+");
+    const char *pin = version.count && !equal(name, "onnxruntime-gpu")
+                          ? format("==%s", (const char *)version.items[0])
+                          : "";
+    if (!equal(name, "jax"))
+        list_add(&fix->commands, uninstall_command(inquiry, owner));
+    list_add(&fix->commands,
+             install_command(
+                 inquiry, owner,
+                 format("%s%s%s", name, build->extra ? format("[%s]", build->extra) : "", pin)));
+}
+
+struct finding *report_cpu_build(struct inquiry *inquiry, const char *framework,
+                                 const struct file *core, enum severity severity)
+{
+    const struct object *object = object_of_file(inquiry->process, core);
+    struct finding *finding = add_finding(
+        inquiry, "cpu-only-build", severity, object ? object->mapped : last_moment(inquiry),
+        format("this %s was built without CUDA, so it runs on the CPU", framework));
+    const struct package *owner = owner_of(inquiry, core);
+    add_evidence(finding, "library", core ? describe_file(core) : NULL);
+    add_evidence(finding, "machine", describe_host(&inquiry->model->trace->host));
+    finding->fix.summary = inquiry->model->trace->host.jetson
+                               ? "install NVIDIA's build of it for this JetPack"
+                               : "install its build for CUDA";
+    for (size_t i = 0;
+         owner && pypi_has_cuda_builds(&inquiry->model->trace->host) && i < COUNT_OF(cuda_builds);
+         i++)
+        if (equal(cuda_builds[i].framework, framework))
+            add_commands(inquiry, &finding->fix, &cuda_builds[i], owner);
+    return finding;
+}
+
+/* A job that does use the GPU may well keep one framework on the CPU, as faster-whisper does. */
+void judge_cpu_builds(struct inquiry *inquiry)
+{
+    const struct model *model = inquiry->model;
+    if (model->has_cuda || model->trace->check || !host_shows_gpu(&model->trace->host) ||
+        inquiry->process->forked_from)
+        return;
+    EACH (const struct object, object, inquiry->process->objects) {
+        const struct file *file = object->asker.file;
+        if (file->cpu_build && !file->rivals.count)
+            report_cpu_build(inquiry, file->cpu_build, file, SEVERITY_WARNING);
+    }
+}

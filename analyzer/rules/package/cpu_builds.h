@@ -1,0 +1,11 @@
+/* A framework that was built without CUDA. */
+#ifndef CUDAWHY_RULES_PACKAGE_CPU_BUILDS_H
+#define CUDAWHY_RULES_PACKAGE_CPU_BUILDS_H
+
+#include "analysis/facts.h"
+
+/* `core` is one of the framework's libraries, and may be NULL. */
+struct finding *report_cpu_build(struct inquiry *inquiry, const char *framework,
+                                 const struct file *core, enum severity severity);
+
+#endif
