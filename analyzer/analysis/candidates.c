@@ -4,46 +4,48 @@
 #include "analysis/releases.h"
 #include "base/text.h"
 
-static bool is_name_tried(const struct need *need, const char *name)
+static bool is_name_tried(const struct failed_load *failed, const char *name)
 {
-    if (!equal(need->wanted, need->load->name))
-        return equal(path_name(need->wanted), name);
-    EACH (const struct load, load, need->attempts)
-        if (equal(path_name(load->name), name))
+    if (!equal(failed->wanted, failed->load->name))
+        return equal(path_basename(failed->wanted), name);
+    EACH (const struct load, load, failed->attempts)
+        if (equal(path_basename(load->name), name))
             return true;
     return false;
 }
 
-static bool has_wanted_major(const struct need *need, const struct file *file)
+static bool has_wanted_major(const struct failed_load *failed, const struct file *file)
 {
     int major = library_major(soname_of(file));
-    return library_major(need->wanted) < 0 || major < 0 || major == library_major(need->wanted) ||
-           is_name_tried(need, soname_of(file));
+    return library_major(failed->wanted) < 0 || major < 0 ||
+           major == library_major(failed->wanted) || is_name_tried(failed, soname_of(file));
 }
 
-bool is_searched(const struct inquiry *inquiry, const struct need *need, const struct file *file)
+bool is_searched(const struct facts *facts, const struct failed_load *failed,
+                 const struct file *file)
 {
     const struct file *found =
-        search_find(&inquiry->search, need->asker, path_name(file->path)).file;
+        search_find(&facts->search, failed->requester, path_basename(file->path)).file;
     return is_same_file(found, file);
 }
 
 /* Each test below says whether a file on disk is the kind of copy that one diagnosis needs. */
 
-static bool is_the_library(const struct need *need, const struct file *file)
+static bool is_the_library(const struct failed_load *failed, const struct file *file)
 {
-    return is_usable_copy(file) && is_name_tried(need, path_name(file->path)) && !is_poser(file) &&
-           !is_same_file(file, need->file) && has_wanted_major(need, file);
+    return is_usable_copy(file) && is_name_tried(failed, path_basename(file->path)) &&
+           !has_wrong_soname(file) && !is_same_file(file, failed->file) &&
+           has_wanted_major(failed, file);
 }
 
-static bool is_damaged_copy(const struct need *need, const struct file *file)
+static bool is_damaged_copy(const struct failed_load *failed, const struct file *file)
 {
-    return file->problem && is_name_tried(need, path_name(file->path));
+    return file->problem && is_name_tried(failed, path_basename(file->path));
 }
 
-static bool is_it_by_another_name(const struct need *need, const struct file *file)
+static bool is_it_by_another_name(const struct failed_load *failed, const struct file *file)
 {
-    const char *wanted = path_name(need->wanted);
+    const char *wanted = path_basename(failed->wanted);
     const char *soname = soname_of(file);
     bool is_unversioned = equal(format("%s.so", library_stem(soname)), wanted);
     return is_usable_copy(file) && !library_is_renamed(soname) &&
@@ -51,66 +53,67 @@ static bool is_it_by_another_name(const struct need *need, const struct file *fi
             (library_major(soname) >= 0 && starts_with(wanted, format("%s.", soname))));
 }
 
-static bool is_relative(const struct need *need, const struct file *file)
+static bool is_relative(const struct failed_load *failed, const struct file *file)
 {
-    const struct family *family = family_of(need->wanted);
+    const struct family *family = family_of(failed->wanted);
     /* cuDNN 8 and 9 name their parts differently. */
-    bool is_kin = family && family->id == FAMILY_CUDNN
-                      ? family_of(file->path) == family
-                      : equal(library_stem(file->path), library_stem(need->wanted));
-    return is_kin && is_usable_copy(file) && !library_is_renamed(file->path) &&
-           library_major(soname_of(file)) >= 0 && library_major(need->wanted) >= 0;
+    bool is_same_family = family && family->id == FAMILY_CUDNN
+                              ? family_of(file->path) == family
+                              : equal(library_stem(file->path), library_stem(failed->wanted));
+    return is_same_family && is_usable_copy(file) && !library_is_renamed(file->path) &&
+           library_major(soname_of(file)) >= 0 && library_major(failed->wanted) >= 0;
 }
 
-static bool is_another_major(const struct need *need, const struct file *file)
+static bool is_another_major(const struct failed_load *failed, const struct file *file)
 {
-    if (!is_relative(need, file))
+    if (!is_relative(failed, file))
         return false;
     /* Some sonames have several numbers, all of which count: libcudart.so.10.1 and .10.2. */
-    const char *wanted = library_suffix(need->wanted);
+    const char *wanted = library_suffix(failed->wanted);
     const char *found = library_suffix(soname_of(file));
-    return library_major(soname_of(file)) != library_major(need->wanted) ||
+    return library_major(soname_of(file)) != library_major(failed->wanted) ||
            (!equal(wanted, found) && split(wanted, ".").count == split(found, ".").count &&
-            !equal(library_stem(need->wanted), "libnvrtc-builtins"));
+            !equal(library_stem(failed->wanted), "libnvrtc-builtins"));
 }
 
 /* Its package is installed, so this one file of it has gone. */
-static bool is_sibling(const struct need *need, const struct file *file)
+static bool is_sibling(const struct failed_load *failed, const struct file *file)
 {
-    return need->asker && family_of(need->wanted) &&
-           family_of(file->path) == family_of(need->wanted) &&
-           family_of(need->asker->file->path) == family_of(need->wanted) &&
+    return failed->requester && family_of(failed->wanted) &&
+           family_of(file->path) == family_of(failed->wanted) &&
+           family_of(failed->requester->file->path) == family_of(failed->wanted) &&
            !library_is_renamed(file->path) && file->package &&
-           equal(path_folder(file->path), path_folder(need->asker->file->path));
+           equal(path_dirname(file->path), path_dirname(failed->requester->file->path));
 }
 
-static int merit(const struct inquiry *inquiry, const struct need *need, const struct file *file)
+static int merit(const struct facts *facts, const struct failed_load *failed,
+                 const struct file *file)
 {
-    const struct file *asker = need->asker ? need->asker->file : NULL;
+    const struct file *requester = failed->requester ? failed->requester->file : NULL;
     bool matches_loaded_parts = false;
-    EACH (const struct object, object, inquiry->process->objects)
-        matches_loaded_parts |= file->version && must_match_its_family(object->asker.file) &&
+    EACH (const struct object, object, facts->process->objects)
+        matches_loaded_parts |= file->version && must_match_its_family(object->requester.file) &&
                                 family_of(object->name) == family_of(file->path) &&
-                                equal(release_of(object->asker.file), release_of(file));
+                                equal(release_of(object->requester.file), release_of(file));
     bool is_in_same_environment =
-        file->package_root && ((asker && equal(file->package_root, asker->package_root)) ||
-                               is_in_environment(inquiry, file->package_root));
-    bool is_for_another_cuda =
-        asker && asker->cuda_major && file->cuda_major && asker->cuda_major != file->cuda_major;
-    bool fits = !asker || !disk_gap(inquiry->search.disk, asker, file);
-    return fits * 64 + matches_loaded_parts * 32 + is_searched(inquiry, need, file) * 16 +
+        file->package_root && ((requester && equal(file->package_root, requester->package_root)) ||
+                               is_in_environment(facts, file->package_root));
+    bool is_for_another_cuda = requester && requester->cuda_major && file->cuda_major &&
+                               requester->cuda_major != file->cuda_major;
+    bool fits = !requester || !disk_missing_symbol(facts->search.disk, requester, file);
+    return fits * 64 + matches_loaded_parts * 32 + is_searched(facts, failed, file) * 16 +
            !is_for_another_cuda * 8 + is_in_same_environment * 4 +
-           equal(library_stem(file->path), library_stem(need->wanted)) * 2 +
-           equal(path_name(file->path), soname_of(file));
+           equal(library_stem(file->path), library_stem(failed->wanted)) * 2 +
+           equal(path_basename(file->path), soname_of(file));
 }
 
-static const struct file *best_copy(const struct inquiry *inquiry, const struct need *need,
-                                    bool (*fits)(const struct need *, const struct file *))
+static const struct file *best_copy(const struct facts *facts, const struct failed_load *failed,
+                                    bool (*fits)(const struct failed_load *, const struct file *))
 {
     const struct file *best = NULL;
     int best_merit = -1;
-    EACH (const struct file, file, inquiry->model->trace->files) {
-        int file_merit = fits(need, file) ? merit(inquiry, need, file) : -1;
+    EACH (const struct file, file, facts->model->trace->files) {
+        int file_merit = fits(failed, file) ? merit(facts, failed, file) : -1;
         if (file_merit > best_merit || (best && file_merit == best_merit &&
                                         library_major(file->path) > library_major(best->path))) {
             best = file;
@@ -120,101 +123,103 @@ static const struct file *best_copy(const struct inquiry *inquiry, const struct 
     return best;
 }
 
-const struct file *find_whole_copy(const struct inquiry *inquiry, const struct need *need)
+const struct file *find_whole_copy(const struct facts *facts, const struct failed_load *failed)
 {
-    return best_copy(inquiry, need, is_the_library);
+    return best_copy(facts, failed, is_the_library);
 }
 
-const struct file *find_copy_by_another_name(const struct inquiry *inquiry, const struct need *need)
+const struct file *find_copy_by_another_name(const struct facts *facts,
+                                             const struct failed_load *failed)
 {
-    return best_copy(inquiry, need, is_it_by_another_name);
+    return best_copy(facts, failed, is_it_by_another_name);
 }
 
-const struct file *find_damaged_copy(const struct inquiry *inquiry, const struct need *need)
+const struct file *find_damaged_copy(const struct facts *facts, const struct failed_load *failed)
 {
-    if (need->kind != NEED_NOT_FOUND)
-        return need->kind == NEED_UNUSABLE ? need->file : NULL;
-    EACH (const struct file, file, inquiry->model->trace->files)
-        if (is_damaged_copy(need, file) &&
-            (file == disk_file(inquiry->search.disk, need->wanted) ||
-             search_includes(&inquiry->search, need->asker, path_folder(file->path))) &&
+    if (failed->kind != FAILED_NOT_FOUND)
+        return failed->kind == FAILED_UNUSABLE ? failed->file : NULL;
+    EACH (const struct file, file, facts->model->trace->files)
+        if (is_damaged_copy(failed, file) &&
+            (file == disk_file(facts->search.disk, failed->wanted) ||
+             search_includes(&facts->search, failed->requester, path_dirname(file->path))) &&
             /* Systems keep other machines' libraries on the path as a matter of course. */
             !(file->real && starts_with(file->path, "/usr/lib") && file->size))
             return file;
     return NULL;
 }
 
-struct copy find_copy(const struct inquiry *inquiry, const struct need *need)
+struct copy find_copy(const struct facts *facts, const struct failed_load *failed)
 {
-    const struct file *file = find_whole_copy(inquiry, need);
+    const struct file *file = find_whole_copy(facts, failed);
     if (file)
         return (struct copy){COPY_OUT_OF_REACH, file};
-    if ((file = find_copy_by_another_name(inquiry, need)))
+    if ((file = find_copy_by_another_name(facts, failed)))
         return (struct copy){COPY_BY_ANOTHER_NAME, file};
-    if ((file = best_copy(inquiry, need, is_sibling)))
+    if ((file = best_copy(facts, failed, is_sibling)))
         return (struct copy){COPY_OF_A_SIBLING, file};
-    file = best_copy(inquiry, need, is_another_major);
+    file = best_copy(facts, failed, is_another_major);
     return (struct copy){file ? COPY_OF_ANOTHER_MAJOR : COPY_NONE, file};
 }
 
-struct lost_file find_lost_file(const struct inquiry *inquiry, const struct need *need)
+struct lost_file find_lost_file(const struct facts *facts, const struct failed_load *failed)
 {
-    const char *askers_root = need->asker ? need->asker->file->package_root : NULL;
-    EACH (const struct package, package, inquiry->model->trace->packages)
+    const char *requesters_root = failed->requester ? failed->requester->file->package_root : NULL;
+    EACH (const struct package, package, facts->model->trace->packages)
         EACH (const char, path, package->lost_files)
-            if (is_name_tried(need, path_name(path)) &&
-                (equal(package->root, askers_root) || equal(package->root, "/") ||
-                 is_in_environment(inquiry, package->root)))
+            if (is_name_tried(failed, path_basename(path)) &&
+                (equal(package->root, requesters_root) || equal(package->root, "/") ||
+                 is_in_environment(facts, package->root)))
                 return (struct lost_file){package, path};
     return (struct lost_file){0};
 }
 
-bool lacks_a_package(const struct inquiry *inquiry, const struct need *need, int cuda)
+bool lacks_a_package(const struct facts *facts, const struct failed_load *failed, int cuda)
 {
-    int own_cuda = cuda_major_of_soname(need->wanted);
-    if (!family_of(need->wanted) || is_in_family(need->wanted, FAMILY_DRIVER) ||
-        (own_cuda && cuda && own_cuda != cuda) || find_lost_file(inquiry, need).package)
+    int own_cuda = cuda_major_of_soname(failed->wanted);
+    if (!family_of(failed->wanted) || is_in_family(failed->wanted, FAMILY_DRIVER) ||
+        (own_cuda && cuda && own_cuda != cuda) || find_lost_file(facts, failed).package)
         return false;
-    enum copy_kind kind = find_copy(inquiry, need).kind;
+    enum copy_kind kind = find_copy(facts, failed).kind;
     return kind == COPY_OF_ANOTHER_MAJOR || kind == COPY_NONE;
 }
 
-struct list unloaded_neighbours(const struct inquiry *inquiry, const struct need *need)
+struct list unloaded_neighbours(const struct facts *facts, const struct failed_load *failed)
 {
     struct list names = {0};
-    struct list needed = need->asker ? need->asker->file->needed : (struct list){0};
-    struct loaded loaded = loaded_before(inquiry->process, need->load->moment.order);
+    struct list needed = failed->requester ? failed->requester->file->needed : (struct list){0};
+    struct loaded loaded = loaded_before(facts->process, failed->load->when.order);
     EACH (const char, name, needed)
-        if (!equal(name, need->wanted) && !loaded_file(&loaded, name))
+        if (!equal(name, failed->wanted) && !loaded_file(&loaded, name))
             list_add(&names, name);
     return names;
 }
 
-struct list absent_neighbours(const struct inquiry *inquiry, const struct need *need)
+struct list absent_neighbours(const struct facts *facts, const struct failed_load *failed)
 {
     struct list names =
-        family_of(need->wanted) ? unloaded_neighbours(inquiry, need) : (struct list){0};
+        family_of(failed->wanted) ? unloaded_neighbours(facts, failed) : (struct list){0};
     struct list absent = {0};
     EACH (const char, name, names)
-        if (lacks_a_package(inquiry, need_for_name(need, name, need->asker),
-                            cuda_major_of_soname(need->wanted)))
+        if (lacks_a_package(facts, failed_load_for_name(failed, name, failed->requester),
+                            cuda_major_of_soname(failed->wanted)))
             list_add(&absent, name);
     return absent;
 }
 
-struct list folders_of_release(const struct inquiry *inquiry, const struct need *need,
-                               struct list also, const struct file *installed)
+struct list dirs_of_release(const struct facts *facts, const struct failed_load *failed,
+                            struct list also, const struct file *installed)
 {
     struct list copies = {0};
-    struct list folders = {0};
-    struct list names = unloaded_neighbours(inquiry, need);
+    struct list dirs = {0};
+    struct list names = unloaded_neighbours(facts, failed);
     list_add_all(&names, also);
     list_add(&copies, installed);
     EACH (const char, name, names)
         if (family_of(name) && !is_in_family(name, FAMILY_DRIVER))
-            list_add(&copies, find_copy(inquiry, need_for_name(need, name, need->asker)).file);
+            list_add(&copies,
+                     find_copy(facts, failed_load_for_name(failed, name, failed->requester)).file);
     EACH (const struct file, copy, copies)
-        if (!is_searched(inquiry, need, copy))
-            list_add_text_once(&folders, path_folder(copy->path));
-    return folders;
+        if (!is_searched(facts, failed, copy))
+            list_add_text_once(&dirs, path_dirname(copy->path));
+    return dirs;
 }

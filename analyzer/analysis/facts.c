@@ -7,21 +7,22 @@
 /* Python first prints a traceback, and takes its frameworks apart. */
 enum { SOON_MICROSECONDS = 10 * 1000 * 1000 };
 
-bool is_open(const struct need *need)
+bool is_unexplained(const struct failed_load *failed)
 {
-    return need->harm != HARM_NONE && !need->is_explained;
+    return failed->impact != IMPACT_NONE && !failed->is_explained;
 }
 
-const struct need *need_for_name(const struct need *need, const char *name,
-                                 const struct asker *asker)
+const struct failed_load *failed_load_for_name(const struct failed_load *failed, const char *name,
+                                               const struct requester *requester)
 {
-    return NEW(struct need, .attempts = need->attempts, .load = need->load, .wanted = name,
-               .asker = asker);
+    return NEW(struct failed_load, .attempts = failed->attempts, .load = failed->load,
+               .wanted = name, .requester = requester);
 }
 
 bool was_ended_by_the_loader(const struct process *process)
 {
-    if (process->ending.kind != ENDING_EXIT || process->ending.number != STATUS_OF_FAILED_LOADER)
+    if (process->exit_status.kind != EXIT_WITH_CODE ||
+        process->exit_status.number != STATUS_OF_FAILED_LOADER)
         return false;
     EACH (const struct step, step, process->steps)
         if (equal(step->event->type, "exit"))
@@ -29,21 +30,22 @@ bool was_ended_by_the_loader(const struct process *process)
     return process->steps.count;
 }
 
-const struct step *last_failed_lookup(const struct inquiry *inquiry)
+const struct step *last_failed_lookup(const struct facts *facts)
 {
     const struct step *last = NULL;
-    EACH (const struct step, step, inquiry->process->steps)
+    EACH (const struct step, step, facts->process->steps)
         if (is_one_of(step->event->type, "dlsym dlopen call"))
             last = step;
-    return last && equal(last->event->type, "dlsym") && ending_is_failure(inquiry->process->ending)
+    return last && equal(last->event->type, "dlsym") &&
+                   exit_status_is_failure(facts->process->exit_status)
                ? last
                : NULL;
 }
 
-struct moment last_moment(const struct inquiry *inquiry)
+struct event_time time_of_last_event(const struct facts *facts)
 {
-    const struct step *last = list_last(&inquiry->process->steps);
-    return (struct moment){INT64_MAX, last ? last->event->time : 0};
+    const struct step *last = list_last(&facts->process->steps);
+    return (struct event_time){INT64_MAX, last ? last->event->time : 0};
 }
 
 bool is_probe(const struct call *call)
@@ -57,46 +59,47 @@ bool is_probe(const struct call *call)
 
 bool is_programs_failure(const struct call *call)
 {
-    return call->status.code && !call->is_forwarded && !call->is_unjudged && !is_probe(call) &&
+    return call->status.code && !call->is_forwarded && !call->is_over_limit && !is_probe(call) &&
            !status_is_routine(call->function, call->status);
 }
 
-bool gave_up(const struct process *process)
+bool exited_with_failure(const struct process *process)
 {
-    struct ending ending = process->ending;
-    return ending_is_crash(ending) || (ending.kind == ENDING_EXIT && ending.number);
+    struct exit_status exit_status = process->exit_status;
+    return exit_status_is_crash(exit_status) ||
+           (exit_status.kind == EXIT_WITH_CODE && exit_status.number);
 }
 
-bool ended_soon_after(const struct process *process, struct moment moment)
+bool ended_soon_after(const struct process *process, struct event_time when)
 {
     const struct step *last = list_last(&process->steps);
-    int64_t end = last ? last->event->time : moment.time;
-    end = process->ending.time > end ? process->ending.time : end;
-    return microseconds_between(moment.time, end) <= SOON_MICROSECONDS;
+    int64_t end = last ? last->event->time : when.time;
+    end = process->exit_status.time > end ? process->exit_status.time : end;
+    return microseconds_between(when.time, end) <= SOON_MICROSECONDS;
 }
 
-static bool was_overcome(const struct inquiry *inquiry, const struct call *failure)
+static bool was_overcome(const struct facts *facts, const struct call *failure)
 {
     bool is_for_a_handle = failure->watched && failure->watched->role == ROLE_CREATE;
     if ((status_is_survivable(failure->status) ||
          (status_means_no_memory(failure->status) && !is_for_a_handle)) &&
-        !gave_up(inquiry->process))
+        !exited_with_failure(facts->process))
         return true;
-    EACH (const struct call, call, inquiry->process->calls)
-        if (!call->status.code && call->moment.order > failure->moment.order &&
+    EACH (const struct call, call, facts->process->calls)
+        if (!call->status.code && call->when.order > failure->when.order &&
             equal(call->function, failure->function))
             return true;
     return false;
 }
 
-bool is_open_failure(const struct inquiry *inquiry, const struct call *call)
+bool is_unexplained_call(const struct facts *facts, const struct call *call)
 {
-    return is_programs_failure(call) && !list_has(inquiry->explained_calls, call) &&
-           !was_overcome(inquiry, call);
+    return is_programs_failure(call) && !list_has(facts->explained_calls, call) &&
+           !was_overcome(facts, call);
 }
 
 /* A call is recorded as it returns, so what happened inside it comes just before it. */
-const struct call *failure_inside(const struct inquiry *inquiry, const struct call *call)
+const struct call *failure_inside(const struct facts *facts, const struct call *call)
 {
     const struct call *inner = NULL;
     const struct family *family = call->library ? family_of(call->library->name) : NULL;
@@ -104,7 +107,7 @@ const struct call *failure_inside(const struct inquiry *inquiry, const struct ca
     if (contains(status_name(call->status), "BAD_PARAM") ||
         contains(status_name(call->status), "INVALID_VALUE"))
         return NULL;
-    EACH (const struct call, earlier, inquiry->process->calls) {
+    EACH (const struct call, earlier, facts->process->calls) {
         if (earlier == call)
             break;
         if (earlier->thread != call->thread || earlier->is_forwarded)
@@ -112,39 +115,39 @@ const struct call *failure_inside(const struct inquiry *inquiry, const struct ca
         if (!family || !earlier->caller || family_of(earlier->caller->name) != family)
             inner = NULL;
         else if (earlier->status.code && !status_is_routine(earlier->function, earlier->status) &&
-                 microseconds_between(earlier->moment.time, call->moment.time) <
-                     AT_ONCE_MICROSECONDS)
+                 microseconds_between(earlier->when.time, call->when.time) <
+                     IMMEDIATE_FAILURE_MICROSECONDS)
             inner = earlier;
     }
     return inner;
 }
 
-const struct load *last_attempt(const struct need *need)
+const struct load *last_attempt(const struct failed_load *failed)
 {
-    return list_last(&need->attempts);
+    return list_last(&failed->attempts);
 }
 
-struct moment moment_of_need(const struct need *need)
+struct event_time time_of_failed_load(const struct failed_load *failed)
 {
-    return need->symptom ? need->symptom->moment : last_attempt(need)->moment;
+    return failed->symptom ? failed->symptom->when : last_attempt(failed)->when;
 }
 
-struct list loaded_kin_of(const struct inquiry *inquiry, const struct file *file)
+struct list loaded_parts_of(const struct facts *facts, const struct file *file)
 {
     const struct family *family = family_of(file->path);
-    struct list kin = {0};
-    EACH (const struct object, object, inquiry->process->objects)
-        if (is_same_file(object->asker.file, file) ||
+    struct list same_family = {0};
+    EACH (const struct object, object, facts->process->objects)
+        if (is_same_file(object->requester.file, file) ||
             (family && family_of(object->name) == family &&
              library_major(object->name) == library_major(soname_of(file))))
-            list_add(&kin, object);
-    return kin;
+            list_add(&same_family, object);
+    return same_family;
 }
 
 bool is_usable_copy(const struct file *file)
 {
-    const char *folder = path_name(path_folder(or_else(file->real, file->path)));
-    if (file->problem || equal(folder, "stubs"))
+    const char *dir = path_basename(path_dirname(or_else(file->real, file->path)));
+    if (file->problem || equal(dir, "stubs"))
         return false;
     return !is_in_family(file->path, FAMILY_DRIVER) || kind_of_driver(file) == DRIVER_REAL ||
            kind_of_driver(file) == DRIVER_WSL;
@@ -152,7 +155,7 @@ bool is_usable_copy(const struct file *file)
 
 const char *who_sets(const struct process *process, const char *variable)
 {
-    for (int depth = 0; process->parent && depth < MOST_ANCESTORS;
+    for (int depth = 0; process->parent && depth < MAX_ANCESTORS;
          process = process->parent, depth++) {
         struct list words = process->parent->argv;
         if (equal(variable_in(process->env, variable), variable_in(process->parent->env, variable)))
@@ -164,9 +167,9 @@ const char *who_sets(const struct process *process, const char *variable)
     return NULL;
 }
 
-bool is_go_between(const struct file *file)
+bool is_dlopen_proxy(const struct file *file)
 {
-    const char *name = path_name(file->path);
+    const char *name = path_basename(file->path);
     return file->wraps_dlopen || starts_with(name, "_ctypes") ||
            starts_with(name, "_cffi_backend") || starts_with(name, "python") ||
            starts_with(name, "libpython");

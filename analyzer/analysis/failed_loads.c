@@ -7,7 +7,7 @@
 #include "base/text.h"
 
 /* Each costs a replay of all that was loaded before it. */
-enum { MOST_NEEDS = 256, MOST_NAMES_FOR_ONE = 256 };
+enum { MAX_FAILED_LOADS = 256, MAX_NAMES_FOR_ONE = 256 };
 
 /* A caller tries names until one loads, so success forgives its earlier failures. */
 static struct list group_failures(struct list loads)
@@ -40,7 +40,7 @@ static struct list worth_tracing(struct list groups)
         const struct load *load = list_last(groups.items[i]);
         const char *subject = load ? load_error_subject(load->error) : NULL;
         bool is_cudas = load && (family_of(load->name) || (subject && family_of(subject)));
-        if (load && counts[is_cudas]++ < MOST_NEEDS)
+        if (load && counts[is_cudas]++ < MAX_FAILED_LOADS)
             list_add(&latest_first, groups.items[i]);
     }
     for (size_t i = latest_first.count; i-- > 0;)
@@ -50,63 +50,66 @@ static struct list worth_tracing(struct list groups)
 
 static bool names_same_file(const char *a, const char *b)
 {
-    return a && b && equal(path_name(a), path_name(b));
+    return a && b && equal(path_basename(a), path_basename(b));
 }
 
-static bool is_relative_entry(const struct search *search, const char *folder)
+static bool is_relative_entry(const struct search *search, const char *dir)
 {
     struct list entries = split(search->library_path, ":;");
     EACH (const char, entry, entries)
-        if (*entry != '/' && equal(path_join(search->cwd, entry), folder))
+        if (*entry != '/' && equal(path_join(search->cwd, entry), dir))
             return true;
     return false;
 }
 
 /* Where the loader's own words and the replay disagree, the loader is right. */
-static struct need trace_failure(const struct inquiry *inquiry, const struct load *load)
+static struct failed_load trace_failure(const struct facts *facts, const struct load *load)
 {
-    const struct search *search = &inquiry->search;
-    const struct asker *caller = asker_of(load);
+    const struct search *search = &facts->search;
+    const struct requester *caller = requester_of(load);
     const char *subject = load_error_subject(load->error);
-    struct loaded loaded = loaded_before(inquiry->process, load->moment.order);
+    struct loaded loaded = loaded_before(facts->process, load->when.order);
     struct replay replay = load->is_start_up ? replay_start(search, &loaded, load->name)
                                              : replay_load(search, &loaded, caller, load->name);
-    struct need need = {.load = load, .kind = NEED_REFUSED, .wanted = load->name, .asker = caller};
-    if ((load->caller && load->caller->is_stale) || inquiry->model->trace->cut_short)
-        return need;
-    need.replay = replay;
+    struct failed_load failed = {
+        .load = load, .kind = FAILED_REFUSED, .wanted = load->name, .requester = caller};
+    if ((load->caller && load->caller->is_stale) || facts->model->trace->cut_short)
+        return failed;
+    failed.replay = replay;
     if (!replay.library && (!subject || names_same_file(subject, replay.failed_name))) {
-        need.kind = replay.unusable ? NEED_UNUSABLE : NEED_NOT_FOUND;
-        need.wanted = replay.failed_name;
-        need.asker = replay.failed_asker;
-        need.file = replay.unusable;
-        return need;
+        failed.kind = replay.unusable ? FAILED_UNUSABLE : FAILED_NOT_FOUND;
+        failed.wanted = replay.failed_name;
+        failed.requester = replay.failed_requester;
+        failed.file = replay.unusable;
+        return failed;
     }
-    need.file = search_find(search, caller, load->name).file;
-    const struct asker *library = need.file ? NEW(struct asker, need.file, NULL) : caller;
+    failed.file = search_find(search, caller, load->name).file;
+    const struct requester *library =
+        failed.file ? NEW(struct requester, failed.file, NULL) : caller;
     struct found found = subject ? search_find(search, library, subject) : (struct found){0};
     const struct file *named = found.file;
-    /* A relative entry means another folder once the program has changed its own. */
+    /* A relative entry means another directory once the program has changed its own. */
     bool has_moved =
-        found.place.kind == BY_LIBRARY_PATH && is_relative_entry(search, found.place.folder);
+        found.place.kind == BY_LIBRARY_PATH && is_relative_entry(search, found.place.dir);
     if (has_moved && equal(subject, load->name))
         library = caller;
     if (subject && (!named || has_moved) && contains(load->error, "No such file"))
-        return (struct need){.load = load, .wanted = subject, .asker = library, .replay = replay};
+        return (struct failed_load){
+            .load = load, .wanted = subject, .requester = library, .replay = replay};
     /* Some refusals name a dependency as it was asked for. */
     if (subject && !contains(subject, "/") && loaded_file(&loaded, subject))
-        need.file = loaded_file(&loaded, subject);
+        failed.file = loaded_file(&loaded, subject);
     if (named && contains(subject, "/"))
-        need.file = named;
-    need.lack = lack_behind(inquiry, load->error, replay, &loaded);
-    if (need.lack.needer)
-        need.file = need.lack.needer->file;
-    return need;
+        failed.file = named;
+    failed.unmet = unmet_import_of_error(facts, load->error, replay, &loaded);
+    if (failed.unmet.dependent)
+        failed.file = failed.unmet.dependent->file;
+    return failed;
 }
 
-static bool is_plain_miss(const struct need *need)
+static bool is_plain_miss(const struct failed_load *failed)
 {
-    return need->kind == NEED_NOT_FOUND && equal(need->wanted, need->load->name);
+    return failed->kind == FAILED_NOT_FOUND && equal(failed->wanted, failed->load->name);
 }
 
 /* Of libx.so.9.1.0, libx.so.9.1, libx.so.9 and libx.so, the soname is the third. */
@@ -118,40 +121,40 @@ static bool is_nearer_the_soname(const char *name, const char *best)
     return *suffix && !contains(name, "/") && starts_with(library_suffix(best), suffix);
 }
 
-static struct need *need_from(const struct inquiry *inquiry, struct list attempts)
+static struct failed_load *failed_load_from(const struct facts *facts, struct list attempts)
 {
-    struct need *best = NULL;
+    struct failed_load *best = NULL;
     struct list names_seen = {0};
     EACH (const struct load, load, attempts) {
-        if (names_seen.count == MOST_NAMES_FOR_ONE || list_has_text(names_seen, load->name))
+        if (names_seen.count == MAX_NAMES_FOR_ONE || list_has_text(names_seen, load->name))
             continue;
         list_add(&names_seen, load->name);
-        struct need need = trace_failure(inquiry, load);
-        if (!best || (is_plain_miss(best) &&
-                      (!is_plain_miss(&need) || is_nearer_the_soname(need.wanted, best->wanted))))
-            best = arena_copy(&need, sizeof need);
+        struct failed_load failed = trace_failure(facts, load);
+        if (!best || (is_plain_miss(best) && (!is_plain_miss(&failed) ||
+                                              is_nearer_the_soname(failed.wanted, best->wanted))))
+            best = arena_copy(&failed, sizeof failed);
     }
     if (best) {
         best->attempts = attempts;
-        best->is_inherited = !list_has(inquiry->process->loads, list_last(&attempts));
+        best->is_inherited = !list_has(facts->process->loads, list_last(&attempts));
     }
     return best;
 }
 
 /* Frameworks catch the failure, load the missing library by its path, and go on. */
-static bool was_supplied_later(const struct inquiry *inquiry, const struct need *need)
+static bool was_supplied_later(const struct facts *facts, const struct failed_load *failed)
 {
-    const struct load *last = last_attempt(need);
-    EACH (const struct object, object, inquiry->process->objects)
-        if (object->mapped.order > last->moment.order && equal(object->name, need->wanted) &&
-            equal(need->wanted, need->load->name))
+    const struct load *last = last_attempt(failed);
+    EACH (const struct object, object, facts->process->objects)
+        if (object->mapped.order > last->when.order && equal(object->name, failed->wanted) &&
+            equal(failed->wanted, failed->load->name))
             return true;
     return false;
 }
 
 static bool descends_from(const struct process *process, const struct process *ancestor)
 {
-    for (int depth = 0; process && process != ancestor && depth < MOST_ANCESTORS; depth++)
+    for (int depth = 0; process && process != ancestor && depth < MAX_ANCESTORS; depth++)
         process = process->parent;
     return process == ancestor;
 }
@@ -165,70 +168,71 @@ static bool has_started_a_program(const struct process *process)
 }
 
 /* Programs find the library missing, set LD_LIBRARY_PATH, and start themselves again. */
-static bool was_supplied_by_a_restart(const struct inquiry *inquiry, const struct need *need)
+static bool was_supplied_by_a_restart(const struct facts *facts, const struct failed_load *failed)
 {
-    const struct process *own = inquiry->process;
-    EACH (const struct process, process, inquiry->model->processes) {
+    const struct process *own = facts->process;
+    EACH (const struct process, process, facts->model->processes) {
         if (process == own || process->forked_from || !equal(process->program, own->program) ||
-            !descends_from(process, own) || process->start->started < need->load->moment.time ||
-            equal(variable_in(process->env, "LD_LIBRARY_PATH"), inquiry->search.library_path))
+            !descends_from(process, own) || process->start->started < failed->load->when.time ||
+            equal(variable_in(process->env, "LD_LIBRARY_PATH"), facts->search.library_path))
             continue;
         EACH (const struct object, object, process->objects)
-            if (equal(object->name, path_name(need->wanted)))
+            if (equal(object->name, path_basename(failed->wanted)))
                 return true;
     }
     return false;
 }
 
 /* Stands in for a load, so that the rules see a lazily bound symbol as they see any other. */
-static void add_need_at_death(struct inquiry *inquiry)
+static void add_failed_load_at_death(struct facts *facts)
 {
-    struct lack lack = lack_at_death(inquiry);
-    if (!lack.needer)
+    struct unmet_import unmet = unmet_import_at_exit(facts);
+    if (!unmet.dependent)
         return;
     const struct load *load =
-        NEW(struct load, .name = inquiry->process->program, .count = 1,
-            .moment = last_moment(inquiry), .outcome = LOAD_FAILED, .is_start_up = true);
-    struct need *need = NEW(struct need, .load = load, .kind = NEED_REFUSED, .wanted = load->name,
-                            .file = lack.needer->file, .lack = lack);
-    list_add(&need->attempts, load);
-    list_add(&inquiry->needs, need);
+        NEW(struct load, .name = facts->process->program, .count = 1,
+            .when = time_of_last_event(facts), .outcome = LOAD_FAILED, .is_start_up = true);
+    struct failed_load *failed =
+        NEW(struct failed_load, .load = load, .kind = FAILED_REFUSED, .wanted = load->name,
+            .file = unmet.dependent->file, .unmet = unmet);
+    list_add(&failed->attempts, load);
+    list_add(&facts->failed_loads, failed);
 }
 
 /* A library tries for the driver once, perhaps before a late start, and then only repeats its
  * status. If no driver is mapped and the replay cannot load one, that try must have failed. */
-static void add_need_before_watching(struct inquiry *inquiry)
+static void add_failed_load_before_watching(struct facts *facts)
 {
-    struct driver_story story = story_of(inquiry);
-    const struct call *symptom = story.symptom;
-    if (story.driver || !symptom || !symptom->library || !symptom->library->was_there_already ||
+    struct driver_init_state init = driver_init_state_of(facts);
+    const struct call *symptom = init.symptom;
+    if (init.driver || !symptom || !symptom->library || !symptom->library->was_loaded_before_shim ||
         !status_is_named(symptom->status, "cudaErrorInsufficientDriver "
                                           "CUDNN_STATUS_NOT_INITIALIZED "
                                           "CUBLAS_STATUS_NOT_INITIALIZED"))
         return;
-    EACH (const struct need, need, inquiry->needs)
-        if (is_in_family(need->wanted, FAMILY_DRIVER) &&
-            need->load->moment.order < symptom->moment.order)
+    EACH (const struct failed_load, failed, facts->failed_loads)
+        if (is_in_family(failed->wanted, FAMILY_DRIVER) &&
+            failed->load->when.order < symptom->when.order)
             return;
     struct list attempts = {0};
-    list_add(&attempts, NEW(struct load, .name = "libcuda.so.1", .count = 1,
-                            .caller = symptom->library, .outcome = LOAD_FAILED,
-                            .moment = {symptom->moment.order - 1, symptom->moment.time}));
-    const struct need *need = need_from(inquiry, attempts);
-    list_add(&inquiry->needs, need->kind == NEED_REFUSED ? NULL : need);
+    list_add(&attempts,
+             NEW(struct load, .name = "libcuda.so.1", .count = 1, .caller = symptom->library,
+                 .outcome = LOAD_FAILED, .when = {symptom->when.order - 1, symptom->when.time}));
+    const struct failed_load *failed = failed_load_from(facts, attempts);
+    list_add(&facts->failed_loads, failed->kind == FAILED_REFUSED ? NULL : failed);
 }
 
-void find_needs(struct inquiry *inquiry)
+void find_failed_loads(struct facts *facts)
 {
-    struct list groups = worth_tracing(group_failures(loads_with_inherited(inquiry->process)));
+    struct list groups = worth_tracing(group_failures(loads_with_inherited(facts->process)));
     EACH (const struct list, attempts, groups) {
-        const struct need *need = need_from(inquiry, *attempts);
-        if (need && !was_supplied_later(inquiry, need) &&
-            !(has_started_a_program(inquiry->process) && was_supplied_by_a_restart(inquiry, need)))
-            list_add(&inquiry->needs, need);
+        const struct failed_load *failed = failed_load_from(facts, *attempts);
+        if (failed && !was_supplied_later(facts, failed) &&
+            !(has_started_a_program(facts->process) && was_supplied_by_a_restart(facts, failed)))
+            list_add(&facts->failed_loads, failed);
     }
-    if (was_ended_by_the_loader(inquiry->process))
-        add_need_at_death(inquiry);
-    if (inquiry->process->is_late)
-        add_need_before_watching(inquiry);
+    if (was_ended_by_the_loader(facts->process))
+        add_failed_load_at_death(facts);
+    if (facts->process->is_late)
+        add_failed_load_before_watching(facts);
 }

@@ -8,7 +8,7 @@ bool must_match_its_family(const struct file *file)
 {
     const char *name = soname_of(file);
     /* A wheel that renames cuBLAS binds the pair together, apart from any other copy. */
-    return !library_is_renamed(name) && !is_cudnn_front(name) &&
+    return !library_is_renamed(name) && !is_cudnn_dispatcher(name) &&
            (is_in_family(name, FAMILY_CUDNN) || is_in_family(name, FAMILY_CUBLAS));
 }
 

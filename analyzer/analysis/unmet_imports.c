@@ -8,28 +8,29 @@
 #include "fixes/shadowing.h"
 #include "fixes/upgrades.h"
 
-static const struct symbol *symbol_record(const struct inquiry *inquiry, const struct file *needer,
+static const struct symbol *symbol_record(const struct facts *facts, const struct file *dependent,
                                           const char *name)
 {
-    EACH (const struct symbol, symbol, inquiry->model->trace->symbols)
-        if (equal(symbol->needer, needer->real) && (!name || equal(symbol->name, name)))
+    EACH (const struct symbol, symbol, facts->model->trace->symbols)
+        if (equal(symbol->dependent, dependent->real) && (!name || equal(symbol->name, name)))
             return symbol;
     return NULL;
 }
 
-/* Where the symbol's name tells nothing: the one library that its needer has of its own, or the
+/* Where the symbol's name tells nothing: the one library that its dependent has of its own, or the
  * one that the package records cast doubt on. */
-static const struct file *likely_library(const struct inquiry *inquiry, const struct file *needer,
+static const struct file *likely_library(const struct facts *facts, const struct file *dependent,
                                          const struct loaded *loaded)
 {
     struct list libraries = {0};
-    EACH (const char, name, needer->needed) {
+    EACH (const char, name, dependent->needed) {
         const struct file *file = loaded_file(loaded, name);
         if (!file || library_is_glibcs(name) ||
-            is_one_of(library_stem(name), "libstdc++ libgcc_s libgomp libz") || is_go_between(file))
+            is_one_of(library_stem(name), "libstdc++ libgcc_s libgomp libz") ||
+            is_dlopen_proxy(file))
             continue;
-        if (file->rivals.count ||
-            unmet_requirement(owner_of(inquiry, needer), owner_of(inquiry, file)))
+        if (file->other_owners.count ||
+            unmet_requirement(owner_of(facts, dependent), owner_of(facts, file)))
             return file;
         list_add(&libraries, file);
     }
@@ -38,169 +39,178 @@ static const struct file *likely_library(const struct inquiry *inquiry, const st
     return only && !family_of(only->path) ? only : NULL;
 }
 
-static struct lack lack_of_symbol(const struct inquiry *inquiry, const struct asker *needer,
-                                  const struct symbol *record, const struct loaded *loaded)
+static struct unmet_import lack_of_symbol(const struct facts *facts,
+                                          const struct requester *dependent,
+                                          const struct symbol *record, const struct loaded *loaded)
 {
-    return (struct lack){.needer = needer,
-                         .symbol = record->name,
-                         .version = record->version,
-                         .record = record,
-                         .library = record->expected_in
-                                        ? loaded_file(loaded, record->expected_in)
-                                        : likely_library(inquiry, needer->file, loaded)};
+    return (struct unmet_import){.dependent = dependent,
+                                 .symbol = record->name,
+                                 .version = record->version,
+                                 .record = record,
+                                 .library = record->expected_in
+                                                ? loaded_file(loaded, record->expected_in)
+                                                : likely_library(facts, dependent->file, loaded)};
 }
 
-static struct lack lack_of_misfit(const struct misfit *misfit)
+static struct unmet_import lack_of_misfit(const struct link_mismatch *misfit)
 {
-    return (struct lack){.needer = misfit->needer,
-                         .library = misfit->library,
-                         .symbol = misfit->gap->symbol,
-                         .version = misfit->gap->version};
+    return (struct unmet_import){.dependent = misfit->dependent,
+                                 .library = misfit->library,
+                                 .symbol = misfit->gap->symbol,
+                                 .version = misfit->gap->version};
 }
 
 /* In the loader's order: it checks every version before it binds any symbol. */
-static struct lack lack_in_replay(const struct inquiry *inquiry, struct replay replay,
-                                  const struct loaded *loaded)
+static struct unmet_import lack_in_replay(const struct facts *facts, struct replay replay,
+                                          const struct loaded *loaded)
 {
-    EACH (const struct misfit, misfit, replay.misfits)
+    EACH (const struct link_mismatch, misfit, replay.link_mismatches)
         if (!misfit->gap->symbol)
             return lack_of_misfit(misfit);
-    if (replay.misfits.count)
-        return lack_of_misfit(list_last(&replay.misfits));
-    EACH (const struct asker, asker, replay.mapped) {
-        const struct symbol *record = symbol_record(inquiry, asker->file, NULL);
+    if (replay.link_mismatches.count)
+        return lack_of_misfit(list_last(&replay.link_mismatches));
+    EACH (const struct requester, requester, replay.mapped) {
+        const struct symbol *record = symbol_record(facts, requester->file, NULL);
         if (record)
-            return lack_of_symbol(inquiry, asker, record, loaded);
+            return lack_of_symbol(facts, requester, record, loaded);
     }
-    return (struct lack){0};
+    return (struct unmet_import){0};
 }
 
-struct lack lack_behind(const struct inquiry *inquiry, const char *error, struct replay replay,
-                        const struct loaded *loaded)
+struct unmet_import unmet_import_of_error(const struct facts *facts, const char *error,
+                                          struct replay replay, const struct loaded *loaded)
 {
     if (!error)
-        return lack_in_replay(inquiry, replay, loaded);
+        return lack_in_replay(facts, replay, loaded);
     struct link_error words = parse_link_error(error);
-    const char *cwd = inquiry->search.cwd;
+    const char *cwd = facts->search.cwd;
     const struct file *file =
-        words.needer ? disk_file(inquiry->search.disk, path_join(cwd, words.needer)) : NULL;
-    if (!file || !inquiry->model->trace->host.symbols_compared)
-        return (struct lack){0};
-    const struct asker *needer = table_get(&loaded->by_name, identity_of_file(file));
-    needer = needer ? needer : NEW(struct asker, file, NULL);
-    const struct symbol *record = words.symbol ? symbol_record(inquiry, file, words.symbol) : NULL;
+        words.dependent ? disk_file(facts->search.disk, path_join(cwd, words.dependent)) : NULL;
+    if (!file || !facts->model->trace->host.symbols_compared)
+        return (struct unmet_import){0};
+    const struct requester *dependent = table_get(&loaded->by_name, identity_of_file(file));
+    dependent = dependent ? dependent : NEW(struct requester, file, NULL);
+    const struct symbol *record = words.symbol ? symbol_record(facts, file, words.symbol) : NULL;
     if (record)
-        return lack_of_symbol(inquiry, needer, record, loaded);
-    return (struct lack){
-        .needer = needer,
+        return lack_of_symbol(facts, dependent, record, loaded);
+    return (struct unmet_import){
+        .dependent = dependent,
         .symbol = words.symbol,
         .version = words.version,
         .library =
-            words.library ? disk_file(inquiry->search.disk, path_join(cwd, words.library)) : NULL};
+            words.library ? disk_file(facts->search.disk, path_join(cwd, words.library)) : NULL};
 }
 
-struct lack lack_at_death(const struct inquiry *inquiry)
+struct unmet_import unmet_import_at_exit(const struct facts *facts)
 {
-    struct loaded loaded = loaded_before(inquiry->process, INT64_MAX);
-    struct lack only = {0};
-    EACH (const struct asker, asker, loaded.askers) {
-        const struct symbol *record = symbol_record(inquiry, asker->file, NULL);
-        struct lack lack =
-            record ? lack_of_symbol(inquiry, asker, record, &loaded) : (struct lack){0};
-        if (record && only.needer && (!lack.library || lack.library != only.library))
-            return (struct lack){0};
+    struct loaded loaded = loaded_before(facts->process, INT64_MAX);
+    struct unmet_import only = {0};
+    EACH (const struct requester, requester, loaded.requesters) {
+        const struct symbol *record = symbol_record(facts, requester->file, NULL);
+        struct unmet_import unmet =
+            record ? lack_of_symbol(facts, requester, record, &loaded) : (struct unmet_import){0};
+        if (record && only.dependent && (!unmet.library || unmet.library != only.library))
+            return (struct unmet_import){0};
         if (record)
-            only = lack;
+            only = unmet;
     }
     return only;
 }
 
-static bool would_do(const struct inquiry *inquiry, const struct lack *lack,
+static bool would_do(const struct facts *facts, const struct unmet_import *unmet,
                      const struct file *file)
 {
-    const struct file *needer = lack->needer->file;
-    if (!is_usable_copy(file) || !equal(soname_of(file), soname_of(lack->library)) ||
-        is_same_file(file, lack->library) || disk_gap(inquiry->search.disk, needer, file) ||
-        (needer->cuda_major && file->cuda_major && needer->cuda_major != file->cuda_major))
+    const struct file *dependent = unmet->dependent->file;
+    if (!is_usable_copy(file) || !equal(soname_of(file), soname_of(unmet->library)) ||
+        is_same_file(file, unmet->library) ||
+        disk_missing_symbol(facts->search.disk, dependent, file) ||
+        (dependent->cuda_major && file->cuda_major && dependent->cuda_major != file->cuda_major))
         return false;
-    if (lack->floor)
-        return file->version && compare_versions(file->version, lack->floor, FLOOR_PARTS) >= 0;
-    return !lack->record || list_has_text(lack->record->defined_in, file->real);
+    if (unmet->min_version)
+        return file->version &&
+               compare_versions(file->version, unmet->min_version, MIN_VERSION_PARTS) >= 0;
+    return !unmet->record || list_has_text(unmet->record->defined_in, file->real);
 }
 
-static int merit_of(const struct inquiry *inquiry, const struct lack *lack, const struct file *file)
+static int merit_of(const struct facts *facts, const struct unmet_import *unmet,
+                    const struct file *file)
 {
-    const char *needers_root = lack->needer->file->package_root;
-    return (needers_root && equal(file->package_root, needers_root)) * 8 +
-           is_in_environment(inquiry, file->package_root) * 4 +
-           search_includes(&inquiry->search, lack->needer, path_folder(file->path)) * 2 +
-           equal(table_get(&inquiry->search.disk->cache, soname_of(file)),
-                 path_join(path_folder(file->path), soname_of(file)));
+    const char *dependents_root = unmet->dependent->file->package_root;
+    return (dependents_root && equal(file->package_root, dependents_root)) * 8 +
+           is_in_environment(facts, file->package_root) * 4 +
+           search_includes(&facts->search, unmet->dependent, path_dirname(file->path)) * 2 +
+           equal(table_get(&facts->search.disk->cache, soname_of(file)),
+                 path_join(path_dirname(file->path), soname_of(file)));
 }
 
-struct list better_copies(const struct inquiry *inquiry, const struct lack *lack)
+struct list better_copies(const struct facts *facts, const struct unmet_import *unmet)
 {
     enum { HIGHEST_MERIT = 15 };
     struct list by_merit[HIGHEST_MERIT + 1] = {0};
     struct list copies = {0};
     /* No other glibc can be mixed with the one that is running. */
-    if (library_is_glibcs(soname_of(lack->library)))
+    if (library_is_glibcs(soname_of(unmet->library)))
         return copies;
-    EACH (const struct file, file, inquiry->model->trace->files)
-        if (equal(path_name(file->path), soname_of(file)) && would_do(inquiry, lack, file))
-            list_add(&by_merit[merit_of(inquiry, lack, file)], file);
+    EACH (const struct file, file, facts->model->trace->files)
+        if (equal(path_basename(file->path), soname_of(file)) && would_do(facts, unmet, file))
+            list_add(&by_merit[merit_of(facts, unmet, file)], file);
     for (int merit = HIGHEST_MERIT; merit >= 0; merit--)
         list_add_all(&copies, by_merit[merit]);
     return copies;
 }
 
-static const char *describe_lack(const struct lack *lack)
+static const char *describe_lack(const struct unmet_import *unmet)
 {
-    if (lack->floor)
-        return format("%d.%d or newer", version_part(lack->floor, 0),
-                      version_part(lack->floor, 1) > 0 ? version_part(lack->floor, 1) : 0);
-    return lack->symbol ? demangled(lack->symbol)
-                        : format("version %s", or_else(lack->version, "?"));
+    if (unmet->min_version)
+        return format("%d.%d or newer", version_part(unmet->min_version, 0),
+                      version_part(unmet->min_version, 1) > 0 ? version_part(unmet->min_version, 1)
+                                                              : 0);
+    return unmet->symbol ? demangled(unmet->symbol)
+                         : format("version %s", or_else(unmet->version, "?"));
 }
 
 /* Other libraries also drop symbols. */
-static bool is_surely_older(const struct lack *lack)
+static bool is_surely_older(const struct unmet_import *unmet)
 {
-    return lack->version || family_of(lack->library->path);
+    return unmet->version || family_of(unmet->library->path);
 }
 
-struct finding *report_lack(struct inquiry *inquiry, const struct lack *lack,
-                            const struct need *need, enum severity severity, struct moment moment)
+struct finding *report_unmet_import(struct facts *facts, const struct unmet_import *unmet,
+                                    const struct failed_load *failed, enum severity severity,
+                                    struct event_time when)
 {
-    struct list better = better_copies(inquiry, lack);
-    const struct file *library = lack->library;
-    const char *who = lack->requirer ? lack->requirer : name_of_asker(inquiry, lack->needer);
+    struct list better = better_copies(facts, unmet);
+    const struct file *library = unmet->library;
+    const char *who =
+        unmet->requirer ? unmet->requirer : name_of_requester(facts, unmet->dependent);
     const char *name = title_of(library);
-    const char *version = or_else(lack->loaded_version, library->version);
+    const char *version = or_else(unmet->loaded_version, library->version);
     const char *which = version ? format("%s %s", name, version) : name;
     const char *shortfall =
-        lack->floor ? format("%s asks for %s %s, but", who, name, describe_lack(lack))
-                    : format("%s needs %s, which %s lacks", who, describe_lack(lack), which);
+        unmet->min_version
+            ? format("%s asks for %s %s, but", who, name, describe_lack(unmet))
+            : format("%s needs %s, which %s lacks", who, describe_lack(unmet), which);
     const char *summary =
-        lack->floor ? format(better.count ? "%s %s was loaded instead of the copy that would do"
-                                          : "%s only %s is installed",
-                             shortfall, or_else(version, "an older one"))
-        : better.count
-            ? format("the wrong copy of %s was loaded: %s needs %s, which it lacks", name, who,
-                     describe_lack(lack))
-            : format("%s: it is %s", shortfall,
-                     is_surely_older(lack) ? "too old" : "another release, as a rule an older one");
+        unmet->min_version
+            ? format(better.count ? "%s %s was loaded instead of the copy that would do"
+                                  : "%s only %s is installed",
+                     shortfall, or_else(version, "an older one"))
+        : better.count ? format("the wrong copy of %s was loaded: %s needs %s, which it lacks",
+                                name, who, describe_lack(unmet))
+                       : format("%s: it is %s", shortfall,
+                                is_surely_older(unmet) ? "too old"
+                                                       : "another release, as a rule an older one");
     struct finding *finding = add_finding(
-        inquiry, better.count ? "library-shadowed" : "library-too-old", severity, moment, summary);
+        facts, better.count ? "library-shadowed" : "library-too-old", severity, when, summary);
     finding->library = soname_of(library);
-    finding->suspect = (struct suspect){.file = library, .floor = lack->floor};
-    if (lack->needer->file != library)
-        add_evidence(finding, "needed by", describe_file(lack->needer->file));
-    add_evidence(finding, "requires", lack->requirement);
+    finding->suspect = (struct suspect){.file = library, .min_version = unmet->min_version};
+    if (unmet->dependent->file != library)
+        add_evidence(finding, "needed by", describe_file(unmet->dependent->file));
+    add_evidence(finding, "requires", unmet->requirement);
     if (better.count)
-        explain_shadowing(inquiry, finding,
-                          (struct shadowing){library, better, lack->needer, need});
+        explain_shadowing(facts, finding,
+                          (struct shadowing){library, better, unmet->dependent, failed});
     else
-        explain_age(inquiry, finding, lack);
+        explain_age(facts, finding, unmet);
     return finding;
 }

@@ -5,17 +5,18 @@
 #include "analysis/facts.h"
 
 /* From the loader's words where there are any, and else from the replay. */
-struct lack lack_behind(const struct inquiry *inquiry, const char *error, struct replay replay,
-                        const struct loaded *loaded);
+struct unmet_import unmet_import_of_error(const struct facts *facts, const char *error,
+                                          struct replay replay, const struct loaded *loaded);
 
 /* What a process that the loader ended in mid-run lacked; empty unless only one thing fits. */
-struct lack lack_at_death(const struct inquiry *inquiry);
+struct unmet_import unmet_import_at_exit(const struct facts *facts);
 
 /* The other copies on disk that have what is lacking, the best first. */
-struct list better_copies(const struct inquiry *inquiry, const struct lack *lack);
+struct list better_copies(const struct facts *facts, const struct unmet_import *unmet);
 
 /* Adds library-shadowed or library-too-old. `need` may be NULL. */
-struct finding *report_lack(struct inquiry *inquiry, const struct lack *lack,
-                            const struct need *need, enum severity severity, struct moment moment);
+struct finding *report_unmet_import(struct facts *facts, const struct unmet_import *unmet,
+                                    const struct failed_load *failed, enum severity severity,
+                                    struct event_time when);
 
 #endif

@@ -6,7 +6,7 @@
 #include "base/arena.h"
 #include "base/text.h"
 
-enum { STRAY_BASE = 0xf700, LONGEST_ESCAPE = 4 };
+enum { STRAY_BASE = 0xf700, ESCAPE_MAX_LEN = 4 };
 
 /* The length of the well-formed character here, or 0. */
 static size_t decode(const char *text, unsigned *character)
@@ -71,7 +71,7 @@ static const char *escape(const char *text, bool (*must_escape)(unsigned),
             continue;
         }
         if (!out) {
-            escaped = arena_allocate(strlen(text) * LONGEST_ESCAPE + 1);
+            escaped = arena_allocate(strlen(text) * ESCAPE_MAX_LEN + 1);
             out = mempcpy(escaped, text, (size_t)(in - text));
         }
         out = put(out, (unsigned char)*in++);

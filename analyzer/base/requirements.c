@@ -42,7 +42,7 @@ static const char *bound_of(const char *clause)
     return leading_numbers(clause + strspn(clause, OPERATOR_SIGNS));
 }
 
-const char *requirement_floor(const char *requirement)
+const char *requirement_min_version(const char *requirement)
 {
     struct list clauses = clauses_of(requirement);
     EACH (const char, clause, clauses)

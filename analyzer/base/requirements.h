@@ -11,7 +11,7 @@ enum { ALL_PARTS = 8 };
 
 const char *requirement_name(const char *requirement);
 /* The lowest version that it allows; NULL if it names none. */
-const char *requirement_floor(const char *requirement);
+const char *requirement_min_version(const char *requirement);
 bool requirement_allows(const char *requirement, const char *version);
 
 #endif

@@ -127,21 +127,21 @@ const char *variable_in(struct list environment, const char *name)
     return NULL;
 }
 
-const char *path_name(const char *path)
+const char *path_basename(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
 
-char *path_folder(const char *path)
+char *path_dirname(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? text_slice(path, slash == path ? 1 : (size_t)(slash - path)) : format(".");
 }
 
-char *path_join(const char *folder, const char *path)
+char *path_join(const char *dir, const char *path)
 {
-    char *joined = *path == '/' || !folder ? format("%s", path) : format("%s/%s", folder, path);
+    char *joined = *path == '/' || !dir ? format("%s", path) : format("%s/%s", dir, path);
     char *end = joined;
     for (const char *byte = joined; *byte; byte++) {
         bool after_slash = end > joined && end[-1] == '/';

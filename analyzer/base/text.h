@@ -45,10 +45,10 @@ int version_part(const char *version, int index);
 /* The value in a list of "NAME=value" entries, or NULL. */
 const char *variable_in(struct list environment, const char *name);
 
-const char *path_name(const char *path);
-char *path_folder(const char *path);
-/* An absolute `path` ignores `folder`. Drops "." and repeated slashes; keeps "..". */
-char *path_join(const char *folder, const char *path);
+const char *path_basename(const char *path);
+char *path_dirname(const char *path);
+/* An absolute `path` ignores `directory`. Drops "." and repeated slashes; keeps "..". */
+char *path_join(const char *dir, const char *path);
 /* Resolves ".." by the text alone, which is wrong across a link. */
 char *path_without_dots(const char *path);
 

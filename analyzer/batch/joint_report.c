@@ -7,7 +7,7 @@
 #include "cli/cli.h"
 
 /* Only so many traces are opened again, for the findings that they stand for. */
-enum { MOST_REOPENED = 12 };
+enum { MAX_REOPENED = 12 };
 /* Within which a job may have been started again. */
 enum { SECONDS_OF_A_JOB = 24 * 3600 };
 
@@ -19,7 +19,7 @@ struct examples {
 static const struct report *example_in(struct examples *examples, const char *path)
 {
     const struct model *model = NULL;
-    if (!table_get(&examples->reports, path) && examples->reports.count < MOST_REOPENED &&
+    if (!table_get(&examples->reports, path) && examples->reports.count < MAX_REOPENED &&
         (model = open_among(&examples->traces, path).model))
         table_set(&examples->reports, path, diagnose(model));
     return table_get(&examples->reports, path);
@@ -54,17 +54,17 @@ static size_t add_findings_of_ranks(struct joint_report *joint, struct examples 
     return left_out;
 }
 
-static size_t add_findings_of_piles(struct report *report, struct examples *examples)
+static size_t add_findings_of_buckets(struct report *report, struct examples *examples)
 {
     size_t left_out = 0;
-    EACH (const struct pile, pile, report->queue->piles) {
-        const char *first = pile->traces.items[0];
-        const struct report *own = pile->code ? example_in(examples, first) : NULL;
-        size_t others = pile->traces.count - 1;
+    EACH (const struct bucket, bucket, report->queue->buckets) {
+        const char *first = bucket->traces.items[0];
+        const struct report *own = bucket->code ? example_in(examples, first) : NULL;
+        size_t others = bucket->traces.count - 1;
         if (own && main_finding(own))
             add_example(report, own, main_finding(own),
                         others ? format("%s, and %zu more like it", first, others) : first);
-        left_out += pile->code && !own;
+        left_out += bucket->code && !own;
     }
     return left_out;
 }
@@ -73,7 +73,7 @@ static size_t add_findings_of_piles(struct report *report, struct examples *exam
 static const char *only_sender(struct list tickets)
 {
     const char *sender = NULL;
-    EACH (const struct ticket, ticket, tickets) {
+    EACH (const struct trace_summary, ticket, tickets) {
         if (sender && ticket->sender && !equal(sender, ticket->sender))
             return NULL;
         sender = or_else(sender, ticket->sender);
@@ -110,25 +110,25 @@ static bool are_of_one_job(const struct many_traces *traces)
 struct joint_report report_jointly(struct list paths, bool by_cause)
 {
     struct examples examples = {.traces = read_many_traces(paths)};
-    struct queue queue = sort_tickets(examples.traces.tickets);
+    struct queue queue = triage_summaries(examples.traces.tickets);
     struct joint_report joint = {
         .report = {.verdict = queue.verdict, .queue = arena_copy(&queue, sizeof queue)}};
     struct report *report = &joint.report;
-    EACH (const struct ticket, ticket, queue.unreadable)
+    EACH (const struct trace_summary, ticket, queue.unreadable)
         complain(ticket->error);
-    if (!queue.piles.count)
+    if (!queue.buckets.count)
         return joint;
     if (!by_cause && are_of_one_job(&examples.traces)) {
-        struct fleet fleet = fold_ranks(examples.traces.members);
+        struct ranks fleet = fold_ranks(examples.traces.members);
         report->fleet = arena_copy(&fleet, sizeof fleet);
         report->verdict = fleet.verdict == VERDICT_CLEAN && queue.unreadable.count ? VERDICT_UNKNOWN
                                                                                    : fleet.verdict;
     }
     size_t left_out = report->fleet ? add_findings_of_ranks(&joint, &examples)
-                                    : add_findings_of_piles(report, &examples);
+                                    : add_findings_of_buckets(report, &examples);
     if (report->fleet && !joint.example)
         joint.example = ((const struct member *)report->fleet->members.items[0])->trace;
-    const struct pile *first = queue.piles.items[0];
+    const struct bucket *first = queue.buckets.items[0];
     report->model =
         open_among(&examples.traces, or_else(joint.example, first->traces.items[0])).model;
     if (left_out)
@@ -138,6 +138,6 @@ struct joint_report report_jointly(struct list paths, bool by_cause)
     if (report->fleet && queue.unreadable.count)
         list_add(&report->blind_spots,
                  format("%zu of the traces could not be read, such as %s", queue.unreadable.count,
-                        ((const struct ticket *)queue.unreadable.items[0])->trace));
+                        ((const struct trace_summary *)queue.unreadable.items[0])->trace));
     return joint;
 }

@@ -20,7 +20,7 @@
 #include "cli/cli.h"
 #include "os/fs.h"
 
-enum { MOST_WORKERS = 8, TRACES_FOR_A_WORKER = 16, LARGEST_COMPARED = 16 << 20, BAR_WIDTH = 30 };
+enum { MAX_WORKERS = 8, TRACES_FOR_A_WORKER = 16, LARGEST_COMPARED = 16 << 20, BAR_WIDTH = 30 };
 enum { QUIET_MILLISECONDS = 300 };
 
 struct progress {
@@ -40,7 +40,7 @@ static void write_member(FILE *out, size_t index, const struct member *member)
     raw_end(out);
 }
 
-static void write_ticket(FILE *out, size_t index, struct ticket ticket)
+static void write_ticket(FILE *out, size_t index, struct trace_summary ticket)
 {
     raw_begin(out, "ticket");
     raw_number(out, "key", (int64_t)index);
@@ -77,9 +77,9 @@ static void write_like_members(FILE *out, size_t index, struct bytes text, const
                                               .profile = json_string_value(profile)});
         }
     }
-    write_ticket(
-        out, index,
-        (struct ticket){.text = text_in(known, "ticket"), .sender = text_in(known, "sender")});
+    write_ticket(out, index,
+                 (struct trace_summary){.text = text_in(known, "ticket"),
+                                        .sender = text_in(known, "sender")});
 }
 
 /* `by_likeness` is JSON because that is not in the arena. */
@@ -90,7 +90,7 @@ static void sum_up(FILE *out, size_t index, const char *path, const struct opene
     struct bytes text = {0};
     if (!held && stat(path, &status) == 0 && status.st_size < LARGEST_COMPARED)
         text.start = read_file(path, &text.size);
-    const char *likeness = text.start ? likeness_of(text) : NULL;
+    const char *likeness = text.start ? trace_fingerprint(text) : NULL;
     const json_t *known = likeness ? json_object_get(by_likeness, likeness) : NULL;
     if (known) {
         write_like_members(out, index, text, known);
@@ -98,12 +98,13 @@ static void sum_up(FILE *out, size_t index, const char *path, const struct opene
     }
     struct opened opened = held ? *held : try_trace(path);
     if (!opened.model) {
-        write_ticket(out, index, (struct ticket){.error = opened.error});
+        write_ticket(out, index, (struct trace_summary){.error = opened.error});
         return;
     }
     const struct report *report = diagnose(opened.model);
     struct list members = members_of(report);
-    struct ticket ticket = {.text = ticket_of(report), .sender = sender_of(opened.model->trace)};
+    struct trace_summary ticket = {.text = grouping_key_of(report),
+                                   .sender = sender_of(opened.model->trace)};
     json_t *profiles = json_pack("{s:o, s:o}", "ticket", json_from_text(ticket.text), "sender",
                                  json_from_text(ticket.sender));
     EACH (const struct member, member, members) {
@@ -194,7 +195,7 @@ static void take_summaries(struct gathered *gathered, FILE *in)
     struct bytes rest = {bytes, bytes == MAP_FAILED ? 0 : size};
     for (struct bytes record; (record = raw_next_record(&rest)).start;) {
         struct event summary = raw_to_event(record);
-        struct ticket *ticket = list_at(&gathered->traces->tickets, (size_t)summary.key);
+        struct trace_summary *ticket = list_at(&gathered->traces->tickets, (size_t)summary.key);
         if (!ticket)
             continue;
         if (equal(summary.type, "member")) {
@@ -214,7 +215,7 @@ static void run_workers(struct gathered *gathered, struct list paths, struct pro
 {
     struct list outputs = {0};
     fflush(NULL);
-    for (long i = 0; i < MOST_WORKERS && i < sysconf(_SC_NPROCESSORS_ONLN) &&
+    for (long i = 0; i < MAX_WORKERS && i < sysconf(_SC_NPROCESSORS_ONLN) &&
                      (size_t)i * TRACES_FOR_A_WORKER < paths.count;
          i++) {
         int memory = (int)syscall(SYS_memfd_create, "summaries", MFD_CLOEXEC);
@@ -243,7 +244,7 @@ struct many_traces read_many_traces(struct list paths)
     struct gathered gathered = {.traces = &traces};
     struct stat status;
     EACH (const char, path, paths) {
-        list_add(&traces.tickets, NEW(struct ticket, .trace = path));
+        list_add(&traces.tickets, NEW(struct trace_summary, .trace = path));
         /* A pipe can be read only once. */
         if (equal(path, "-") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
             open_among(&traces, path);
@@ -257,7 +258,7 @@ struct many_traces read_many_traces(struct list paths)
         before = progress->taken;
         run_workers(&gathered, paths, progress);
     }
-    EACH (struct ticket, ticket, traces.tickets)
+    EACH (struct trace_summary, ticket, traces.tickets)
         if (!ticket->text && !ticket->error)
             ticket->error = format("cannot read %s: the process for it died or did not start, "
                                    "perhaps for want of memory",

@@ -61,7 +61,7 @@ static json_t *trait_json(const struct fact *fact)
 }
 
 static const char *profile_of(const struct report *report, struct list processes,
-                              struct list findings, struct ending ending)
+                              struct list findings, struct exit_status exit_status)
 {
     struct list facts = facts_of_processes(report->model, processes);
     json_t *identities = json_array();
@@ -73,14 +73,15 @@ static const char *profile_of(const struct report *report, struct list processes
     EACH (const struct finding, finding, findings) {
         json_array_append_new(identities, json_from_text(identity_of(finding)));
         has_cause |= finding->severity == SEVERITY_CAUSE;
-        is_in_doubt |= finding->leaves_doubt;
+        is_in_doubt |= finding->makes_verdict_unknown;
     }
     EACH (const struct fact, fact, facts) {
         has_cuda |= fact->family != NULL;
         if (fact->kind >= DIFFERS_IN_DRIVER && fact->kind <= DIFFERS_IN_CUDA_LIBRARY)
             json_array_append_new(traits, trait_json(fact));
     }
-    const char *failure = ending_is_failure(ending) ? describe_ending(ending) : NULL;
+    const char *failure =
+        exit_status_is_failure(exit_status) ? describe_exit_status(exit_status) : NULL;
     if (report->model->trace->check)
         failure = report->is_ok ? NULL : "failed its check";
     json_t *json = json_pack("[o, o, o, o, i, b]", json_from_text(failure), json_from_text(unseen),
@@ -114,7 +115,7 @@ static struct member *whole_trace_as_member(const struct report *report, const s
             .host = start->host, .pid = start->pid, .started = start->started,
             .process = start->process,
             .profile = profile_of(report, model->processes, findings_worth_telling(report),
-                                  model->ending));
+                                  model->exit_status));
     if (run && !member->process) {
         member->rank = run->rank;
         member->ranks = run->ranks;
@@ -152,14 +153,14 @@ static struct table findings_by_lineage(struct list findings, struct list lineag
 
 /* A script's other steps, or the launcher itself, may be what failed. */
 static struct member *rest_as_member(const struct report *report, struct list unclaimed,
-                                     struct ending ending)
+                                     struct exit_status exit_status)
 {
     const struct process *first = report->model->processes.items[0];
-    if (!unclaimed.count && !ending_is_failure(ending))
+    if (!unclaimed.count && !exit_status_is_failure(exit_status))
         return NULL;
     return NEW(struct member, .host = first->start->host, .pid = first->start->pid,
                .started = first->start->started, .process = first->start->process,
-               .profile = profile_of(report, (struct list){0}, unclaimed, ending));
+               .profile = profile_of(report, (struct list){0}, unclaimed, exit_status));
 }
 
 struct list members_of(const struct report *report)
@@ -182,16 +183,18 @@ struct list members_of(const struct report *report)
         const struct list *own = table_get(&by_lineage, address_of(lineage));
         while (last->successor)
             last = last->successor;
-        struct ending ending = last->live ? (struct ending){0} : last->ending;
-        has_one_failed |= ending_is_failure(ending);
-        list_add(&members, NEW(struct member, .rank = root->rank, .ranks = root->ranks,
-                               .host = root->start->host, .pid = root->start->pid,
-                               .started = root->start->started, .process = root->start->process,
-                               .profile = profile_of(report, lineage->processes, *own, ending)));
+        struct exit_status exit_status = last->live ? (struct exit_status){0} : last->exit_status;
+        has_one_failed |= exit_status_is_failure(exit_status);
+        list_add(&members,
+                 NEW(struct member, .rank = root->rank, .ranks = root->ranks,
+                     .host = root->start->host, .pid = root->start->pid,
+                     .started = root->start->started, .process = root->start->process,
+                     .profile = profile_of(report, lineage->processes, *own, exit_status)));
     }
     const struct list *unclaimed = table_get(&by_lineage, address_of(NULL));
-    list_add(&members, rest_as_member(report, *unclaimed,
-                                      has_one_failed ? (struct ending){0} : model->ending));
+    list_add(&members,
+             rest_as_member(report, *unclaimed,
+                            has_one_failed ? (struct exit_status){0} : model->exit_status));
     return members;
 }
 

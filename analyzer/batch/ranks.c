@@ -6,7 +6,7 @@
 #include "base/arena.h"
 #include "base/text.h"
 
-enum { MOST_NAMED = 3, MOST_RANGES = 12 };
+enum { MAX_NAMED = 3, MAX_RANGES = 12 };
 
 /* The members that have one profile. */
 struct kind {
@@ -42,9 +42,9 @@ static int compare_members(const void *a, const void *b)
 
 static void add_range(struct list *ranges, int64_t first, int64_t last)
 {
-    if (ranges->count < MOST_RANGES)
+    if (ranges->count < MAX_RANGES)
         list_add(ranges, first == last ? format("%ld", first) : format("%ld-%ld", first, last));
-    else if (ranges->count == MOST_RANGES)
+    else if (ranges->count == MAX_RANGES)
         list_add(ranges, "...");
 }
 
@@ -63,7 +63,7 @@ static const char *ranges_of(struct list members)
     }
     add_range(&ranges, first, last);
     return format("rank%s %s%s", ranges.count == 1 && first == last ? "" : "s", join(ranges, ", "),
-                  ranges.count > MOST_RANGES ? format(" (%zu in all)", members.count) : "");
+                  ranges.count > MAX_RANGES ? format(" (%zu in all)", members.count) : "");
 }
 
 const char *name_members(struct list members)
@@ -75,18 +75,18 @@ const char *name_members(struct list members)
     EACH (const struct member, member, members) {
         list_add(&ranked, member->ranks ? member : NULL);
         list_add(&files, member->ranks   ? NULL
-                         : member->trace ? path_name(member->trace)
+                         : member->trace ? path_basename(member->trace)
                                          : "outside the ranks");
-        if (member->ranks && member->trace && hosts.count <= MOST_NAMED)
+        if (member->ranks && member->trace && hosts.count <= MAX_NAMED)
             list_add_text_once(&hosts, member->host);
     }
     list_sort(&ranked, compare_members);
     if (ranked.count)
-        list_add(&parts, hosts.count && hosts.count <= MOST_NAMED
+        list_add(&parts, hosts.count && hosts.count <= MAX_NAMED
                              ? format("%s on %s", ranges_of(ranked), join(hosts, ", "))
                              : ranges_of(ranked));
     if (files.count)
-        list_add(&parts, files.count <= MOST_NAMED
+        list_add(&parts, files.count <= MAX_NAMED
                              ? join(files, ", ")
                              : format("%s and %zu more traces", (const char *)files.items[0],
                                       files.count - 1));
@@ -156,7 +156,7 @@ static int largest_first(const void *a, const void *b)
     return compare_members(first->members.items[0], second->members.items[0]);
 }
 
-static void find_gaps(struct fleet *fleet)
+static void find_gaps(struct ranks *fleet)
 {
     struct list absent = {0};
     struct list twice = {0};
@@ -216,7 +216,7 @@ static const char *set_other_jobs_apart(struct list members)
                  : NULL;
 }
 
-struct fleet fold_ranks(struct list members)
+struct ranks fold_ranks(struct list members)
 {
     /* No launcher gives such a rank, and counting on from it could overflow. */
     EACH (struct member, member, members)
@@ -224,7 +224,7 @@ struct fleet fold_ranks(struct list members)
             member->ranks = 0;
     const char *other_jobs = set_other_jobs_apart(members);
     list_sort(&members, compare_members);
-    struct fleet fleet = {.members = members, .hosts = count_hosts(members)};
+    struct ranks fleet = {.members = members, .hosts = count_hosts(members)};
     struct list kinds = kinds_of(members);
     struct table usual = usual_traits(kinds);
     struct table by_description = {0};

@@ -44,7 +44,7 @@ struct group {
     bool is_fine;
 };
 
-struct fleet {
+struct ranks {
     struct list members;
     struct list groups; /* the largest first */
     size_t hosts;
@@ -52,7 +52,7 @@ struct fleet {
     enum verdict verdict;
 };
 
-struct fleet fold_ranks(struct list members);
+struct ranks fold_ranks(struct list members);
 
 /* "ranks 0-3, 7"; a few are given with their hosts. */
 const char *name_members(struct list members);

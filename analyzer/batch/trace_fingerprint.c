@@ -52,7 +52,7 @@ static uintptr_t ordinal_of(struct table *ordinals, long id)
     return (uintptr_t)table_get_number(ordinals, id);
 }
 
-const char *likeness_of(struct bytes text)
+const char *trace_fingerprint(struct bytes text)
 {
     const char *end = text.start + text.size;
     const char *pending = text.start;

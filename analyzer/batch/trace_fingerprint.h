@@ -6,7 +6,7 @@
 #include "trace/records.h"
 
 /* Equal for such traces. `text` must have a NUL after its end. */
-const char *likeness_of(struct bytes text);
+const char *trace_fingerprint(struct bytes text);
 
 /* The start events in it, and the launcher's record as one of process 0. */
 struct list starts_in(struct bytes text);

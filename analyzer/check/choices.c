@@ -15,14 +15,14 @@
 static const char TRIED_STEMS[] = "libcudart libcublas libnvrtc libcudnn";
 
 /* A link that leads nowhere counts: programs would try it too. */
-static struct list copies_in(struct list folders, const char *stems)
+static struct list copies_in(struct list dirs, const char *stems)
 {
     struct list paths = {0};
-    EACH (const char, folder, folders) {
-        struct list names = names_in(folder);
+    EACH (const char, dir, dirs) {
+        struct list names = names_in(dir);
         EACH (const char, name, names)
             if (family_of(name) && library_major(name) >= 0 && is_one_of(library_stem(name), stems))
-                list_add(&paths, path_join(folder, name));
+                list_add(&paths, path_join(dir, name));
     }
     return paths;
 }
@@ -33,7 +33,7 @@ static struct list copies_on_the_search_path(const struct check *check, const ch
     struct search search = {.disk = &(struct disk){.host = &host},
                             .library_path = variable_in(check->env, "LD_LIBRARY_PATH"),
                             .cwd = check->cwd};
-    struct list paths = copies_in(library_path_folders(&search), stem);
+    struct list paths = copies_in(library_path_dirs(&search), stem);
     struct list preloads = preloads_in(variable_in(check->env, "LD_PRELOAD"));
     EACH (const char, preload, preloads)
         list_add(&paths, equal(library_stem(preload), stem) && library_major(preload) >= 0 ? preload
@@ -45,17 +45,17 @@ static struct list copies_on_the_search_path(const struct check *check, const ch
         if (starts_with(entry->name, stem) && equal(library_stem(entry->name), stem) &&
             library_major(entry->name) >= 0 && exists(entry->path))
             list_add(&paths, entry->path);
-    list_add_all(&paths, copies_in(host.system_folders, stem));
+    list_add_all(&paths, copies_in(host.system_dirs, stem));
     return paths;
 }
 
 static struct list copies_elsewhere(const struct check *check, const char *stem)
 {
-    struct list folders = {0};
+    struct list dirs = {0};
     limit_listing_time(true);
-    add_environment_places(&folders, check->env, check->cwd);
-    add_machine_places(&folders);
-    struct list paths = copies_in(folders, stem);
+    add_environment_places(&dirs, check->env, check->cwd);
+    add_machine_places(&dirs);
+    struct list paths = copies_in(dirs, stem);
     limit_listing_time(false);
     return paths;
 }
@@ -83,12 +83,13 @@ static const char *best_of(struct list paths, const char *title, const struct ch
     return best;
 }
 
-/* The wheel's NVRTC for CUDA 13 does not look in its own folder, and leaves that to frameworks. */
+/* The wheel's NVRTC for CUDA 13 does not look in its own directory, and leaves that to frameworks.
+ */
 static const char *builtins_beside(const char *path)
 {
     struct list paths = is_in_family(path, FAMILY_NVRTC)
-                            ? paths_matching(path_folder(path), format("libnvrtc-builtins.so.%d.*",
-                                                                       library_major(path)))
+                            ? paths_matching(path_dirname(path), format("libnvrtc-builtins.so.%d.*",
+                                                                        library_major(path)))
                             : (struct list){0};
     return list_at(&paths, 0);
 }
@@ -96,8 +97,8 @@ static const char *builtins_beside(const char *path)
 struct choice choose_library(const struct sources *sources, const char *stem, const char *title,
                              const struct check *check, int64_t driver_cuda)
 {
-    struct list paths = copies_in(sources->folders, stem);
-    bool is_own = sources->is_for_a_file || copies_in(sources->folders, TRIED_STEMS).count;
+    struct list paths = copies_in(sources->dirs, stem);
+    bool is_own = sources->is_for_a_file || copies_in(sources->dirs, TRIED_STEMS).count;
     EACH (const char, path, sources->files)
         list_add(&paths, equal(library_stem(path), stem) ? path : NULL);
     /* What an environment lacks comes from the system, if anything asks for it. */
@@ -106,7 +107,7 @@ struct choice choose_library(const struct sources *sources, const char *stem, co
         paths = copies_on_the_search_path(check, stem);
     const char *best = best_of(paths, title, check, driver_cuda);
     if (best)
-        return (struct choice){.name = is_own ? best : path_name(best),
+        return (struct choice){.name = is_own ? best : path_basename(best),
                                .companion =
                                    is_own && !sources->is_for_a_file ? builtins_beside(best) : NULL,
                                .cuda_major = cuda_major_of_soname(best)};

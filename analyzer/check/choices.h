@@ -9,7 +9,7 @@
 struct sources {
     struct list files; /* that an ELF file resolves to, if `is_for_a_file` */
     bool is_for_a_file;
-    struct list folders; /* a Python environment's own */
+    struct list dirs; /* a Python environment's own */
 };
 
 struct choice {

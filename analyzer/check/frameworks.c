@@ -35,7 +35,7 @@ struct list find_frameworks(struct checker *checker)
     trial->path = checker->results.check->python;
     if (has_passed(trial) && !modules.count)
         trial->detail = "no framework that cudawhy knows is installed";
-    checker->sources.folders = values_of(reply, "folder");
+    checker->sources.dirs = values_of(reply, "folder");
     return modules;
 }
 

@@ -19,8 +19,8 @@ enum {
     POLL_MILLISECONDS = 50,
     EXIT_MILLISECONDS = 5000,
     KILL_MILLISECONDS = 1000,
-    LONGEST_FIELD = 16384,
-    MOST_FIELDS = 4096,
+    FIELD_MAX_LEN = 16384,
+    MAX_FIELDS = 4096,
 };
 
 static volatile sig_atomic_t running_group, interrupt;
@@ -138,7 +138,7 @@ static bool wait_a_little(struct helper *helper, int socket, int milliseconds)
 struct reply helper_ask(struct helper *helper, struct list request, int64_t milliseconds)
 {
     struct reply reply = {0};
-    char field[LONGEST_FIELD];
+    char field[FIELD_MAX_LEN];
     size_t length = 0;
     int64_t deadline = milliseconds_now() + milliseconds;
     EACH (const char, word, request)
@@ -148,9 +148,9 @@ struct reply helper_ask(struct helper *helper, struct list request, int64_t mill
         bool was_dead = has_ended(helper);
         /* We may have been stopped, and the reply long since be there. */
         bool was_late = milliseconds_now() > deadline || interrupt;
-        if (reply.fields.count == MOST_FIELDS ||
+        if (reply.fields.count == MAX_FIELDS ||
             !wait_a_little(helper, helper->socket, was_dead || was_late ? 0 : POLL_MILLISECONDS)) {
-            reply.has_hung = !was_dead && (was_late || reply.fields.count == MOST_FIELDS);
+            reply.has_hung = !was_dead && (was_late || reply.fields.count == MAX_FIELDS);
             if (was_dead || reply.has_hung)
                 break;
             continue;

@@ -99,7 +99,7 @@ static bool try_driver_and_gpus(struct checker *checker)
 static const char *describe_absence(const struct checker *checker, struct choice choice)
 {
     if (choice.elsewhere)
-        return format("not on the search path; there is one in %s", path_folder(choice.elsewhere));
+        return format("not on the search path; there is one in %s", path_dirname(choice.elsewhere));
     if (checker->sources.is_for_a_file && !checker->sources.files.count)
         return "not known, until the file can be loaded";
     return checker->sources.is_for_a_file   ? "not linked by the file"
@@ -113,7 +113,7 @@ static const struct trial *try_library(struct checker *checker, const char *titl
     const struct gpu *gpu = list_at(&checker->results.gpus, 0);
     /* Trying for one that is out of reach has the rules say how to reach it. */
     if (choice.elsewhere && terms_name(checker->results.check->require, title))
-        choice.name = path_name(choice.elsewhere);
+        choice.name = path_basename(choice.elsewhere);
     if (!choice.name)
         return skip_trial(checker, title, true, describe_absence(checker, choice));
     struct reply reply =

@@ -6,7 +6,7 @@
 #include "base/arena.h"
 #include "model/model.h"
 
-enum { LINES_KEPT = 3, LONGEST_LINE = 400 };
+enum { LINES_KEPT = 3, LINE_MAX_LEN = 400 };
 
 struct reply reply_of_failure(const char *detail)
 {
@@ -40,7 +40,7 @@ static struct list last_lines(const char *output)
         list_add(&filled, line[strspn(line, " \t")] ? line : NULL);
     for (size_t i = filled.count > LINES_KEPT ? filled.count - LINES_KEPT : 0; i < filled.count;
          i++)
-        list_add(&last, format("%.*s", LONGEST_LINE, (const char *)filled.items[i]));
+        list_add(&last, format("%.*s", LINE_MAX_LEN, (const char *)filled.items[i]));
     return last;
 }
 

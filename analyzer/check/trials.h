@@ -18,7 +18,7 @@ struct checker {
     int64_t driver_cuda;
 };
 
-/* Sets sources.folders, and returns the modules of the frameworks that are installed. */
+/* Sets sources.directories, and returns the modules of the frameworks that are installed. */
 struct list find_frameworks(struct checker *checker);
 
 void try_libraries(struct checker *checker);

@@ -28,7 +28,8 @@ static _Noreturn void collect_inside(struct job *job, struct list threads, int o
     if (out)
         collect_trace(
             streams,
-            (struct occasion){.snapshot = &job->snapshot, .threads = name_threads(threads)}, out);
+            (struct trace_source){.snapshot = &job->snapshot, .threads = name_threads(threads)},
+            out);
     _exit(out && fclose(out) == 0 ? 0 : 1);
 }
 
@@ -66,11 +67,11 @@ static int64_t pid_in(const struct options *options)
 /* A process that calls watch() leaves a file for each child, and may never use the launcher. */
 static void prune_bare_events(void)
 {
-    /* A folder that the user named is theirs to clear. */
+    /* A directory that the user named is theirs to clear. */
     unsetenv(EVENTS_FOLDER_VARIABLE);
     struct latest latest = state_latest();
     if (latest.holds_many_runs)
-        state_prune(path_folder(latest.path));
+        state_prune(path_dirname(latest.path));
 }
 
 static int attach_main(const struct options *options)

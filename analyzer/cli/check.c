@@ -16,7 +16,7 @@
 #include "store/embedded_files.h"
 #include "store/state.h"
 
-static const char *events_folder;
+static const char *events_dir;
 
 /* Called between steps. NULL clears the line. */
 static void announce(const char *trial)
@@ -25,7 +25,7 @@ static void announce(const char *trial)
     if (shows_progress())
         fprintf(stderr, "\r\033[K%s", trial && !interrupt ? format("checking: %s", trial) : "");
     if (interrupt) {
-        state_remove_events(events_folder);
+        state_remove_events(events_dir);
         end_by_signal(interrupt);
     }
 }
@@ -47,8 +47,8 @@ static const char *active_python(void)
         if (python && exists(python) && (!first || equal(python, on_path)))
             first = python;
     }
-    return first || !on_path || !is_environment(path_folder(path_folder(on_path))) ? first
-                                                                                   : on_path;
+    return first || !on_path || !is_environment(path_dirname(path_dirname(on_path))) ? first
+                                                                                     : on_path;
 }
 
 /* Each of these returns NULL, or why the check cannot be made. */
@@ -59,9 +59,9 @@ static const char *choose_python(struct check *check, const struct options *opti
     const char *path = check->file ? NULL : active_python();
     if (typed)
         path = or_else(find_on_path(typed), typed);
-    if (path && is_folder(path))
+    if (path && is_dir(path))
         path = path_join(path, "bin/python");
-    if (typed && path && (access(path, X_OK) != 0 || is_folder(path)))
+    if (typed && path && (access(path, X_OK) != 0 || is_dir(path)))
         return format("--python: %s is no interpreter that can be run, nor an environment with one",
                       shell_word(typed));
     /* Links are kept, since a virtual environment's interpreter is one. */
@@ -92,8 +92,8 @@ static const char *choose_file(struct check *check, struct check_results *result
         return format("cannot check %s: its loader, %s, is not on this machine", shell_word(typed),
                       loader);
     /* $ORIGIN follows links for a program, and not for a library. */
-    const char *folder = real_path(path_folder(path_join(check->cwd, path)));
-    check->file = loader || !folder ? file.path : path_join(folder, path_name(path));
+    const char *dir = real_path(path_dirname(path_join(check->cwd, path)));
+    check->file = loader || !dir ? file.path : path_join(dir, path_basename(path));
     results->file_is_a_program = loader != NULL;
     return NULL;
 }
@@ -129,13 +129,13 @@ static void lend_rpath(const struct model *model)
 {
     struct search search = search_of(model, model->checked);
     const struct file *program = search.program;
-    struct list folders = {0};
+    struct list dirs = {0};
     if (program && !program->runpath)
-        folders = baked_in_folders(&search, program, program->rpath);
-    if (!folders.count)
+        dirs = baked_in_dirs(&search, program, program->rpath);
+    if (!dirs.count)
         return;
-    list_add(&folders, *or_else(search.library_path, "") ? search.library_path : NULL);
-    setenv("LD_LIBRARY_PATH", join(folders, ":"), 1);
+    list_add(&dirs, *or_else(search.library_path, "") ? search.library_path : NULL);
+    setenv("LD_LIBRARY_PATH", join(dirs, ":"), 1);
 }
 
 /* The probe must try the copies that the file would get, so the search is replayed first. */
@@ -145,7 +145,7 @@ static struct list resolve_file(struct check_results results)
     without_driver.no_gpu = true;
     results.check = &without_driver;
     const struct model *model = model_from_memory(
-        collect_to_memory((struct streams){0}, (struct occasion){.check = &results}));
+        collect_to_memory((struct streams){0}, (struct trace_source){.check = &results}));
     struct list paths = {0};
     if (!model)
         return paths;
@@ -166,7 +166,7 @@ static void run_trials(struct checker *checker)
     if (check->file)
         checker->sources.files = resolve_file(checker->results);
     else if (!check->python && starts_with(conda, "/"))
-        list_add(&checker->sources.folders, path_join(conda, "lib"));
+        list_add(&checker->sources.dirs, path_join(conda, "lib"));
     try_libraries(checker);
     try_frameworks(checker, modules);
     announce(NULL);
@@ -188,7 +188,7 @@ static int check_main(const struct options *options)
         return STATUS_BAD_INPUT;
     }
     check.env = attempt.run.env;
-    events_folder = attempt.folder;
+    events_dir = attempt.dir;
     if (options->output)
         attempt_choose_output(&attempt, options->output);
     run_trials(&checker);

@@ -22,7 +22,8 @@ static int collect_main(const struct options *options)
     const char *output = name_output(options->output, own_rank(), getpid()).path;
     error = destination_open(&destination, output);
     if (!error)
-        error = destination_write(&destination, collect_to_memory(streams, (struct occasion){0}));
+        error =
+            destination_write(&destination, collect_to_memory(streams, (struct trace_source){0}));
     if (error)
         complain(format("cannot write %s: %s", output, error));
     return error ? STATUS_BAD_INPUT : 0;

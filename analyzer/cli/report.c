@@ -50,11 +50,11 @@ static int report_on_each(struct list paths, const struct options *options)
     return worst;
 }
 
-static struct list named_traces(const struct options *options, bool opens_folders)
+static struct list named_traces(const struct options *options, bool opens_dirs)
 {
     struct list paths = {0};
     for (size_t i = 0; i < options->operand_count; i++) {
-        struct list inside = opens_folders ? traces_in(options->operands[i]) : (struct list){0};
+        struct list inside = opens_dirs ? traces_in(options->operands[i]) : (struct list){0};
         list_add_all(&paths, inside);
         list_add(&paths, inside.count ? NULL : options->operands[i]);
     }

@@ -36,7 +36,7 @@ static void print_report(const struct attempt *attempt, const struct options *op
     static char buffer[1 << 16];
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
     struct style style = style_for(stderr, options, attempt->trace_path);
-    style.events_folder = attempt->report->is_unfinished ? attempt->folder : NULL;
+    style.events_dir = attempt->report->is_unfinished ? attempt->dir : NULL;
     if (heading)
         fprintf(stderr, "\n--- %s ---\n", heading);
     options->render(stderr, attempt->report, style);
@@ -119,7 +119,7 @@ static int run_main(const struct options *options)
         return STATUS_RUN_FAILED;
     }
     if (options->has_fail_on)
-        safety_net_fail_closed();
+        crash_guard_fail_closed();
     char **environment = copy_environment();
     struct attempt first;
     const char *error = attempt_prepare(&first, options->operands);
@@ -129,7 +129,7 @@ static int run_main(const struct options *options)
         attempt_choose_output(&first, options->output);
     if ((error = attempt_run(&first, options->retry))) {
         environ = environment;
-        rmdir(first.folder);
+        rmdir(first.dir);
         return run_untraced(options, error);
     }
     if (first.child.exec_error)

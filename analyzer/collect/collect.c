@@ -15,7 +15,7 @@
 
 struct collector {
     FILE *out;
-    struct survey survey;
+    struct disk_scan disk_scan;
     struct table argv0_by_stream;
     struct starts starts;
     struct stacks stacks;
@@ -61,7 +61,7 @@ static void mark_if_unseen(struct collector *collector, const struct stream *str
     if (!program)
         return;
     json_object_set_new(json, "program", json_from_text(program));
-    survey_add_unstarted_program(&collector->survey, program, exec->env, exec->cwd);
+    disk_scan_add_unstarted_program(&collector->disk_scan, program, exec->env, exec->cwd);
 }
 
 static void write_event(FILE *out, json_t *json, int64_t process)
@@ -81,7 +81,7 @@ static void add_stack(struct collector *collector, const struct stream *stream,
 
 static void collect_stream(struct collector *collector, const struct stream *stream, int64_t number)
 {
-    struct clues clues = {.start = stream->origin->start, .pid = stream->start->pid};
+    struct process_summary summary = {.start = stream->origin->start, .pid = stream->start->pid};
     struct bytes rest = stream->raw;
     for (struct bytes record; (record = raw_next_record(&rest)).start;) {
         const struct event event = raw_to_event(record);
@@ -89,7 +89,7 @@ static void collect_stream(struct collector *collector, const struct stream *str
         if (equal(event.type, "exec"))
             mark_if_unseen(collector, stream, &event, json);
         write_event(collector->out, json, number);
-        clues_note(&clues, &collector->survey.inventory, &event);
+        process_summary_add_event(&summary, &collector->disk_scan.inventory, &event);
         if (equal(event.type, "map") && event.path)
             stacks_note_map(&collector->stacks, &event);
         if (event.stack)
@@ -99,7 +99,7 @@ static void collect_stream(struct collector *collector, const struct stream *str
     }
     struct process_state state = {
         .process = number,
-        .running = !clues.has_exited && stream_is_running(stream),
+        .running = !summary.has_exited && stream_is_running(stream),
         .events_lost = stream->events_lost,
         .elsewhere = !stream_is_from_here(stream),
     };
@@ -110,11 +110,11 @@ static void collect_stream(struct collector *collector, const struct stream *str
         trace_write(collector->out, &LIVE_RECORD, stream->live);
     }
     /* Whatever went wrong may have done so before there was anything to record it. */
-    clues.has_unseen_past = clues.start->late || (stream->live && !stream->live->has_events);
-    clues.has_failed |= stream->live && collector->job_has_failed;
-    clues_settle(&clues, state.running);
-    survey_add_process(&collector->survey, &clues,
-                       clues.depth ? add_python(collector, stream, number) : NULL);
+    summary.has_unseen_past = summary.start->late || (stream->live && !stream->live->has_events);
+    summary.has_failed |= stream->live && collector->job_has_failed;
+    process_summary_finish(&summary, state.running);
+    disk_scan_add_process(&collector->disk_scan, &summary,
+                          summary.depth ? add_python(collector, stream, number) : NULL);
 }
 
 static void add_check(struct collector *collector, const struct check_results *results)
@@ -128,25 +128,25 @@ static void add_check(struct collector *collector, const struct check_results *r
         trace_write(collector->out, &GPU_RECORD, gpu);
     /* Without the driver, its symbols would count as undefined. */
     if (check->file)
-        survey_add_checked_file(&collector->survey, check,
-                                results->file_is_a_program && !check->no_gpu);
+        disk_scan_add_checked_file(&collector->disk_scan, check,
+                                   results->file_is_a_program && !check->no_gpu);
 }
 
-void collect_trace(struct streams streams, struct occasion occasion, FILE *out)
+void collect_trace(struct streams streams, struct trace_source source, FILE *out)
 {
-    const struct run *run = occasion.run;
+    const struct run *run = source.run;
     struct collector collector = {.out = out,
                                   .starts = index_starts(streams),
-                                  .job_has_failed = occasion.snapshot && occasion.snapshot->failed};
+                                  .job_has_failed = source.snapshot && source.snapshot->failed};
     mounts_guard_begin();
     trace_begin(out);
     if (run)
         trace_write(out, &RUN_RECORD, run);
-    if (occasion.check)
-        add_check(&collector, occasion.check);
-    if (occasion.snapshot)
-        trace_write(out, &SNAPSHOT_RECORD, occasion.snapshot);
-    EACH (const struct thread, thread, occasion.threads)
+    if (source.check)
+        add_check(&collector, source.check);
+    if (source.snapshot)
+        trace_write(out, &SNAPSHOT_RECORD, source.snapshot);
+    EACH (const struct thread, thread, source.threads)
         trace_write(out, &THREAD_RECORD, thread);
     for (size_t i = 0; i < streams.all.count; i++)
         collect_stream(&collector, streams.all.items[i], (int64_t)i + 1);
@@ -154,8 +154,8 @@ void collect_trace(struct streams streams, struct occasion occasion, FILE *out)
     if (streams.unreadable)
         trace_write(out, &PROCESS_RECORD, &(struct process_state){.events_lost = true});
     if (run && run->program && !run->untraced && !has_started_since(&collector.starts, run->pid, 0))
-        survey_add_unstarted_program(&collector.survey, run->program, run->env, run->cwd);
-    collector.survey.loader_may_have_given_up |= run && run->status == STATUS_OF_FAILED_LOADER;
-    survey_write(&collector.survey, out);
+        disk_scan_add_unstarted_program(&collector.disk_scan, run->program, run->env, run->cwd);
+    collector.disk_scan.loader_may_have_given_up |= run && run->status == STATUS_OF_FAILED_LOADER;
+    disk_scan_write(&collector.disk_scan, out);
     trace_end(out);
 }

@@ -13,13 +13,13 @@ struct check_results {
 };
 
 /* What the trace is of. After a bare preload, all is empty. */
-struct occasion {
+struct trace_source {
     const struct run *run;
     const struct check_results *check;
     const struct snapshot *snapshot;
     struct list threads; /* of the snapshot */
 };
 
-void collect_trace(struct streams streams, struct occasion occasion, FILE *out);
+void collect_trace(struct streams streams, struct trace_source source, FILE *out);
 
 #endif

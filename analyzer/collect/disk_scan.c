@@ -16,12 +16,12 @@
 #include "os/mounts.h"
 #include "trace/trace.h"
 
-enum { MOST_BYSTANDERS = 64, GPU_CODE_MILLISECONDS = 5000 };
+enum { MAX_BYSTANDERS = 64, GPU_CODE_MILLISECONDS = 5000 };
 
-static bool is_first_time(struct survey *survey, const char *key)
+static bool is_first_time(struct disk_scan *disk_scan, const char *key)
 {
-    bool is_first = !table_get(&survey->looked_at, key);
-    table_set(&survey->looked_at, key, key);
+    bool is_first = !table_get(&disk_scan->looked_at, key);
+    table_set(&disk_scan->looked_at, key, key);
     return is_first;
 }
 
@@ -36,92 +36,93 @@ static const char *setting_of(const struct event *start)
     return join(parts, "\n");
 }
 
-static const char *key_of(const struct clues *clues)
+static const char *key_of(const struct process_summary *summary)
 {
     struct list parts = {0};
-    list_add(&parts, setting_of(clues->start));
-    list_add(&parts, clues->last_lookup_error);
-    list_add_all(&parts, clues->link_errors);
-    list_add_all(&parts, clues->late_paths);
-    EACH (const struct file, suspect, clues->suspects)
+    list_add(&parts, setting_of(summary->start));
+    list_add(&parts, summary->last_lookup_error);
+    list_add_all(&parts, summary->link_errors);
+    list_add_all(&parts, summary->late_paths);
+    EACH (const struct file, suspect, summary->suspects)
         list_add(&parts, suspect->path);
     /* Their addresses stand for the files, of which there may be hundreds. */
     uintptr_t files = 0;
-    EACH (const struct file, file, clues->files)
-        files = clues->has_ended ? 0 : files * 31 + (uintptr_t)file;
+    EACH (const struct file, file, summary->files)
+        files = summary->has_ended ? 0 : files * 31 + (uintptr_t)file;
     return format("%lx %s", files, join(parts, "\n"));
 }
 
-static void want_gpu_code(struct survey *survey, const struct file *file)
+static void want_gpu_code(struct disk_scan *disk_scan, const struct file *file)
 {
-    if (is_first_time(survey, format("code %s", file->path)))
-        list_add(&survey->code_holders, file);
+    if (is_first_time(disk_scan, format("code %s", file->path)))
+        list_add(&disk_scan->code_holders, file);
 }
 
-void survey_add_process(struct survey *survey, const struct clues *clues,
-                        const struct python *python)
+void disk_scan_add_process(struct disk_scan *disk_scan, const struct process_summary *summary,
+                           const struct python *python)
 {
-    survey->loader_may_have_given_up |= clues->saw_loader_give_up;
-    if (clues->started_cuda && clues->had_a_call_fail)
-        EACH (const struct file, file, clues->files)
-            want_gpu_code(survey, file);
-    survey->depth = clues->depth > survey->depth ? clues->depth : survey->depth;
-    const char *library_path = variable_in(clues->start->env, "LD_LIBRARY_PATH");
-    if (library_path && survey->bystanders.count < MOST_BYSTANDERS &&
-        is_first_time(survey, library_path))
-        list_add(&survey->bystanders, clues->start);
+    disk_scan->loader_may_have_given_up |= summary->saw_loader_give_up;
+    if (summary->started_cuda && summary->had_a_call_fail)
+        EACH (const struct file, file, summary->files)
+            want_gpu_code(disk_scan, file);
+    disk_scan->depth = summary->depth > disk_scan->depth ? summary->depth : disk_scan->depth;
+    const char *library_path = variable_in(summary->start->env, "LD_LIBRARY_PATH");
+    if (library_path && disk_scan->bystanders.count < MAX_BYSTANDERS &&
+        is_first_time(disk_scan, library_path))
+        list_add(&disk_scan->bystanders, summary->start);
     /* The loader ends a process without a word when a lazily bound symbol is missing. */
-    if (!clues->depth && (clues->has_ended || !clues->files.count))
+    if (!summary->depth && (summary->has_ended || !summary->files.count))
         return;
-    if (is_first_time(survey, key_of(clues)))
-        list_add(&survey->clues, arena_copy(clues, sizeof *clues));
-    if (python && is_first_time(survey, python->interpreter))
-        list_add(&survey->pythons, python);
+    if (is_first_time(disk_scan, key_of(summary)))
+        list_add(&disk_scan->summary, arena_copy(summary, sizeof *summary));
+    if (python && is_first_time(disk_scan, python->interpreter))
+        list_add(&disk_scan->pythons, python);
 }
 
-static void add_resolution(struct survey *survey, const struct file *file, const char *program,
-                           struct list environment, const char *cwd)
+static void add_resolution(struct disk_scan *disk_scan, const struct file *file,
+                           const char *program, struct list environment, const char *cwd)
 {
-    survey->inventory.wants_every_dependency = true;
-    struct clues clues = {.start =
-                              NEW(struct event, .program = program, .cwd = cwd, .env = environment),
-                          .depth = DEPTH_DISK,
-                          .has_ended = true};
-    list_add(&clues.suspects, file);
-    survey_add_process(survey, &clues, NULL);
+    disk_scan->inventory.wants_every_dependency = true;
+    struct process_summary summary = {
+        .start = NEW(struct event, .program = program, .cwd = cwd, .env = environment),
+        .depth = DEPTH_DISK,
+        .has_ended = true};
+    list_add(&summary.suspects, file);
+    disk_scan_add_process(disk_scan, &summary, NULL);
 }
 
-void survey_add_unstarted_program(struct survey *survey, const char *program,
-                                  struct list environment, const char *cwd)
+void disk_scan_add_unstarted_program(struct disk_scan *disk_scan, const char *program,
+                                     struct list environment, const char *cwd)
 {
-    const struct file *file = inventory_add_file(&survey->inventory, program);
+    const struct file *file = inventory_add_file(&disk_scan->inventory, program);
     if (!file || !list_has_text(file->needed, "libc.so.6"))
         return;
-    list_add_once(&survey->unstarted_programs, file);
-    add_resolution(survey, file, program, environment, cwd);
+    list_add_once(&disk_scan->unstarted_programs, file);
+    add_resolution(disk_scan, file, program, environment, cwd);
 }
 
-void survey_add_checked_file(struct survey *survey, const struct check *check,
-                             bool must_have_all_symbols)
+void disk_scan_add_checked_file(struct disk_scan *disk_scan, const struct check *check,
+                                bool must_have_all_symbols)
 {
-    survey->checked_file = inventory_add_file(&survey->inventory, check->file);
-    if (!survey->checked_file)
+    disk_scan->checked_file = inventory_add_file(&disk_scan->inventory, check->file);
+    if (!disk_scan->checked_file)
         return;
-    list_add(&survey->unstarted_programs, must_have_all_symbols ? survey->checked_file : NULL);
-    add_resolution(survey, survey->checked_file, check->file, check->env, check->cwd);
+    list_add(&disk_scan->unstarted_programs,
+             must_have_all_symbols ? disk_scan->checked_file : NULL);
+    add_resolution(disk_scan, disk_scan->checked_file, check->file, check->env, check->cwd);
 }
 
-static void add_search_paths(struct survey *survey, const struct event *start)
+static void add_search_paths(struct disk_scan *disk_scan, const struct event *start)
 {
-    struct inventory *inventory = &survey->inventory;
+    struct inventory *inventory = &disk_scan->inventory;
     struct search search = {
         .disk = &(struct disk){.host = &inventory->host},
         .program = start->program ? inventory_add_file(inventory, start->program) : NULL,
         .library_path = variable_in(start->env, "LD_LIBRARY_PATH"),
         .cwd = start->cwd};
     struct list preloads = preloads_in(variable_in(start->env, "LD_PRELOAD"));
-    list_add_text_once(&inventory->working_folders, or_else(start->cwd, "/"));
-    inventory_add_search_path(inventory, library_path_folders(&search));
+    list_add_text_once(&inventory->working_dirs, or_else(start->cwd, "/"));
+    inventory_add_search_path(inventory, library_path_dirs(&search));
     EACH (const char, preload, preloads) {
         inventory_add_name(inventory, preload);
         if (contains(preload, "/") && start->cwd)
@@ -129,40 +130,40 @@ static void add_search_paths(struct survey *survey, const struct event *start)
     }
 }
 
-static void add_hints_of(struct list *places, struct survey *survey, const struct file *file)
+static void add_hints_of(struct list *places, struct disk_scan *disk_scan, const struct file *file)
 {
-    if (!file || !is_first_time(survey, format("near %s", file->path)))
+    if (!file || !is_first_time(disk_scan, format("near %s", file->path)))
         return;
-    struct search search = {.disk = &(struct disk){.host = &survey->inventory.host}};
+    struct search search = {.disk = &(struct disk){.host = &disk_scan->inventory.host}};
     const struct file *behind_link = NEW(struct file, .path = or_else(file->real, file->path));
-    struct list baked = baked_in_folders(&search, behind_link, or_else(file->runpath, file->rpath));
+    struct list baked = baked_in_dirs(&search, behind_link, or_else(file->runpath, file->rpath));
     add_places_near(places, file->path);
     if (!equal(file->path, behind_link->path))
         add_places_near(places, behind_link->path);
-    EACH (const char, folder, baked)
-        add_places_meant_by(places, folder);
+    EACH (const char, dir, baked)
+        add_places_meant_by(places, dir);
 }
 
-static void add_likely_places(struct survey *survey)
+static void add_likely_places(struct disk_scan *disk_scan)
 {
-    struct inventory *inventory = &survey->inventory;
+    struct inventory *inventory = &disk_scan->inventory;
     struct list places = {0};
-    EACH (const struct python, python, survey->pythons)
+    EACH (const struct python, python, disk_scan->pythons)
         add_python_places(&places, python);
-    EACH (const struct clues, clues, survey->clues) {
-        const struct event *start = clues->start;
-        EACH (const char, value, clues->late_paths)
+    EACH (const struct process_summary, summary, disk_scan->summary) {
+        const struct event *start = summary->start;
+        EACH (const char, value, summary->late_paths)
             add_places_meant_by_variable(&places, value, start->cwd);
-        EACH (const struct file, suspect, clues->suspects)
-            add_hints_of(&places, survey, suspect);
-        if (!is_first_time(survey, setting_of(start)))
+        EACH (const struct file, suspect, summary->suspects)
+            add_hints_of(&places, disk_scan, suspect);
+        if (!is_first_time(disk_scan, setting_of(start)))
             continue;
         add_environment_places(&places, start->env, start->cwd);
         add_places_meant_by_variable(&places, variable_in(start->env, "LD_LIBRARY_PATH"),
                                      start->cwd);
     }
     EACH (const struct file, file, inventory->files) {
-        if (is_one_of(file->installer, "pip uv") && is_first_time(survey, file->package_root))
+        if (is_one_of(file->installer, "pip uv") && is_first_time(disk_scan, file->package_root))
             add_site_packages_places(&places, file->package_root);
         /* Any CUDA library that was loaded may have a better copy. */
         if (family_of(file->path))
@@ -173,90 +174,90 @@ static void add_likely_places(struct survey *survey)
     }
     /* A fix must not lose the driver, even if the run never came to load it. */
     inventory_add_name(inventory, "libcuda.so.1");
-    inventory->host.configured_folders = read_configured_folders();
-    list_add_all(&places, inventory->host.configured_folders);
+    inventory->host.configured_dirs = read_configured_dirs();
+    list_add_all(&places, inventory->host.configured_dirs);
     add_machine_places(&places);
     inventory_add_places(inventory, places);
 }
 
-static const char *loader_of(const struct survey *survey)
+static const char *loader_of(const struct disk_scan *disk_scan)
 {
-    const struct clues *first = list_at(&survey->clues, 0);
+    const struct process_summary *first = list_at(&disk_scan->summary, 0);
     if (!first || !first->start->program)
         return NULL;
     struct elf_file elf = elf_file_open(&(struct file){.path = first->start->program});
     elf_file_close(&elf);
     /* It will be run, and the events may be another user's: only the system's own will do. */
     bool is_the_systems = starts_with(elf.interpreter, "/") && library_is_glibcs(elf.interpreter) &&
-                          is_one_of(path_folder(elf.interpreter), "/lib /lib64");
+                          is_one_of(path_dirname(elf.interpreter), "/lib /lib64");
     return is_the_systems ? elf.interpreter : NULL;
 }
 
-static void search_the_disk(struct survey *survey)
+static void search_the_disk(struct disk_scan *disk_scan)
 {
-    struct inventory *inventory = &survey->inventory;
-    const char *loader = loader_of(survey);
+    struct inventory *inventory = &disk_scan->inventory;
+    const char *loader = loader_of(disk_scan);
     if (loader && may_run_its_programs())
         ask_the_loader(loader, &inventory->host);
-    inventory_add_search_path(inventory, inventory->host.system_folders);
-    EACH (const struct clues, clues, survey->clues)
-        add_search_paths(survey, clues->start);
-    EACH (const struct event, start, survey->bystanders)
-        add_search_paths(survey, start);
+    inventory_add_search_path(inventory, inventory->host.system_dirs);
+    EACH (const struct process_summary, summary, disk_scan->summary)
+        add_search_paths(disk_scan, summary->start);
+    EACH (const struct event, start, disk_scan->bystanders)
+        add_search_paths(disk_scan, start);
     /* What the loader itself searched comes first, and is never cut short. */
     inventory_search(inventory);
-    if (survey->depth == DEPTH_DISK) {
+    if (disk_scan->depth == DEPTH_DISK) {
         limit_listing_time(true);
-        add_likely_places(survey);
+        add_likely_places(disk_scan);
         inventory_search(inventory);
         if (limit_listing_time(false))
-            list_add(&inventory->host.search_shortfalls, "the search of the disk ran out of time");
+            list_add(&inventory->host.search_limits_hit, "the search of the disk ran out of time");
     }
     inventory_finish(inventory);
 }
 
-static void explain_error(struct survey *survey, struct linking *linking, const struct clues *clues,
-                          const char *text)
+static void explain_error(struct disk_scan *disk_scan, struct linking *linking,
+                          const struct process_summary *summary, const char *text)
 {
     struct link_error error = parse_link_error(text);
-    const char *path = error.needer ? path_join(clues->start->cwd, error.needer) : NULL;
+    const char *path = error.dependent ? path_join(summary->start->cwd, error.dependent) : NULL;
     if (starts_with(path, "/"))
-        linking_explain(linking, inventory_add_file(&survey->inventory, path), error);
+        linking_explain(linking, inventory_add_file(&disk_scan->inventory, path), error);
 }
 
-static struct linking compare_symbols(struct survey *survey)
+static struct linking compare_symbols(struct disk_scan *disk_scan)
 {
-    struct linking linking = linking_open(survey->inventory.files);
-    EACH (const struct clues, clues, survey->clues) {
-        EACH (const char, text, clues->link_errors)
-            explain_error(survey, &linking, clues, text);
-        explain_error(survey, &linking, clues, clues->last_lookup_error);
-        if (!clues->has_ended && survey->loader_may_have_given_up)
-            linking_find_unresolved(&linking, clues->files);
+    struct linking linking = linking_open(disk_scan->inventory.files);
+    EACH (const struct process_summary, summary, disk_scan->summary) {
+        EACH (const char, text, summary->link_errors)
+            explain_error(disk_scan, &linking, summary, text);
+        explain_error(disk_scan, &linking, summary, summary->last_lookup_error);
+        if (!summary->has_ended && disk_scan->loader_may_have_given_up)
+            linking_find_unresolved(&linking, summary->files);
     }
-    EACH (const struct file, program, survey->unstarted_programs)
+    EACH (const struct file, program, disk_scan->unstarted_programs)
         linking_find_unresolved(&linking, linking_reach(&linking, program));
-    struct list reach =
-        survey->checked_file ? linking_reach(&linking, survey->checked_file) : (struct list){0};
+    struct list reach = disk_scan->checked_file ? linking_reach(&linking, disk_scan->checked_file)
+                                                : (struct list){0};
     EACH (const struct file, file, reach)
         if (!family_of(file->path))
-            want_gpu_code(survey, file);
-    linking_find_gaps(&linking);
-    survey->inventory.host.symbols_compared = !linking.ran_out_of_time;
+            want_gpu_code(disk_scan, file);
+    linking_find_missing_symbols(&linking);
+    disk_scan->inventory.host.symbols_compared = !linking.ran_out_of_time;
     if (linking.ran_out_of_time)
-        list_add(&survey->inventory.host.search_shortfalls, "comparing symbols ran out of time");
+        list_add(&disk_scan->inventory.host.search_limits_hit, "comparing symbols ran out of time");
     linking_close(&linking);
     return linking;
 }
 
 /* A cold disk takes a while over a gigabyte of kernels, though only their headers are read. */
-static void read_all_gpu_code(struct survey *survey)
+static void read_all_gpu_code(struct disk_scan *disk_scan)
 {
     int64_t deadline = milliseconds_now() + GPU_CODE_MILLISECONDS;
-    EACH (struct file, file, survey->code_holders) {
+    EACH (struct file, file, disk_scan->code_holders) {
         if (milliseconds_now() < deadline)
             read_gpu_code(file);
-        if (survey->checked_file && file->gpu_code.count && !file->ptx_version)
+        if (disk_scan->checked_file && file->gpu_code.count && !file->ptx_version)
             read_compilers_cuda(file);
     }
 }
@@ -267,38 +268,38 @@ static void write_all(FILE *out, const struct record_type *type, struct list rec
         trace_write(out, type, record);
 }
 
-static struct list python_roots(const struct survey *survey)
+static struct list python_roots(const struct disk_scan *disk_scan)
 {
     struct list roots = {0};
-    EACH (const struct python, python, survey->pythons) {
+    EACH (const struct python, python, disk_scan->pythons) {
         list_add_text_once(&roots, python->site_packages);
         list_add_text_once(&roots, python->prefix);
     }
     return roots;
 }
 
-void survey_write(struct survey *survey, FILE *out)
+void disk_scan_write(struct disk_scan *disk_scan, FILE *out)
 {
-    struct inventory *inventory = &survey->inventory;
+    struct inventory *inventory = &disk_scan->inventory;
     inventory->host = read_host();
-    EACH (const struct clues, clues, survey->clues)
-        if (!clues->has_ended && survey->loader_may_have_given_up)
-            survey->depth = DEPTH_DISK;
-    if (survey->depth)
-        search_the_disk(survey);
-    bool is_thorough = survey->depth == DEPTH_DISK;
-    struct linking linking = is_thorough ? compare_symbols(survey) : (struct linking){0};
-    read_all_gpu_code(survey);
+    EACH (const struct process_summary, summary, disk_scan->summary)
+        if (!summary->has_ended && disk_scan->loader_may_have_given_up)
+            disk_scan->depth = DEPTH_DISK;
+    if (disk_scan->depth)
+        search_the_disk(disk_scan);
+    bool is_thorough = disk_scan->depth == DEPTH_DISK;
+    struct linking linking = is_thorough ? compare_symbols(disk_scan) : (struct linking){0};
+    read_all_gpu_code(disk_scan);
     struct list packages = describe_packages(&inventory->packages, inventory->files,
-                                             python_roots(survey), is_thorough);
+                                             python_roots(disk_scan), is_thorough);
     struct list dead_mounts = mounts_guard_end();
     EACH (const char, mount, dead_mounts)
-        list_add(&inventory->host.search_shortfalls, format("%s did not answer", mount));
+        list_add(&inventory->host.search_limits_hit, format("%s did not answer", mount));
     trace_write(out, &HOST_RECORD, &inventory->host);
-    write_all(out, &FOLDER_RECORD, inventory->folders);
+    write_all(out, &DIRECTORY_RECORD, inventory->dirs);
     write_all(out, &FILE_RECORD, inventory->files);
     write_all(out, &CACHE_RECORD, inventory->cache_entries);
     write_all(out, &PACKAGE_RECORD, packages);
-    write_all(out, &GAP_RECORD, linking.gaps);
+    write_all(out, &MISSING_SYMBOL_RECORD, linking.gaps);
     write_all(out, &SYMBOL_RECORD, linking.symbols);
 }

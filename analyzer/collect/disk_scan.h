@@ -7,11 +7,11 @@
 #include "collect/process_summary.h"
 
 /* A zeroed struct is ready. */
-struct survey {
+struct disk_scan {
     struct inventory inventory;
     struct table looked_at; /* so that a thousand like processes cost one look */
     enum depth depth;       /* the most that any process calls for */
-    struct list clues;      /* of each process that calls for any, less repeats */
+    struct list summary;    /* of each process that calls for any, less repeats */
     struct list bystanders; /* a start for each LD_LIBRARY_PATH, which a child may have lost */
     struct list pythons, unstarted_programs;
     struct list code_holders; /* files whose GPU code may matter */
@@ -20,18 +20,18 @@ struct survey {
 };
 
 /* `python` may be NULL. */
-void survey_add_process(struct survey *survey, const struct clues *clues,
-                        const struct python *python);
+void disk_scan_add_process(struct disk_scan *disk_scan, const struct process_summary *summary,
+                           const struct python *python);
 
 /* A program whose own libraries are missing dies before the shim can say anything. */
-void survey_add_unstarted_program(struct survey *survey, const char *program,
-                                  struct list environment, const char *cwd);
+void disk_scan_add_unstarted_program(struct disk_scan *disk_scan, const char *program,
+                                     struct list environment, const char *cwd);
 
 /* The same for the file of a check, which may be a library. */
-void survey_add_checked_file(struct survey *survey, const struct check *check,
-                             bool must_have_all_symbols);
+void disk_scan_add_checked_file(struct disk_scan *disk_scan, const struct check *check,
+                                bool must_have_all_symbols);
 
 /* Searches the disk, ends the guard on mounts, and writes the facts. */
-void survey_write(struct survey *survey, FILE *out);
+void disk_scan_write(struct disk_scan *disk_scan, FILE *out);
 
 #endif

@@ -12,7 +12,7 @@
 /* "python3.11", from the name of the real program. */
 static const char *versioned_python(const struct event *start)
 {
-    const char *name = path_name(start->program);
+    const char *name = path_basename(start->program);
     return contains(name, ".") ? name : "python3*";
 }
 
@@ -21,12 +21,12 @@ static const char *installer_of(const char *prefix, const char *site_packages)
     bool has_pip = site_packages && exists(path_join(site_packages, "pip"));
     if (!has_pip && contains(read_file(path_join(prefix, "pyvenv.cfg"), NULL), "\nuv = "))
         return "uv";
-    return is_folder(path_join(prefix, "conda-meta")) ? "conda" : "pip";
+    return is_dir(path_join(prefix, "conda-meta")) ? "conda" : "pip";
 }
 
 struct python *python_of(const struct event *start, const char *argv0)
 {
-    if (!start->program || !starts_with(path_name(start->program), "python"))
+    if (!start->program || !starts_with(path_basename(start->program), "python"))
         return NULL;
     /* A virtual environment shows only in the path that was run: /proc has it resolved. Under a
      * #! line that path is argv[0], and after a search of PATH it is the one given to exec. */
@@ -34,7 +34,7 @@ struct python *python_of(const struct event *start, const char *argv0)
     const char *interpreter = path_join(start->cwd, as_run);
     if (!equal(real_path(interpreter), start->program))
         interpreter = start->program;
-    const char *prefix = or_else(real_path(path_folder(path_folder(interpreter))), "/");
+    const char *prefix = or_else(real_path(path_dirname(path_dirname(interpreter))), "/");
     const char *python = versioned_python(start);
     struct list sites = paths_matching(prefix, format("lib*/%s/site-packages", python));
     list_add_all(&sites, paths_matching(prefix, format("local/lib/%s/dist-packages", python)));
@@ -44,40 +44,40 @@ struct python *python_of(const struct event *start, const char *argv0)
                .tool = conda_tool_of(prefix));
 }
 
-void add_matching(struct list *folders, const char *root, const char *patterns)
+void add_matching(struct list *dirs, const char *root, const char *patterns)
 {
     struct list each = split(root && *root == '/' ? patterns : NULL, " ");
     EACH (const char, pattern, each)
-        list_add_all(folders, paths_matching(root, pattern));
+        list_add_all(dirs, paths_matching(root, pattern));
 }
 
-void add_prefix_places(struct list *folders, const char *prefix)
+void add_prefix_places(struct list *dirs, const char *prefix)
 {
     /* NVIDIA calls Arm servers sbsa. */
     const char *server = ELF_MACHINE == EM_AARCH64 ? " targets/sbsa-linux/lib" : "";
-    add_matching(folders, prefix,
+    add_matching(dirs, prefix,
                  format("lib lib64 lib/" MULTIARCH " targets/" CPU_NAME
                         "-linux/lib extras/CUPTI/lib64%s",
                         server));
 }
 
-void add_site_packages_places(struct list *folders, const char *site_packages)
+void add_site_packages_places(struct list *dirs, const char *site_packages)
 {
-    add_matching(folders, site_packages,
+    add_matching(dirs, site_packages,
                  "nvidia/*/lib nvidia/*/lib64 */lib */lib64 */libs *.libs *_libs */.libs "
                  "nvidia/*/nvvm/lib64 triton/backends/*/lib triton/backends/*/lib/*");
 }
 
-static void add_sites_under(struct list *folders, const char *root, const char *patterns)
+static void add_sites_under(struct list *dirs, const char *root, const char *patterns)
 {
     struct list sites = {0};
     add_matching(&sites, root, patterns);
     EACH (const char, site, sites)
-        add_site_packages_places(folders, site);
+        add_site_packages_places(dirs, site);
 }
 
-/* Import statements in these files name no folder, and so add nothing. */
-static void add_sites_of_pth_files(struct list *folders, const char *site_packages)
+/* Import statements in these files name no directory, and so add nothing. */
+static void add_sites_of_pth_files(struct list *dirs, const char *site_packages)
 {
     struct list files = {0};
     add_matching(&files, site_packages, "*.pth");
@@ -85,25 +85,25 @@ static void add_sites_of_pth_files(struct list *folders, const char *site_packag
         struct list lines = split(read_file(file, NULL), "\r\n");
         EACH (const char, line, lines)
             if (*line)
-                add_site_packages_places(folders, path_join(site_packages, line));
+                add_site_packages_places(dirs, path_join(site_packages, line));
     }
 }
 
-void add_python_places(struct list *folders, const struct python *python)
+void add_python_places(struct list *dirs, const struct python *python)
 {
-    add_site_packages_places(folders, python->site_packages);
-    add_sites_of_pth_files(folders, python->site_packages);
-    add_prefix_places(folders, python->prefix);
-    add_sites_under(folders, python->prefix, "lib64/python3*/site-packages");
-    add_sites_under(folders, getenv("HOME"), ".local/lib*/python3*/site-packages");
-    add_sites_under(folders, getenv("PYTHONUSERBASE"), "lib*/python3*/site-packages");
+    add_site_packages_places(dirs, python->site_packages);
+    add_sites_of_pth_files(dirs, python->site_packages);
+    add_prefix_places(dirs, python->prefix);
+    add_sites_under(dirs, python->prefix, "lib64/python3*/site-packages");
+    add_sites_under(dirs, getenv("HOME"), ".local/lib*/python3*/site-packages");
+    add_sites_under(dirs, getenv("PYTHONUSERBASE"), "lib*/python3*/site-packages");
     /* A virtual environment may see the packages of the Python that it was made from. */
-    const char *base = path_folder(path_folder(or_else(real_path(python->interpreter), "/")));
-    add_sites_under(folders, base, "lib*/python3*/*-packages local/lib/python3*/*-packages");
-    add_prefix_places(folders, base);
+    const char *base = path_dirname(path_dirname(or_else(real_path(python->interpreter), "/")));
+    add_sites_under(dirs, base, "lib*/python3*/*-packages local/lib/python3*/*-packages");
+    add_prefix_places(dirs, base);
 }
 
-void add_installations_under(struct list *folders, const char *root)
+void add_installations_under(struct list *dirs, const char *root)
 {
     struct list prefixes = {0};
     /* NVIDIA's archives, and a module tree's NAME/VERSION. */
@@ -113,27 +113,27 @@ void add_installations_under(struct list *folders, const char *root)
         "[cC][uU][dD][aA]*/*[0-9]* [cC][uU][dD][nN][nN]*/*[0-9]* [nN][cC][cC][lL]*/*[0-9]* "
         "[cC][uU][dD][nN][nN]*/cuda");
     EACH (const char, prefix, prefixes)
-        add_prefix_places(folders, prefix);
+        add_prefix_places(dirs, prefix);
 }
 
-void add_environment_places(struct list *folders, struct list environment, const char *cwd)
+void add_environment_places(struct list *dirs, struct list environment, const char *cwd)
 {
     struct list names = split("VIRTUAL_ENV CONDA_PREFIX CUDA_HOME CUDA_PATH CUDA_ROOT CUDNN_HOME "
                               "CUDNN_PATH",
                               " ");
     EACH (const char, name, names) {
-        add_prefix_places(folders, variable_in(environment, name));
-        add_sites_under(folders, variable_in(environment, name), "lib/python3*/site-packages");
+        add_prefix_places(dirs, variable_in(environment, name));
+        add_sites_under(dirs, variable_in(environment, name), "lib/python3*/site-packages");
     }
     struct list python_path = split(variable_in(environment, "PYTHONPATH"), ":");
     EACH (const char, entry, python_path)
-        add_site_packages_places(folders, path_join(cwd, entry));
-    add_matching(folders, cwd, "lib lib64 libs");
-    list_add(folders, cwd);
+        add_site_packages_places(dirs, path_join(cwd, entry));
+    add_matching(dirs, cwd, "lib lib64 libs");
+    list_add(dirs, cwd);
 }
 
-/* These are read from our own environment and not recorded, since only the folders matter. */
-static void add_own_environment_places(struct list *folders)
+/* These are read from our own environment and not recorded, since only the directories matter. */
+static void add_own_environment_places(struct list *dirs)
 {
     struct list names =
         split("CUDA_DIR CUDA_TOOLKIT_ROOT_DIR CUDNN_DIR CUDNN_ROOT NCCL_HOME NCCL_ROOT "
@@ -143,40 +143,40 @@ static void add_own_environment_places(struct list *folders)
     struct list programs = split(getenv("PATH"), ":");
     struct list modules = split(getenv("MODULEPATH"), ":");
     EACH (const char, name, names)
-        add_prefix_places(folders, getenv(name));
-    EACH (const char, folder, link_path)
-        list_add(folders, *folder == '/' ? folder : NULL);
-    EACH (const char, folder, programs)
-        if (*folder == '/' && exists(path_join(folder, "nvcc")))
-            add_prefix_places(folders, path_folder(folder));
+        add_prefix_places(dirs, getenv(name));
+    EACH (const char, dir, link_path)
+        list_add(dirs, *dir == '/' ? dir : NULL);
+    EACH (const char, dir, programs)
+        if (*dir == '/' && exists(path_join(dir, "nvcc")))
+            add_prefix_places(dirs, path_dirname(dir));
     /* Software lies beside its module files, as TREE/software to TREE/modules/all. */
-    EACH (const char, folder, modules) {
+    EACH (const char, dir, modules) {
         struct list roots = {0};
-        add_matching(&roots, folder, ".. ../software ../apps ../.. ../../software ../../apps");
+        add_matching(&roots, dir, ".. ../software ../apps ../.. ../../software ../../apps");
         EACH (const char, root, roots)
-            add_installations_under(folders, root);
+            add_installations_under(dirs, root);
     }
-    add_installations_under(folders, getenv("HOME"));
-    add_matching(folders, getenv("HOME"), ".local/lib lib .cupy/cuda_lib/*/*/*/lib*");
+    add_installations_under(dirs, getenv("HOME"));
+    add_matching(dirs, getenv("HOME"), ".local/lib lib .cupy/cuda_lib/*/*/*/lib*");
 }
 
-void add_machine_places(struct list *folders)
+void add_machine_places(struct list *dirs)
 {
     struct list roots = {0};
     struct list prefixes = {0};
-    add_own_environment_places(folders);
+    add_own_environment_places(dirs);
     add_matching(&roots, "/",
                  "usr/local opt usr/lib opt/nvidia apps software sw opt/apps opt/software "
                  "usr/local/apps share/apps cm/shared/apps opt/spack/opt/spack/* "
                  "opt/spack/opt/spack/*/*");
     EACH (const char, root, roots)
-        add_installations_under(folders, root);
+        add_installations_under(dirs, root);
     add_matching(&prefixes, "/",
                  "usr/local usr/local/nvidia opt/* opt/nvidia/hpc_sdk/*/*/cuda/* "
                  "opt/nvidia/hpc_sdk/*/*/math_libs/*");
     EACH (const char, prefix, prefixes)
-        add_prefix_places(folders, prefix);
-    add_matching(folders, "/",
+        add_prefix_places(dirs, prefix);
+    add_matching(dirs, "/",
                  "usr/lib/wsl/lib .singularity.d/libs run/opengl-driver/lib usr/lib64 "
                  "usr/lib/" MULTIARCH "/nvidia/current usr/lib/" MULTIARCH
                  "/nvidia usr/lib/" MULTIARCH "/tegra usr/lib/" MULTIARCH "/libcu*/*");

@@ -7,15 +7,15 @@
 /* The environment of a Python process; NULL for any other program. argv0 may be NULL. */
 struct python *python_of(const struct event *start, const char *argv0);
 
-/* Each adds folders to the list. */
-void add_python_places(struct list *folders, const struct python *python);
-void add_site_packages_places(struct list *folders, const char *site_packages);
-void add_environment_places(struct list *folders, struct list environment, const char *cwd);
-void add_machine_places(struct list *folders);
-/* The library folders of one installation, and of each of NVIDIA's under a root. */
-void add_prefix_places(struct list *folders, const char *prefix);
-void add_installations_under(struct list *folders, const char *root);
+/* Each adds directories to the list. */
+void add_python_places(struct list *dirs, const struct python *python);
+void add_site_packages_places(struct list *dirs, const char *site_packages);
+void add_environment_places(struct list *dirs, struct list environment, const char *cwd);
+void add_machine_places(struct list *dirs);
+/* The library directories of one installation, and of each of NVIDIA's under a root. */
+void add_prefix_places(struct list *dirs, const char *prefix);
+void add_installations_under(struct list *dirs, const char *root);
 /* `patterns` has spaces between them. A root that is NULL or relative adds nothing. */
-void add_matching(struct list *folders, const char *root, const char *patterns);
+void add_matching(struct list *dirs, const char *root, const char *patterns);
 
 #endif

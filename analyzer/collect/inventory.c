@@ -14,57 +14,57 @@
 #include "os/fs.h"
 #include "os/mounts.h"
 
-enum { MOST_UNREADABLE_NAMED = 3, MOST_PLACES = 20000 };
+enum { MAX_UNREADABLE_NAMED = 3, MAX_PLACES = 20000 };
 
 struct place_listing {
-    const char *folder;
+    const char *dir;
     struct list libraries;
     bool is_listed, is_unreadable;
 };
 
-static const char *resolve_folder(struct inventory *inventory, const char *path)
+static const char *resolve_dir(struct inventory *inventory, const char *path)
 {
-    struct folder *folder = table_get(&inventory->folders_by_path, path);
-    if (!folder) {
-        folder = NEW(struct folder, path, is_folder(path) ? real_path(path) : NULL);
-        table_set(&inventory->folders_by_path, path, folder);
-        if (!equal(folder->path, folder->real))
-            list_add(&inventory->folders, folder);
+    struct directory *dir = table_get(&inventory->dirs_by_path, path);
+    if (!dir) {
+        dir = NEW(struct directory, path, is_dir(path) ? real_path(path) : NULL);
+        table_set(&inventory->dirs_by_path, path, dir);
+        if (!equal(dir->path, dir->real))
+            list_add(&inventory->dirs, dir);
     }
-    return folder->real;
+    return dir->real;
 }
 
 static void add_place(struct inventory *inventory, const char *path)
 {
-    const char *real = resolve_folder(inventory, path);
+    const char *real = resolve_dir(inventory, path);
     if (!real || table_get(&inventory->places_by_path, real))
         return;
-    const struct place_listing *place = NEW(struct place_listing, .folder = real);
+    const struct place_listing *place = NEW(struct place_listing, .dir = real);
     table_set(&inventory->places_by_path, real, place);
     list_add(&inventory->places, place);
 }
 
-void inventory_add_places(struct inventory *inventory, struct list folders)
+void inventory_add_places(struct inventory *inventory, struct list dirs)
 {
-    EACH (const char, folder, folders)
-        if (inventory->places.count < MOST_PLACES && is_folder(folder))
-            add_place(inventory, folder);
+    EACH (const char, dir, dirs)
+        if (inventory->places.count < MAX_PLACES && is_dir(dir))
+            add_place(inventory, dir);
 }
 
-void inventory_add_search_path(struct inventory *inventory, struct list folders)
+void inventory_add_search_path(struct inventory *inventory, struct list dirs)
 {
-    EACH (const char, folder, folders) {
-        if (table_get(&inventory->searched_by_path, folder))
+    EACH (const char, dir, dirs) {
+        if (table_get(&inventory->searched_by_path, dir))
             continue;
-        table_set(&inventory->searched_by_path, folder, folder);
-        add_place(inventory, folder);
-        if (!resolve_folder(inventory, folder))
+        table_set(&inventory->searched_by_path, dir, dir);
+        add_place(inventory, dir);
+        if (!resolve_dir(inventory, dir))
             continue;
-        EACH (const char, subfolder, inventory->host.hwcaps) {
-            const char *path = path_join(resolve_folder(inventory, folder), subfolder);
-            if (is_folder(path)) {
+        EACH (const char, subdir, inventory->host.hwcaps) {
+            const char *path = path_join(resolve_dir(inventory, dir), subdir);
+            if (is_dir(path)) {
                 add_place(inventory, path);
-                list_add_once(&inventory->hwcaps_present, subfolder);
+                list_add_once(&inventory->hwcaps_present, subdir);
             }
         }
     }
@@ -87,10 +87,10 @@ static void note_hard_link(struct inventory *inventory, struct file *file, int d
 static struct file *read_file_once(struct inventory *inventory, const char *path)
 {
     struct stat status;
-    const char *folder = resolve_folder(inventory, path_folder(path));
-    if (!folder)
+    const char *dir = resolve_dir(inventory, path_dirname(path));
+    if (!dir)
         return NULL;
-    path = path_join(folder, path_name(path));
+    path = path_join(dir, path_basename(path));
     struct file *file = table_get(&inventory->files_by_path, path);
     if (file || !may_touch(path) || lstat(path, &status) != 0)
         return file;
@@ -119,9 +119,9 @@ struct file *inventory_add_file(struct inventory *inventory, const char *path)
 
 void inventory_add_name(struct inventory *inventory, const char *name)
 {
-    if (!table_get(&inventory->names, path_name(name)))
-        list_add(&inventory->name_list, path_name(name));
-    table_set(&inventory->names, path_name(name), name);
+    if (!table_get(&inventory->names, path_basename(name)))
+        list_add(&inventory->name_list, path_basename(name));
+    table_set(&inventory->names, path_basename(name), name);
 }
 
 void inventory_want(struct inventory *inventory, const char *name)
@@ -150,13 +150,13 @@ static void follow_file(struct inventory *inventory, const struct file *file)
         else
             inventory_add_name(inventory, needed);
     }
-    EACH (const char, cwd, inventory->working_folders) {
+    EACH (const char, cwd, inventory->working_dirs) {
         search.cwd = cwd;
-        inventory_add_search_path(inventory, baked_in_folders(&search, file, baked_in));
+        inventory_add_search_path(inventory, baked_in_dirs(&search, file, baked_in));
     }
     if (family_of(file->path)) {
-        add_place(inventory, path_folder(file->path));
-        add_place(inventory, path_folder(or_else(file->real, file->path)));
+        add_place(inventory, path_dirname(file->path));
+        add_place(inventory, path_dirname(or_else(file->real, file->path)));
     }
 }
 
@@ -167,18 +167,18 @@ static bool looks_like_a_library(const char *name)
 
 static void search_place(struct inventory *inventory, struct place_listing *place)
 {
-    struct list names = place->is_listed ? (struct list){0} : names_in(place->folder);
+    struct list names = place->is_listed ? (struct list){0} : names_in(place->dir);
     if (!place->is_listed && !names.count)
-        place->is_unreadable = may_touch(place->folder) && access(place->folder, R_OK) != 0;
+        place->is_unreadable = may_touch(place->dir) && access(place->dir, R_OK) != 0;
     place->is_listed = true;
     EACH (const char, name, names)
         if (looks_like_a_library(name) || table_get(&inventory->names, name))
             list_add(&place->libraries, name);
-    /* The loader needs no leave to list a folder, since it knows the name. */
+    /* The loader needs no leave to list a directory, since it knows the name. */
     struct list candidates = place->is_unreadable ? inventory->name_list : place->libraries;
     EACH (const char, name, candidates)
         if (is_wanted(inventory, name))
-            inventory_add_file(inventory, path_join(place->folder, name));
+            inventory_add_file(inventory, path_join(place->dir, name));
 }
 
 void inventory_search(struct inventory *inventory)
@@ -206,13 +206,13 @@ void inventory_finish(struct inventory *inventory)
     struct host *host = &inventory->host;
     struct list hwcaps = {0};
     size_t unreadable = 0;
-    EACH (const char, subfolder, host->hwcaps)
-        list_add(&hwcaps, list_has(inventory->hwcaps_present, subfolder) ? subfolder : NULL);
+    EACH (const char, subdir, host->hwcaps)
+        list_add(&hwcaps, list_has(inventory->hwcaps_present, subdir) ? subdir : NULL);
     host->hwcaps = hwcaps;
-    host->folders_searched = (int64_t)inventory->places.count;
+    host->dirs_searched = (int64_t)inventory->places.count;
     EACH (const struct place_listing, place, inventory->places)
-        if (place->is_unreadable && unreadable++ < MOST_UNREADABLE_NAMED)
-            list_add(&host->search_shortfalls, format("%s cannot be read", place->folder));
-    if (inventory->places.count >= MOST_PLACES)
-        list_add(&host->search_shortfalls, "there were too many folders to search");
+        if (place->is_unreadable && unreadable++ < MAX_UNREADABLE_NAMED)
+            list_add(&host->search_limits_hit, format("%s cannot be read", place->dir));
+    if (inventory->places.count >= MAX_PLACES)
+        list_add(&host->search_limits_hit, "there were too many folders to search");
 }

@@ -9,10 +9,10 @@
 /* A zeroed struct is ready. */
 struct inventory {
     struct host host;
-    struct list working_folders;               /* what a relative RPATH may have meant */
-    struct list folders, files, cache_entries; /* records, in the order found */
-    struct list places;                        /* real folders to look in */
-    struct table folders_by_path, files_by_path, places_by_path, files_by_inode, searched_by_path;
+    struct list working_dirs;               /* what a relative RPATH may have meant */
+    struct list dirs, files, cache_entries; /* records, in the order found */
+    struct list places;                     /* real directories to look in */
+    struct table dirs_by_path, files_by_path, places_by_path, files_by_inode, searched_by_path;
     struct table names, stems; /* what to look for there */
     struct list families, name_list;
     size_t files_followed;
@@ -23,10 +23,11 @@ struct inventory {
 
 /* Paths are absolute. A file that does not exist gives NULL. */
 struct file *inventory_add_file(struct inventory *inventory, const char *path);
-void inventory_add_places(struct inventory *inventory, struct list folders);
-/* For folders that the loader searches: with their hwcaps, and a record of those that are absent.
+void inventory_add_places(struct inventory *inventory, struct list dirs);
+/* For directories that the loader searches: with their hwcaps, and a record of those that are
+ * absent.
  */
-void inventory_add_search_path(struct inventory *inventory, struct list folders);
+void inventory_add_search_path(struct inventory *inventory, struct list dirs);
 
 /* Look for files of exactly this name. */
 void inventory_add_name(struct inventory *inventory, const char *name);

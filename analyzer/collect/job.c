@@ -15,7 +15,7 @@
 #include "nvidia/libraries.h"
 #include "os/fs.h"
 
-enum { MOST_ARGUMENTS = 24 };
+enum { MAX_ARGUMENTS = 24 };
 
 /* setproctitle writes over what /proc shows. */
 static bool has_variables(const struct running *process)
@@ -70,7 +70,7 @@ static bool is_nvidias(const char *path)
 
 static bool is_the_shim(const char *path)
 {
-    return equal(path_name(path), SHIM_NAME);
+    return equal(path_basename(path), SHIM_NAME);
 }
 
 /* What was asked for may be only the tool that started the container. */
@@ -155,7 +155,7 @@ static void write_start(FILE *out, const struct job *job, const struct running *
     raw_number(out, "ranks", rank.count);
     raw_items(out, "env", env);
     raw_end(out);
-    argv.count = argv.count > MOST_ARGUMENTS ? MOST_ARGUMENTS : argv.count;
+    argv.count = argv.count > MAX_ARGUMENTS ? MAX_ARGUMENTS : argv.count;
     raw_begin(out, "arguments");
     raw_number(out, "time", process->status.started);
     raw_items(out, "argv", argv);
@@ -206,44 +206,44 @@ static struct stream *made_up_stream(const struct job *job, const struct running
 }
 
 /* As the shim chooses among them. */
-static struct list events_folders_of(const struct running *process)
+static struct list events_dirs_of(const struct running *process)
 {
-    struct list folders = {0};
+    struct list dirs = {0};
     const char *named = or_else(variable_in(process->env, LENT_FOLDER_VARIABLE),
                                 variable_in(process->env, EVENTS_FOLDER_VARIABLE));
     const char *state =
         or_else(variable_in(process->env, "XDG_STATE_HOME"), getenv("XDG_STATE_HOME"));
     const char *home = or_else(variable_in(process->env, "HOME"), getenv("HOME"));
-    list_add(&folders, named && *named ? path_join(process->cwd, named) : NULL);
+    list_add(&dirs, named && *named ? path_join(process->cwd, named) : NULL);
     /* One that it set itself does not show in /proc, but a cudawhy that it starts has it. */
-    list_add(&folders, starts_with(getenv(EVENTS_FOLDER_VARIABLE), "/")
-                           ? getenv(EVENTS_FOLDER_VARIABLE)
-                           : NULL);
-    list_add(&folders, state ? format("%s" STATE_UNDER_XDG BARE_EVENTS_FOLDER, state) : NULL);
-    list_add(&folders, home ? format("%s" STATE_UNDER_HOME BARE_EVENTS_FOLDER, home) : NULL);
-    list_add(&folders, format(STATE_BEFORE_UID "%ld" BARE_EVENTS_FOLDER, process->uid));
-    return folders;
+    list_add(&dirs, starts_with(getenv(EVENTS_FOLDER_VARIABLE), "/")
+                        ? getenv(EVENTS_FOLDER_VARIABLE)
+                        : NULL);
+    list_add(&dirs, state ? format("%s" STATE_UNDER_XDG BARE_EVENTS_FOLDER, state) : NULL);
+    list_add(&dirs, home ? format("%s" STATE_UNDER_HOME BARE_EVENTS_FOLDER, home) : NULL);
+    list_add(&dirs, format(STATE_BEFORE_UID "%ld" BARE_EVENTS_FOLDER, process->uid));
+    return dirs;
 }
 
 struct shelves {
-    struct table by_folder;
+    struct table by_dir;
     struct list streams;
 };
 
 static struct stream *recorded_stream(struct shelves *shelves, const struct running *process)
 {
-    struct list folders = events_folders_of(process);
+    struct list dirs = events_dirs_of(process);
     struct stream *latest = NULL;
-    EACH (const char, folder, folders) {
-        struct streams *streams = table_get(&shelves->by_folder, folder);
+    EACH (const char, dir, dirs) {
+        struct streams *streams = table_get(&shelves->by_dir, dir);
         if (!streams) {
-            table_set(&shelves->by_folder, folder, streams = NEW(struct streams, 0));
-            streams_read(folder, streams);
+            table_set(&shelves->by_dir, dir, streams = NEW(struct streams, 0));
+            streams_read(dir, streams);
             list_add_all(&shelves->streams, streams->all);
         }
         EACH (struct stream, stream, streams->all)
             if (stream->start->pid == process->inner_pid &&
-                stream->start->started > process->status.started - SAME_MOMENT &&
+                stream->start->started > process->status.started - START_TIME_TOLERANCE_US &&
                 equal(stream->origin->start->program, process->program))
                 latest = stream;
         if (latest)
@@ -310,6 +310,6 @@ struct streams enter_job(struct job *job)
     add_relatives(&streams.all, shelves.streams);
     list_sort(&streams.all, compare_starts);
     if (job->since)
-        streams.all = without_bygones(streams.all, job->since);
+        streams.all = without_exited_processes(streams.all, job->since);
     return streams;
 }

@@ -31,7 +31,7 @@ static void add_copy(struct linking *linking, const char *name, const struct lib
 
 static struct list copies_of(const struct linking *linking, const char *name)
 {
-    const struct list *copies = table_get(&linking->by_name, path_name(name));
+    const struct list *copies = table_get(&linking->by_name, path_basename(name));
     return copies ? *copies : (struct list){0};
 }
 
@@ -65,7 +65,7 @@ struct linking linking_open(struct list files)
         if (file->problem || !file->real || (!library && !(library = open_library(&linking, file))))
             continue;
         list_add_text_once(&library->paths, file->real);
-        add_copy(&linking, path_name(file->path), library);
+        add_copy(&linking, path_basename(file->path), library);
         add_copy(&linking, soname_of(file), library);
     }
     return linking;
@@ -121,12 +121,12 @@ static size_t telling_prefix(const char *name)
     return (size_t)(number - name) + strspn(number, "0123456789") + (length > 0 ? length : 0);
 }
 
-static void guess_library(struct symbol *symbol, const struct library *needer,
+static void guess_library(struct symbol *symbol, const struct library *dependent,
                           struct list libraries)
 {
     struct likeness best = {.shared = telling_prefix(symbol->name) - 1};
     EACH (const struct library, library, libraries) {
-        if (library == needer || library_is_glibcs(library->file->path))
+        if (library == dependent || library_is_glibcs(library->file->path))
             continue;
         struct likeness likeness = elf_symbols_most_like(library->symbols, symbol->name);
         if (likeness.shared > best.shared) {
@@ -139,15 +139,15 @@ static void guess_library(struct symbol *symbol, const struct library *needer,
         symbol->similar = kept(best.symbol);
 }
 
-static void add_symbol(struct linking *linking, const struct library *needer, const char *path,
+static void add_symbol(struct linking *linking, const struct library *dependent, const char *path,
                        struct import import)
 {
     EACH (const struct symbol, known, linking->symbols)
-        if (equal(known->name, import.symbol) && equal(known->needer, path))
+        if (equal(known->name, import.symbol) && equal(known->dependent, path))
             return;
-    struct symbol *symbol = NEW(struct symbol, .name = kept(import.symbol), .needer = path,
+    struct symbol *symbol = NEW(struct symbol, .name = kept(import.symbol), .dependent = path,
                                 .version = kept(import.version));
-    struct list reach = reach_of(linking, needer);
+    struct list reach = reach_of(linking, dependent);
     EACH (const struct library, library, linking->libraries) {
         if (!elf_symbols_define(library->symbols, import.symbol, import.version))
             continue;
@@ -156,26 +156,26 @@ static void add_symbol(struct linking *linking, const struct library *needer, co
             symbol->expected_in = soname_of(library->file);
     }
     if (!symbol->expected_in)
-        guess_library(symbol, needer, reach);
+        guess_library(symbol, dependent, reach);
     /* An extension may leave it to its framework to have loaded the library. */
     if (!symbol->expected_in && starts_with(symbol->name, "_Z"))
-        guess_library(symbol, needer, linking->libraries);
+        guess_library(symbol, dependent, linking->libraries);
     symbol->expected_in = or_else(kept(import.library), symbol->expected_in);
     list_add(&linking->symbols, symbol);
 }
 
-void linking_explain(struct linking *linking, const struct file *needer, struct link_error error)
+void linking_explain(struct linking *linking, const struct file *dependent, struct link_error error)
 {
-    const struct library *library = library_of(linking, needer);
+    const struct library *library = library_of(linking, dependent);
     if (!library || !error.symbol || !has_time(linking))
         return;
-    struct import found = {error.symbol, error.version, soname_of(needer)};
+    struct import found = {error.symbol, error.version, soname_of(dependent)};
     struct list imports = elf_symbols_imports(library->symbols);
     /* What it does not import was looked for in it, by dlsym. */
     EACH (const struct import, import, imports)
         if (equal(import->symbol, error.symbol))
             found = *import;
-    add_symbol(linking, library, needer->real, found);
+    add_symbol(linking, library, dependent->real, found);
 }
 
 static bool is_defined_in_any(struct list libraries, const struct import *import)
@@ -207,7 +207,7 @@ void linking_find_unresolved(struct linking *linking, struct list files)
 
 /* One DT_NEEDED entry, and what is worked out once for its thousands of imports. */
 struct dependency {
-    const struct library *needer;
+    const struct library *dependent;
     const char *name;
     struct list copies;
     bool is_glibcs, is_nvidias;
@@ -217,7 +217,7 @@ struct dependency {
 static bool comes_from_elsewhere(const struct linking *linking, const struct dependency *dependency,
                                  const struct library *copy, const struct import *import)
 {
-    const struct file *neighbours[] = {dependency->needer->file, copy->file};
+    const struct file *neighbours[] = {dependency->dependent->file, copy->file};
     for (size_t i = 0; i < COUNT_OF(neighbours); i++)
         EACH (const char, other, neighbours[i]->needed)
             if (!equal(other, dependency->name) &&
@@ -273,18 +273,18 @@ static void find_gap(struct linking *linking, const struct dependency *dependenc
             lacking = import;
     if (!lacking)
         return;
-    EACH (const char, needer, dependency->needer->paths)
+    EACH (const char, dependent, dependency->dependent->paths)
         EACH (const char, path, copy->paths)
-            list_add(&linking->gaps,
-                     NEW(struct gap, needer, path, kept(lacking->symbol), kept(lacking->version)));
+            list_add(&linking->gaps, NEW(struct missing_symbol, dependent, path,
+                                         kept(lacking->symbol), kept(lacking->version)));
 }
 
-void linking_find_gaps(struct linking *linking)
+void linking_find_missing_symbols(struct linking *linking)
 {
-    EACH (const struct library, needer, linking->libraries) {
-        struct list imports = elf_symbols_imports(needer->symbols);
-        EACH (const char, name, needer->file->needed) {
-            struct dependency dependency = {needer, name, copies_of(linking, name),
+    EACH (const struct library, dependent, linking->libraries) {
+        struct list imports = elf_symbols_imports(dependent->symbols);
+        EACH (const char, name, dependent->file->needed) {
+            struct dependency dependency = {dependent, name, copies_of(linking, name),
                                             library_is_glibcs(name), family_of(name) != NULL};
             EACH (const struct library, copy, dependency.copies)
                 if (has_time(linking))

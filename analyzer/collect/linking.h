@@ -19,7 +19,8 @@ struct linking linking_open(struct list files);
 void linking_close(struct linking *linking);
 
 /* Adds a symbol record for one that the loader or dlsym did not find. */
-void linking_explain(struct linking *linking, const struct file *needer, struct link_error error);
+void linking_explain(struct linking *linking, const struct file *dependent,
+                     struct link_error error);
 
 /* The same for each file that imports something which none of these files has. The loader's own
  * words go to stderr, where we do not see them, when it ends a process over a symbol. */
@@ -29,6 +30,6 @@ void linking_find_unresolved(struct linking *linking, struct list files);
 struct list linking_reach(const struct linking *linking, const struct file *program);
 
 /* Adds a gap record for each file and each copy of one of its libraries that would not do. */
-void linking_find_gaps(struct linking *linking);
+void linking_find_missing_symbols(struct linking *linking);
 
 #endif

@@ -10,173 +10,176 @@
 #include "nvidia/statuses.h"
 #include "os/fs.h"
 
-static void deepen(struct clues *clues, enum depth depth)
+static void deepen(struct process_summary *summary, enum depth depth)
 {
-    clues->depth = depth > clues->depth ? depth : clues->depth;
+    summary->depth = depth > summary->depth ? depth : summary->depth;
 }
 
-static struct file *file_numbered(const struct clues *clues, int64_t id)
+static struct file *file_numbered(const struct process_summary *summary, int64_t id)
 {
-    return table_get_number(&clues->files_by_id, id);
+    return table_get_number(&summary->files_by_id, id);
 }
 
-static void note_map(struct clues *clues, struct inventory *inventory, const struct event *event)
+static void note_map(struct process_summary *summary, struct inventory *inventory,
+                     const struct event *event)
 {
-    const char *path = path_of_map(event, clues->start->program);
+    const char *path = path_of_map(event, summary->start->program);
     struct file *file =
         starts_with(path, "/")
             ? inventory_add_file(inventory, contains(path, "/./") || contains(path, "//")
                                                 ? path_join(NULL, path)
                                                 : path)
             : NULL;
-    table_set(&clues->files_by_id, format("%ld", event->object), file);
-    list_add(&clues->files, file);
+    table_set(&summary->files_by_id, format("%ld", event->object), file);
+    list_add(&summary->files, file);
     if (!family_of(event->path))
         return;
-    deepen(clues, DEPTH_SEARCH_PATHS);
+    deepen(summary, DEPTH_SEARCH_PATHS);
     size_t kept = 0;
-    EACH (struct event, attempt, clues->unanswered)
+    EACH (struct event, attempt, summary->unanswered)
         if (!equal(library_stem(attempt->name), library_stem(event->path)))
-            clues->unanswered.items[kept++] = attempt;
-    clues->unanswered.count = kept;
+            summary->unanswered.items[kept++] = attempt;
+    summary->unanswered.count = kept;
 }
 
-static bool has_mapped(const struct clues *clues, const char *name)
+static bool has_mapped(const struct process_summary *summary, const char *name)
 {
-    EACH (const struct file, file, clues->files)
+    EACH (const struct file, file, summary->files)
         if (family_of(file->path) && equal(library_stem(file->path), library_stem(name)))
             return true;
     return false;
 }
 
-static void note_dlopen(struct clues *clues, struct inventory *inventory, const struct event *event)
+static void note_dlopen(struct process_summary *summary, struct inventory *inventory,
+                        const struct event *event)
 {
-    const struct file *caller = file_numbered(clues, event->caller);
+    const struct file *caller = file_numbered(summary, event->caller);
     struct search search = {.disk = &(struct disk){.host = &inventory->host}};
     const char *path =
         contains(event->name, "/")
-            ? path_join(clues->start->cwd, expand_tokens(&search, caller, event->name))
+            ? path_join(summary->start->cwd, expand_tokens(&search, caller, event->name))
             : NULL;
     const struct event *attempt = arena_copy(event, sizeof *event);
-    table_set(&clues->attempts, format("%ld", event->key), attempt);
+    table_set(&summary->attempts, format("%ld", event->key), attempt);
     if (path && *path == '/')
         inventory_add_file(inventory, path);
     inventory_add_name(inventory, event->name);
     /* Behind a wrapper, $ORIGIN may have been meant as any file's. */
     if (caller && caller->wraps_dlopen && starts_with(event->name, "$"))
-        EACH (const struct file, file, clues->files)
+        EACH (const struct file, file, summary->files)
             inventory_add_file(inventory,
                                path_join("/", expand_tokens(&search, file, event->name)));
     if (!family_of(event->name))
         return;
-    deepen(clues, DEPTH_SEARCH_PATHS);
+    deepen(summary, DEPTH_SEARCH_PATHS);
     /* Wanted even with no error seen, since the error's text can be lost. */
     if (!(path && exists(path)))
         inventory_want(inventory, event->name);
     const struct family *asking = caller ? family_of(caller->path) : NULL;
     bool is_probe = asking && asking->probes_driver && is_in_family(event->name, FAMILY_DRIVER);
-    if (!is_probe && !library_is_optional(event->name) && !has_mapped(clues, event->name))
-        list_add(&clues->unanswered, attempt);
+    if (!is_probe && !library_is_optional(event->name) && !has_mapped(summary, event->name))
+        list_add(&summary->unanswered, attempt);
 }
 
-static void note_load_error(struct clues *clues, struct inventory *inventory,
+static void note_load_error(struct process_summary *summary, struct inventory *inventory,
                             const struct event *event)
 {
-    const struct event *attempt = table_get_number(&clues->attempts, event->attempt);
+    const struct event *attempt = table_get_number(&summary->attempts, event->attempt);
     const char *asked = attempt ? attempt->name : NULL;
     const char *culprit = load_error_subject(event->error);
-    deepen(clues, DEPTH_SEARCH_PATHS);
+    deepen(summary, DEPTH_SEARCH_PATHS);
     if (asked) {
         inventory_want(inventory, asked);
-        list_add_once(&clues->suspects, file_numbered(clues, attempt->caller));
+        list_add_once(&summary->suspects, file_numbered(summary, attempt->caller));
     }
     if (starts_with(asked, "/"))
-        list_add_once(&clues->suspects, inventory_add_file(inventory, path_join(NULL, asked)));
+        list_add_once(&summary->suspects, inventory_add_file(inventory, path_join(NULL, asked)));
     if (culprit)
         inventory_want(inventory, culprit);
     if (starts_with(culprit, "/"))
-        list_add_once(&clues->suspects, inventory_add_file(inventory, path_join(NULL, culprit)));
-    if (parse_link_error(event->error).needer)
-        list_add_text_once(&clues->link_errors, event->error);
+        list_add_once(&summary->suspects, inventory_add_file(inventory, path_join(NULL, culprit)));
+    if (parse_link_error(event->error).dependent)
+        list_add_text_once(&summary->link_errors, event->error);
     /* Healthy programs try for files that are not there, but seldom for ones that do not load. */
     if (culprit && (!library_is_optional(culprit) || library_is_an_add_on(culprit)) &&
         (!equal(culprit, asked) || exists(culprit)))
-        deepen(clues, DEPTH_DISK);
+        deepen(summary, DEPTH_DISK);
 }
 
-static void note_call(struct clues *clues, const struct event *event)
+static void note_call(struct process_summary *summary, const struct event *event)
 {
     const struct watched *watched = watched_find(event->function);
     bool is_routine =
         watched && status_is_routine(event->function, status_of(watched->api, -1, event->status));
-    deepen(clues, event->status && !is_routine ? DEPTH_DISK : DEPTH_SEARCH_PATHS);
-    clues->asked_a_version |= event->value.is_set && contains(event->function, "Version");
-    clues->created_a_handle |= watched && watched->role == ROLE_CREATE && !event->status;
+    deepen(summary, event->status && !is_routine ? DEPTH_DISK : DEPTH_SEARCH_PATHS);
+    summary->asked_a_version |= event->value.is_set && contains(event->function, "Version");
+    summary->created_a_handle |= watched && watched->role == ROLE_CREATE && !event->status;
     if (equal(event->function, "cuDriverGetVersion"))
-        clues->last_to_ask_drivers_version = file_numbered(clues, event->caller);
+        summary->last_to_ask_drivers_version = file_numbered(summary, event->caller);
     if (equal(event->function, "cuInit"))
-        clues->last_to_ask_drivers_version = NULL;
-    clues->started_cuda |= equal(event->function, "cuInit") && !event->status;
-    clues->had_a_call_fail |= event->status && !is_routine;
+        summary->last_to_ask_drivers_version = NULL;
+    summary->started_cuda |= equal(event->function, "cuInit") && !event->status;
+    summary->had_a_call_fail |= event->status && !is_routine;
 }
 
-void clues_note(struct clues *clues, struct inventory *inventory, const struct event *event)
+void process_summary_add_event(struct process_summary *summary, struct inventory *inventory,
+                               const struct event *event)
 {
     if (equal(event->type, "map") && event->path)
-        note_map(clues, inventory, event);
+        note_map(summary, inventory, event);
     if (equal(event->type, "dlopen") && event->name)
-        note_dlopen(clues, inventory, event);
+        note_dlopen(summary, inventory, event);
     if (equal(event->type, "dlresult") && event->error)
-        note_load_error(clues, inventory, event);
+        note_load_error(summary, inventory, event);
     if (equal(event->type, "dlsym") && event->error)
-        clues->last_lookup_error = event->error;
+        summary->last_lookup_error = event->error;
     if (equal(event->type, "setenv") && equal(event->name, "LD_LIBRARY_PATH"))
-        list_add_text_once(&clues->late_paths, event->text);
+        list_add_text_once(&summary->late_paths, event->text);
     if (equal(event->type, "call") && event->function)
-        note_call(clues, event);
+        note_call(summary, event);
     if (equal(event->type, "abort"))
-        deepen(clues, DEPTH_DISK);
+        deepen(summary, DEPTH_DISK);
     if (is_one_of(event->type, "exit abort exec_failed") ||
-        (equal(event->type, "exec") && event->pid == clues->pid))
-        clues->has_ended = !equal(event->type, "exec_failed");
-    clues->has_exited |= equal(event->type, "exit");
-    clues->has_failed |= equal(event->type, "exit") && event->status;
-    clues->saw_loader_give_up |=
+        (equal(event->type, "exec") && event->pid == summary->pid))
+        summary->has_ended = !equal(event->type, "exec_failed");
+    summary->has_exited |= equal(event->type, "exit");
+    summary->has_failed |= equal(event->type, "exit") && event->status;
+    summary->saw_loader_give_up |=
         equal(event->type, "reaped") && event->status == STATUS_OF_FAILED_LOADER;
 }
 
 /* One that two packages own, or that a wheel got from outside its environment. */
-static bool has_a_questionable_library(const struct clues *clues)
+static bool has_a_questionable_library(const struct process_summary *summary)
 {
     struct list wheel_roots = {0};
-    EACH (const struct file, file, clues->files)
+    EACH (const struct file, file, summary->files)
         if (is_one_of(file->installer, "pip uv") && !family_of(file->path))
             list_add_text_once(&wheel_roots, file->package_root);
-    EACH (const struct file, file, clues->files) {
+    EACH (const struct file, file, summary->files) {
         bool is_cuda = family_of(file->path) && !is_in_family(file->path, FAMILY_DRIVER);
         if (is_cuda && wheel_roots.count && !list_has_text(wheel_roots, file->package_root))
             return true;
-        EACH (const char, rival, file->rivals)
-            if (is_cuda || package_is_for_gpu(requirement_name(rival), file->package))
+        EACH (const char, other_owner, file->other_owners)
+            if (is_cuda || package_is_for_gpu(requirement_name(other_owner), file->package))
                 return true;
     }
     return false;
 }
 
-void clues_settle(struct clues *clues, bool is_running)
+void process_summary_finish(struct process_summary *summary, bool is_running)
 {
-    bool has_vanished = !clues->has_ended && !is_running;
-    if (clues->last_to_ask_drivers_version)
-        read_compilers_cuda(clues->last_to_ask_drivers_version);
-    EACH (const struct event, attempt, clues->unanswered)
-        list_add_once(&clues->suspects, file_numbered(clues, attempt->caller));
+    bool has_vanished = !summary->has_ended && !is_running;
+    if (summary->last_to_ask_drivers_version)
+        read_compilers_cuda(summary->last_to_ask_drivers_version);
+    EACH (const struct event, attempt, summary->unanswered)
+        list_add_once(&summary->suspects, file_numbered(summary, attempt->caller));
     /* One that vanished may have died inside dlopen, on a file that is worth a look. A framework
      * that asks for a version and goes no further may have refused it. */
-    if (clues->unanswered.count || (clues->depth && (clues->has_failed || has_vanished)) ||
-        (has_vanished && clues->attempts.count) ||
-        (clues->asked_a_version && !clues->created_a_handle))
-        deepen(clues, DEPTH_DISK);
-    clues->started_cuda |= clues->has_unseen_past;
-    if (has_a_questionable_library(clues) || (clues->has_unseen_past && clues->depth))
-        deepen(clues, DEPTH_DISK);
+    if (summary->unanswered.count || (summary->depth && (summary->has_failed || has_vanished)) ||
+        (has_vanished && summary->attempts.count) ||
+        (summary->asked_a_version && !summary->created_a_handle))
+        deepen(summary, DEPTH_DISK);
+    summary->started_cuda |= summary->has_unseen_past;
+    if (has_a_questionable_library(summary) || (summary->has_unseen_past && summary->depth))
+        deepen(summary, DEPTH_DISK);
 }

@@ -6,11 +6,11 @@
 
 enum depth {
     DEPTH_NONE,         /* it asked nothing of CUDA and missed nothing */
-    DEPTH_SEARCH_PATHS, /* all went well, so the folders that the loader searched will do */
+    DEPTH_SEARCH_PATHS, /* all went well, so the directories that the loader searched will do */
     DEPTH_DISK,         /* there may be something to explain */
 };
 
-struct clues {
+struct process_summary {
     const struct event *start; /* its own, or that of the process that it was forked from */
     int64_t pid;
     struct list files;             /* that it mapped */
@@ -31,8 +31,9 @@ struct clues {
     bool started_cuda, had_a_call_fail;
 };
 
-void clues_note(struct clues *clues, struct inventory *inventory, const struct event *event);
+void process_summary_add_event(struct process_summary *summary, struct inventory *inventory,
+                               const struct event *event);
 /* After the last event. */
-void clues_settle(struct clues *clues, bool is_running);
+void process_summary_finish(struct process_summary *summary, bool is_running);
 
 #endif

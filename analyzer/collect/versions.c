@@ -8,7 +8,7 @@
 #include "nvidia/libraries.h"
 #include "packages/requirements.h"
 
-enum { LONGEST_EXCERPT = 64 };
+enum { EXCERPT_MAX_LEN = 64 };
 
 static const char COMPILER_STAMP[] = "Cuda compilation tools, release ";
 
@@ -24,7 +24,7 @@ static const char *number_after(struct bytes bytes, const char *marker, const ch
         if (at == end || *at < '0' || *at > '9')
             continue;
         size_t left = (size_t)(end - at);
-        const char *excerpt = text_slice(at, left < LONGEST_EXCERPT ? left : LONGEST_EXCERPT);
+        const char *excerpt = text_slice(at, left < EXCERPT_MAX_LEN ? left : EXCERPT_MAX_LEN);
         if (contains(excerpt, sequel))
             return excerpt;
     }
@@ -146,7 +146,7 @@ void read_version(struct file *file, const struct elf_file *elf)
         return;
     const char *name = soname_of(file);
     /* The bytes come first for cuDNN, whose files people copy over one another. */
-    if (is_in_family(name, FAMILY_CUDNN) && !is_cudnn_front(name))
+    if (is_in_family(name, FAMILY_CUDNN) && !is_cudnn_dispatcher(name))
         file->version = cudnn_version_inside(elf, name);
     if (!file->version)
         file->version = version_in_name(file, name);

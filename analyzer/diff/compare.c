@@ -30,7 +30,7 @@ static const struct call *first_new_failure(const struct model *model, const str
         EACH (const struct call, call, process->calls) {
             int order = first ? is_probe(call) - is_probe(first) : -1;
             if (is_telling(call) && !table_get(&known, result_key(call)) &&
-                (order < 0 || (!order && call->moment.time < first->moment.time)))
+                (order < 0 || (!order && call->when.time < first->when.time)))
                 first = call;
         }
     }
@@ -132,7 +132,7 @@ struct comparison compare_runs(const struct report *good, const struct report *b
             list_add(&found, difference);
     }
     comparison.differences = (struct list){0};
-    for (enum difference_kind kind = 0; kind <= DIFFERS_IN_ENDING; kind++)
+    for (enum difference_kind kind = 0; kind <= DIFFERS_IN_EXIT_STATUS; kind++)
         EACH (const struct difference, difference, found)
             list_add(&comparison.differences, difference->kind == kind ? difference : NULL);
     return comparison;

@@ -18,7 +18,7 @@ enum difference_kind {
     DIFFERS_IN_LIBRARY,
     DIFFERS_IN_LOCATION,
     DIFFERS_IN_USE, /* only one run loaded it, as a rule since the other ended before that */
-    DIFFERS_IN_ENDING,
+    DIFFERS_IN_EXIT_STATUS,
 };
 
 struct difference {

@@ -19,8 +19,8 @@ struct gathering {
 
 static const char *with(const char *list, const char *more)
 {
-    enum { LONGEST_LIST = 4096 };
-    if (!list || !more || equal(list, more) || strlen(list) > LONGEST_LIST)
+    enum { LIST_MAX_LEN = 4096 };
+    if (!list || !more || equal(list, more) || strlen(list) > LIST_MAX_LEN)
         return or_else(list, more);
     return format("%s; %s", list, more);
 }
@@ -63,7 +63,7 @@ static const char *identity_of_release(const struct file *file, const char *name
 
 static void add_object(struct gathering *gathering, const struct object *object)
 {
-    const struct file *file = object->asker.file;
+    const struct file *file = object->requester.file;
     const struct family *family = family_of(object->name);
     bool is_packaged = file->package && !family && is_one_of(file->installer, "pip uv conda");
     if (equal(object->name, SHIM_NAME) || (object->is_program && !is_packaged) ||
@@ -89,8 +89,8 @@ static void add_object(struct gathering *gathering, const struct object *object)
             library_stem(object->name), identity,
             format("%s, in %s%s",
                    family ? identity : format("%s of %ld bytes", object->name, file->size),
-                   path_folder(file->path), origin),
-            path_folder(file->path), family});
+                   path_dirname(file->path), origin),
+            path_dirname(file->path), family});
 }
 
 static void add_process(struct gathering *gathering, const struct process *process)
@@ -106,7 +106,8 @@ static void add_process(struct gathering *gathering, const struct process *proce
     EACH (const struct object, object, process->objects)
         add_object(gathering, object);
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = variable_at(process, variables[i], (struct moment){.time = INT64_MAX});
+        const char *value =
+            variable_at(process, variables[i], (struct event_time){.time = INT64_MAX});
         add_text(gathering, DIFFERS_IN_VARIABLE, variables[i],
                  value && !*value ? "(empty)" : value);
     }
@@ -167,8 +168,8 @@ struct list facts_of(const struct report *report)
             add_process(&gathering, process);
     if (!model->trace->host.is_unknown)
         add_host(&gathering, &model->trace->host);
-    add_text(&gathering, DIFFERS_IN_ENDING, "ending",
+    add_text(&gathering, DIFFERS_IN_EXIT_STATUS, "ending",
              model->trace->check ? report->is_ok ? "the check passed" : "the check failed"
-                                 : describe_ending(model->ending));
+                                 : describe_exit_status(model->exit_status));
     return gathering.facts;
 }

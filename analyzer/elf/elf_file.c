@@ -62,7 +62,7 @@ static void read_dynamic(Elf *elf, const GElf_Phdr *segment, struct file *file)
         if (entry.d_tag > 0 && entry.d_tag < DT_NUM)
             last[entry.d_tag] = entry.d_un.d_val;
         if (entry.d_tag == DT_FLAGS_1)
-            file->no_default_folders = entry.d_un.d_val & DF_1_NODEFLIB;
+            file->no_default_dirs = entry.d_un.d_val & DF_1_NODEFLIB;
     }
     struct bytes strings = memory_range(elf, last[DT_STRTAB], last[DT_STRSZ]);
     file->soname = string_at(strings, last[DT_SONAME], PATH_MAX);

@@ -5,7 +5,7 @@
 
 #include "base/arena.h"
 
-enum { VERSION_INDEX_MASK = 0x7fff, MOST_VERSIONS = 4096, HASH_HEADER_WORDS = 4 };
+enum { VERSION_INDEX_MASK = 0x7fff, MAX_VERSIONS = 4096, HASH_HEADER_WORDS = 4 };
 
 struct elf_symbols {
     /* Not gelf_getsym, which is slow over a framework's half a million symbols. */
@@ -30,7 +30,7 @@ static void read_definitions(struct elf_symbols *symbols, Elf_Data *data)
     GElf_Verdef definition;
     GElf_Verdaux name;
     unsigned at = 0;
-    for (int i = 0; i < MOST_VERSIONS && gelf_getverdef(data, (int)at, &definition) &&
+    for (int i = 0; i < MAX_VERSIONS && gelf_getverdef(data, (int)at, &definition) &&
                     gelf_getverdaux(data, (int)(at + definition.vd_aux), &name);
          i++, at += definition.vd_next) {
         list_add(&symbols->version_names, string_at(symbols, name.vda_name));
@@ -46,7 +46,7 @@ static void read_needs(struct elf_symbols *symbols, Elf_Data *data)
 {
     GElf_Verneed library;
     GElf_Vernaux version;
-    int left = MOST_VERSIONS;
+    int left = MAX_VERSIONS;
     for (unsigned at = 0; left-- > 0 && gelf_getverneed(data, (int)at, &library);
          at += library.vn_next) {
         for (unsigned next = at + library.vn_aux;

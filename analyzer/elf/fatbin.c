@@ -7,10 +7,10 @@
 enum { CONTAINER_HEADER = 16, ENTRY_HEADER = 48, ALIGNMENT = 8 };
 enum { KIND_PTX = 1, KIND_SASS = 2 };
 enum { FLAG_ONE_GPU = 0x100000, FLAG_ONE_FAMILY = 0x200000 };
-enum { MOST_TARGETS = 128, HIGHEST_CAPABILITY = 999 };
+enum { MAX_TARGETS = 128, HIGHEST_CAPABILITY = 999 };
 
 struct tally {
-    struct gpu_target targets[MOST_TARGETS];
+    struct gpu_target targets[MAX_TARGETS];
     size_t count;
     int64_t ptx_version;
 };
@@ -54,7 +54,7 @@ static bool count_entry(struct tally *tally, struct bytes entry)
     size_t index = 0;
     while (index < tally->count && compare_gpu_targets(&tally->targets[index], &target))
         index++;
-    if (index == MOST_TARGETS)
+    if (index == MAX_TARGETS)
         return false;
     if (index == tally->count)
         tally->targets[tally->count++] = target;

@@ -11,16 +11,16 @@
 #include "obstacles.h"
 #include "os/fs.h"
 
-enum { MOST_NESTED_SCRIPTS = 4, LONGEST_FIRST_LINE = 256 };
+enum { MAX_NESTED_SCRIPTS = 4, FIRST_LINE_MAX_LEN = 256 };
 
 const char *find_on_path(const char *command)
 {
     if (contains(command, "/"))
         return command;
-    struct list folders = split(or_else(getenv("PATH"), "/bin:/usr/bin"), ":");
-    EACH (const char, folder, folders) {
-        const char *path = path_join(*folder ? folder : ".", command);
-        if (access(path, X_OK) == 0 && !is_folder(path))
+    struct list dirs = split(or_else(getenv("PATH"), "/bin:/usr/bin"), ":");
+    EACH (const char, dir, dirs) {
+        const char *path = path_join(*dir ? dir : ".", command);
+        if (access(path, X_OK) == 0 && !is_dir(path))
             return path;
     }
     return NULL;
@@ -28,7 +28,7 @@ const char *find_on_path(const char *command)
 
 static const char *script_interpreter(const char *path)
 {
-    char line[LONGEST_FIRST_LINE] = {0};
+    char line[FIRST_LINE_MAX_LEN] = {0};
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return NULL;
@@ -48,20 +48,20 @@ static bool changes_identity(const char *path)
 struct program inspect_program(const char *command)
 {
     const char *path = find_on_path(command);
-    for (int depth = 0; path && depth < MOST_NESTED_SCRIPTS; depth++)
+    for (int depth = 0; path && depth < MAX_NESTED_SCRIPTS; depth++)
         path = or_else(script_interpreter(path), path);
     struct program program = {.path = path ? real_path(path) : NULL};
     if (!program.path)
         return program;
     struct file file = {.path = program.path};
     struct elf_file elf = elf_file_open(&file);
-    if (runs_its_command_elsewhere(path_name(command)))
+    if (runs_its_command_elsewhere(path_basename(command)))
         program.obstacle = OBSTACLE_ELSEWHERE;
     else if (file.passed_over && elf.descriptor >= 0)
         program.obstacle = file.problem;
     else if (changes_identity(program.path))
         program.obstacle = OBSTACLE_SETUID;
-    else if (contains(or_else(elf.interpreter, path_name(path)), "ld-musl"))
+    else if (contains(or_else(elf.interpreter, path_basename(path)), "ld-musl"))
         program.obstacle = OBSTACLE_MUSL;
     program.rejects_shim = program.obstacle != NULL;
     /* The loader itself has no interpreter either, but does have a soname. */

@@ -8,7 +8,7 @@
 
 static const char *command_key(int64_t parent, const char *path)
 {
-    return format("%ld %s", parent, path_name(or_else(path, "")));
+    return format("%ld %s", parent, path_basename(or_else(path, "")));
 }
 
 struct starts index_starts(struct streams streams)

@@ -3,9 +3,9 @@
 #include "base/arena.h"
 
 /* For each pid, the last word of its end: its own, or that of the parent who waited for it. */
-static struct table endings_of(struct list streams)
+static struct table exit_statuses_of(struct list streams)
 {
-    struct table endings = {0};
+    struct table exit_statuses = {0};
     EACH (const struct stream, stream, streams) {
         struct bytes rest = stream->raw;
         for (struct bytes record; (record = raw_next_record(&rest)).start;) {
@@ -13,17 +13,17 @@ static struct table endings_of(struct list streams)
             if (!is_one_of(event.type, "exit abort reaped"))
                 continue;
             int64_t pid = equal(event.type, "reaped") ? event.pid : stream->start->pid;
-            const struct event *known = table_get_number(&endings, pid);
+            const struct event *known = table_get_number(&exit_statuses, pid);
             if (!known || known->time < event.time)
-                table_set(&endings, format("%ld", pid), arena_copy(&event, sizeof event));
+                table_set(&exit_statuses, format("%ld", pid), arena_copy(&event, sizeof event));
         }
     }
-    return endings;
+    return exit_statuses;
 }
 
-static bool had_ended(const struct table *endings, const struct stream *stream, int64_t since)
+static bool had_ended(const struct table *exit_statuses, const struct stream *stream, int64_t since)
 {
-    const struct event *end = table_get_number(endings, stream->start->pid);
+    const struct event *end = table_get_number(exit_statuses, stream->start->pid);
     return !stream->live && end && end->time >= stream->start->started && end->time < since;
 }
 
@@ -36,14 +36,14 @@ static const struct stream *only_its_start(struct stream *stream)
     return stream;
 }
 
-struct list without_bygones(struct list streams, int64_t since)
+struct list without_exited_processes(struct list streams, int64_t since)
 {
-    struct table endings = endings_of(streams);
+    struct table exit_statuses = exit_statuses_of(streams);
     struct table whole = {0};
     struct list kept = {0};
     /* A process needs those that it came from, for their objects and variables. */
     EACH (const struct stream, stream, streams)
-        if (!had_ended(&endings, stream, since))
+        if (!had_ended(&exit_statuses, stream, since))
             for (const struct stream *link = stream; link; link = link->relative)
                 table_set(&whole, link->path, link);
     EACH (struct stream, stream, streams) {

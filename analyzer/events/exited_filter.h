@@ -5,6 +5,6 @@
 #include "events/streams.h"
 
 /* Takes and gives streams in order of their start. One whose end was not seen is kept. */
-struct list without_bygones(struct list streams, int64_t since);
+struct list without_exited_processes(struct list streams, int64_t since);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "events.h"
 
-enum { LONGEST_KEY = 31 };
+enum { KEY_MAX_LEN = 31 };
 
 static const char *after(const char *field)
 {
@@ -15,7 +15,7 @@ static const char *after(const char *field)
 static size_t key_length(const char *field)
 {
     size_t length = 0;
-    while (length < LONGEST_KEY &&
+    while (length < KEY_MAX_LEN &&
            ((field[length] >= 'a' && field[length] <= 'z') || field[length] == '_'))
         length++;
     return length;
@@ -50,7 +50,7 @@ struct event raw_to_event(struct bytes record)
 
 static void add_field(json_t *event, const char *field)
 {
-    char key[LONGEST_KEY + 1] = {0};
+    char key[KEY_MAX_LEN + 1] = {0};
     size_t length = key_length(field);
     memcpy(key, field, length);
     const char *value = field + length + 1;

@@ -79,14 +79,14 @@ static void link_relatives(struct list streams)
     }
 }
 
-const char *streams_read(const char *folder, struct streams *streams)
+const char *streams_read(const char *dir, struct streams *streams)
 {
     *streams = (struct streams){0};
-    if (access(folder, R_OK) != 0)
+    if (access(dir, R_OK) != 0)
         return strerror(errno);
-    if (!is_folder(folder))
+    if (!is_dir(dir))
         return strerror(ENOTDIR);
-    struct list paths = paths_matching(folder, "*" EVENTS_SUFFIX);
+    struct list paths = paths_matching(dir, "*" EVENTS_SUFFIX);
     EACH (const char, path, paths) {
         if (is_not_begun(path)) {
             streams->not_begun++;
@@ -127,7 +127,8 @@ bool stream_is_from_here(const struct stream *stream)
 static bool has_the_age_of(const struct event *start)
 {
     int64_t started = read_process_status(start->pid).started;
-    return start->started > started - SAME_MOMENT && start->started < started + SAME_MOMENT;
+    return start->started > started - START_TIME_TOLERANCE_US &&
+           start->started < started + START_TIME_TOLERANCE_US;
 }
 
 bool stream_is_running(const struct stream *stream)

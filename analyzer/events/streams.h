@@ -11,7 +11,7 @@ struct stream {
     const struct stream *origin; /* that holds the program and environment: itself, unless forked */
     const struct stream *root;   /* of its process tree */
     const struct stream *relative; /* that forked, started or became it */
-    /* These three are for an attach, whose folder belongs to a job that is still using it. */
+    /* These three are for an attach, whose directory belongs to a job that is still using it. */
     bool is_borrowed, is_elsewhere;
     struct live *live; /* NULL if the process has ended */
     int64_t forks_without_a_file;
@@ -24,8 +24,8 @@ struct streams {
     size_t not_begun;  /* empty ones, of which nothing was lost */
 };
 
-/* Returns NULL, or why the folder cannot be used. */
-const char *streams_read(const char *folder, struct streams *streams);
+/* Returns NULL, or why the directory cannot be used. */
+const char *streams_read(const char *dir, struct streams *streams);
 
 /* A stream with no file and no relatives; NULL unless the events begin with a start. */
 struct stream *stream_from(struct bytes raw);

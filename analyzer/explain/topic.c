@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "explain/nearest.h"
 
-enum { MOST_SUGGESTIONS = 3, MOST_TYPOS_IN_A_STATUS = 3, NO_NUMBER = -1 };
+enum { MAX_SUGGESTIONS = 3, MAX_TYPOS_IN_A_STATUS = 3, NO_NUMBER = -1 };
 
 /* What stands around a code or status in a report or an error message. */
 static const char FILLER[] = "cause warning note status error code";
@@ -102,12 +102,12 @@ static const char *suggestions_for(const struct manual *manual, const char *word
     struct list candidates = {0};
     struct list statuses = named_statuses();
     EACH (const struct status, status, statuses)
-        if (typos_between(word, status_name(*status)) <= MOST_TYPOS_IN_A_STATUS)
+        if (typos_between(word, status_name(*status)) <= MAX_TYPOS_IN_A_STATUS)
             list_add_text_once(&candidates, status_name(*status));
     if (!candidates.count)
         EACH (const struct section, section, manual->sections)
             list_add(&candidates, section->code);
-    return join(nearest_words(word, candidates, MOST_SUGGESTIONS), ", ");
+    return join(nearest_words(word, candidates, MAX_SUGGESTIONS), ", ");
 }
 
 struct topic topic_of(const struct manual *manual, const char *typed)

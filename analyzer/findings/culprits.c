@@ -11,7 +11,7 @@ static const struct object *mapped_as(const struct process *process, const char 
 {
     const struct object *found = NULL;
     EACH (const struct object, object, process->objects)
-        if (equal(object->name, name) || equal(object->asker.file->path, name))
+        if (equal(object->name, name) || equal(object->requester.file->path, name))
             found = object;
     return found;
 }
@@ -25,9 +25,9 @@ static const struct load *failed_load_of(const struct process *process,
     EACH (const struct load, load, loads) {
         if (load->outcome != LOAD_FAILED)
             continue;
-        if (load->moment.order == finding->moment.order)
+        if (load->when.order == finding->when.order)
             at_the_moment = load;
-        if (finding->library && equal(path_name(load->name), path_name(finding->library)))
+        if (finding->library && equal(path_basename(load->name), path_basename(finding->library)))
             of_the_name = load;
     }
     return of_the_name ? of_the_name : at_the_moment;
@@ -40,7 +40,7 @@ struct culprit culprit_of(const struct finding *finding)
     if (!process)
         return culprit;
     EACH (const struct call, call, process->calls)
-        if (call->moment.order == finding->moment.order && call->status.code)
+        if (call->when.order == finding->when.order && call->status.code)
             culprit.call = call;
     if (is_one_of(finding->code, CODES_OF_THE_HOST))
         return culprit;
@@ -60,7 +60,7 @@ static const char *name_file(const struct file *file)
                                      : file->package;
     const char *name = family && family->id != FAMILY_DRIVER && file->version
                            ? family->title
-                           : path_name(or_else(file->soname, file->path));
+                           : path_basename(or_else(file->soname, file->path));
     return file->version ? format("%s %s", name, file->version) : name;
 }
 
@@ -68,13 +68,14 @@ static const char *name_file(const struct file *file)
 static const char *name_library(const char *name)
 {
     int major = library_major(name);
-    return major < 0 ? path_name(name) : format("%s.so.%d", library_stem(name), major);
+    return major < 0 ? path_basename(name) : format("%s.so.%d", library_stem(name), major);
 }
 
 const char *name_culprit(const struct model *model, const struct finding *finding)
 {
     struct culprit culprit = culprit_of(finding);
-    const struct file *file = culprit.object ? culprit.object->asker.file : finding->suspect.file;
+    const struct file *file =
+        culprit.object ? culprit.object->requester.file : finding->suspect.file;
     if (equal(finding->code, "unexplained-status") && culprit.call)
         return format("%s: %s", culprit.call->function, describe_status(culprit.call->status));
     if (equal(finding->code, "driver-mismatch") && model->trace->host.kernel_module)
@@ -85,12 +86,13 @@ const char *name_culprit(const struct model *model, const struct finding *findin
                         !is_in_family(finding->library, FAMILY_DRIVER);
     if (!is_of_a_load)
         return file ? name_file(file) : name_library(finding->library);
-    const struct file *asker = file                   ? file
-                               : culprit.load->caller ? culprit.load->caller->asker.file
-                                                      : NULL;
+    const struct file *requester = file                   ? file
+                                   : culprit.load->caller ? culprit.load->caller->requester.file
+                                                          : NULL;
     /* The system's Python asks on behalf of anyone. */
-    bool is_telling = asker && asker->package && !is_one_of(asker->installer, "dpkg rpm") &&
-                      !equal(asker->package, "python");
-    return is_telling ? format("%s, for %s", name_library(finding->library), asker->package)
+    bool is_telling = requester && requester->package &&
+                      !is_one_of(requester->installer, "dpkg rpm") &&
+                      !equal(requester->package, "python");
+    return is_telling ? format("%s, for %s", name_library(finding->library), requester->package)
                       : name_library(finding->library);
 }

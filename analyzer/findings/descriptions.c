@@ -26,45 +26,46 @@ const char *title_of(const struct file *file)
     return family && family->id != FAMILY_DRIVER ? family->title : soname_of(file);
 }
 
-const char *name_of_asker(const struct inquiry *inquiry, const struct asker *asker)
+const char *name_of_requester(const struct facts *facts, const struct requester *requester)
 {
-    if (asker && equal(path_name(asker->file->path), PROBE_NAME))
+    if (requester && equal(path_basename(requester->file->path), PROBE_NAME))
         return "an ordinary program";
-    if (!asker || is_go_between(asker->file))
-        return process_name(inquiry->process);
-    const struct file *file = asker->file;
+    if (!requester || is_dlopen_proxy(requester->file))
+        return process_name(facts->process);
+    const struct file *file = requester->file;
     const struct family *family = family_of(file->path);
     bool is_bundled = is_one_of(file->installer, "pip uv") && file->package &&
                       !starts_with(file->package, "nvidia");
     if (family)
         return is_bundled ? format("%s's copy of %s", file->package, family->title) : family->title;
-    return or_else(file->package, path_name(file->path));
+    return or_else(file->package, path_basename(file->path));
 }
 
-const char *describe_search(const struct inquiry *inquiry, const struct asker *asker)
+const char *describe_search(const struct facts *facts, const struct requester *requester)
 {
     static const char *const sources[] = {
         [BY_RPATH] = "RPATH", [BY_LIBRARY_PATH] = "LD_LIBRARY_PATH", [BY_RUNPATH] = "RUNPATH"};
-    const struct disk *disk = inquiry->search.disk;
-    struct list places = search_places(&inquiry->search, asker);
+    const struct disk *disk = facts->search.disk;
+    struct list places = search_entries(&facts->search, requester);
     struct list parts = {0};
-    for (enum place_kind kind = BY_RPATH; kind <= BY_RUNPATH; kind++) {
-        /* Folders that a build baked in are mostly noise; each that the user typed is a clue. */
+    for (enum search_entry_kind kind = BY_RPATH; kind <= BY_RUNPATH; kind++) {
+        /* Directories that a build baked in are mostly noise; each that the user typed is a clue.
+         */
         bool is_typed = kind == BY_LIBRARY_PATH;
-        struct list folders = {0};
-        EACH (const struct place, place, places) {
-            if (place->kind == kind && !disk_lacks_folder(disk, place->folder))
-                list_add_text_once(&folders, disk_real_folder(disk, place->folder));
+        struct list dirs = {0};
+        EACH (const struct search_entry, place, places) {
+            if (place->kind == kind && !disk_lacks_dir(disk, place->dir))
+                list_add_text_once(&dirs, disk_real_dir(disk, place->dir));
             else if (place->kind == kind && is_typed)
-                list_add_text_once(&folders, format("%s [no such folder]", place->folder));
+                list_add_text_once(&dirs, format("%s [no such folder]", place->dir));
         }
-        if (!is_typed && folders.count > 2)
-            list_add(&parts, format("%s and %zu more (%s)", (const char *)folders.items[0],
-                                    folders.count - 1, sources[kind]));
-        else if (folders.count)
-            list_add(&parts, format("%s (%s)", join(folders, ", "), sources[kind]));
+        if (!is_typed && dirs.count > 2)
+            list_add(&parts, format("%s and %zu more (%s)", (const char *)dirs.items[0],
+                                    dirs.count - 1, sources[kind]));
+        else if (dirs.count)
+            list_add(&parts, format("%s (%s)", join(dirs, ", "), sources[kind]));
     }
-    bool has_defaults = ((const struct place *)list_last(&places))->kind == BY_SYSTEM_FOLDER;
+    bool has_defaults = ((const struct search_entry *)list_last(&places))->kind == BY_SYSTEM_DIR;
     list_add(&parts, has_defaults
                          ? "ld.so.cache, system folders"
                          : "ld.so.cache, but no system folder (linked with -z nodefaultlib)");

@@ -4,13 +4,13 @@
 #include "base/arena.h"
 #include "base/text.h"
 
-struct finding *add_finding(struct inquiry *inquiry, const char *code, enum severity severity,
-                            struct moment moment, const char *summary)
+struct finding *add_finding(struct facts *facts, const char *code, enum severity severity,
+                            struct event_time when, const char *summary)
 {
     struct finding *finding = NEW(struct finding, .code = code, .severity = severity,
-                                  .effect = EFFECT_NONE, .summary = summary, .moment = moment);
-    list_add(&finding->processes, inquiry->process);
-    list_add(&inquiry->findings, finding);
+                                  .effect = EFFECT_NONE, .summary = summary, .when = when);
+    list_add(&finding->processes, facts->process);
+    list_add(&facts->findings, finding);
     return finding;
 }
 
@@ -28,46 +28,46 @@ void add_call_evidence(struct finding *finding, const char *label, const struct 
     add_evidence(finding, "cuDNN said", call->message);
 }
 
-void add_search_shortfalls(const struct inquiry *inquiry, struct finding *finding)
+void add_search_limits_hit(const struct facts *facts, struct finding *finding)
 {
-    struct list shortfalls = inquiry->model->trace->host.search_shortfalls;
+    struct list shortfalls = facts->model->trace->host.search_limits_hit;
     add_evidence(finding, "cut short",
                  shortfalls.count ? format("%s; a copy may lie there", join(shortfalls, "; "))
                                   : NULL);
 }
 
-bool has_a_cause(const struct inquiry *inquiry)
+bool has_a_cause(const struct facts *facts)
 {
-    EACH (const struct finding, finding, inquiry->findings)
+    EACH (const struct finding, finding, facts->findings)
         if (finding->severity == SEVERITY_CAUSE)
             return true;
     return false;
 }
 
-enum severity severity_of(const struct need *need)
+enum severity severity_of(const struct failed_load *failed)
 {
-    return need->harm == HARM_DONE ? SEVERITY_CAUSE : SEVERITY_WARNING;
+    return failed->impact == IMPACT_CERTAIN ? SEVERITY_CAUSE : SEVERITY_WARNING;
 }
 
-void close_need(struct inquiry *inquiry, struct need *need, struct finding *finding)
+void mark_explained(struct facts *facts, struct failed_load *failed, struct finding *finding)
 {
-    need->is_explained = true;
-    finding->library = or_else(finding->library, need->wanted);
-    finding->leaves_doubt = need->harm != HARM_DONE;
-    add_call_evidence(finding, "led to", need->symptom);
-    list_add(&inquiry->explained_calls, need->symptom);
+    failed->is_explained = true;
+    finding->library = or_else(finding->library, failed->wanted);
+    finding->makes_verdict_unknown = failed->impact != IMPACT_CERTAIN;
+    add_call_evidence(finding, "led to", failed->symptom);
+    list_add(&facts->explained_calls, failed->symptom);
     if (!equal(finding->code, "foreign-interposer"))
-        add_evidence(finding, "replay", disagreement_over(need->load, need->replay));
-    if (need->harm != HARM_DONE)
+        add_evidence(finding, "replay", replay_mismatch_of(failed->load, failed->replay));
+    if (failed->impact != IMPACT_CERTAIN)
         add_evidence(finding, "caution", "the program may have expected this load to fail");
-    else if (need->is_blamed_by_timing)
+    else if (failed->is_blamed_by_timing)
         add_evidence(finding, "caution",
                      "if the error above is about something else, the program caught this one");
 }
 
-void explain_calls_from(struct inquiry *inquiry, struct moment moment)
+void explain_calls_from(struct facts *facts, struct event_time when)
 {
-    EACH (const struct call, call, inquiry->process->calls)
-        if (call->moment.order >= moment.order && is_programs_failure(call))
-            list_add(&inquiry->explained_calls, call);
+    EACH (const struct call, call, facts->process->calls)
+        if (call->when.order >= when.order && is_programs_failure(call))
+            list_add(&facts->explained_calls, call);
 }

@@ -32,7 +32,7 @@ struct suspect {
     const struct file *file;
     int right_cuda;
     bool or_older;
-    const char *floor;
+    const char *min_version;
 };
 
 struct finding {
@@ -45,14 +45,14 @@ struct finding {
     struct fix fix;
     const char *library; /* the name of the one that it is about; may be NULL */
     struct suspect suspect;
-    struct moment moment;      /* of the failure that it explains */
+    struct event_time when;    /* of the failure that it explains */
     const struct event *place; /* the Python code at that moment; may be NULL */
     /* In a report on many traces: those that have it, as "ranks 0-62", and the one shown. */
     const char *ranks;
     const struct model *model;
-    bool leaves_doubt;   /* without a cause, the verdict is then unknown */
-    bool is_asked_about; /* it is in a process of which an attach was told that it failed */
-    size_t rank;         /* among equals: by process, then by the order of the rules */
+    bool makes_verdict_unknown; /* without a cause, the verdict is then unknown */
+    bool is_asked_about;        /* it is in a process of which an attach was told that it failed */
+    size_t rank;                /* among equals: by process, then by the order of the rules */
 };
 
 enum row_outcome { ROW_PASSED, ROW_FAILED, ROW_NOT_CHECKED };
@@ -76,7 +76,7 @@ struct report {
     bool is_unfinished;      /* a process was still running */
     /* Set in a report on many traces, whose model is that of one of them. The first is there only
      * if they are the ranks of a job. */
-    const struct fleet *fleet;
+    const struct ranks *fleet;
     const struct queue *queue;
     struct list rows; /* of a check */
     bool is_ok;       /* it is of a check, and every required row passed */

@@ -36,22 +36,22 @@ const char *container_advice(const struct host *host)
     return NULL;
 }
 
-struct fix fix_on_host(const struct inquiry *inquiry, const char *summary, const char *commands)
+struct fix fix_on_host(const struct facts *facts, const char *summary, const char *commands)
 {
-    bool is_inside = inquiry->model->trace->host.container;
+    bool is_inside = facts->model->trace->host.container;
     struct fix fix = {
         .summary = is_inside ? format("on the host, and then restart the container: %s", summary)
                              : summary,
         .is_outside_the_image = true};
     struct list lines = split(commands, "\n");
     EACH (const char, line, lines)
-        list_add(&fix.commands, format("%s%s", is_inside ? "sudo " : sudo_for(inquiry), line));
+        list_add(&fix.commands, format("%s%s", is_inside ? "sudo " : sudo_for(facts), line));
     return fix;
 }
 
-static struct fix install_driver(const struct inquiry *inquiry)
+static struct fix install_driver(const struct facts *facts)
 {
-    const struct host *host = &inquiry->model->trace->host;
+    const struct host *host = &facts->model->trace->host;
     const char *distribution = host->container ? NULL : host->distribution;
     if (host->kernel_module)
         return (struct fix){
@@ -59,15 +59,15 @@ static struct fix install_driver(const struct inquiry *inquiry)
                               "loaded; it is in the driver's packages, not the CUDA toolkit's",
                               host->kernel_module)};
     return fix_on_host(
-        inquiry, "install NVIDIA's driver and reboot; no pip, conda or toolkit package contains it",
+        facts, "install NVIDIA's driver and reboot; no pip, conda or toolkit package contains it",
         contains(distribution, "ubuntu")   ? "ubuntu-drivers install"
         : contains(distribution, "debian") ? "apt-get install nvidia-driver libcuda1"
                                            : NULL);
 }
 
-static struct fix build_module(const struct inquiry *inquiry, const char *kernel)
+static struct fix build_module(const struct facts *facts, const char *kernel)
 {
-    struct target system = system_target(inquiry);
+    struct target system = system_target(facts);
     struct list headers = {0};
     list_add(
         &headers,
@@ -76,29 +76,29 @@ static struct fix build_module(const struct inquiry *inquiry, const char *kernel
                                         "driver if it is not there, and reboot",
                                         kernel)};
     list_add(&fix.commands, installer_command(system, INSTALL, headers));
-    list_add(&fix.commands, format("%sdkms autoinstall", sudo_for(inquiry)));
+    list_add(&fix.commands, format("%sdkms autoinstall", sudo_for(facts)));
     return fix;
 }
 
-static struct fix reach_device(const struct inquiry *inquiry)
+static struct fix reach_device(const struct facts *facts)
 {
-    const struct host *host = &inquiry->model->trace->host;
+    const struct host *host = &facts->model->trace->host;
     bool is_unclaimed = host_has_unclaimed_gpus(host);
     if (host->kernel_without_module)
-        return build_module(inquiry, host->kernel_without_module);
+        return build_module(facts, host->kernel_without_module);
     if (is_unclaimed && list_has_text(host->pci_drivers, "nouveau"))
-        return fix_on_host(inquiry, "keep nouveau off the GPU, rebuild the initramfs, and reboot",
+        return fix_on_host(facts, "keep nouveau off the GPU, rebuild the initramfs, and reboot",
                            "sh -c 'echo blacklist nouveau > /etc/modprobe.d/no-nouveau.conf'");
     if (host->kernel_module && is_unclaimed)
-        return fix_on_host(inquiry,
+        return fix_on_host(facts,
                            "read why the kernel module refused the GPU; a Blackwell needs the open "
                            "module, and an old GPU an older driver",
                            "dmesg | grep NVRM");
     if (host->kernel_module)
-        return fix_on_host(inquiry,
+        return fix_on_host(facts,
                            "have the GPU's device nodes created, which nvidia-smi does as root",
                            "nvidia-smi");
-    return fix_on_host(inquiry,
+    return fix_on_host(facts,
                        host->secure_boot
                            ? "load NVIDIA's kernel module; Secure Boot is on, so if its key is "
                              "rejected, enrol that with mokutil"
@@ -115,22 +115,22 @@ static bool leaves_out_compute(const struct process *process)
 }
 
 /* NULL where the fault is the machine's own. */
-static const char *advice_for_place(const struct inquiry *inquiry, enum host_lack lack)
+static const char *advice_for_place(const struct facts *facts, enum host_lack lack)
 {
-    const struct host *host = &inquiry->model->trace->host;
-    const struct object *driver = loaded_driver(inquiry->process);
+    const struct host *host = &facts->model->trace->host;
+    const struct object *driver = loaded_driver(facts->process);
     bool has_had_nv = driver && starts_with(driver->path, "/.singularity.d/");
     const char *in_container = has_had_nv ? NULL : container_advice(host);
     bool has_no_gpu =
         host->pci_gpus.is_set && !host->pci_gpus.number && !host->wsl && !host_shows_gpu(host);
-    if (slurm_job_of(inquiry->process) == SLURM_WITHOUT_GPU)
+    if (slurm_job_of(facts->process) == SLURM_WITHOUT_GPU)
         return in_container ? format("%s, and %s", ASK_SLURM, in_container) : ASK_SLURM;
     if (host->wsl_version == 1)
         return "WSL 1 has no GPU: in Windows, run `wsl --set-version DISTRIBUTION 2`";
     if (host_has_unclaimed_gpus(host) && list_has_text(host->pci_drivers, "vfio-pci"))
         return "the GPU is set aside for virtual machines: run in one, or unbind it from vfio-pci";
     if (in_container && lack == LACKS_DRIVER_LIBRARY && host_shows_gpu(host) &&
-        !equal(host->container, "apptainer") && leaves_out_compute(inquiry->process))
+        !equal(host->container, "apptainer") && leaves_out_compute(facts->process))
         return "start the container with NVIDIA_DRIVER_CAPABILITIES=compute,utility; without "
                "`compute` it gets no libcuda";
     if (in_container && (host->wsl || !host_has_unclaimed_gpus(host)))
@@ -151,13 +151,13 @@ static const char *advice_for_place(const struct inquiry *inquiry, enum host_lac
                       : "");
 }
 
-struct fix fix_for_host(const struct inquiry *inquiry, enum host_lack lack)
+struct fix fix_for_host(const struct facts *facts, enum host_lack lack)
 {
-    const char *advice = advice_for_place(inquiry, lack);
+    const char *advice = advice_for_place(facts, lack);
     if (advice)
         return (struct fix){.summary = advice};
-    bool has_module = inquiry->model->trace->host.kernel_module;
-    return lack == LACKS_DEVICE || (has_module && inquiry->model->trace->host.container)
-               ? reach_device(inquiry)
-               : install_driver(inquiry);
+    bool has_module = facts->model->trace->host.kernel_module;
+    return lack == LACKS_DEVICE || (has_module && facts->model->trace->host.container)
+               ? reach_device(facts)
+               : install_driver(facts);
 }

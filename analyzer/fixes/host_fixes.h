@@ -6,11 +6,11 @@
 
 enum host_lack { LACKS_DRIVER_LIBRARY, LACKS_DEVICE };
 
-struct fix fix_for_host(const struct inquiry *inquiry, enum host_lack lack);
+struct fix fix_for_host(const struct facts *facts, enum host_lack lack);
 
 /* A fix for root to run on the machine itself, even if the program is in a container.
  * `commands` has one on each line, and may be NULL. */
-struct fix fix_on_host(const struct inquiry *inquiry, const char *summary, const char *commands);
+struct fix fix_on_host(const struct facts *facts, const char *summary, const char *commands);
 
 enum slurm { SLURM_ABSENT, SLURM_WITHOUT_GPU, SLURM_WITH_GPU };
 enum slurm slurm_job_of(const struct process *process);

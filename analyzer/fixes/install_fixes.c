@@ -24,46 +24,46 @@ static int cuda_major_of_file(const struct file *file)
 
 /* cuDNN's, NCCL's and some other sonames are the same under several CUDA majors. 0 if nothing
  * here says which is meant. */
-static int cuda_major_for(const struct inquiry *inquiry, const struct need *need, struct list also)
+static int cuda_major_for(const struct facts *facts, const struct failed_load *failed,
+                          struct list also)
 {
-    int64_t major = cuda_major_of_soname(need->wanted);
-    if (!major && need->asker)
-        major = cuda_major_of_file(need->asker->file);
+    int64_t major = cuda_major_of_soname(failed->wanted);
+    if (!major && failed->requester)
+        major = cuda_major_of_file(failed->requester->file);
     EACH (const char, name, also)
         major = major ? major : cuda_major_of_soname(name);
-    EACH (const struct object, object, inquiry->process->objects)
-        major = major ? major : object->asker.file->cuda_major;
-    EACH (const struct file, file, inquiry->model->trace->files)
+    EACH (const struct object, object, facts->process->objects)
+        major = major ? major : object->requester.file->cuda_major;
+    EACH (const struct file, file, facts->model->trace->files)
         major = major ? major : file->driver_cuda / 1000;
     return (int)major;
 }
 
-void add_folder_unless_searched(const struct inquiry *inquiry, const struct need *need,
-                                struct fix *fix, const char *folder)
+void add_dir_unless_searched(const struct facts *facts, const struct failed_load *failed,
+                             struct fix *fix, const char *dir)
 {
-    struct list places = search_places(&inquiry->search, need->asker);
-    const struct file *old = search_find(&inquiry->search, need->asker, need->wanted).file;
-    EACH (const struct place, place, places) {
-        /* Links cannot be resolved in a folder that is not there yet. */
+    struct list places = search_entries(&facts->search, failed->requester);
+    const struct file *old = search_find(&facts->search, failed->requester, failed->wanted).file;
+    EACH (const struct search_entry, place, places) {
+        /* Links cannot be resolved in a directory that is not there yet. */
         const char *real =
-            place->folder ? path_without_dots(disk_real_folder(inquiry->search.disk, place->folder))
-                          : NULL;
-        if (equal(real, folder))
+            place->dir ? path_without_dots(disk_real_dir(facts->search.disk, place->dir)) : NULL;
+        if (equal(real, dir))
             return;
-        if (old && equal(real, path_folder(old->path)) && !is_poser(old))
+        if (old && equal(real, path_dirname(old->path)) && !has_wrong_soname(old))
             break;
     }
-    add_folder_to_fix(inquiry, fix, folder);
+    add_dir_to_fix(facts, fix, dir);
 }
 
 /* What a package in use asks for is the release that it was tested with. */
-static const char *as_demanded(const struct inquiry *inquiry, const char *requirement,
+static const char *as_demanded(const struct facts *facts, const char *requirement,
                                const char *version)
 {
-    struct demand demand = strictest_demand(inquiry, requirement_name(requirement));
-    const char *floor = demand.by ? requirement_floor(demand.requirement) : NULL;
+    struct package_requirement demand = strictest_requirement(facts, requirement_name(requirement));
+    const char *min_version = demand.by ? requirement_min_version(demand.requirement) : NULL;
     int parts = (int)split(version, ".").count;
-    if (!floor || (version && compare_versions(floor, version, parts) != 0))
+    if (!min_version || (version && compare_versions(min_version, version, parts) != 0))
         return requirement;
     bool has_ceiling = contains(demand.requirement, "==") || contains(demand.requirement, "<") ||
                        contains(demand.requirement, "~=");
@@ -71,31 +71,31 @@ static const char *as_demanded(const struct inquiry *inquiry, const char *requir
                                    : format("%s,==%s.*", demand.requirement, version);
 }
 
-static const char *package_in(const struct inquiry *inquiry, struct target target,
+static const char *package_in(const struct facts *facts, struct target target,
                               struct nvidia_package wanted)
 {
     if (target.installer == INSTALLER_CONDA)
-        return as_demanded(inquiry, conda_requirement(wanted), wanted.version);
+        return as_demanded(facts, conda_requirement(wanted), wanted.version);
     if (installs_wheels(target))
-        return as_demanded(inquiry, wheel_requirement(wanted), wanted.version);
+        return as_demanded(facts, wheel_requirement(wanted), wanted.version);
     return system_package(wanted, target.installer == INSTALLER_APT);
 }
 
-static void install_common_library(const struct inquiry *inquiry, const struct need *need,
+static void install_common_library(const struct facts *facts, const struct failed_load *failed,
                                    struct fix *fix)
 {
-    const char *name = path_name(need->wanted);
+    const char *name = path_basename(failed->wanted);
     const struct common_package *known = common_package_for(name);
-    struct target target = target_beside(inquiry, need->asker ? need->asker->file : NULL);
+    struct target target = target_beside(facts, failed->requester ? failed->requester->file : NULL);
     if (target.installer != INSTALLER_CONDA)
-        target = system_target(inquiry);
+        target = system_target(facts);
     struct list packages = {0};
     if (known)
         list_add(&packages, target.installer == INSTALLER_CONDA ? known->conda
                             : target.installer == INSTALLER_APT ? known->apt
                                                                 : known->dnf);
     /* dnf knows every package by the sonames in it. */
-    else if (target.installer == INSTALLER_DNF && !contains(need->wanted, "/"))
+    else if (target.installer == INSTALLER_DNF && !contains(failed->wanted, "/"))
         list_add(&packages, format("%s()(64bit)", name));
     fix->summary = format("install the package that provides %s", name);
     if (starts_with(name, "libc.musl"))
@@ -105,45 +105,45 @@ static void install_common_library(const struct inquiry *inquiry, const struct n
 }
 
 /* A file's other libraries may be installed already, and as unreachable as the new ones. */
-static void reach_installed_neighbours(const struct inquiry *inquiry, const struct need *need,
+static void reach_installed_neighbours(const struct facts *facts, const struct failed_load *failed,
                                        struct fix *fix)
 {
-    struct list names = unloaded_neighbours(inquiry, need);
+    struct list names = unloaded_neighbours(facts, failed);
     EACH (const char, name, names) {
-        const struct need *next = need_for_name(need, name, need->asker);
-        struct copy copy = find_copy(inquiry, next);
-        if (copy.kind == COPY_OUT_OF_REACH && !is_searched(inquiry, next, copy.file))
-            add_folder_to_fix(inquiry, fix, path_folder(copy.file->path));
+        const struct failed_load *next = failed_load_for_name(failed, name, failed->requester);
+        struct copy copy = find_copy(facts, next);
+        if (copy.kind == COPY_OUT_OF_REACH && !is_searched(facts, next, copy.file))
+            add_dir_to_fix(facts, fix, path_dirname(copy.file->path));
     }
 }
 
 /* As after `pip install --no-deps`. The loader names one library, and the next would follow. */
-static const struct package *installed_without_its_cuda(const struct inquiry *inquiry,
-                                                        const struct need *need)
+static const struct package *installed_without_its_cuda(const struct facts *facts,
+                                                        const struct failed_load *failed)
 {
-    const struct package *owner = owner_of(inquiry, package_behind(inquiry, need));
+    const struct package *owner = owner_of(facts, requesting_package_file(facts, failed));
     size_t absent = 0;
     for (size_t i = 0; is_wheel(owner) && i < owner->requires.count; i++) {
         const char *name = requirement_name(owner->requires.items[i]);
-        if (!is_installed(inquiry, name, owner->root))
+        if (!is_installed(facts, name, owner->root))
             absent += equal(name, "cuda-toolkit") ? 2 : family_of_package(name) != NULL;
     }
-    return absent > 1 && target_of_package(inquiry, owner).where ? owner : NULL;
+    return absent > 1 && target_of_package(facts, owner).where ? owner : NULL;
 }
 
-void add_install_to_fix(const struct inquiry *inquiry, const struct need *need, struct list also,
-                        struct fix *fix)
+void add_install_to_fix(const struct facts *facts, const struct failed_load *failed,
+                        struct list also, struct fix *fix)
 {
-    const char *name = path_name(need->wanted);
-    int known_cuda = cuda_major_for(inquiry, need, also);
+    const char *name = path_basename(failed->wanted);
+    int known_cuda = cuda_major_for(facts, failed, also);
     int cuda = known_cuda ? known_cuda : COMMONEST_CUDA;
     fix->confidence = CONFIDENCE_SUGGESTED;
     fix->summary = format("install the release that has %s, from NVIDIA's downloads", name);
     if (!family_of(name))
-        install_common_library(inquiry, need, fix);
+        install_common_library(facts, failed, fix);
     if (!nvidia_package_for(name, cuda).family)
         return;
-    struct target target = target_beside(inquiry, need->asker ? need->asker->file : NULL);
+    struct target target = target_beside(facts, failed->requester ? failed->requester->file : NULL);
     struct list names = {0};
     struct list titles = {0};
     struct list packages = {0};
@@ -154,12 +154,12 @@ void add_install_to_fix(const struct inquiry *inquiry, const struct need *need, 
         if (!wanted.family)
             continue;
         list_add_text_once(&titles, wanted.family->title);
-        list_add_text_once(&packages, package_in(inquiry, target, wanted));
+        list_add_text_once(&packages, package_in(facts, target, wanted));
         if (installs_wheels(target) && target.site_packages)
-            add_folder_unless_searched(inquiry, need_for_name(need, soname, need->asker), fix,
-                                       path_join(target.site_packages, wheel_folder(wanted)));
+            add_dir_unless_searched(facts, failed_load_for_name(failed, soname, failed->requester),
+                                    fix, path_join(target.site_packages, wheel_dir(wanted)));
     }
-    reach_installed_neighbours(inquiry, need, fix);
+    reach_installed_neighbours(facts, failed, fix);
     fix->summary =
         format("install %s for CUDA %d%s%s", join(titles, ", "), cuda,
                known_cuda ? "" : " (a guess: use the major that the program was built for)",
@@ -168,46 +168,50 @@ void add_install_to_fix(const struct inquiry *inquiry, const struct need *need, 
              target.installer == INSTALLER_CONDA ? format("cuda-version=%d", cuda) : NULL);
     if (installs_wheels(target) && !target.site_packages)
         fix->summary = format("%s, and put the new lib folder on LD_LIBRARY_PATH", fix->summary);
-    const struct package *bare = installed_without_its_cuda(inquiry, need);
+    const struct package *bare = installed_without_its_cuda(facts, failed);
     if (bare)
         fix->summary = format("install the CUDA packages that %s requires", bare->name);
     list_add(&fix->commands,
-             bare ? install_command(inquiry, bare, format("%s==%s", bare->name, bare->version))
+             bare ? install_command(facts, bare, format("%s==%s", bare->name, bare->version))
                   : installer_command(target, INSTALL, packages));
 }
 
-struct fix fix_by_installing(const struct inquiry *inquiry, const struct need *need,
+struct fix fix_by_installing(const struct facts *facts, const struct failed_load *failed,
                              struct list also)
 {
     struct fix fix = {0};
-    add_install_to_fix(inquiry, need, also, &fix);
+    add_install_to_fix(facts, failed, also, &fix);
     return fix;
 }
 
-static const struct build *replacement_for(const struct inquiry *inquiry,
-                                           const struct package *framework, const struct need *need,
+static const struct build *replacement_for(const struct facts *facts,
+                                           const struct package *framework,
+                                           const struct failed_load *failed,
                                            const struct file *installed)
 {
     const struct build *own =
         is_wheel(framework) ? build_of(framework->name, framework->version) : NULL;
-    bool is_cudnn = is_in_family(need->wanted, FAMILY_CUDNN);
+    bool is_cudnn = is_in_family(failed->wanted, FAMILY_CUDNN);
     int major = is_cudnn ? library_major(soname_of(installed)) : (int)installed->cuda_major;
     const struct build *other =
         own && major > 0 ? other_build(own, is_cudnn ? 0 : major, is_cudnn ? major : 0) : NULL;
     if (!other || !is_one_of(framework->name, other->packages))
         return other;
-    return objection_to(inquiry, framework->name, requirement_floor(other->requirement)).by ? NULL
-                                                                                            : other;
+    return conflicting_requirement(facts, framework->name,
+                                   requirement_min_version(other->requirement))
+                   .by
+               ? NULL
+               : other;
 }
 
-static struct fix fix_to_match(const struct inquiry *inquiry, const struct package *extension,
+static struct fix fix_to_match(const struct facts *facts, const struct package *extension,
                                const struct package *framework, const char *pin)
 {
     struct list packages = {0};
     /* With the framework held still, the installer picks the release that pins it. But one that is
      * numbered as its framework is, like torchaudio, may have later releases that pin nothing. */
     bool shares_numbers =
-        compare_versions(extension->version, requirement_floor(pin), ALL_PARTS) == 0;
+        compare_versions(extension->version, requirement_min_version(pin), ALL_PARTS) == 0;
     list_add(&packages, shares_numbers
                             ? format("%s<=%.*s", extension->name,
                                      (int)strcspn(framework->version, "+"), framework->version)
@@ -215,44 +219,44 @@ static struct fix fix_to_match(const struct inquiry *inquiry, const struct packa
     list_add(&packages, format("%s==%s", framework->name, framework->version));
     struct fix fix = {.summary = format("install the %s that goes with %s %s; this one asks for %s",
                                         extension->name, framework->name, framework->version, pin)};
-    list_add(&fix.commands, installer_command(target_of_package(inquiry, extension),
+    list_add(&fix.commands, installer_command(target_of_package(facts, extension),
                                               shares_numbers ? UPGRADE : INSTALL, packages));
     return fix;
 }
 
-struct fix fix_by_matching_framework(const struct inquiry *inquiry, const struct package *extension)
+struct fix fix_by_matching_framework(const struct facts *facts, const struct package *extension)
 {
-    struct list packages = packages_in_use(inquiry);
-    if (!target_of_package(inquiry, extension).where)
+    struct list packages = packages_in_use(facts);
+    if (!target_of_package(facts, extension).where)
         return (struct fix){0};
     EACH (const struct package, framework, packages)
         if (is_known_framework(framework->name) && unmet_requirement(extension, framework))
-            return fix_to_match(inquiry, extension, framework,
+            return fix_to_match(facts, extension, framework,
                                 unmet_requirement(extension, framework));
     return (struct fix){0};
 }
 
-struct fix fix_for_other_major(const struct inquiry *inquiry, const struct need *need,
+struct fix fix_for_other_major(const struct facts *facts, const struct failed_load *failed,
                                struct list also, const struct file *installed)
 {
-    const struct package *framework = owner_of(inquiry, package_behind(inquiry, need));
-    const struct build *replacement = replacement_for(inquiry, framework, need, installed);
-    struct fix fix = fix_by_matching_framework(inquiry, framework);
+    const struct package *framework = owner_of(facts, requesting_package_file(facts, failed));
+    const struct build *replacement = replacement_for(facts, framework, failed, installed);
+    struct fix fix = fix_by_matching_framework(facts, framework);
     if (fix.summary)
         return fix;
     if (!replacement) {
-        fix = fix_by_installing(inquiry, need, also);
+        fix = fix_by_installing(facts, failed, also);
         fix.summary = format("%s, or use a build made for %s", fix.summary, soname_of(installed));
         return fix;
     }
     fix.summary = format("replace %s %s with %s", framework->name, framework->version,
                          replacement->requirement);
     if (!is_one_of(framework->name, replacement->packages))
-        list_add(&fix.commands, uninstall_command(inquiry, framework));
-    list_add(&fix.commands, install_command(inquiry, framework, replacement->requirement));
+        list_add(&fix.commands, uninstall_command(facts, framework));
+    list_add(&fix.commands, install_command(facts, framework, replacement->requirement));
     /* The new build needs the other major of each library that this one lacked. */
-    struct list folders = folders_of_release(inquiry, need, also, installed);
-    EACH (const char, folder, folders)
-        add_folder_to_fix(inquiry, &fix, folder);
+    struct list dirs = dirs_of_release(facts, failed, also, installed);
+    EACH (const char, dir, dirs)
+        add_dir_to_fix(facts, &fix, dir);
     return fix;
 }

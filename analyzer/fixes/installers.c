@@ -7,24 +7,24 @@
 #include "base/quote.h"
 #include "base/text.h"
 
-const char *sudo_for(const struct inquiry *inquiry)
+const char *sudo_for(const struct facts *facts)
 {
-    return inquiry->model->trace->host.is_root ? "" : "sudo ";
+    return facts->model->trace->host.is_root ? "" : "sudo ";
 }
 
-const char *sudo_to_change(const struct inquiry *inquiry, const char *path)
+const char *sudo_to_change(const struct facts *facts, const char *path)
 {
-    return starts_with(path, "/usr/") || starts_with(path, "/lib") ? sudo_for(inquiry) : "";
+    return starts_with(path, "/usr/") || starts_with(path, "/lib") ? sudo_for(facts) : "";
 }
 
-static struct target wheel_target(const struct inquiry *inquiry, const struct package *package)
+static struct target wheel_target(const struct facts *facts, const struct package *package)
 {
-    const struct python *python = inquiry->process->python;
+    const struct python *python = facts->process->python;
     const char *root = package->root;
     if (!ends_with(root, "-packages"))
         return (struct target){0};
     /* PREFIX/lib/python3.N/site-packages of another environment has its own interpreter. */
-    const char *prefix = path_folder(path_folder(path_folder(root)));
+    const char *prefix = path_dirname(path_dirname(path_dirname(root)));
     bool is_another = ends_with(root, "/site-packages") && !ends_with(prefix, "/.local") &&
                       !(python && equal(python->site_packages, root));
     return (struct target){equal(package->installer, "uv") ? INSTALLER_UV : INSTALLER_PIP,
@@ -34,7 +34,7 @@ static struct target wheel_target(const struct inquiry *inquiry, const struct pa
                            .site_packages = root};
 }
 
-struct target target_of_package(const struct inquiry *inquiry, const struct package *package)
+struct target target_of_package(const struct facts *facts, const struct package *package)
 {
     if (!package)
         return (struct target){0};
@@ -42,29 +42,29 @@ struct target target_of_package(const struct inquiry *inquiry, const struct pack
         return (struct target){INSTALLER_CONDA, package->tool, package->root, NULL};
     if (is_one_of(package->installer, "dpkg rpm"))
         return (struct target){equal(package->installer, "rpm") ? INSTALLER_DNF : INSTALLER_APT,
-                               .program = sudo_for(inquiry)};
-    return wheel_target(inquiry, package);
+                               .program = sudo_for(facts)};
+    return wheel_target(facts, package);
 }
 
-struct target system_target(const struct inquiry *inquiry)
+struct target system_target(const struct facts *facts)
 {
-    const char *distribution = inquiry->model->trace->host.distribution;
+    const char *distribution = facts->model->trace->host.distribution;
     bool is_debian = contains(distribution, "debian") || contains(distribution, "ubuntu");
     bool is_red_hat = contains(distribution, "rhel") || contains(distribution, "fedora");
     return (struct target){is_debian    ? INSTALLER_APT
                            : is_red_hat ? INSTALLER_DNF
                                         : INSTALLER_NONE,
-                           .program = sudo_for(inquiry)};
+                           .program = sudo_for(facts)};
 }
 
-struct target target_beside(const struct inquiry *inquiry, const struct file *file)
+struct target target_beside(const struct facts *facts, const struct file *file)
 {
-    const struct python *python = inquiry->process->python;
-    struct target own = target_of_package(inquiry, owner_of(inquiry, file));
+    const struct python *python = facts->process->python;
+    struct target own = target_of_package(facts, owner_of(facts, file));
     if (own.where || (own.installer && !python))
         return own;
     if (!python)
-        return system_target(inquiry);
+        return system_target(facts);
     if (equal(python->installer, "conda"))
         return (struct target){INSTALLER_CONDA, python->tool, python->prefix, NULL};
     return (struct target){equal(python->installer, "uv") ? INSTALLER_UV : INSTALLER_PIP,
@@ -131,34 +131,34 @@ const char *installer_command(struct target target, enum action action, struct l
     return NULL;
 }
 
-static const char *command_on(const struct inquiry *inquiry, const struct package *package,
+static const char *command_on(const struct facts *facts, const struct package *package,
                               enum action action, const char *argument)
 {
     struct list arguments = {0};
     list_add(&arguments, argument);
-    return installer_command(target_of_package(inquiry, package), action, arguments);
+    return installer_command(target_of_package(facts, package), action, arguments);
 }
 
-const char *install_command(const struct inquiry *inquiry, const struct package *package,
+const char *install_command(const struct facts *facts, const struct package *package,
                             const char *requirement)
 {
-    return command_on(inquiry, package, INSTALL, requirement);
+    return command_on(facts, package, INSTALL, requirement);
 }
 
-const char *upgrade_command(const struct inquiry *inquiry, const struct package *package)
+const char *upgrade_command(const struct facts *facts, const struct package *package)
 {
-    return command_on(inquiry, package, UPGRADE, package->name);
+    return command_on(facts, package, UPGRADE, package->name);
 }
 
-const char *uninstall_command(const struct inquiry *inquiry, const struct package *package)
+const char *uninstall_command(const struct facts *facts, const struct package *package)
 {
-    return command_on(inquiry, package, UNINSTALL, package->name);
+    return command_on(facts, package, UNINSTALL, package->name);
 }
 
-const char *reinstall_command(const struct inquiry *inquiry, const struct package *package)
+const char *reinstall_command(const struct facts *facts, const struct package *package)
 {
     bool can_pin = !is_one_of(package->installer, "dpkg rpm") && *package->version;
-    return command_on(inquiry, package, REINSTALL,
+    return command_on(facts, package, REINSTALL,
                       can_pin ? format("%s==%s", package->name, package->version) : package->name);
 }
 

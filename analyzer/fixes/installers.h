@@ -20,14 +20,15 @@ struct target {
     const char *site_packages; /* where wheels go */
 };
 
-/* The installer is none for a folder filled by `pip install --target`, which pip does not manage.
+/* The installer is none for a directory filled by `pip install --target`, which pip does not
+ * manage.
  */
-struct target target_of_package(const struct inquiry *inquiry, const struct package *package);
+struct target target_of_package(const struct facts *facts, const struct package *package);
 /* Where something new belongs: with the file's own package, in the Python environment, or else in
  * the system. `file` may be NULL. */
-struct target target_beside(const struct inquiry *inquiry, const struct file *file);
+struct target target_beside(const struct facts *facts, const struct file *file);
 
-struct target system_target(const struct inquiry *inquiry);
+struct target system_target(const struct facts *facts);
 
 /* On Arm, most frameworks' builds for CUDA come from elsewhere. */
 bool pypi_has_cuda_builds(const struct host *host);
@@ -40,16 +41,16 @@ enum action { INSTALL, UPGRADE, REINSTALL, UNINSTALL, REBUILD };
 const char *installer_command(struct target target, enum action action, struct list packages);
 
 /* The same for one package, in the place where `package` is installed. */
-const char *install_command(const struct inquiry *inquiry, const struct package *package,
+const char *install_command(const struct facts *facts, const struct package *package,
                             const char *requirement);
-const char *upgrade_command(const struct inquiry *inquiry, const struct package *package);
-const char *uninstall_command(const struct inquiry *inquiry, const struct package *package);
-const char *reinstall_command(const struct inquiry *inquiry, const struct package *package);
+const char *upgrade_command(const struct facts *facts, const struct package *package);
+const char *uninstall_command(const struct facts *facts, const struct package *package);
+const char *reinstall_command(const struct facts *facts, const struct package *package);
 
 /* "sudo ", unless the user is root. */
-const char *sudo_for(const struct inquiry *inquiry);
-/* The same, and only for a path in the system's own folders. */
-const char *sudo_to_change(const struct inquiry *inquiry, const char *path);
+const char *sudo_for(const struct facts *facts);
+/* The same, and only for a path in the system's own directories. */
+const char *sudo_to_change(const struct facts *facts, const char *path);
 
 /* In a container, the fix again as lines that make it last. */
 void add_dockerfile_lines(const struct host *host, struct fix *fix);

@@ -5,18 +5,18 @@
 #include "analysis/facts.h"
 
 /* What a fix is meant to change. Any member may be empty. */
-struct aim {
+struct fix_goal {
     const struct family *family;
-    const struct need *need;   /* must then succeed */
-    struct list other_needs;   /* must then succeed too, */
-    struct list other_folders; /* from these */
-    const struct file *loser;  /* must then give way, */
-    struct list winners;       /* to one of these files */
+    const struct failed_load *failed; /* must then succeed */
+    struct list other_failed_loads;   /* must then succeed too, */
+    struct list other_dirs;           /* from these */
+    const struct file *loser;         /* must then give way, */
+    struct list winners;              /* to one of these files */
 };
 
 /* The fix that sets the variables in which `changed` differs from the process's own search. It is
  * checked if it reaches the aim and disturbs nothing else. */
-struct fix checked_fix(const struct inquiry *inquiry, struct aim aim, const char *summary,
+struct fix checked_fix(const struct facts *facts, struct fix_goal goal, const char *summary,
                        const struct search *changed);
 
 #endif

@@ -7,28 +7,28 @@
 #include "base/arena.h"
 #include "base/text.h"
 
-enum { MOST_FOLDERS_ADDED = 12 };
+enum { MAX_DIRS_ADDED = 12 };
 
-static struct search with_library_path(const struct inquiry *inquiry, const char *library_path)
+static struct search with_library_path(const struct facts *facts, const char *library_path)
 {
-    struct search search = inquiry->search;
+    struct search search = facts->search;
     search.library_path = library_path;
     return search;
 }
 
-static struct fix fix_by_setting(const struct inquiry *inquiry, struct aim aim, const char *summary,
-                                 struct list entries)
+static struct fix fix_by_setting(const struct facts *facts, struct fix_goal goal,
+                                 const char *summary, struct list entries)
 {
-    struct search search = with_library_path(inquiry, join(entries, ":"));
-    return checked_fix(inquiry, aim, summary, &search);
+    struct search search = with_library_path(facts, join(entries, ":"));
+    return checked_fix(facts, goal, summary, &search);
 }
 
-static struct replay replay_with(const struct inquiry *inquiry, const struct need *need,
+static struct replay replay_with(const struct facts *facts, const struct failed_load *failed,
                                  const char *library_path)
 {
-    struct search search = with_library_path(inquiry, library_path);
-    struct rerun rerun = rerun_process(inquiry->process, &search);
-    return rerun_of_need(&rerun, need);
+    struct search search = with_library_path(facts, library_path);
+    struct rerun rerun = rerun_process(facts->process, &search);
+    return rerun_of_failed_load(&rerun, failed);
 }
 
 static struct setting *library_path_in(const struct fix *fix)
@@ -39,22 +39,22 @@ static struct setting *library_path_in(const struct fix *fix)
     return NULL;
 }
 
-struct replay replay_with_fix(const struct inquiry *inquiry, const struct need *need,
+struct replay replay_with_fix(const struct facts *facts, const struct failed_load *failed,
                               const struct fix *fix)
 {
     const struct setting *setting = library_path_in(fix);
-    return replay_with(inquiry, need, setting ? setting->value : inquiry->search.library_path);
+    return replay_with(facts, failed, setting ? setting->value : facts->search.library_path);
 }
 
-/* The variable's entries as typed, less those that mean this folder. */
-static struct list entries_without(const struct inquiry *inquiry, const char *folder)
+/* The variable's entries as typed, less those that mean this directory. */
+static struct list entries_without(const struct facts *facts, const char *dir)
 {
-    const struct search *search = &inquiry->search;
+    const struct search *search = &facts->search;
     struct list entries = split(search->library_path, ":;");
-    struct list folders = library_path_folders(search);
+    struct list dirs = library_path_dirs(search);
     struct list kept = {0};
     for (size_t i = 0; i < entries.count; i++)
-        if (!equal(disk_real_folder(search->disk, folders.items[i]), folder))
+        if (!equal(disk_real_dir(search->disk, dirs.items[i]), dir))
             list_add(&kept, entries.items[i]);
     return kept;
 }
@@ -67,112 +67,114 @@ static struct list concatenated(struct list first, struct list second)
     return both;
 }
 
-static struct list folders_for(const struct inquiry *inquiry, struct aim aim, const char *folder)
+static struct list dirs_for(const struct facts *facts, struct fix_goal goal, const char *dir)
 {
-    struct list folders = {0};
-    struct list needs = {0};
-    struct list others = entries_without(inquiry, folder);
-    list_add(&folders, folder);
-    list_add_all(&folders, aim.other_folders);
-    list_add(&needs, aim.need);
-    list_add_all(&needs, aim.other_needs);
-    EACH (const struct need, need, needs) {
-        while (folders.count < MOST_FOLDERS_ADDED) {
+    struct list dirs = {0};
+    struct list failed_loads = {0};
+    struct list others = entries_without(facts, dir);
+    list_add(&dirs, dir);
+    list_add_all(&dirs, goal.other_dirs);
+    list_add(&failed_loads, goal.failed);
+    list_add_all(&failed_loads, goal.other_failed_loads);
+    EACH (const struct failed_load, failed, failed_loads) {
+        while (dirs.count < MAX_DIRS_ADDED) {
             struct replay replay =
-                replay_with(inquiry, need, join(concatenated(folders, others), ":"));
-            struct copy next = replay.failed_name
-                                   ? find_copy(inquiry, need_for_name(need, replay.failed_name,
-                                                                      replay.failed_asker))
-                                   : (struct copy){COPY_NONE, NULL};
+                replay_with(facts, failed, join(concatenated(dirs, others), ":"));
+            struct copy next =
+                replay.failed_name
+                    ? find_copy(facts, failed_load_for_name(failed, replay.failed_name,
+                                                            replay.failed_requester))
+                    : (struct copy){COPY_NONE, NULL};
             if (next.kind != COPY_OUT_OF_REACH ||
-                list_has_text(folders, path_folder(next.file->path)))
+                list_has_text(dirs, path_dirname(next.file->path)))
                 break;
-            list_add(&folders, path_folder(next.file->path));
+            list_add(&dirs, path_dirname(next.file->path));
         }
     }
-    return folders;
+    return dirs;
 }
 
-struct fix fix_by_adding_folder(const struct inquiry *inquiry, struct aim aim, const char *folder)
+struct fix fix_by_adding_dir(const struct facts *facts, struct fix_goal goal, const char *dir)
 {
-    if (strpbrk(folder, ":;"))
+    if (strpbrk(dir, ":;"))
         return (struct fix){0};
-    struct list folders = folders_for(inquiry, aim, folder);
-    struct list others = entries_without(inquiry, folder);
-    const char *what = folders.count > 1 ? "these folders" : "that folder";
+    struct list dirs = dirs_for(facts, goal, dir);
+    struct list others = entries_without(facts, dir);
+    const char *what = dirs.count > 1 ? "these folders" : "that folder";
     struct fix first = fix_by_setting(
-        inquiry, aim, format("put %s %son LD_LIBRARY_PATH", what, aim.loser ? "first " : ""),
-        concatenated(folders, others));
+        facts, goal, format("put %s %son LD_LIBRARY_PATH", what, goal.loser ? "first " : ""),
+        concatenated(dirs, others));
     if (first.confidence == CONFIDENCE_CHECKED || !others.count)
         return first;
-    struct fix last = fix_by_setting(inquiry, aim, format("put %s last on LD_LIBRARY_PATH", what),
-                                     concatenated(others, folders));
+    struct fix last = fix_by_setting(facts, goal, format("put %s last on LD_LIBRARY_PATH", what),
+                                     concatenated(others, dirs));
     return last.confidence == CONFIDENCE_CHECKED ? last : first;
 }
 
-struct fix fix_by_dropping_folder(const struct inquiry *inquiry, struct aim aim, const char *folder)
+struct fix fix_by_dropping_dir(const struct facts *facts, struct fix_goal goal, const char *dir)
 {
-    struct list kept = entries_without(inquiry, folder);
-    if (kept.count == split(inquiry->search.library_path, ":;").count)
+    struct list kept = entries_without(facts, dir);
+    if (kept.count == split(facts->search.library_path, ":;").count)
         return (struct fix){0};
-    bool is_implied = equal(folder, inquiry->search.cwd) && !list_has_text(kept, "") &&
-                      list_has_text(split(inquiry->search.library_path, ":;"), "");
-    const char *what = is_implied ? "the empty entry, which means the working folder," : folder;
-    return fix_by_setting(inquiry, aim, format("take %s off LD_LIBRARY_PATH", what), kept);
+    bool is_implied = equal(dir, facts->search.cwd) && !list_has_text(kept, "") &&
+                      list_has_text(split(facts->search.library_path, ":;"), "");
+    const char *what = is_implied ? "the empty entry, which means the working folder," : dir;
+    return fix_by_setting(facts, goal, format("take %s off LD_LIBRARY_PATH", what), kept);
 }
 
-struct fix fix_by_mending_entry(const struct inquiry *inquiry, struct aim aim, const char *entry,
-                                const char *folder)
+struct fix fix_by_mending_entry(const struct facts *facts, struct fix_goal goal, const char *entry,
+                                const char *dir)
 {
-    struct list typed = split(inquiry->search.library_path, ":;");
-    struct list folders = library_path_folders(&inquiry->search);
+    struct list typed = split(facts->search.library_path, ":;");
+    struct list dirs = library_path_dirs(&facts->search);
     struct list entries = {0};
-    if (strpbrk(folder, ":;"))
+    if (strpbrk(dir, ":;"))
         return (struct fix){0};
     for (size_t i = 0; i < typed.count; i++) {
         bool is_it = equal(typed.items[i], entry);
         if (is_it)
-            list_add_all(&entries, folders_for(inquiry, aim, folder));
-        /* A folder that does exist may be there for another library's sake. */
-        if (!is_it || !disk_lacks_folder(inquiry->search.disk, folders.items[i]))
+            list_add_all(&entries, dirs_for(facts, goal, dir));
+        /* A directory that does exist may be there for another library's sake. */
+        if (!is_it || !disk_lacks_dir(facts->search.disk, dirs.items[i]))
             list_add(&entries, typed.items[i]);
     }
-    return fix_by_setting(inquiry, aim, "mend that entry of LD_LIBRARY_PATH", entries);
+    return fix_by_setting(facts, goal, "mend that entry of LD_LIBRARY_PATH", entries);
 }
 
 /* Every program gets the preload, so it must load with no help from this one's RPATH. */
-static bool can_stand_alone(const struct inquiry *inquiry, const struct file *file)
+static bool can_stand_alone(const struct facts *facts, const struct file *file)
 {
-    struct search search = inquiry->search;
+    struct search search = facts->search;
     search.program = NULL;
     struct replay replay = replay_load(&search, &(struct loaded){0}, NULL, file->path);
-    return replay.library && !replay.misfits.count && !strpbrk(file->path, " :") &&
-           starts_with(path_name(file->path), "lib") && !contains(path_name(file->path), "python");
+    return replay.library && !replay.link_mismatches.count && !strpbrk(file->path, " :") &&
+           starts_with(path_basename(file->path), "lib") &&
+           !contains(path_basename(file->path), "python");
 }
 
-struct fix fix_by_preloading(const struct inquiry *inquiry, struct aim aim, struct list files)
+struct fix fix_by_preloading(const struct facts *facts, struct fix_goal goal, struct list files)
 {
-    struct search search = inquiry->search;
+    struct search search = facts->search;
     search.preloads = concatenated(search.preloads, (struct list){0});
     EACH (const struct file, file, files) {
-        if (!can_stand_alone(inquiry, file))
+        if (!can_stand_alone(facts, file))
             return (struct fix){0};
         list_add(&search.preloads, file->path);
     }
-    return checked_fix(inquiry, aim, "have that copy loaded first", &search);
+    return checked_fix(facts, goal, "have that copy loaded first", &search);
 }
 
-struct fix fix_by_dropping_preload(const struct inquiry *inquiry, struct aim aim,
+struct fix fix_by_dropping_preload(const struct facts *facts, struct fix_goal goal,
                                    const struct file *file)
 {
-    struct search search = inquiry->search;
+    struct search search = facts->search;
     search.preloads = (struct list){0};
-    EACH (const char, entry, inquiry->search.preloads)
+    EACH (const char, entry, facts->search.preloads)
         if (!is_same_file(search_find(&search, NULL, entry).file, file))
             list_add(&search.preloads, entry);
-    if (search.preloads.count == inquiry->search.preloads.count)
+    if (search.preloads.count == facts->search.preloads.count)
         return (struct fix){0};
-    return checked_fix(inquiry, aim, format("take %s out of LD_PRELOAD", path_name(file->path)),
+    return checked_fix(facts, goal, format("take %s out of LD_PRELOAD", path_basename(file->path)),
                        &search);
 }
 
@@ -185,14 +187,14 @@ struct fix best_fix(const struct fix *fixes, size_t count)
     return best;
 }
 
-void add_folder_to_fix(const struct inquiry *inquiry, struct fix *fix, const char *folder)
+void add_dir_to_fix(const struct facts *facts, struct fix *fix, const char *dir)
 {
-    if (strpbrk(folder, ":;"))
+    if (strpbrk(dir, ":;"))
         return;
     struct setting *setting = library_path_in(fix);
-    struct list entries = setting ? split(setting->value, ":") : entries_without(inquiry, folder);
+    struct list entries = setting ? split(setting->value, ":") : entries_without(facts, dir);
     if (!setting)
         list_add(&fix->settings, setting = NEW(struct setting, "LD_LIBRARY_PATH", NULL));
-    if (!list_has_text(entries, folder))
-        setting->value = entries.count ? format("%s:%s", folder, join(entries, ":")) : folder;
+    if (!list_has_text(entries, dir))
+        setting->value = entries.count ? format("%s:%s", dir, join(entries, ":")) : dir;
 }

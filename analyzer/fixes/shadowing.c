@@ -4,15 +4,15 @@
 #include "base/text.h"
 #include "fixes/path_fixes.h"
 
-static bool are_kin(const struct file *a, const struct file *b)
+static bool is_same_family(const struct file *a, const struct file *b)
 {
     return family_of(a->path) && family_of(a->path) == family_of(b->path);
 }
 
-struct list copies_behind(const struct inquiry *inquiry, const struct asker *asker,
-                          const struct file *file)
+struct list shadowed_copies(const struct facts *facts, const struct requester *requester,
+                            const struct file *file)
 {
-    struct list candidates = search_candidates(&inquiry->search, asker, soname_of(file));
+    struct list candidates = search_candidates(&facts->search, requester, soname_of(file));
     struct list copies = {0};
     EACH (const struct found, found, candidates)
         if (is_usable_copy(found->file) && !is_same_file(found->file, file))
@@ -20,21 +20,21 @@ struct list copies_behind(const struct inquiry *inquiry, const struct asker *ask
     return copies;
 }
 
-const char *how_it_was_found(const struct inquiry *inquiry, const struct file *file,
-                             const struct need *need)
+const char *how_it_was_found(const struct facts *facts, const struct file *file,
+                             const struct failed_load *failed)
 {
-    const struct object *object = object_of_file(inquiry->process, file);
+    const struct object *object = object_of_file(facts->process, file);
     if (object) {
-        struct provenance provenance = provenance_of(inquiry->model, inquiry->process, object);
+        struct provenance provenance = provenance_of(facts->model, facts->process, object);
         return describe_winning(&provenance);
     }
-    for (size_t i = 0; need && i < need->replay.mapped.count; i++) {
-        const struct asker *asker = need->replay.mapped.items[i];
+    for (size_t i = 0; failed && i < failed->replay.mapped.count; i++) {
+        const struct requester *requester = failed->replay.mapped.items[i];
         struct found found =
-            search_find(&inquiry->search, i ? asker->needed_by : asker_of(need->load),
-                        i ? path_name(file->path) : need->load->name);
-        if (asker->file == file && found.file == file)
-            return describe_place(found.place);
+            search_find(&facts->search, i ? requester->needed_by : requester_of(failed->load),
+                        i ? path_basename(file->path) : failed->load->name);
+        if (requester->file == file && found.file == file)
+            return describe_search_entry(found.place);
     }
     return NULL;
 }
@@ -42,17 +42,17 @@ const char *how_it_was_found(const struct inquiry *inquiry, const struct file *f
 /* The library at the head of the load that brought this one in. */
 static const struct file *first_cause_of(const struct object *object)
 {
-    const struct asker *asker = &object->asker;
+    const struct requester *requester = &object->requester;
     if (object->load && object->load->caller && family_of(object->load->caller->name))
-        asker = &object->load->caller->asker;
-    while (asker->needed_by)
-        asker = asker->needed_by;
-    return asker->file;
+        requester = &object->load->caller->requester;
+    while (requester->needed_by)
+        requester = requester->needed_by;
+    return requester->file;
 }
 
 static const char *label_of(const struct file *file)
 {
-    return or_else(file->package, path_name(file->path));
+    return or_else(file->package, path_basename(file->path));
 }
 
 /* Python code that loads a library by hand leaves no file of its own to name. */
@@ -63,116 +63,119 @@ static const char *label_of_loader(const struct file *file)
                                                 : label_of(file);
 }
 
-/* Who had it loaded before the needer's own search, which leads elsewhere, could run. */
-static const struct file *earlier_loader(const struct inquiry *inquiry, struct shadowing shadowing)
+/* Who had it loaded before the dependent's own search, which leads elsewhere, could run. */
+static const struct file *earlier_loader(const struct facts *facts, struct shadowing shadowing)
 {
-    const struct object *object = object_of_file(inquiry->process, shadowing.loaded);
+    const struct object *object = object_of_file(facts->process, shadowing.loaded);
     const struct file *own =
-        search_find(&inquiry->search, shadowing.needer, soname_of(shadowing.loaded)).file;
+        search_find(&facts->search, shadowing.dependent, soname_of(shadowing.loaded)).file;
     return object && !is_same_file(own, shadowing.loaded) ? first_cause_of(object) : NULL;
 }
 
-static const char *outranking(const struct inquiry *inquiry, struct shadowing shadowing,
-                              struct place winner)
+static const char *outranking(const struct facts *facts, struct shadowing shadowing,
+                              struct search_entry winner)
 {
     struct list candidates =
-        search_candidates(&inquiry->search, shadowing.needer, soname_of(shadowing.loaded));
+        search_candidates(&facts->search, shadowing.dependent, soname_of(shadowing.loaded));
     EACH (const struct found, found, candidates) {
         if (!is_same_file(found->file, list_at(&shadowing.better, 0)))
             continue;
-        if (winner.folder && equal(found->place.folder, winner.folder))
-            return format("lying in a subfolder for this CPU, of %s", describe_place(winner));
+        if (winner.dir && equal(found->place.dir, winner.dir))
+            return format("lying in a subfolder for this CPU, of %s",
+                          describe_search_entry(winner));
         if (found->place.kind == winner.kind && found->place.owner == winner.owner)
-            return format("coming earlier in %s", describe_place(winner));
-        return format("%s, which comes before %s", describe_place(winner),
-                      describe_place(found->place));
+            return format("coming earlier in %s", describe_search_entry(winner));
+        return format("%s, which comes before %s", describe_search_entry(winner),
+                      describe_search_entry(found->place));
     }
-    return describe_place(winner);
+    return describe_search_entry(winner);
 }
 
-const char *why_it_won(const struct inquiry *inquiry, struct shadowing shadowing)
+const char *why_it_won(const struct facts *facts, struct shadowing shadowing)
 {
-    const struct object *object = object_of_file(inquiry->process, shadowing.loaded);
+    const struct object *object = object_of_file(facts->process, shadowing.loaded);
     struct provenance provenance =
-        object ? provenance_of(inquiry->model, inquiry->process, object) : (struct provenance){0};
-    struct found own = search_find(&inquiry->search, shadowing.needer, soname_of(shadowing.loaded));
-    const struct file *earlier = earlier_loader(inquiry, shadowing);
+        object ? provenance_of(facts->model, facts->process, object) : (struct provenance){0};
+    struct found own =
+        search_find(&facts->search, shadowing.dependent, soname_of(shadowing.loaded));
+    const struct file *earlier = earlier_loader(facts, shadowing);
     if (provenance.is_preload || provenance.replay_differs)
         return describe_winning(&provenance);
     /* A part is searched for by its own library, not by whoever needs the whole. */
-    if (provenance.won.place.kind != BY_PATH && provenance.asker &&
-        are_kin(provenance.asker->file, shadowing.loaded) && provenance.lost.count) {
-        shadowing.needer = provenance.asker;
-        return outranking(inquiry, shadowing, provenance.won.place);
+    if (provenance.won.place.kind != BY_PATH && provenance.requester &&
+        is_same_family(provenance.requester->file, shadowing.loaded) && provenance.lost.count) {
+        shadowing.dependent = provenance.requester;
+        return outranking(facts, shadowing, provenance.won.place);
     }
-    if (earlier && (earlier == shadowing.loaded || are_kin(earlier, shadowing.loaded)))
+    if (earlier && (earlier == shadowing.loaded || is_same_family(earlier, shadowing.loaded)))
         return format("being loaded first, through %s",
                       or_else(describe_winning(&provenance), "a way that was not seen"));
     if (earlier)
         return format("being loaded first, for %s", label_of(earlier));
-    return is_same_file(own.file, shadowing.loaded) ? outranking(inquiry, shadowing, own.place)
+    return is_same_file(own.file, shadowing.loaded) ? outranking(facts, shadowing, own.place)
                                                     : NULL;
 }
 
 /* A library's parts must all give way together. */
-static struct list files_to_preload(const struct inquiry *inquiry, const struct file *better)
+static struct list files_to_preload(const struct facts *facts, const struct file *better)
 {
     struct list files = {0};
-    EACH (const struct object, object, inquiry->process->objects) {
+    EACH (const struct object, object, facts->process->objects) {
         const struct file *part =
-            disk_file(inquiry->search.disk, path_join(path_folder(better->path), object->name));
-        if (part && are_kin(part, better))
+            disk_file(facts->search.disk, path_join(path_dirname(better->path), object->name));
+        if (part && is_same_family(part, better))
             list_add_once(&files, part);
     }
     list_add_once(&files, better);
     return files;
 }
 
-struct fix fix_shadowing(const struct inquiry *inquiry, struct shadowing shadowing)
+struct fix fix_shadowing(const struct facts *facts, struct shadowing shadowing)
 {
     const struct file *loaded = shadowing.loaded;
     const struct file *better = shadowing.better.items[0];
-    struct aim aim = {.family = family_of(loaded->path),
-                      .need = shadowing.need,
-                      .loser = loaded,
-                      .winners = shadowing.better};
+    struct fix_goal goal = {.family = family_of(loaded->path),
+                            .failed = shadowing.failed,
+                            .loser = loaded,
+                            .winners = shadowing.better};
     struct fix fixes[] = {
-        fix_by_dropping_preload(inquiry, aim, loaded),
-        fix_by_dropping_folder(inquiry, aim, path_folder(loaded->path)),
-        fix_by_adding_folder(inquiry, aim, path_folder(better->path)),
-        fix_by_preloading(inquiry, aim, files_to_preload(inquiry, better)),
+        fix_by_dropping_preload(facts, goal, loaded),
+        fix_by_dropping_dir(facts, goal, path_dirname(loaded->path)),
+        fix_by_adding_dir(facts, goal, path_dirname(better->path)),
+        fix_by_preloading(facts, goal, files_to_preload(facts, better)),
     };
     struct fix fix = best_fix(fixes, COUNT_OF(fixes));
-    EACH (const struct object, other, inquiry->process->objects)
-        if (fix.confidence != CONFIDENCE_CHECKED && !are_kin(other->asker.file, better) &&
-            disk_gap(inquiry->search.disk, other->asker.file, better))
+    EACH (const struct object, other, facts->process->objects)
+        if (fix.confidence != CONFIDENCE_CHECKED &&
+            !is_same_family(other->requester.file, better) &&
+            disk_missing_symbol(facts->search.disk, other->requester.file, better))
             return (struct fix){
                 .summary = format("no copy suits %s too: use releases that were built for the same "
                                   "%s, or run them in separate processes",
-                                  label_of(other->asker.file), title_of(better))};
-    const struct file *earlier = earlier_loader(inquiry, shadowing);
+                                  label_of(other->requester.file), title_of(better))};
+    const struct file *earlier = earlier_loader(facts, shadowing);
     bool is_by_order = earlier && !fixes[0].summary && fixes[1].confidence != CONFIDENCE_CHECKED &&
-                       earlier != inquiry->search.program && shadowing.needer &&
-                       !equal(label_of(earlier), label_of(shadowing.needer->file)) &&
-                       !is_go_between(shadowing.needer->file);
+                       earlier != facts->search.program && shadowing.dependent &&
+                       !equal(label_of(earlier), label_of(shadowing.dependent->file)) &&
+                       !is_dlopen_proxy(shadowing.dependent->file);
     if (!is_by_order)
         return fix.summary ? fix : (struct fix){.summary = "have the other copy loaded first"};
-    const char *reorder = format("%s %s before %s", inquiry->process->python ? "import" : "load",
-                                 label_of(shadowing.needer->file), label_of_loader(earlier));
+    const char *reorder = format("%s %s before %s", facts->process->python ? "import" : "load",
+                                 label_of(shadowing.dependent->file), label_of_loader(earlier));
     if (fix.confidence != CONFIDENCE_CHECKED)
         return (struct fix){.summary = reorder};
     fix.summary = format("%s, or %s", reorder, fix.summary);
     return fix;
 }
 
-/* A library maps its parts from its own folder when they are first used, so the choice was made
+/* A library maps its parts from its own directory when they are first used, so the choice was made
  * as the first of them was loaded. */
-static const struct object *first_part_of(const struct inquiry *inquiry, const struct file *file)
+static const struct object *first_part_of(const struct facts *facts, const struct file *file)
 {
-    struct list kin = loaded_kin_of(inquiry, file);
-    EACH (const struct object, object, kin)
-        if (is_same_file(object->asker.file, file) ||
-            equal(path_folder(object->asker.file->path), path_folder(file->path)))
+    struct list same_family = loaded_parts_of(facts, file);
+    EACH (const struct object, object, same_family)
+        if (is_same_file(object->requester.file, file) ||
+            equal(path_dirname(object->requester.file->path), path_dirname(file->path)))
             return object;
     return NULL;
 }
@@ -186,24 +189,24 @@ static bool is_same_line(const struct event *a, const struct event *b)
 }
 
 /* The finding's own place is the second import. */
-static void add_first_import(const struct inquiry *inquiry, struct finding *finding,
+static void add_first_import(const struct facts *facts, struct finding *finding,
                              struct shadowing shadowing)
 {
-    const struct object *object = first_part_of(inquiry, shadowing.loaded);
-    const struct event *first = object ? place_at(inquiry->process, object->mapped) : NULL;
-    const struct event *second = place_at(inquiry->process, finding->moment);
-    if (object && object->was_there_already)
+    const struct object *object = first_part_of(facts, shadowing.loaded);
+    const struct event *first = object ? python_location_at(facts->process, object->mapped) : NULL;
+    const struct event *second = python_location_at(facts->process, finding->when);
+    if (object && object->was_loaded_before_shim)
         add_evidence(finding, "loaded at", "some time before watching began");
     else if (first && !(second && is_same_line(first, second)))
-        add_evidence(finding, "loaded at", describe_python_place(first));
+        add_evidence(finding, "loaded at", describe_python_location(first));
 }
 
-void explain_shadowing(const struct inquiry *inquiry, struct finding *finding,
+void explain_shadowing(const struct facts *facts, struct finding *finding,
                        struct shadowing shadowing)
 {
     add_evidence(finding, "loaded", describe_file(shadowing.loaded));
-    add_evidence(finding, "won by", why_it_won(inquiry, shadowing));
-    add_first_import(inquiry, finding, shadowing);
+    add_evidence(finding, "won by", why_it_won(facts, shadowing));
+    add_first_import(facts, finding, shadowing);
     add_evidence(finding, "would do", describe_file(shadowing.better.items[0]));
-    finding->fix = fix_shadowing(inquiry, shadowing);
+    finding->fix = fix_shadowing(facts, shadowing);
 }

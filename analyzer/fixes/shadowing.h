@@ -6,25 +6,25 @@
 
 struct shadowing {
     const struct file *loaded;
-    struct list better;         /* files, the best first */
-    const struct asker *needer; /* whom the loaded one fails; may be NULL */
-    const struct need *need;    /* the load that failed of it; may be NULL */
+    struct list better;                /* files, the best first */
+    const struct requester *dependent; /* whom the loaded one fails; may be NULL */
+    const struct failed_load *failed;  /* the load that failed of it; may be NULL */
 };
 
 /* Adds the evidence and the fix. */
-void explain_shadowing(const struct inquiry *inquiry, struct finding *finding,
+void explain_shadowing(const struct facts *facts, struct finding *finding,
                        struct shadowing shadowing);
-struct fix fix_shadowing(const struct inquiry *inquiry, struct shadowing shadowing);
+struct fix fix_shadowing(const struct facts *facts, struct shadowing shadowing);
 
 /* "LD_LIBRARY_PATH, which comes before RUNPATH"; NULL if it is not known. */
-const char *why_it_won(const struct inquiry *inquiry, struct shadowing shadowing);
+const char *why_it_won(const struct facts *facts, struct shadowing shadowing);
 
 /* The entry that led to a file that was loaded, or that `need` would have loaded; else NULL. */
-const char *how_it_was_found(const struct inquiry *inquiry, const struct file *file,
-                             const struct need *need);
+const char *how_it_was_found(const struct facts *facts, const struct file *file,
+                             const struct failed_load *failed);
 
 /* The usable copies that the search for this loaded file would have come to next. */
-struct list copies_behind(const struct inquiry *inquiry, const struct asker *asker,
-                          const struct file *file);
+struct list shadowed_copies(const struct facts *facts, const struct requester *requester,
+                            const struct file *file);
 
 #endif

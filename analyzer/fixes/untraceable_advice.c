@@ -38,7 +38,7 @@ static const char *other_way(const char *path, const char *obstacle)
 
 const char *describe_untraced(const char *path, const char *obstacle)
 {
-    const char *name = path_name(path);
+    const char *name = path_basename(path);
     if (equal(obstacle, OBSTACLE_ELSEWHERE))
         return format("%s runs its command out of cudawhy's sight; put cudawhy inside, as in %s",
                       name, way_inside(name));

@@ -11,27 +11,28 @@
 #include "nvidia/package_names.h"
 
 /* An upgrade alone would overshoot what a framework pins. */
-static struct fix upgrade(const struct inquiry *inquiry, const struct package *owner,
-                          const struct lack *lack)
+static struct fix upgrade(const struct facts *facts, const struct package *owner,
+                          const struct unmet_import *unmet)
 {
     struct fix fix = {.summary = format("upgrade %s", owner->name)};
-    struct demand demand = strictest_demand(inquiry, owner->name);
+    struct package_requirement demand = strictest_requirement(facts, owner->name);
     bool is_system = is_one_of(owner->installer, "dpkg rpm");
     if (demand.by && !is_system && !requirement_allows(demand.requirement, owner->version)) {
         fix.summary = format("install the %s that %s asks for", owner->name, demand.by->name);
-        list_add(&fix.commands, install_command(inquiry, owner, demand.requirement));
+        list_add(&fix.commands, install_command(facts, owner, demand.requirement));
         return fix;
     }
     /* The next major would have another soname. */
     int major = version_part(owner->version, 0);
-    if (!is_system && family_of(lack->library->path) && major >= 0)
-        list_add(&fix.commands,
-                 install_command(
-                     inquiry, owner,
-                     lack->floor ? format("%s>=%s,<%d", owner->name, lack->floor, major + 1)
-                                 : format("%s>%s,<%d", owner->name, owner->version, major + 1)));
+    if (!is_system && family_of(unmet->library->path) && major >= 0)
+        list_add(
+            &fix.commands,
+            install_command(facts, owner,
+                            unmet->min_version
+                                ? format("%s>=%s,<%d", owner->name, unmet->min_version, major + 1)
+                                : format("%s>%s,<%d", owner->name, owner->version, major + 1)));
     else
-        list_add(&fix.commands, upgrade_command(inquiry, owner));
+        list_add(&fix.commands, upgrade_command(facts, owner));
     if (is_system)
         fix.summary = format("%s, which may take a newer release of the system", fix.summary);
     else if (demand.by && contains(demand.requirement, "=="))
@@ -40,43 +41,44 @@ static struct fix upgrade(const struct inquiry *inquiry, const struct package *o
 }
 
 /* The wheel has to win over the old copy, which stays where it is. */
-static struct fix install_beside(const struct inquiry *inquiry, const struct lack *lack)
+static struct fix install_beside(const struct facts *facts, const struct unmet_import *unmet)
 {
-    const char *name = soname_of(lack->library);
-    struct need need = {
-        .load = NEW(struct load, .name = name), .wanted = name, .asker = lack->needer};
-    return fix_by_installing(inquiry, &need, (struct list){0});
+    const char *name = soname_of(unmet->library);
+    struct failed_load failed = {
+        .load = NEW(struct load, .name = name), .wanted = name, .requester = unmet->dependent};
+    return fix_by_installing(facts, &failed, (struct list){0});
 }
 
-void explain_age(const struct inquiry *inquiry, struct finding *finding, const struct lack *lack)
+void explain_age(const struct facts *facts, struct finding *finding,
+                 const struct unmet_import *unmet)
 {
-    const struct file *library = lack->library;
-    const struct package *owner = library->differs_from_package ? NULL : owner_of(inquiry, library);
-    const struct package *needers = owner_of(inquiry, lack->needer->file);
+    const struct file *library = unmet->library;
+    const struct package *owner = library->differs_from_package ? NULL : owner_of(facts, library);
+    const struct package *dependents = owner_of(facts, unmet->dependent->file);
     add_evidence(finding, "loaded", describe_file(library));
     add_evidence(finding, "found by",
-                 why_it_won(inquiry, (struct shadowing){library, {0}, lack->needer, NULL}));
-    add_search_shortfalls(inquiry, finding);
+                 why_it_won(facts, (struct shadowing){library, {0}, unmet->dependent, NULL}));
+    add_search_limits_hit(facts, finding);
     if (library_is_glibcs(soname_of(library))) {
         add_evidence(finding, "caution",
                      "another glibc on LD_LIBRARY_PATH would crash every program");
         finding->fix.summary =
             format("use a build of %s made for this system's glibc, or a newer system or image",
-                   name_of_asker(inquiry, lack->needer));
+                   name_of_requester(facts, unmet->dependent));
         return;
     }
     bool is_nvidias = family_of(library->path) && family_of(library->path)->package;
     bool is_bundled = is_nvidias && owner && is_wheel(owner) && !family_of_package(owner->name);
-    bool is_foreign =
-        needers && target_of_package(inquiry, needers).where &&
-        (!owner || !(equal(owner->root, needers->root) || is_in_environment(inquiry, owner->root)));
+    bool is_foreign = dependents && target_of_package(facts, dependents).where &&
+                      (!owner || !(equal(owner->root, dependents->root) ||
+                                   is_in_environment(facts, owner->root)));
     if (is_nvidias && !is_bundled && (!owner || is_foreign))
-        finding->fix = install_beside(inquiry, lack);
+        finding->fix = install_beside(facts, unmet);
     else if (owner && !is_bundled)
-        finding->fix = upgrade(inquiry, owner, lack);
+        finding->fix = upgrade(facts, owner, unmet);
     else if (library->package)
-        list_add(&finding->fix.commands, (owner ? upgrade_command : reinstall_command)(
-                                             inquiry, owner_of(inquiry, library)));
+        list_add(&finding->fix.commands,
+                 (owner ? upgrade_command : reinstall_command)(facts, owner_of(facts, library)));
     if (!finding->fix.summary)
         finding->fix.summary =
             library->package ? format("%s %s", owner ? "upgrade" : "reinstall", library->package)

@@ -4,6 +4,7 @@
 
 #include "analysis/facts.h"
 
-void explain_age(const struct inquiry *inquiry, struct finding *finding, const struct lack *lack);
+void explain_age(const struct facts *facts, struct finding *finding,
+                 const struct unmet_import *unmet);
 
 #endif

@@ -35,12 +35,12 @@ static void read_pci_bus(struct host *host)
         bool is_nvidias = starts_with(read_file(path_join(device, "vendor"), NULL), "0x10de");
         if (is_display && is_nvidias)
             list_add(&host->pci_drivers,
-                     path_name(or_else(link_target(path_join(device, "driver")), "none")));
+                     path_basename(or_else(link_target(path_join(device, "driver")), "none")));
         host->other_displays += is_display && !is_nvidias;
         host->nvswitches += !is_display && is_nvidias;
     }
     host->pci_gpus =
-        (struct optional){is_folder("/sys/bus/pci/devices"), (int64_t)host->pci_drivers.count};
+        (struct optional){is_dir("/sys/bus/pci/devices"), (int64_t)host->pci_drivers.count};
 }
 
 /* Not getgrgid, which needs NSS. */
@@ -107,7 +107,7 @@ void read_gpu_hardware(struct host *host, const char *kernel_release)
     }
     /* A sandbox may show no modules at all, and then the lack of this one means nothing. */
     host->uvm_module =
-        (struct optional){is_folder("/sys/module/nvidia"), is_folder("/sys/module/nvidia_uvm")};
+        (struct optional){is_dir("/sys/module/nvidia"), is_dir("/sys/module/nvidia_uvm")};
     host->uvm_node = (struct optional){true, exists("/dev/nvidia-uvm")};
     int suspends = leading_number(read_file("/sys/power/suspend_stats/success", NULL));
     host->suspends = suspends > 0 ? suspends : 0;

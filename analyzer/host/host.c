@@ -70,13 +70,13 @@ struct account own_account(void)
 
 struct host read_host(void)
 {
-    bool is_multiarch = is_folder("/usr/lib/" MULTIARCH);
+    bool is_multiarch = is_dir("/usr/lib/" MULTIARCH);
     const char *release = first_line_of("/proc/sys/kernel/osrelease");
     struct account account = own_account();
     struct host host = {
         .user = account.user,
         .home = account.home,
-        .system_folders =
+        .system_dirs =
             split(is_multiarch ? "/lib/" MULTIARCH ":/usr/lib/" MULTIARCH ":/lib:/usr/lib"
                                : "/lib64:/usr/lib64",
                   ":"),

@@ -51,9 +51,9 @@ struct list loader_cache_parse(const char *bytes, size_t size, struct list hwcap
                      NEW(struct cache_entry, bytes + entry.name, bytes + entry.path));
     }
     struct list ranked = {0};
-    EACH (const char, subfolder, hwcaps)
+    EACH (const char, subdir, hwcaps)
         EACH (const struct cache_entry, entry, special)
-            if (ends_with(path_folder(entry->path), format("/%s", subfolder)))
+            if (ends_with(path_dirname(entry->path), format("/%s", subdir)))
                 list_add_once(&ranked, entry);
     list_add_all(&ranked, entries);
     return ranked;

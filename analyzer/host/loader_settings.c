@@ -12,14 +12,14 @@
 #include "base/text.h"
 #include "os/fs.h"
 
-enum { LONGEST_ANSWER = 1 << 15, PATIENCE_MILLISECONDS = 1000, MOST_CONFIGURATION_FILES = 256 };
+enum { ANSWER_MAX_LEN = 1 << 15, TIMEOUT_MILLISECONDS = 1000, MAX_CONFIGURATION_FILES = 256 };
 
-/* No folder can lie under /dev/null, so the loader lists every place that it would try. */
+/* No directory can lie under /dev/null, so the loader lists every place that it would try. */
 #define BEFORE_LIB "/dev/null/"
 #define BEFORE_PLATFORM "/@"
 #define END_OF_PROBE "/%"
 
-static struct list folders_labelled(const char *text, const char *label)
+static struct list dirs_labelled(const char *text, const char *label)
 {
     struct list lines = split(text, "\n");
     EACH (const char, line, lines) {
@@ -33,8 +33,8 @@ static struct list folders_labelled(const char *text, const char *label)
 
 void parse_loader_debug(const char *text, struct host *host)
 {
-    struct list probes = folders_labelled(text, "(LD_LIBRARY_PATH)");
-    struct list system = folders_labelled(text, "(system search path)");
+    struct list probes = dirs_labelled(text, "(LD_LIBRARY_PATH)");
+    struct list system = dirs_labelled(text, "(system search path)");
     const char *plain = list_last(&probes);
     const char *platform = plain ? strstr(plain, BEFORE_PLATFORM) : NULL;
     if (!platform || !starts_with(plain, BEFORE_LIB) || !ends_with(platform, END_OF_PROBE) ||
@@ -42,14 +42,14 @@ void parse_loader_debug(const char *text, struct host *host)
         return;
     host->lib_token =
         text_slice(plain + strlen(BEFORE_LIB), (size_t)(platform - plain) - strlen(BEFORE_LIB));
-    host->platform_token = path_folder(platform + strlen(BEFORE_PLATFORM));
-    host->hwcaps = host->system_folders = (struct list){0};
+    host->platform_token = path_dirname(platform + strlen(BEFORE_PLATFORM));
+    host->hwcaps = host->system_dirs = (struct list){0};
     EACH (const char, probe, probes)
         if (starts_with(probe, format("%s/", plain)))
             list_add_text_once(&host->hwcaps, probe + strlen(plain) + 1);
-    /* Each system folder follows its own subfolders. */
+    /* Each system directory follows its own subdirectories. */
     for (size_t i = probes.count - 1; i < system.count; i += probes.count)
-        list_add(&host->system_folders, system.items[i]);
+        list_add(&host->system_dirs, system.items[i]);
 }
 
 /* --list maps its argument and runs none of it. The preload is what sets off a search. */
@@ -69,17 +69,17 @@ static _Noreturn void become_the_loader(const char *loader, const char *libc, in
 void ask_the_loader(const char *loader, struct host *host)
 {
     int ends[2];
-    const char *libc = path_join(path_folder(or_else(real_path(loader), "/")), "libc.so.6");
+    const char *libc = path_join(path_dirname(or_else(real_path(loader), "/")), "libc.so.6");
     if (!exists(libc) || pipe2(ends, O_CLOEXEC) != 0)
         return;
     pid_t child = fork();
     if (child == 0)
         become_the_loader(loader, libc, ends[1]);
     close(ends[1]);
-    char *text = arena_allocate(LONGEST_ANSWER + 1);
+    char *text = arena_allocate(ANSWER_MAX_LEN + 1);
     size_t length = 0;
-    for (ssize_t count; poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, PATIENCE_MILLISECONDS) > 0 &&
-                        (count = read(ends[0], text + length, LONGEST_ANSWER - length)) > 0;)
+    for (ssize_t count; poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, TIMEOUT_MILLISECONDS) > 0 &&
+                        (count = read(ends[0], text + length, ANSWER_MAX_LEN - length)) > 0;)
         length += (size_t)count;
     close(ends[0]);
     if (child > 0 && kill(child, SIGKILL) == 0)
@@ -87,9 +87,9 @@ void ask_the_loader(const char *loader, struct host *host)
     parse_loader_debug(text, host);
 }
 
-struct list read_configured_folders(void)
+struct list read_configured_dirs(void)
 {
-    struct list folders = {0};
+    struct list dirs = {0};
     struct list files = {0};
     list_add(&files, "/etc/ld.so.conf");
     EACH (const char, file, files) {
@@ -99,11 +99,11 @@ struct list read_configured_folders(void)
             bool includes = starts_with(line, "include");
             line += includes ? strlen("include") + strspn(line + strlen("include"), " \t") : 0;
             const char *word = text_slice(line, strcspn(line, " \t\r#"));
-            if (includes && files.count < MOST_CONFIGURATION_FILES)
-                list_add_all(&files, paths_matching("/", path_join(path_folder(file), word) + 1));
+            if (includes && files.count < MAX_CONFIGURATION_FILES)
+                list_add_all(&files, paths_matching("/", path_join(path_dirname(file), word) + 1));
             else if (!includes && *word == '/')
-                list_add_text_once(&folders, real_path(word));
+                list_add_text_once(&dirs, real_path(word));
         }
     }
-    return folders;
+    return dirs;
 }

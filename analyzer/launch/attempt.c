@@ -43,11 +43,11 @@ const char *attempt_prepare(struct attempt *attempt, char **command)
     struct program program = inspect_program(command[0]);
     *attempt = (struct attempt){.command = command,
                                 .run = describe_run(command, program),
-                                .folder = state_new_run(own_rank().count > 1, &error),
+                                .dir = state_new_run(own_rank().count > 1, &error),
                                 .destination = {.descriptor = -1}};
-    if (attempt->folder && !program.rejects_shim &&
-        (error = preload_shim(attempt->folder, program.uses_asan)))
-        rmdir(attempt->folder);
+    if (attempt->dir && !program.rejects_shim &&
+        (error = preload_shim(attempt->dir, program.uses_asan)))
+        rmdir(attempt->dir);
     return error;
 }
 
@@ -61,15 +61,15 @@ void attempt_choose_output(struct attempt *attempt, const char *pattern)
         return;
     }
     complain(format("cannot write %s: %s; the trace will go to %s instead", path, error,
-                    path_folder(attempt->folder)));
+                    path_dirname(attempt->dir)));
     attempt->destination.path = NULL;
 }
 
-/* Returns where the trace went, or NULL. A path that fails falls back on the state folder. */
+/* Returns where the trace went, or NULL. A path that fails falls back on the state directory. */
 static const char *save(struct trace_text text, const struct destination *chosen,
-                        const char *run_folder)
+                        const char *run_dir)
 {
-    const char *in_state = format("%s" TRACE_SUFFIX, run_folder);
+    const char *in_state = format("%s" TRACE_SUFFIX, run_dir);
     const char *error = chosen->path ? destination_write(chosen, text) : NULL;
     if (error)
         complain(format("cannot write %s: %s", chosen->path, error));
@@ -86,20 +86,20 @@ static const char *save(struct trace_text text, const struct destination *chosen
     return state_error ? NULL : in_state;
 }
 
-static struct trace_text collect_run(struct occasion occasion, const char *run_folder)
+static struct trace_text collect_run(struct trace_source source, const char *run_dir)
 {
     const void *before_collecting = arena_mark();
     struct streams streams;
-    const char *error = streams_read(run_folder, &streams);
+    const char *error = streams_read(run_dir, &streams);
     /* A job put in the background as the command ends needs a moment to show itself. */
     if (streams_lack_a_child(streams)) {
         nanosleep(&(struct timespec){.tv_nsec = GRACE_NANOSECONDS}, NULL);
         arena_release(before_collecting);
-        error = streams_read(run_folder, &streams);
+        error = streams_read(run_dir, &streams);
     }
     if (error)
-        complain(format("cannot read %s: %s", run_folder, error));
-    struct trace_text text = collect_to_memory(streams, occasion);
+        complain(format("cannot read %s: %s", run_dir, error));
+    struct trace_text text = collect_to_memory(streams, source);
     arena_release(before_collecting);
     return text;
 }
@@ -107,9 +107,9 @@ static struct trace_text collect_run(struct occasion occasion, const char *run_f
 void attempt_diagnose(struct attempt *attempt, const struct check_results *results)
 {
     struct trace_text text =
-        collect_run((struct occasion){.run = results ? NULL : &attempt->run, .check = results},
-                    attempt->folder);
-    attempt->trace_path = save(text, &attempt->destination, attempt->folder);
+        collect_run((struct trace_source){.run = results ? NULL : &attempt->run, .check = results},
+                    attempt->dir);
+    attempt->trace_path = save(text, &attempt->destination, attempt->dir);
     if (attempt->shared_path)
         destination_write(&(struct destination){attempt->shared_path, -1}, text);
     const struct model *model = model_from_memory(text);
@@ -118,16 +118,16 @@ void attempt_diagnose(struct attempt *attempt, const struct check_results *resul
 
 const char *attempt_run(struct attempt *attempt, bool may_follow)
 {
-    safety_net_remove();
+    crash_guard_remove();
     struct child child = supervise(attempt->command, attempt->destination.descriptor, may_follow);
     if (child.pid < 0)
         return format("cannot start a process: %s", strerror(errno));
     attempt->child = child;
     if (child.exec_error) {
-        rmdir(attempt->folder);
+        rmdir(attempt->dir);
         return NULL;
     }
-    safety_net_spread(child.wait_status, attempt->folder);
+    crash_guard_install(child.wait_status, attempt->dir);
     attempt->run.pid = child.pid;
     attempt->run.ended = microseconds_now();
     attempt->run.status = WIFEXITED(child.wait_status) ? WEXITSTATUS(child.wait_status) : 0;
@@ -141,8 +141,8 @@ void attempt_tidy(const struct attempt *attempt)
     if (!attempt->report)
         return;
     if (attempt->trace_path && !attempt->report->is_unfinished)
-        state_remove_events(attempt->folder);
+        state_remove_events(attempt->dir);
     /* Of a thousand ranks that share a home, one tidies it. */
     if (!attempt->run.rank)
-        state_prune(path_folder(attempt->folder));
+        state_prune(path_dirname(attempt->dir));
 }

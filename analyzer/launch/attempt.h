@@ -1,4 +1,4 @@
-/* One traced run of the command, from its folder of events to its report. */
+/* One traced run of the command, from its directory of events to its report. */
 #ifndef CUDAWHY_LAUNCH_ATTEMPT_H
 #define CUDAWHY_LAUNCH_ATTEMPT_H
 
@@ -9,7 +9,7 @@
 struct attempt {
     char **command;
     struct run run;
-    const char *folder; /* of its events */
+    const char *dir; /* of its events */
     struct destination destination;
     const char *shared_path; /* that -o named, and that the last rank to end has; may be NULL */
     struct child child;
@@ -20,7 +20,7 @@ struct attempt {
 /* Puts the shim into this process's environment. Returns NULL, or why it cannot be traced. */
 const char *attempt_prepare(struct attempt *attempt, char **command);
 
-/* Has the trace go where -o says and not the state folder, or complains that it cannot. */
+/* Has the trace go where -o says and not the state directory, or complains that it cannot. */
 void attempt_choose_output(struct attempt *attempt, const char *pattern);
 
 /* Runs, collects and diagnoses; `may_follow` is supervise's. NULL, or why there is no process. */

@@ -40,7 +40,7 @@ static void on_fault(int signal)
     give_up();
 }
 
-void safety_net_spread(int wait_status, const char *events_folder)
+void crash_guard_install(int wait_status, const char *events_dir)
 {
     static char stack[1 << 16];
     struct sigaction action = {.sa_handler = on_fault, .sa_flags = SA_ONSTACK};
@@ -49,7 +49,7 @@ void safety_net_spread(int wait_status, const char *events_folder)
     snprintf(
         net.message, sizeof net.message,
         "cudawhy: the analysis failed, through no fault of the program; its events are in %s\n",
-        printable(events_folder));
+        printable(events_dir));
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     sigemptyset(&action.sa_mask);
     for (size_t i = 0; i < COUNT_OF(FAULTS); i++)
@@ -63,12 +63,12 @@ void safety_net_spread(int wait_status, const char *events_folder)
     arena_when_exhausted(give_up);
 }
 
-void safety_net_fail_closed(void)
+void crash_guard_fail_closed(void)
 {
     net.is_a_gate = true;
 }
 
-void safety_net_remove(void)
+void crash_guard_remove(void)
 {
     if (!net.owner)
         return;

@@ -4,12 +4,12 @@
 #define CUDAWHY_LAUNCH_CRASH_GUARD_H
 
 /* From now on a crash, or running out of memory, ends this process as the program ended. */
-void safety_net_spread(int wait_status, const char *events_folder);
+void crash_guard_install(int wait_status, const char *events_dir);
 
 /* For --fail-on, which must not pass a run that it could not judge. */
-void safety_net_fail_closed(void);
+void crash_guard_fail_closed(void);
 
 /* Before another program is started, which must inherit the signals as they were. */
-void safety_net_remove(void);
+void crash_guard_remove(void);
 
 #endif

@@ -6,6 +6,6 @@
 
 /* Sets LD_PRELOAD, CUDAWHY_DIR and perhaps ASAN_OPTIONS. Returns NULL, or why it changed nothing.
  */
-const char *preload_shim(const char *events_folder, bool uses_asan);
+const char *preload_shim(const char *events_dir, bool uses_asan);
 
 #endif

@@ -103,8 +103,8 @@ static void announce(const struct retry *retry, const char *program)
         list_add(&changes, setting->value
                                ? format("%s=%s", setting->name, shell_word(setting->value))
                                : format("%s unset", setting->name));
-    complain(format("found %s; running %s again with %s", join(codes, " and "), path_name(program),
-                    join(changes, " and ")));
+    complain(format("found %s; running %s again with %s", join(codes, " and "),
+                    path_basename(program), join(changes, " and ")));
 }
 
 static void mark(struct finding *cause, const char *doubt)

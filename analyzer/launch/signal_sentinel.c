@@ -135,12 +135,12 @@ static _Noreturn void serve(int socket, pid_t launcher)
     }
 }
 
-struct witness witness_start(char **command)
+struct signal_sentinel sentinel_start(char **command)
 {
     int ends[2];
     pid_t launcher = getpid();
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return (struct witness){-1, -1};
+        return (struct signal_sentinel){-1, -1};
     pid_t pid = fork();
     if (pid == 0) {
         close(ends[0]);
@@ -152,28 +152,28 @@ struct witness witness_start(char **command)
     int socket = pid > 0 ? fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
     close(ends[0]);
     close(ends[1]);
-    return (struct witness){pid, socket};
+    return (struct signal_sentinel){pid, socket};
 }
 
-bool witness_saw(const struct witness *witness, int signal)
+bool sentinel_saw(const struct signal_sentinel *sentinel, int signal)
 {
     bool answer = false;
     struct request request = {.signal = signal};
-    return send(witness->socket, &request, sizeof request, MSG_NOSIGNAL) == sizeof request &&
-           recv(witness->socket, &answer, sizeof answer, 0) == sizeof answer && answer;
+    return send(sentinel->socket, &request, sizeof request, MSG_NOSIGNAL) == sizeof request &&
+           recv(sentinel->socket, &answer, sizeof answer, 0) == sizeof answer && answer;
 }
 
-void witness_watch_stopped(const struct witness *witness, pid_t program)
+void sentinel_watch_stopped(const struct signal_sentinel *sentinel, pid_t program)
 {
     struct request request = {.stopped = program};
-    send(witness->socket, &request, sizeof request, MSG_NOSIGNAL);
+    send(sentinel->socket, &request, sizeof request, MSG_NOSIGNAL);
 }
 
-void witness_stop(const struct witness *witness)
+void sentinel_stop(const struct signal_sentinel *sentinel)
 {
-    if (witness->pid <= 0)
+    if (sentinel->pid <= 0)
         return;
-    kill(witness->pid, SIGKILL);
-    waitpid(witness->pid, NULL, 0);
-    close(witness->socket);
+    kill(sentinel->pid, SIGKILL);
+    waitpid(sentinel->pid, NULL, 0);
+    close(sentinel->socket);
 }

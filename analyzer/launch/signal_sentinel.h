@@ -10,20 +10,20 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-struct witness {
+struct signal_sentinel {
     pid_t pid; /* -1 if it could not be started */
     int socket;
 };
 
 /* All signals must be blocked. `command` points into the process's own argv. */
-struct witness witness_start(char **command);
+struct signal_sentinel sentinel_start(char **command);
 
 /* Waits a moment if need be, since a sender may go through the processes one by one. */
-bool witness_saw(const struct witness *witness, int signal);
+bool sentinel_saw(const struct signal_sentinel *sentinel, int signal);
 
 /* While the launcher is stopped with the program, has it continued if only the program is. */
-void witness_watch_stopped(const struct witness *witness, pid_t program);
+void sentinel_watch_stopped(const struct signal_sentinel *sentinel, pid_t program);
 
-void witness_stop(const struct witness *witness);
+void sentinel_stop(const struct signal_sentinel *sentinel);
 
 #endif

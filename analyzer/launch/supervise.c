@@ -108,14 +108,14 @@ static void deliver_to_self(int number)
     sigaction(number, &before, NULL);
 }
 
-static void pass_on(const siginfo_t *info, pid_t program, const struct witness *witness)
+static void pass_on(const siginfo_t *info, pid_t program, const struct signal_sentinel *sentinel)
 {
     bool is_from_a_process = info->si_code <= 0;
-    if (is_from_a_process && info->si_pid == witness->pid)
+    if (is_from_a_process && info->si_pid == sentinel->pid)
         return;
     /* With no witness, the best guess is that the kernel's signals come from the terminal. */
     bool reached_the_group =
-        witness->pid > 0 ? witness_saw(witness, info->si_signo) : !is_from_a_process;
+        sentinel->pid > 0 ? sentinel_saw(sentinel, info->si_signo) : !is_from_a_process;
     if (is_from_a_process && info->si_pid == program) {
         /* A program that signals its parent means ours. */
         if (!reached_the_group && getppid() > 1)
@@ -141,10 +141,11 @@ static bool has_news(pid_t program, int *status)
     return false;
 }
 
-static void wait_for(struct child *child, const struct witness *witness, bool follow_terminal)
+static void wait_for(struct child *child, const struct signal_sentinel *sentinel,
+                     bool follow_terminal)
 {
     pid_t program = child->pid;
-    enum { FIRST_LOOK_NANOSECONDS = 2000000, LONGEST_PAUSE_NANOSECONDS = 250000000 };
+    enum { FIRST_LOOK_NANOSECONDS = 2000000, MAX_PAUSE_NANOSECONDS = 250000000 };
     /* Nothing announces a change of group, and programs mostly make it as they start. */
     struct timespec pause = {.tv_nsec = FIRST_LOOK_NANOSECONDS};
     sigset_t all;
@@ -152,21 +153,21 @@ static void wait_for(struct child *child, const struct witness *witness, bool fo
     for (;;) {
         siginfo_t info;
         int number = sigtimedwait(&all, &info, follow_terminal ? &pause : NULL);
-        if (pause.tv_nsec < LONGEST_PAUSE_NANOSECONDS)
+        if (pause.tv_nsec < MAX_PAUSE_NANOSECONDS)
             pause.tv_nsec *= 2;
         if (follow_terminal)
             terminal_follow(program);
         if (number > 0 && number != SIGCHLD)
-            pass_on(&info, program, witness);
+            pass_on(&info, program, sentinel);
         child->was_interrupted |= is_interrupt(number);
         if (number != SIGCHLD || !has_news(program, &child->wait_status))
             continue;
         if (!WIFSTOPPED(child->wait_status))
             return;
         /* The shell sees a stopped job only if we stop too. */
-        witness_watch_stopped(witness, program);
+        sentinel_watch_stopped(sentinel, program);
         deliver_to_self(WSTOPSIG(child->wait_status));
-        witness_watch_stopped(witness, 0);
+        sentinel_watch_stopped(sentinel, 0);
     }
 }
 
@@ -219,15 +220,15 @@ struct child supervise(char **command, int kept, bool may_follow)
         return child;
     }
     /* After the program, so that whatever the witness sees, the program was there to get. */
-    struct witness witness = witness_start(command);
+    struct signal_sentinel sentinel = sentinel_start(command);
     bool follow_terminal = terminal_should_follow();
     if (!may_follow)
-        let_go_of_descriptors(kept, witness.socket);
+        let_go_of_descriptors(kept, sentinel.socket);
     fill_standard_descriptors();
-    wait_for(&child, &witness, follow_terminal);
+    wait_for(&child, &sentinel, follow_terminal);
     terminal_take_back();
     child.exec_error = *exec_error;
-    witness_stop(&witness);
+    sentinel_stop(&sentinel);
     child.was_interrupted |= ended_by_interrupt(child.wait_status) || is_interrupt_pending();
     accept_only_new_interrupts();
     return child;

@@ -83,11 +83,11 @@ static bool came_as_far(const struct model *model, const struct finding *cause)
         has_mapped(model, library_stem(cause->library)))
         return true;
     EACH (const struct load, load, loads)
-        if (load->moment.order == cause->moment.order)
+        if (load->when.order == cause->when.order)
             return load->is_start_up ? has_started(model, process->program)
                                      : has_asked_for(model, library_stem(load->name));
     EACH (const struct call, call, calls)
-        if (call->moment.order == cause->moment.order)
+        if (call->when.order == cause->when.order)
             return has_called(model, call);
     return false;
 }

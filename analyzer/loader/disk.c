@@ -4,7 +4,7 @@
 
 const char *soname_of(const struct file *file)
 {
-    return or_else(file->soname, path_name(file->path));
+    return or_else(file->soname, path_basename(file->path));
 }
 
 const char *identity_of_file(const struct file *file)
@@ -17,33 +17,34 @@ bool is_same_file(const struct file *a, const struct file *b)
     return a && b && equal(identity_of_file(a), identity_of_file(b));
 }
 
-const char *disk_real_folder(const struct disk *disk, const char *path)
+const char *disk_real_dir(const struct disk *disk, const char *path)
 {
-    const struct folder *folder = table_get(&disk->folders, path);
-    return folder && folder->real ? folder->real : path;
+    const struct directory *dir = table_get(&disk->dirs, path);
+    return dir && dir->real ? dir->real : path;
 }
 
-bool disk_lacks_folder(const struct disk *disk, const char *path)
+bool disk_lacks_dir(const struct disk *disk, const char *path)
 {
-    const struct folder *folder = table_get(&disk->folders, path);
-    return folder && !folder->real;
+    const struct directory *dir = table_get(&disk->dirs, path);
+    return dir && !dir->real;
 }
 
 struct file *disk_file(const struct disk *disk, const char *path)
 {
-    const char *folder = disk_real_folder(disk, path_folder(path_join(NULL, path)));
-    return table_get(&disk->files, path_join(folder, path_name(path)));
+    const char *dir = disk_real_dir(disk, path_dirname(path_join(NULL, path)));
+    return table_get(&disk->files, path_join(dir, path_basename(path)));
 }
 
-const char *gap_key(const char *needer, const char *library)
+const char *missing_symbol_key(const char *dependent, const char *library)
 {
-    return format("%s\n%s", needer, library);
+    return format("%s\n%s", dependent, library);
 }
 
-const struct gap *disk_gap(const struct disk *disk, const struct file *needer,
-                           const struct file *library)
+const struct missing_symbol *disk_missing_symbol(const struct disk *disk,
+                                                 const struct file *dependent,
+                                                 const struct file *library)
 {
-    if (!disk->gaps.count || !needer->real || !library->real)
+    if (!disk->gaps.count || !dependent->real || !library->real)
         return NULL;
-    return table_get(&disk->gaps, gap_key(needer->real, library->real));
+    return table_get(&disk->gaps, missing_symbol_key(dependent->real, library->real));
 }

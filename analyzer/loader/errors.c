@@ -34,13 +34,13 @@ struct link_error parse_link_error(const char *error)
         return parsed;
     if (starts_with(reason, "undefined symbol: ") ||
         (starts_with(reason, "symbol ") && contains(reason, " not defined in file "))) {
-        parsed.needer = subject;
+        parsed.dependent = subject;
         parsed.symbol = word_after(reason, *reason == 'u' ? ": " : " ", ", ");
         parsed.version = word_after(reason, " version ", " ");
     }
     const char *required_by = word_after(reason, "' not found (required by ", "");
     if (starts_with(reason, "version `") && ends_with(required_by, ")")) {
-        parsed.needer = text_slice(required_by, strlen(required_by) - 1);
+        parsed.dependent = text_slice(required_by, strlen(required_by) - 1);
         parsed.version = word_after(reason, "`", "'");
         parsed.library = subject;
     }

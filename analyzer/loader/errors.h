@@ -13,7 +13,7 @@ const char *load_error_reason(const char *error);
 /* All files were found, and one lacks a symbol or a whole version. glibc translates none of these.
  */
 struct link_error {
-    const char *needer; /* a path; NULL if the text is of another kind */
+    const char *dependent; /* a path; NULL if the text is of another kind */
     const char *symbol, *version;
     const char *library; /* a path, if the text names the one that lacks it */
 };

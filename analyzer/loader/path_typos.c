@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-enum { LONGEST_STEP = 64, SHORTEST_FOR_TWO_EDITS = 6 };
+enum { STEP_MAX_LEN = 64, SHORTEST_FOR_TWO_EDITS = 6 };
 
 static const char *without_numbers(const char *text)
 {
@@ -15,7 +15,7 @@ static const char *without_numbers(const char *text)
 /* Levenshtein's, where swapping two letters is one edit and case is none. */
 static size_t edit_distance(const char *a, const char *b)
 {
-    size_t costs[LONGEST_STEP + 1][LONGEST_STEP + 1];
+    size_t costs[STEP_MAX_LEN + 1][STEP_MAX_LEN + 1];
     size_t rows = strlen(a);
     size_t columns = strlen(b);
     for (size_t i = 0; i <= rows; i++) {
@@ -37,7 +37,7 @@ static size_t edit_distance(const char *a, const char *b)
 
 bool is_near_miss(const char *typed, const char *real)
 {
-    if (strlen(typed) > LONGEST_STEP || strlen(real) > LONGEST_STEP)
+    if (strlen(typed) > STEP_MAX_LEN || strlen(real) > STEP_MAX_LEN)
         return false;
     if (equal(without_numbers(typed), without_numbers(real)))
         return true;
@@ -55,10 +55,10 @@ struct list readings_of_entry(const char *entry)
     return readings;
 }
 
-static bool is_misspelling(const char *path, const char *folder)
+static bool is_misspelling(const char *path, const char *dir)
 {
     struct list typed = split(path, "/");
-    struct list real = split(folder, "/");
+    struct list real = split(dir, "/");
     size_t slips = 0;
     for (size_t i = 0; i < typed.count && typed.count == real.count; i++)
         if (!equal(typed.items[i], real.items[i]))
@@ -66,35 +66,36 @@ static bool is_misspelling(const char *path, const char *folder)
     return slips == 1;
 }
 
-static const char *slip_in_reading(const char *entry, const char *cwd, const char *folder)
+static const char *typo_in_reading(const char *entry, const char *cwd, const char *dir)
 {
     const char *path = path_join(cwd, entry);
     const char *after_head = path_join(NULL, strchrnul(entry, '/'));
-    if (strchr("~$", *entry) && strlen(after_head) > 1 && ends_with(folder, after_head))
+    if (strchr("~$", *entry) && strlen(after_head) > 1 && ends_with(dir, after_head))
         return format("the loader does not expand %.*s", (int)strcspn(entry, "/"), entry);
-    if (*entry != '/' && equal(path_join("/", entry), folder))
+    if (*entry != '/' && equal(path_join("/", entry), dir))
         return "it lacks the leading /";
-    if (*entry != '/' && (equal(path, folder) || ends_with(folder, path_join("/", entry))))
+    if (*entry != '/' && (equal(path, dir) || ends_with(dir, path_join("/", entry))))
         return "it is relative, so it depends on the folder that the program is in";
-    if (equal(path_folder(path), folder) && contains(path_name(path), ".so"))
+    if (equal(path_dirname(path), dir) && contains(path_basename(path), ".so"))
         return "it names a file, where a folder is meant";
-    if (equal(path, path_folder(folder)) && starts_with(path_name(folder), "lib"))
-        return format("it stops short of %s/, and subfolders are not searched", path_name(folder));
-    if (equal(path_folder(path), path_folder(folder)) && is_one_of(path_name(path), "bin include"))
-        return format("the libraries are in %s/, beside it", path_name(folder));
+    if (equal(path, path_dirname(dir)) && starts_with(path_basename(dir), "lib"))
+        return format("it stops short of %s/, and subfolders are not searched", path_basename(dir));
+    if (equal(path_dirname(path), path_dirname(dir)) &&
+        is_one_of(path_basename(path), "bin include"))
+        return format("the libraries are in %s/, beside it", path_basename(dir));
     return NULL;
 }
 
-const char *slip_in_entry(const char *entry, const char *cwd, const char *folder, bool is_absent)
+const char *typo_in_entry(const char *entry, const char *cwd, const char *dir, bool is_absent)
 {
     struct list readings = readings_of_entry(entry);
     EACH (const char, reading, readings) {
-        const char *slip = slip_in_reading(reading, cwd, folder);
-        if (slip)
-            return slip;
-        if (reading != entry && equal(path_join(cwd, reading), folder))
+        const char *typo = typo_in_reading(reading, cwd, dir);
+        if (typo)
+            return typo;
+        if (reading != entry && equal(path_join(cwd, reading), dir))
             return "the loader splits only at colons, and keeps quotes, spaces and commas";
     }
-    return is_absent && is_misspelling(path_join(cwd, entry), folder) ? "there is no such folder"
-                                                                      : NULL;
+    return is_absent && is_misspelling(path_join(cwd, entry), dir) ? "there is no such folder"
+                                                                   : NULL;
 }

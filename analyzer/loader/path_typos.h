@@ -10,8 +10,8 @@ bool is_near_miss(const char *typed, const char *real);
 /* The entry itself, then its parts without the quotes, spaces and commas that the loader keeps. */
 struct list readings_of_entry(const char *entry);
 
-/* If the entry seems meant for this folder, what is wrong with it; else NULL. `is_absent` says
- * that the entry names no folder. */
-const char *slip_in_entry(const char *entry, const char *cwd, const char *folder, bool is_absent);
+/* If the entry seems meant for this directory, what is wrong with it; else NULL. `is_absent` says
+ * that the entry names no directory. */
+const char *typo_in_entry(const char *entry, const char *cwd, const char *dir, bool is_absent);
 
 #endif

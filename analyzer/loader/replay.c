@@ -3,24 +3,24 @@
 #include "base/arena.h"
 #include "base/text.h"
 
-void loaded_alias(struct loaded *loaded, const struct asker *asker, const char *name)
+void loaded_alias(struct loaded *loaded, const struct requester *requester, const char *name)
 {
     if (name && !table_get(&loaded->by_name, name))
-        table_set(&loaded->by_name, name, asker);
+        table_set(&loaded->by_name, name, requester);
 }
 
-void loaded_add(struct loaded *loaded, const struct asker *asker, const char *name)
+void loaded_add(struct loaded *loaded, const struct requester *requester, const char *name)
 {
-    list_add(&loaded->askers, asker);
-    loaded_alias(loaded, asker, name);
-    loaded_alias(loaded, asker, asker->file->soname);
-    loaded_alias(loaded, asker, identity_of_file(asker->file));
+    list_add(&loaded->requesters, requester);
+    loaded_alias(loaded, requester, name);
+    loaded_alias(loaded, requester, requester->file->soname);
+    loaded_alias(loaded, requester, identity_of_file(requester->file));
 }
 
 const struct file *loaded_file(const struct loaded *loaded, const char *name)
 {
-    const struct asker *asker = table_get(&loaded->by_name, name);
-    return asker ? asker->file : NULL;
+    const struct requester *requester = table_get(&loaded->by_name, name);
+    return requester ? requester->file : NULL;
 }
 
 /* What one load maps, which is kept only if all of it is found. */
@@ -32,27 +32,28 @@ struct batch {
     struct list names; /* that were answered, each as typed */
 };
 
-static const struct asker *find_loaded(const struct batch *batch, const char *name)
+static const struct requester *find_loaded(const struct batch *batch, const char *name)
 {
-    const struct asker *asker = table_get(&batch->loaded->by_name, name);
-    return asker ? asker : table_get(&batch->mapped.by_name, name);
+    const struct requester *requester = table_get(&batch->loaded->by_name, name);
+    return requester ? requester : table_get(&batch->mapped.by_name, name);
 }
 
 /* Maps one library into the batch, unless it is loaded already. */
-static struct replay map_one(struct batch *batch, const struct asker *asker, const char *name)
+static struct replay map_one(struct batch *batch, const struct requester *requester,
+                             const char *name)
 {
-    const struct asker *known = find_loaded(batch, name);
+    const struct requester *known = find_loaded(batch, name);
     if (known)
         return (struct replay){.library = known};
-    const struct file *file = search_find(batch->search, asker, name).file;
+    const struct file *file = search_find(batch->search, requester, name).file;
     if (!file || file->problem)
         return (struct replay){.failed_name = name,
-                               .failed_asker = asker,
+                               .failed_requester = requester,
                                .unusable = file,
-                               .mapped = batch->mapped.askers};
+                               .mapped = batch->mapped.requesters};
     known = find_loaded(batch, identity_of_file(file));
     if (!known) {
-        known = NEW(struct asker, file, batch->mapped.askers.count ? asker : NULL);
+        known = NEW(struct requester, file, batch->mapped.requesters.count ? requester : NULL);
         loaded_add(&batch->mapped, known, NULL);
     }
     loaded_alias(&batch->mapped, known, name);
@@ -63,22 +64,24 @@ static struct replay map_one(struct batch *batch, const struct asker *asker, con
 /* Breadth first, as glibc goes: it decides whose search path a shared dependency uses. */
 static struct replay complete(struct batch *batch, struct replay replay)
 {
-    EACH (const struct asker, needer, batch->mapped.askers) {
-        EACH (const char, needed, needer->file->needed) {
+    EACH (const struct requester, dependent, batch->mapped.requesters) {
+        EACH (const char, needed, dependent->file->needed) {
             struct replay dependency =
-                map_one(batch, needer, expand_tokens(batch->search, needer->file, needed));
+                map_one(batch, dependent, expand_tokens(batch->search, dependent->file, needed));
             if (!dependency.library)
                 return dependency;
             const struct file *library = dependency.library->file;
-            const struct gap *gap = disk_gap(batch->search->disk, needer->file, library);
+            const struct missing_symbol *gap =
+                disk_missing_symbol(batch->search->disk, dependent->file, library);
             if (gap)
-                list_add(&replay.misfits, NEW(struct misfit, needer, library, gap));
+                list_add(&replay.link_mismatches,
+                         NEW(struct link_mismatch, dependent, library, gap));
         }
     }
-    replay.mapped = batch->mapped.askers;
+    replay.mapped = batch->mapped.requesters;
     if (batch->is_trial)
         return replay;
-    EACH (const struct asker, library, batch->mapped.askers)
+    EACH (const struct requester, library, batch->mapped.requesters)
         loaded_add(batch->loaded, library, NULL);
     EACH (const char, name, batch->names)
         loaded_alias(batch->loaded, table_get(&batch->mapped.by_name, name), name);
@@ -86,17 +89,17 @@ static struct replay complete(struct batch *batch, struct replay replay)
 }
 
 struct replay replay_load(const struct search *search, struct loaded *loaded,
-                          const struct asker *asker, const char *name)
+                          const struct requester *requester, const char *name)
 {
     struct batch batch = {.search = search, .loaded = loaded};
-    return complete(&batch, map_one(&batch, asker, name));
+    return complete(&batch, map_one(&batch, requester, name));
 }
 
 struct replay replay_trial(const struct search *search, const struct loaded *loaded,
-                           const struct asker *asker, const char *name)
+                           const struct requester *requester, const char *name)
 {
     struct batch batch = {.search = search, .loaded = (struct loaded *)loaded, .is_trial = true};
-    return complete(&batch, map_one(&batch, asker, name));
+    return complete(&batch, map_one(&batch, requester, name));
 }
 
 struct replay replay_start(const struct search *search, struct loaded *loaded, const char *program)

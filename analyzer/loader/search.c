@@ -12,7 +12,7 @@ struct list preloads_in(const char *variable)
     struct list entries = split(variable, " :");
     struct list preloads = {0};
     EACH (const char, entry, entries)
-        list_add(&preloads, *entry && !equal(path_name(entry), SHIM_NAME) ? entry : NULL);
+        list_add(&preloads, *entry && !equal(path_basename(entry), SHIM_NAME) ? entry : NULL);
     return preloads;
 }
 
@@ -31,7 +31,7 @@ const char *expand_tokens(const struct search *search, const struct file *owner,
 {
     if (!strchr(text, '$'))
         return text;
-    const char *const tokens[][2] = {{"ORIGIN", owner ? path_folder(owner->path) : NULL},
+    const char *const tokens[][2] = {{"ORIGIN", owner ? path_dirname(owner->path) : NULL},
                                      {"LIB", search->disk->host->lib_token},
                                      {"PLATFORM", search->disk->host->platform_token}};
     struct list parts = {0};
@@ -49,134 +49,136 @@ const char *expand_tokens(const struct search *search, const struct file *owner,
     return join(parts, "");
 }
 
-static struct list folders_of(const struct search *search, const struct file *owner,
-                              struct list entries)
+static struct list dirs_of(const struct search *search, const struct file *owner,
+                           struct list entries)
 {
-    struct list folders = {0};
-    /* An empty entry means the working folder, which is what joining it gives. */
+    struct list dirs = {0};
+    /* An empty entry means the working directory, which is what joining it gives. */
     EACH (const char, entry, entries)
-        list_add(&folders,
-                 path_join(or_else(search->cwd, "/"), expand_tokens(search, owner, entry)));
-    return folders;
+        list_add(&dirs, path_join(or_else(search->cwd, "/"), expand_tokens(search, owner, entry)));
+    return dirs;
 }
 
-struct list library_path_folders(const struct search *search)
+struct list library_path_dirs(const struct search *search)
 {
-    return folders_of(search, search->program, split(search->library_path, ":;"));
+    return dirs_of(search, search->program, split(search->library_path, ":;"));
 }
 
-struct list baked_in_folders(const struct search *search, const struct file *owner,
-                             const char *rpath_or_runpath)
+struct list baked_in_dirs(const struct search *search, const struct file *owner,
+                          const char *rpath_or_runpath)
 {
-    return folders_of(search, owner, split(rpath_or_runpath, ":"));
+    return dirs_of(search, owner, split(rpath_or_runpath, ":"));
 }
 
-static void add_places(struct list *places, enum place_kind kind, const struct file *owner,
-                       struct list folders)
+static void add_places(struct list *places, enum search_entry_kind kind, const struct file *owner,
+                       struct list dirs)
 {
-    EACH (const char, folder, folders)
-        list_add(places, NEW(struct place, kind, folder, owner));
+    EACH (const char, dir, dirs)
+        list_add(places, NEW(struct search_entry, kind, dir, owner));
 }
 
 static void add_rpath(struct list *places, const struct search *search, const struct file *file)
 {
     if (file && !file->runpath)
-        add_places(places, BY_RPATH, file, baked_in_folders(search, file, file->rpath));
+        add_places(places, BY_RPATH, file, baked_in_dirs(search, file, file->rpath));
 }
 
-struct list search_places(const struct search *search, const struct asker *asker)
+struct list search_entries(const struct search *search, const struct requester *requester)
 {
     struct list places = {0};
-    const struct file *file = asker ? asker->file : search->program;
+    const struct file *file = requester ? requester->file : search->program;
     if (!file || !file->runpath) {
-        for (const struct asker *link = asker; link; link = link->needed_by)
+        for (const struct requester *link = requester; link; link = link->needed_by)
             if (link->file != search->program)
                 add_rpath(&places, search, link->file);
         add_rpath(&places, search, search->program);
     }
-    add_places(&places, BY_LIBRARY_PATH, NULL, library_path_folders(search));
+    add_places(&places, BY_LIBRARY_PATH, NULL, library_path_dirs(search));
     if (file)
-        add_places(&places, BY_RUNPATH, file, baked_in_folders(search, file, file->runpath));
-    list_add(&places, NEW(struct place, .kind = BY_CACHE));
-    if (!file || !file->no_default_folders)
-        add_places(&places, BY_SYSTEM_FOLDER, NULL, search->disk->host->system_folders);
+        add_places(&places, BY_RUNPATH, file, baked_in_dirs(search, file, file->runpath));
+    list_add(&places, NEW(struct search_entry, .kind = BY_CACHE));
+    if (!file || !file->no_default_dirs)
+        add_places(&places, BY_SYSTEM_DIR, NULL, search->disk->host->system_dirs);
     return places;
 }
 
-bool search_includes(const struct search *search, const struct asker *asker, const char *folder)
+bool search_includes(const struct search *search, const struct requester *requester,
+                     const char *dir)
 {
-    struct list places = search_places(search, asker);
-    EACH (const struct place, place, places)
-        if (place->folder && equal(disk_real_folder(search->disk, place->folder), folder))
+    struct list places = search_entries(search, requester);
+    EACH (const struct search_entry, place, places)
+        if (place->dir && equal(disk_real_dir(search->disk, place->dir), dir))
             return true;
     return false;
 }
 
-static const char *path_in_cache(const struct search *search, const struct asker *asker,
+static const char *path_in_cache(const struct search *search, const struct requester *requester,
                                  const char *name)
 {
-    const struct file *file = asker ? asker->file : search->program;
+    const struct file *file = requester ? requester->file : search->program;
     const char *path = table_get(&search->disk->cache, name);
-    EACH (const char, folder, search->disk->host->system_folders)
-        if (file && file->no_default_folders && starts_with(path, format("%s/", folder)))
+    EACH (const char, dir, search->disk->host->system_dirs)
+        if (file && file->no_default_dirs && starts_with(path, format("%s/", dir)))
             return NULL;
     return path;
 }
 
-static void add_candidate(struct list *candidates, const struct search *search, struct place place,
-                          const char *path)
+static void add_candidate(struct list *candidates, const struct search *search,
+                          struct search_entry place, const char *path)
 {
     const struct file *file = path ? disk_file(search->disk, path) : NULL;
     if (file)
         list_add(candidates, NEW(struct found, file, place));
 }
 
-struct list search_candidates(const struct search *search, const struct asker *asker,
+struct list search_candidates(const struct search *search, const struct requester *requester,
                               const char *name)
 {
     struct list candidates = {0};
     if (strchr(name, '/')) {
-        const char *path = expand_tokens(search, asker ? asker->file : search->program, name);
-        add_candidate(&candidates, search, (struct place){0}, path_join(search->cwd, path));
+        const char *path =
+            expand_tokens(search, requester ? requester->file : search->program, name);
+        add_candidate(&candidates, search, (struct search_entry){0}, path_join(search->cwd, path));
         return candidates;
     }
-    struct list places = search_places(search, asker);
-    EACH (const struct place, place, places) {
-        if (!place->folder) {
-            add_candidate(&candidates, search, *place, path_in_cache(search, asker, name));
+    struct list places = search_entries(search, requester);
+    EACH (const struct search_entry, place, places) {
+        if (!place->dir) {
+            add_candidate(&candidates, search, *place, path_in_cache(search, requester, name));
             continue;
         }
-        const char *folder = disk_real_folder(search->disk, place->folder);
-        EACH (const char, subfolder, search->disk->host->hwcaps)
-            add_candidate(&candidates, search, *place, format("%s/%s/%s", folder, subfolder, name));
-        add_candidate(&candidates, search, *place, path_join(folder, name));
+        const char *dir = disk_real_dir(search->disk, place->dir);
+        EACH (const char, subdir, search->disk->host->hwcaps)
+            add_candidate(&candidates, search, *place, format("%s/%s/%s", dir, subdir, name));
+        add_candidate(&candidates, search, *place, path_join(dir, name));
     }
     return candidates;
 }
 
-struct found search_find(const struct search *search, const struct asker *asker, const char *name)
+struct found search_find(const struct search *search, const struct requester *requester,
+                         const char *name)
 {
-    struct list candidates = search_candidates(search, asker, name);
-    const struct place *abandoned = NULL;
+    struct list candidates = search_candidates(search, requester, name);
+    const struct search_entry *abandoned = NULL;
     EACH (const struct found, found, candidates) {
-        const struct place *place = &found->place;
+        const struct search_entry *place = &found->place;
         if (abandoned && abandoned->kind == place->kind && abandoned->owner == place->owner)
             continue;
         if (!found->file->passed_over)
             return *found;
         /* Any error but "no such file" and "no permission" makes glibc drop the rest of that list.
          */
-        if (found->file->is_link_loop && place->folder &&
-            equal(disk_real_folder(search->disk, place->folder), path_folder(found->file->path)))
+        if (found->file->is_link_loop && place->dir &&
+            equal(disk_real_dir(search->disk, place->dir), path_dirname(found->file->path)))
             abandoned = place;
     }
     return (struct found){0};
 }
 
-const char *describe_place(struct place place)
+const char *describe_search_entry(struct search_entry place)
 {
     static const char *const names[] = {"its path", "RPATH",       "LD_LIBRARY_PATH",
                                         "RUNPATH",  "ld.so.cache", "the system folders"};
-    return place.owner ? format("%s of %s", names[place.kind], path_name(place.owner->path))
+    return place.owner ? format("%s of %s", names[place.kind], path_basename(place.owner->path))
                        : names[place.kind];
 }

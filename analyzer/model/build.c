@@ -35,7 +35,7 @@ static bool could_have_become(const struct model *model, const struct process *e
 {
     const struct event *own = earlier->start;
     const struct event *reaped = model_reaping(model, own, own->ppid, own->pid, own->started);
-    return earlier->ending.kind == ENDING_UNSEEN && !(reaped && reaped->time < start->started);
+    return earlier->exit_status.kind == EXIT_UNSEEN && !(reaped && reaped->time < start->started);
 }
 
 static struct builder *add_process(struct model *model, struct family_tree *tree,
@@ -51,7 +51,7 @@ static struct builder *add_process(struct model *model, struct family_tree *tree
     if (start->forked_from && parent) {
         inherit(builder, parent);
     } else if (earlier && could_have_become(model, earlier->process, start)) {
-        earlier->process->ending.kind = ENDING_EXEC;
+        earlier->process->exit_status.kind = EXIT_BY_EXEC;
         earlier->process->successor = process;
         process->parent = earlier->process;
     } else if (parent) {
@@ -86,23 +86,23 @@ static void add_process_facts(struct model *model, const struct family_tree *tre
         model->events_lost |= state->events_lost;
         if (process)
             process->elsewhere = state->elsewhere;
-        if (process && state->running && process->ending.kind == ENDING_UNSEEN)
-            process->ending.kind = ENDING_RUNNING;
+        if (process && state->running && process->exit_status.kind == EXIT_UNSEEN)
+            process->exit_status.kind = EXIT_STILL_RUNNING;
     }
 }
 
 static struct disk disk_of(const struct trace *trace)
 {
     struct disk disk = {.host = &trace->host};
-    EACH (const struct folder, folder, trace->folders)
-        table_set(&disk.folders, folder->path, folder);
+    EACH (const struct directory, dir, trace->dirs)
+        table_set(&disk.dirs, dir->path, dir);
     EACH (const struct file, file, trace->files)
         table_set(&disk.files, file->path, file);
     EACH (const struct cache_entry, entry, trace->cache_entries)
         if (!table_get(&disk.cache, entry->name))
             table_set(&disk.cache, entry->name, entry->path);
-    EACH (const struct gap, gap, trace->gaps)
-        table_set(&disk.gaps, gap_key(gap->needer, gap->library), gap);
+    EACH (const struct missing_symbol, gap, trace->gaps)
+        table_set(&disk.gaps, missing_symbol_key(gap->dependent, gap->library), gap);
     return disk;
 }
 
@@ -115,7 +115,7 @@ static void bound_failures(struct process *process)
         if (call->status.code && !status_is_routine(call->function, call->status))
             list_add(&failures, call);
     for (size_t i = JUDGED_AT_EACH_END; i + JUDGED_AT_EACH_END < failures.count; i++)
-        ((struct call *)failures.items[i])->is_unjudged = true;
+        ((struct call *)failures.items[i])->is_over_limit = true;
 }
 
 const struct model *model_build(const struct trace *trace)
@@ -128,7 +128,7 @@ const struct model *model_build(const struct trace *trace)
                                       ? add_process(model, &tree, event)
                                       : table_get_number(&tree.by_number, event->process);
         if (builder)
-            builder_add(model, builder, event, (struct moment){++order, event->time});
+            builder_add(model, builder, event, (struct event_time){++order, event->time});
     }
     add_process_facts(model, &tree);
     EACH (struct process, process, model->processes) {
@@ -141,7 +141,7 @@ const struct model *model_build(const struct trace *trace)
     }
     EACH (struct process, process, model->processes)
         model_follow_unseen_execs(model, process);
-    model_settle_endings(model);
+    model_settle_exit_statuses(model);
     if (trace->check)
         model_add_check(model);
     else if (trace->snapshot)

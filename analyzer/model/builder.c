@@ -64,11 +64,11 @@ static const struct mapped_path *resolve_map(struct model *model, const char *pa
 }
 
 static const struct object *add_object(struct model *model, struct builder *builder,
-                                       const struct event *event, struct moment moment)
+                                       const struct event *event, struct event_time when)
 {
     struct process *process = builder->process;
-    struct object *object = NEW(struct object, .id = event->object, .mapped = moment);
-    object->was_there_already = event->late;
+    struct object *object = NEW(struct object, .id = event->object, .mapped = when);
+    object->was_loaded_before_shim = event->late;
     object->is_program = !event->path || !*event->path;
     const char *path = path_of_map(event, process->program);
     const struct mapped_path *mapped = resolve_map(model, path, event->object);
@@ -83,9 +83,9 @@ static const struct object *add_object(struct model *model, struct builder *buil
                    .version = version_part(suffix, 2) >= 0 || leading_number(suffix) > 100 ? suffix
                                                                                            : NULL);
     /* /proc shows a library by its real name alone. */
-    object->name = or_else(event->soname, or_else(file->soname, path_name(object->path)));
-    object->asker.file = file;
-    model_find_needer(model, process, object);
+    object->name = or_else(event->soname, or_else(file->soname, path_basename(object->path)));
+    object->requester.file = file;
+    model_find_dependent(model, process, object);
     list_add(&process->objects, object);
     table_set(&builder->objects, mapped->key, object);
     return object;
@@ -94,18 +94,18 @@ static const struct object *add_object(struct model *model, struct builder *buil
 /* cuDNN's front holds its version nowhere but in the first name that it tries. */
 static void learn_front_version(const struct load *load)
 {
-    struct file *front = load->caller ? (struct file *)load->caller->asker.file : NULL;
-    if (front && !front->version && is_cudnn_front(load->caller->name) &&
+    struct file *front = load->caller ? (struct file *)load->caller->requester.file : NULL;
+    if (front && !front->version && is_cudnn_dispatcher(load->caller->name) &&
         is_in_family(load->name, FAMILY_CUDNN) && version_part(library_suffix(load->name), 2) >= 0)
         front->version = library_suffix(load->name);
 }
 
 static struct load *add_load(struct builder *builder, const struct event *attempt,
-                             const struct event *event, struct moment moment)
+                             const struct event *event, struct event_time when)
 {
     struct load *load = NEW(struct load, .name = or_else(attempt->name, ""),
                             .flags = attempt->flags, .thread = event->thread, .count = 1,
-                            .moment = moment, .caller = object_of(builder, attempt->caller),
+                            .when = when, .caller = object_of(builder, attempt->caller),
                             .is_other_namespace = attempt->namespace_id != 0);
     list_add(&builder->process->loads, load);
     learn_front_version(load);
@@ -113,7 +113,7 @@ static struct load *add_load(struct builder *builder, const struct event *attemp
 }
 
 /* The step gets a load only if this is the first sign of it, its attempt being a mere repeat. */
-static void add_result(struct builder *builder, struct step *step, struct moment moment)
+static void add_result(struct builder *builder, struct step *step, struct event_time when)
 {
     const struct event *event = step->event;
     const struct event *attempt = table_get_number(&builder->attempts, event->attempt);
@@ -121,7 +121,7 @@ static void add_result(struct builder *builder, struct step *step, struct moment
     if (!attempt)
         return;
     bool is_pending = pending && (!event->attempt || equal(pending->name, attempt->name));
-    struct load *load = is_pending ? pending : add_load(builder, attempt, event, moment);
+    struct load *load = is_pending ? pending : add_load(builder, attempt, event, when);
     table_set(&builder->pending, key_of(event->thread), NULL);
     load->has_result = true;
     load->error = event->error;
@@ -132,10 +132,10 @@ static void add_result(struct builder *builder, struct step *step, struct moment
 }
 
 static const struct call *add_call(struct builder *builder, const struct event *event,
-                                   struct moment moment)
+                                   struct event_time when)
 {
     struct call *call = NEW(struct call, .function = or_else(event->function, "?"), .count = 1,
-                            .library = object_of(builder, event->library), .moment = moment,
+                            .library = object_of(builder, event->library), .when = when,
                             .caller = object_of(builder, event->caller), .value = event->value);
     call->thread = event->thread;
     call->watched = watched_find(call->function);
@@ -191,7 +191,7 @@ static void take_place(struct builder *builder, struct step *step)
 }
 
 static void add_event(struct model *model, struct builder *builder, const struct event *event,
-                      struct moment moment)
+                      struct event_time when)
 {
     struct process *process = builder->process;
     struct step step = {.event = event};
@@ -200,22 +200,22 @@ static void add_event(struct model *model, struct builder *builder, const struct
     if (equal(event->type, "arguments")) {
         process->argv = event->argv;
     } else if (equal(event->type, "map")) {
-        step.object = add_object(model, builder, event, moment);
+        step.object = add_object(model, builder, event, when);
     } else if (equal(event->type, "unmap")) {
         struct object *own = table_get_number(&builder->objects, event->object);
         step.object = object_of(builder, event->object);
         if (own)
-            own->unmapped = moment.order;
+            own->unmapped = when.order;
     } else if (equal(event->type, "dlopen")) {
-        step.load = add_load(builder, event, event, moment);
+        step.load = add_load(builder, event, event, when);
         table_set(&builder->attempts, key_of(event->key), event);
         table_set(&builder->pending, key_of(event->thread), step.load);
     } else if (equal(event->type, "dlresult")) {
-        add_result(builder, &step, moment);
+        add_result(builder, &step, when);
     } else if (equal(event->type, "dlsym")) {
         step.object = object_of(builder, event->caller);
     } else if (equal(event->type, "call")) {
-        step.call = add_call(builder, event, moment);
+        step.call = add_call(builder, event, when);
     } else if (equal(event->type, "message")) {
         struct call *failure = table_get_number(&builder->failures, event->attempt);
         if (failure)
@@ -223,12 +223,12 @@ static void add_event(struct model *model, struct builder *builder, const struct
     } else if (equal(event->type, "count")) {
         apply_count(model, builder, event);
     } else if (equal(event->type, "exit")) {
-        process->ending.kind = ENDING_EXIT;
-        process->ending.number = event->status;
+        process->exit_status.kind = EXIT_WITH_CODE;
+        process->exit_status.number = event->status;
     } else if (equal(event->type, "abort")) {
         step.object = object_of(builder, event->caller);
-        process->ending =
-            (struct ending){ENDING_SIGNAL, SIGABRT, true, step.object, event->time, 0};
+        process->exit_status =
+            (struct exit_status){EXIT_BY_SIGNAL, SIGABRT, true, step.object, event->time, 0};
     } else if (equal(event->type, "reaped")) {
         model_note_reaping(model, process, event);
     } else if (equal(event->type, "exec_failed")) {
@@ -243,12 +243,12 @@ static void add_event(struct model *model, struct builder *builder, const struct
 }
 
 void builder_add(struct model *model, struct builder *builder, const struct event *event,
-                 struct moment moment)
+                 struct event_time when)
 {
     if (equal(event->type, "frame"))
         add_frame(builder, event);
     else if (equal(event->type, "place"))
         table_set(&builder->places, key_of(event->thread), event);
     else
-        add_event(model, builder, event, moment);
+        add_event(model, builder, event, when);
 }

@@ -19,6 +19,6 @@ struct builder {
 };
 
 void builder_add(struct model *model, struct builder *builder, const struct event *event,
-                 struct moment moment);
+                 struct event_time when);
 
 #endif

@@ -22,9 +22,9 @@ static const struct object *likely_caller(const struct process *process, const s
     const struct object *caller = NULL;
     EACH (const struct object, object, process->objects) {
         const struct family *family = family_of(object->name);
-        if (!wanted || !family || object->mapped.order > load->moment.order)
+        if (!wanted || !family || object->mapped.order > load->when.order)
             continue;
-        bool is_just_mapped = !previous || object->mapped.order > previous->moment.order;
+        bool is_just_mapped = !previous || object->mapped.order > previous->when.order;
         if (wanted->id == FAMILY_DRIVER ? family->probes_driver && is_just_mapped
                                         : family == wanted && !caller)
             caller = object;
@@ -36,7 +36,7 @@ void model_find_true_callers(struct process *process)
 {
     const struct load *previous = NULL;
     EACH (struct load, load, process->loads) {
-        if (load->caller && load->caller->asker.file->wraps_dlopen) {
+        if (load->caller && load->caller->requester.file->wraps_dlopen) {
             load->wrapper = load->caller;
             load->caller = caller_on_stack(process, load);
             if (!load->caller)

@@ -30,29 +30,31 @@ static void add_resolved_objects(const struct model *model, struct process *proc
 {
     struct search search = search_of(model, process);
     struct replay replay = replay_start(&search, &(struct loaded){0}, process->program);
-    EACH (const struct asker, asker, replay.mapped) {
-        const struct file *file = asker->file;
-        struct object *object = NEW(struct object, .asker = {file, NULL}, .name = soname_of(file),
-                                    .path = file->path, .is_program = !process->objects.count);
+    EACH (const struct requester, requester, replay.mapped) {
+        const struct file *file = requester->file;
+        struct object *object =
+            NEW(struct object, .requester = {file, NULL}, .name = soname_of(file),
+                .path = file->path, .is_program = !process->objects.count);
         if (!file->real)
             continue;
-        model_find_needer(model, process, object);
+        model_find_dependent(model, process, object);
         list_add(&process->objects, object);
     }
 }
 
 static void add_checked_file(struct model *model, const struct check *check)
 {
-    struct process *process = NEW(
-        struct process, .start = NEW(struct event, 0), .program = check->file, .cwd = check->cwd,
-        .env = check->env, .ending = {.kind = ENDING_EXIT, .number = STATUS_OF_FAILED_LOADER});
+    struct process *process =
+        NEW(struct process, .start = NEW(struct event, 0), .program = check->file,
+            .cwd = check->cwd, .env = check->env,
+            .exit_status = {.kind = EXIT_WITH_CODE, .number = STATUS_OF_FAILED_LOADER});
     if (check->no_gpu)
         assume_the_driver(model);
     if (cannot_start(model, process)) {
         list_add(&process->loads, NEW(struct load, .name = check->file, .count = 1,
                                       .outcome = LOAD_FAILED, .is_start_up = true));
     } else {
-        process->ending.number = 0;
+        process->exit_status.number = 0;
         add_resolved_objects(model, process);
     }
     list_add(&model->processes, process);
@@ -67,23 +69,23 @@ static void credit_engines_to_cudnn(const struct process *process)
         graph = equal(library_stem(object->name), "libcudnn_graph") ? object : graph;
     EACH (struct load, load, process->loads) {
         if (graph && load->outcome == LOAD_FAILED &&
-            starts_with(path_name(load->name), "libcudnn_") && load->caller &&
-            equal(path_name(load->caller->path), PROBE_NAME)) {
+            starts_with(path_basename(load->name), "libcudnn_") && load->caller &&
+            equal(path_basename(load->caller->path), PROBE_NAME)) {
             load->caller = graph;
-            load->is_rehearsed = true;
+            load->is_simulated = true;
         }
     }
 }
 
 void model_add_check(struct model *model)
 {
-    model->ending.kind = ENDING_EXIT;
+    model->exit_status.kind = EXIT_WITH_CODE;
     EACH (const struct trial, trial, model->trace->trials) {
         struct process *process = (struct process *)process_of_trial(model, trial);
         if (!process || (!trial->signal && !trial->status.is_set))
             continue;
-        process->ending.kind = trial->signal ? ENDING_SIGNAL : ENDING_EXIT;
-        process->ending.number = trial->signal ? trial->signal : trial->status.number;
+        process->exit_status.kind = trial->signal ? EXIT_BY_SIGNAL : EXIT_WITH_CODE;
+        process->exit_status.number = trial->signal ? trial->signal : trial->status.number;
     }
     EACH (const struct process, process, model->processes)
         credit_engines_to_cudnn(process);

@@ -6,13 +6,13 @@
 #include "base/text.h"
 
 /* Only so many of the latest libraries are asked, lest time grow with the square of them all. */
-enum { MOST_NEEDERS = 1000 };
+enum { MAX_DEPENDENTS = 1000 };
 
 static bool is_answered(const struct process *process, const char *name)
 {
     EACH (const struct object, object, process->objects)
         if (!object->unmapped &&
-            (equal(object->asker.file->soname, name) || equal(object->asked_as, name)))
+            (equal(object->requester.file->soname, name) || equal(object->asked_as, name)))
             return true;
     return false;
 }
@@ -21,9 +21,9 @@ static bool is_answered(const struct process *process, const char *name)
 static bool is_name_ambiguous(const struct process *process, const struct object *object)
 {
     EACH (const struct object, other, process->objects) {
-        if (!other->unmapped && equal(path_name(other->path), path_name(object->path)))
+        if (!other->unmapped && equal(path_basename(other->path), path_basename(object->path)))
             return true;
-        EACH (const char, needed, other->asker.file->needed)
+        EACH (const char, needed, other->requester.file->needed)
             if (contains(needed, "/"))
                 return true;
     }
@@ -31,10 +31,11 @@ static bool is_name_ambiguous(const struct process *process, const struct object
 }
 
 static bool leads_to(const struct model *model, const struct process *process,
-                     const struct object *needer, const char *needed, const struct object *object)
+                     const struct object *dependent, const char *needed,
+                     const struct object *object)
 {
     /* The cache goes by sonames, whatever the files are called. */
-    if (!equal(path_name(needed), path_name(object->path)) &&
+    if (!equal(path_basename(needed), path_basename(object->path)) &&
         !(equal(needed, object->name) &&
           equal(table_get(&model->disk.cache, needed), object->path)))
         return false;
@@ -44,37 +45,37 @@ static bool leads_to(const struct model *model, const struct process *process,
         return true;
     /* A search that comes to a file which is loaded already loads no other. */
     struct search search = search_of(model, process);
-    const struct file *found = search_find(&search, &needer->asker, needed).file;
-    return found == object->asker.file ||
+    const struct file *found = search_find(&search, &dependent->requester, needed).file;
+    return found == object->requester.file ||
            (!contains(needed, "/") && !object_of_file(process, found));
 }
 
 /* The loader goes through its list in order, so the first that needs it had it loaded. Those from
  * before the latest dlopen had all that they need, unless that dlopen was another thread's. */
-void model_find_needer(const struct model *model, const struct process *whole,
-                       struct object *object)
+void model_find_dependent(const struct model *model, const struct process *whole,
+                          struct object *object)
 {
     struct process recent = *whole;
     const struct process *process = &recent;
-    if (recent.objects.count > MOST_NEEDERS) {
-        recent.objects.items += recent.objects.count - MOST_NEEDERS;
-        recent.objects.count = MOST_NEEDERS;
+    if (recent.objects.count > MAX_DEPENDENTS) {
+        recent.objects.items += recent.objects.count - MAX_DEPENDENTS;
+        recent.objects.count = MAX_DEPENDENTS;
     }
     const struct load *latest = list_last(&process->loads);
     const struct object *previous = list_last(&process->objects);
-    if (latest && (!previous || previous->mapped.order < latest->moment.order) &&
-        equal(path_name(latest->name), path_name(object->path))) {
+    if (latest && (!previous || previous->mapped.order < latest->when.order) &&
+        equal(path_basename(latest->name), path_basename(object->path))) {
         object->asked_as = latest->name;
         return;
     }
     EACH (const struct object, other, process->objects) {
-        bool is_fresh = !latest || other->mapped.order > latest->moment.order;
+        bool is_fresh = !latest || other->mapped.order > latest->when.order;
         if (other->unmapped || (object->asked_as && !is_fresh))
             continue;
-        EACH (const char, needed, other->asker.file->needed) {
+        EACH (const char, needed, other->requester.file->needed) {
             if (!leads_to(model, process, other, needed, object))
                 continue;
-            object->asker.needed_by = &other->asker;
+            object->requester.needed_by = &other->requester;
             object->asked_as = needed;
             if (is_fresh)
                 return;
@@ -90,20 +91,21 @@ void model_find_aliases(const struct model *model, struct process *process)
     struct table first_to_answer = {0};
     for (size_t i = process->objects.count; i-- > 0;) {
         const struct object *object = process->objects.items[i];
-        table_set(&first_to_answer, or_else(object->asker.file->soname, ""), object);
+        table_set(&first_to_answer, or_else(object->requester.file->soname, ""), object);
         table_set(&first_to_answer, or_else(object->asked_as, ""), object);
     }
-    EACH (const struct object, needer, process->objects) {
-        EACH (const char, needed, needer->asker.file->needed) {
+    EACH (const struct object, dependent, process->objects) {
+        EACH (const char, needed, dependent->requester.file->needed) {
             const struct object *first = table_get(&first_to_answer, needed);
             if (contains(needed, "/") ||
-                (first && (first->mapped.order <= needer->mapped.order || first->asker.needed_by)))
+                (first &&
+                 (first->mapped.order <= dependent->mapped.order || first->requester.needed_by)))
                 continue;
             const struct object *object =
-                object_of_file(process, search_find(&search, &needer->asker, needed).file);
+                object_of_file(process, search_find(&search, &dependent->requester, needed).file);
             if (object)
                 list_add(&process->aliases,
-                         NEW(struct alias, needed, object, needer->mapped.order));
+                         NEW(struct alias, needed, object, dependent->mapped.order));
         }
     }
 }

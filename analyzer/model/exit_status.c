@@ -32,14 +32,14 @@ const struct event *model_reaping(const struct model *model, const struct event 
     return NULL;
 }
 
-struct ending ending_of_reaping(const struct event *reaped)
+struct exit_status exit_status_of_reaping(const struct event *reaped)
 {
-    return (struct ending){.kind = reaped->signal ? ENDING_SIGNAL : ENDING_EXIT,
-                           .number = reaped->signal ? reaped->signal : reaped->status,
-                           .time = reaped->time};
+    return (struct exit_status){.kind = reaped->signal ? EXIT_BY_SIGNAL : EXIT_WITH_CODE,
+                                .number = reaped->signal ? reaped->signal : reaped->status,
+                                .time = reaped->time};
 }
 
-struct claim {
+struct manifest_entry {
     struct process *process;
     const struct event *reaped;
     bool is_contested;
@@ -49,40 +49,41 @@ struct claim {
 static void settle_shells(const struct model *model)
 {
     struct table claimants_by_news = {0};
-    struct list claims = {0};
+    struct list manifest = {0};
     EACH (struct process, process, model->processes) {
         const struct event *start = process->start;
         const struct event *reaped =
-            process->ending.kind == ENDING_UNSEEN
+            process->exit_status.kind == EXIT_UNSEEN
                 ? model_reaping(model, start, start->ppid, 0, start->started)
                 : NULL;
         if (!reaped)
             continue;
         const char *key = address_of(reaped);
-        struct claim *earlier = table_get(&claimants_by_news, key);
+        struct manifest_entry *earlier = table_get(&claimants_by_news, key);
         if (earlier) {
             earlier->is_contested = true;
             continue;
         }
-        list_add(&claims, NEW(struct claim, process, reaped, false));
-        table_set(&claimants_by_news, key, list_last(&claims));
+        list_add(&manifest, NEW(struct manifest_entry, process, reaped, false));
+        table_set(&claimants_by_news, key, list_last(&manifest));
     }
-    EACH (const struct claim, claim, claims)
+    EACH (const struct manifest_entry, claim, manifest)
         if (!claim->is_contested)
-            claim->process->ending = ending_of_reaping(claim->reaped);
+            claim->process->exit_status = exit_status_of_reaping(claim->reaped);
 }
 
-void model_settle_endings(const struct model *model)
+void model_settle_exit_statuses(const struct model *model)
 {
     EACH (struct process, process, model->processes) {
         const struct event *start = process->start;
-        if (process->ending.kind == ENDING_EXIT || process->ending.kind == ENDING_EXEC)
+        if (process->exit_status.kind == EXIT_WITH_CODE ||
+            process->exit_status.kind == EXIT_BY_EXEC)
             continue;
         const struct event *reaped =
             model_reaping(model, start, start->ppid, start->pid, start->started);
         /* A handler may have survived the abort. */
-        if (reaped && !(process->ending.called_abort && reaped->signal == SIGABRT))
-            process->ending = ending_of_reaping(reaped);
+        if (reaped && !(process->exit_status.called_abort && reaped->signal == SIGABRT))
+            process->exit_status = exit_status_of_reaping(reaped);
     }
     settle_shells(model);
 }
@@ -92,7 +93,7 @@ void model_mark_open_counts(struct process *process)
     const struct step *last = list_last(&process->steps);
     bool wrote_its_counts =
         last && is_one_of(last->event->type, "exit abort exec") &&
-        (!equal(last->event->type, "exec") || process->ending.kind == ENDING_EXEC);
+        (!equal(last->event->type, "exec") || process->exit_status.kind == EXIT_BY_EXEC);
     /* Counts are written at each power of two, so a count of 1 is exact. */
     EACH (struct call, call, process->calls)
         call->may_be_more = !wrote_its_counts && call->count > 1;

@@ -6,7 +6,7 @@
 #include "nvidia/architectures.h"
 #include "nvidia/libraries.h"
 
-enum { MOST_GPUS = 64, HIGHEST_MAJOR = 99, HIGHEST_MINOR = 9 };
+enum { MAX_GPUS = 64, HIGHEST_MAJOR = 99, HIGHEST_MINOR = 9 };
 
 struct answers {
     const char *name;
@@ -17,7 +17,7 @@ static void gather_answers(const struct process *process, struct answers *by_dev
 {
     EACH (const struct step, step, process->steps) {
         const struct event *event = step->event;
-        if (!equal(event->type, "device") || event->device < 0 || event->device >= MOST_GPUS)
+        if (!equal(event->type, "device") || event->device < 0 || event->device >= MAX_GPUS)
             continue;
         struct answers *answers = &by_device[event->device];
         if (equal(event->name, "name"))
@@ -39,13 +39,13 @@ static int64_t capability_in(const struct answers *answers)
 
 struct list gpus_of(const struct model *model, const struct process *process)
 {
-    struct answers by_device[MOST_GPUS] = {0};
+    struct answers by_device[MAX_GPUS] = {0};
     struct list gpus = {0};
     if (model->trace->gpus.count)
         return model->trace->gpus;
     for (; process; process = process->forked_from)
         gather_answers(process, by_device);
-    for (int i = 0; i < MOST_GPUS; i++)
+    for (int i = 0; i < MAX_GPUS; i++)
         if (by_device[i].name || capability_in(&by_device[i]))
             list_add(&gpus, NEW(struct gpu, i, by_device[i].name, capability_in(&by_device[i]), 0));
     return gpus;
@@ -85,13 +85,13 @@ const char *describe_gpu(const struct gpu *gpu)
 
 enum driver_kind kind_of_driver(const struct file *driver)
 {
-    const char *folder = format("%s/", path_folder(or_else(driver->real, driver->path)));
+    const char *dir = format("%s/", path_dirname(or_else(driver->real, driver->path)));
     if (driver->imports_nothing && !driver->version)
         return DRIVER_STUB;
-    if (starts_with(folder, "/usr/lib/wsl/"))
+    if (starts_with(dir, "/usr/lib/wsl/"))
         return DRIVER_WSL;
     /* NVIDIA's own images keep it in compat/lib.real. */
-    return ends_with(folder, "compat/") || contains(folder, "/compat/lib") ||
+    return ends_with(dir, "compat/") || contains(dir, "/compat/lib") ||
                    starts_with(driver->package, "cuda-compat")
                ? DRIVER_COMPAT
                : DRIVER_REAL;
@@ -104,7 +104,7 @@ int64_t driver_cuda_of(const struct process *process)
     EACH (const struct call, call, calls)
         if (call->value.is_set && equal(call->function, "cuDriverGetVersion"))
             return call->value.number;
-    return driver ? driver->asker.file->driver_cuda : 0;
+    return driver ? driver->requester.file->driver_cuda : 0;
 }
 
 bool holds_a_gpu(const struct process *process)

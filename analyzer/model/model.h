@@ -8,7 +8,7 @@
 #include "trace/trace.h"
 
 /* When something happened. `order` follows the events of a process; `time` is in microseconds. */
-struct moment {
+struct event_time {
     int64_t order, time;
 };
 
@@ -20,17 +20,17 @@ static inline double microseconds_between(int64_t earlier, int64_t later)
 
 /* A mapped file. A forked process shares its parent's. */
 struct object {
-    struct asker asker; /* its file is never NULL, though it may hold only a path */
-    const char *name;   /* its soname, or else its file name */
-    const char *path;   /* as the loader had it */
+    struct requester requester; /* its file is never NULL, though it may hold only a path */
+    const char *name;           /* its soname, or else its file name */
+    const char *path;           /* as the loader had it */
     int64_t id;
-    struct moment mapped;
+    struct event_time mapped;
     int64_t unmapped;        /* the order of that event, or 0 */
-    const char *asked_as;    /* by its load or its needer; NULL for the program or a preload */
+    const char *asked_as;    /* by its load or its dependent; NULL for the program or a preload */
     const struct load *load; /* that asked for this very file and mapped it; else NULL */
     bool is_program;
-    bool was_there_already; /* when a late shim started, so its load was not seen */
-    bool is_stale;          /* the file has since changed or gone, so the disk says nothing of it */
+    bool was_loaded_before_shim; /* when a late shim started, so its load was not seen */
+    bool is_stale; /* the file has since changed or gone, so the disk says nothing of it */
 };
 
 static inline bool was_still_mapped(const struct object *object, int64_t order)
@@ -58,14 +58,14 @@ struct load {
     const struct object *caller;  /* NULL if unknown */
     const struct object *wrapper; /* another library's dlopen, which the call went through */
     const struct event *place;    /* in Python code; NULL if that is not known */
-    struct moment moment;
+    struct event_time when;
     enum outcome outcome;
     const struct object *object; /* on success, where that is known */
     const char *error;           /* NULL on a failure whose text was never read */
 
     bool has_result;
     bool is_other_namespace;
-    bool is_rehearsed; /* a check made it in the name of a caller that would, given a GPU */
+    bool is_simulated; /* a check made it in the name of a caller that would, given a GPU */
     bool is_start_up;  /* not a dlopen: the program itself, which never reached main */
 };
 
@@ -78,16 +78,16 @@ struct call {
     const struct event *place; /* as a load's */
     const char *message;       /* cuDNN's reason, if the program read it */
     int64_t count, thread;
-    struct moment moment;
-    bool may_be_more;  /* its process ended without writing its counts */
-    bool is_forwarded; /* one library of a family passing the program's call to another */
-    bool is_unjudged;  /* in the middle of too many kinds of failure */
+    struct event_time when;
+    bool may_be_more;   /* its process ended without writing its counts */
+    bool is_forwarded;  /* one library of a family passing the program's call to another */
+    bool is_over_limit; /* in the middle of too many kinds of failure */
 };
 
-enum ending_kind { ENDING_UNSEEN, ENDING_RUNNING, ENDING_EXEC, ENDING_EXIT, ENDING_SIGNAL };
+enum exit_kind { EXIT_UNSEEN, EXIT_STILL_RUNNING, EXIT_BY_EXEC, EXIT_WITH_CODE, EXIT_BY_SIGNAL };
 
-struct ending {
-    enum ending_kind kind;
+struct exit_status {
+    enum exit_kind kind;
     int64_t number; /* the exit status or signal */
     bool called_abort;
     const struct object *aborted_by;
@@ -114,7 +114,7 @@ struct step {
 };
 
 /* What lies further up a tree of processes is not looked at, lest time grow with its square. */
-enum { MOST_ANCESTORS = 64 };
+enum { MAX_ANCESTORS = 64 };
 
 struct process {
     const struct event *start;
@@ -132,7 +132,7 @@ struct process {
     struct list aliases;      /* known only for a process that has loads */
     struct list steps;
     struct table *objects_by_file; /* only where there are too many to go through */
-    struct ending ending;
+    struct exit_status exit_status;
     bool events_lost, elsewhere;
     bool is_cut_off; /* by a change of user, root or mounts, from its event file */
 };
@@ -140,15 +140,15 @@ struct process {
 struct model {
     const struct trace *trace;
     struct disk disk;
-    struct list processes;         /* in order of their start */
-    const struct process *command; /* what the user ran, as it last was; NULL if none was seen */
-    struct ending ending;          /* of the command */
-    const struct process *checked; /* stands in for the file of a check, which is never run */
-    struct list unseen_execs;      /* events, of programs that were never heard from */
-    struct list kinds;             /* one process for each way of loading; see conduct.c */
-    struct table mapped_paths;     /* see builder.c */
-    struct table reaps;            /* see endings.c */
-    int64_t repeats;               /* that count events have added */
+    struct list processes;          /* in order of their start */
+    const struct process *command;  /* what the user ran, as it last was; NULL if none was seen */
+    struct exit_status exit_status; /* of the command */
+    const struct process *checked;  /* stands in for the file of a check, which is never run */
+    struct list unseen_execs;       /* events, of programs that were never heard from */
+    struct list kinds;              /* one process for each way of loading; see conduct.c */
+    struct table mapped_paths;      /* see builder.c */
+    struct table reaps;             /* see endings.c */
+    int64_t repeats;                /* that count events have added */
     bool events_lost;
     bool has_cuda; /* some process mapped one of NVIDIA's libraries */
 };
@@ -161,14 +161,14 @@ void model_note_reaping(struct model *model, const struct process *parent,
 /* The first such news after `time`, or NULL. */
 const struct event *model_reaping(const struct model *model, const struct event *start,
                                   int64_t parent_pid, int64_t pid, int64_t time);
-struct ending ending_of_reaping(const struct event *reaped);
+struct exit_status exit_status_of_reaping(const struct event *reaped);
 
 /* For an object that is about to be added to the process. */
-void model_find_needer(const struct model *model, const struct process *whole,
-                       struct object *object);
+void model_find_dependent(const struct model *model, const struct process *whole,
+                          struct object *object);
 
 /* The builder's last steps, once the events are all in. */
-void model_settle_endings(const struct model *model);
+void model_settle_exit_statuses(const struct model *model);
 void model_index_objects(struct process *process);
 void model_find_kinds(struct model *model);
 void model_mark_open_counts(struct process *process);
@@ -189,7 +189,7 @@ const struct process *process_of_trial(const struct model *model, const struct t
 struct search search_of(const struct model *model, const struct process *process);
 
 /* Whose search path a load used; NULL, which stands for the program, if the caller is unknown. */
-const struct asker *asker_of(const struct load *load);
+const struct requester *requester_of(const struct load *load);
 
 /* Equal for the names that one caller tries for one library. */
 const char *request_key(const struct load *load);
@@ -239,8 +239,8 @@ void loaded_advance(struct loaded *loaded, struct loading_cursor *cursor,
 const struct object *object_of_file(const struct process *process, const struct file *file);
 
 struct provenance {
-    const char *name;          /* that was asked for; NULL if nothing is known */
-    const struct asker *asker; /* NULL for the program or a preload */
+    const char *name;                  /* that was asked for; NULL if nothing is known */
+    const struct requester *requester; /* NULL for the program or a preload */
     bool is_preload;
     struct found won;
     struct list lost; /* the other files of that name on the way, as founds */
@@ -259,7 +259,7 @@ struct list loads_with_inherited(const struct process *process);
 struct list calls_with_inherited(const struct process *process);
 
 /* The variable as the program had it by then, for the two whose changes are recorded. */
-const char *variable_at(const struct process *process, const char *name, struct moment moment);
+const char *variable_at(const struct process *process, const char *name, struct event_time when);
 
 struct kind_of_process {
     const struct process *process;
@@ -270,15 +270,15 @@ struct kind_of_process {
 const char *loading_key(const struct process *process);
 const char *conduct_key(const struct process *process);
 
-bool ending_is_failure(struct ending ending);
+bool exit_status_is_failure(struct exit_status exit_status);
 /* By a fault of its own, as opposed to a signal that someone sent. */
-bool ending_is_crash(struct ending ending);
+bool exit_status_is_crash(struct exit_status exit_status);
 
 /* The Python code that made the load or call at this moment, or had a library mapped then. NULL if
  * that is not known. */
-const struct event *place_at(const struct process *process, struct moment moment);
+const struct event *python_location_at(const struct process *process, struct event_time when);
 /* "train.py:3, in `import torch` (torch/__init__.py:442)" */
-const char *describe_python_place(const struct event *place);
+const char *describe_python_location(const struct event *place);
 /* The module that the user's line imports; NULL if it imports none, or that is not known. */
 const char *module_imported_at(const struct event *place);
 
@@ -290,6 +290,6 @@ const char *describe_status(struct status status);
 /* "cudnnCreate returned CUDNN_STATUS_NOT_INITIALIZED (1001), 3 times" */
 const char *describe_call(const struct call *call);
 /* "crashed (SIGABRT)", "exited with status 1" */
-const char *describe_ending(struct ending ending);
+const char *describe_exit_status(struct exit_status exit_status);
 
 #endif

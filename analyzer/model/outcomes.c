@@ -13,8 +13,8 @@ static struct table index_by_name(const struct process *process)
 {
     struct table index = {0};
     EACH (const struct object, object, process->objects) {
-        const char *names[] = {object->name, object->path, path_name(object->path),
-                               identity_of_file(object->asker.file)};
+        const char *names[] = {object->name, object->path, path_basename(object->path),
+                               identity_of_file(object->requester.file)};
         for (size_t n = 0; n < COUNT_OF(names); n++) {
             struct list *objects = table_get(&index, names[n]);
             if (!objects)
@@ -34,10 +34,10 @@ static struct object *answering(const struct table *index, const char *name,
     struct object *namesake = NULL;
     for (size_t i = 0; objects && i < objects->count; i++) {
         struct object *object = objects->items[i];
-        if (!was_still_mapped(object, load->moment.order))
+        if (!was_still_mapped(object, load->when.order))
             continue;
-        if (object->mapped.order > load->moment.order || contains(name, "/") ||
-            equal(object->asker.file->soname, name))
+        if (object->mapped.order > load->when.order || contains(name, "/") ||
+            equal(object->requester.file->soname, name))
             return object;
         namesake = namesake ? namesake : object;
     }
@@ -48,20 +48,20 @@ static struct object *find_answer(const struct process *process, const struct se
                                   const struct table *index, const struct load *load)
 {
     EACH (const struct alias, alias, process->aliases)
-        if (alias->order < load->moment.order && equal(alias->name, load->name) &&
-            was_still_mapped(alias->object, load->moment.order))
+        if (alias->order < load->when.order && equal(alias->name, load->name) &&
+            was_still_mapped(alias->object, load->when.order))
             return (struct object *)alias->object;
     struct object *object = answering(index, load->name, load);
     if (object)
         return object;
     /* Another name for a file that is loaded already maps nothing new. */
-    const struct asker *asker = asker_of(load);
-    const struct file *file = search_find(search, asker, load->name).file;
+    const struct requester *requester = requester_of(load);
+    const struct file *file = search_find(search, requester, load->name).file;
     if (file)
         object = answering(index, identity_of_file(file), load);
-    /* A relative path, or one with $ORIGIN, may have meant another folder at the time. */
+    /* A relative path, or one with $ORIGIN, may have meant another directory at the time. */
     if (!object && contains(load->name, "/") && *load->name != '/')
-        object = answering(index, path_name(load->name), load);
+        object = answering(index, path_basename(load->name), load);
     return object;
 }
 
@@ -80,13 +80,13 @@ void model_settle_loads(const struct model *model, struct process *process)
         table_set(&next_attempts, thread, load);
         /* The shim has noticed any library by the time its thread tries another. */
         struct object *object = load->error ? NULL : find_answer(process, &search, &index, load);
-        if (object && next && object->mapped.order >= next->moment.order)
+        if (object && next && object->mapped.order >= next->when.order)
             object = NULL;
         load->object = object;
-        if (object && object->mapped.order > load->moment.order && !(load->flags & RTLD_NOLOAD)) {
+        if (object && object->mapped.order > load->when.order && !(load->flags & RTLD_NOLOAD)) {
             object->load = load;
             object->asked_as = load->name;
-            object->asker.needed_by = NULL;
+            object->requester.needed_by = NULL;
         }
         if (load->object && !load->is_other_namespace)
             load->outcome = LOAD_SUCCEEDED;

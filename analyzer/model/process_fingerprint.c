@@ -93,12 +93,12 @@ const char *conduct_key(const struct process *process)
     }
     /* A parent's variables, name and end say who set what, and what came of a worker's failure. */
     const struct process *link = process;
-    for (int depth = 0; link && depth <= MOST_ANCESTORS; link = link->parent, depth++) {
+    for (int depth = 0; link && depth <= MAX_ANCESTORS; link = link->parent, depth++) {
         add_environment(&hash, link, lacked_a_device);
         add_text(&hash, process_name(link));
         add_text(&hash, link == process ? NULL : list_at(&link->argv, 1));
-        add_number(&hash, link->ending.kind);
-        add_number(&hash, link->ending.number);
+        add_number(&hash, link->exit_status.kind);
+        add_number(&hash, link->exit_status.number);
         add_number(&hash, link->is_late && holds_a_gpu(link));
     }
     add_text(&hash, process->python ? process->python->interpreter : NULL);

@@ -8,14 +8,14 @@ bool cannot_start(const struct model *model, const struct process *process)
 {
     struct search search = search_of(model, process);
     struct replay replay = replay_start(&search, &(struct loaded){0}, process->program);
-    bool may_lack_a_symbol =
-        process->ending.kind == ENDING_EXIT && process->ending.number == STATUS_OF_FAILED_LOADER;
-    EACH (const struct misfit, misfit, replay.misfits)
+    bool may_lack_a_symbol = process->exit_status.kind == EXIT_WITH_CODE &&
+                             process->exit_status.number == STATUS_OF_FAILED_LOADER;
+    EACH (const struct link_mismatch, misfit, replay.link_mismatches)
         if (!misfit->gap->symbol || may_lack_a_symbol)
             return true;
     EACH (const struct symbol, symbol, model->trace->symbols)
-        EACH (const struct asker, asker, replay.mapped)
-            if (may_lack_a_symbol && equal(symbol->needer, asker->file->real))
+        EACH (const struct requester, requester, replay.mapped)
+            if (may_lack_a_symbol && equal(symbol->dependent, requester->file->real))
                 return true;
     return !replay.library;
 }
@@ -24,7 +24,8 @@ bool cannot_start(const struct model *model, const struct process *process)
 static struct process *add_unstarted_process(struct model *model, struct process stand_in)
 {
     const struct file *file = stand_in.program ? disk_file(&model->disk, stand_in.program) : NULL;
-    if (!file || !list_has_text(file->needed, "libc.so.6") || !ending_is_failure(stand_in.ending))
+    if (!file || !list_has_text(file->needed, "libc.so.6") ||
+        !exit_status_is_failure(stand_in.exit_status))
         return NULL;
     if (!cannot_start(model, &stand_in))
         return NULL;
@@ -36,14 +37,14 @@ static struct process *add_unstarted_process(struct model *model, struct process
 }
 
 /* Where no parent told, the guess is that the loader gave up; a replay must then bear that out. */
-static struct ending ending_of_unseen(const struct model *model, const struct event *start,
-                                      const struct event *exec)
+static struct exit_status exit_status_of_unseen(const struct model *model,
+                                                const struct event *start, const struct event *exec)
 {
     int64_t parent = exec->pid == start->pid ? start->ppid : start->pid;
     const struct event *reaped =
         exec->pid ? model_reaping(model, start, parent, exec->pid, exec_began(exec)) : NULL;
-    return reaped ? ending_of_reaping(reaped)
-                  : (struct ending){.kind = ENDING_EXIT, .number = STATUS_OF_FAILED_LOADER};
+    return reaped ? exit_status_of_reaping(reaped)
+                  : (struct exit_status){.kind = EXIT_WITH_CODE, .number = STATUS_OF_FAILED_LOADER};
 }
 
 void model_follow_unseen_execs(struct model *model, struct process *process)
@@ -52,10 +53,10 @@ void model_follow_unseen_execs(struct model *model, struct process *process)
         const struct event *exec = step->event;
         if (!exec->unseen || !exec->path || step->exec_failure)
             continue;
-        struct ending ending = ending_of_unseen(model, process->start, exec);
+        struct exit_status exit_status = exit_status_of_unseen(model, process->start, exec);
         /* It had the shim, and was stopped before it could do anything. */
-        bool was_called_off =
-            exec->program && ending.kind == ENDING_SIGNAL && !ending_is_crash(ending);
+        bool was_called_off = exec->program && exit_status.kind == EXIT_BY_SIGNAL &&
+                              !exit_status_is_crash(exit_status);
         if (was_called_off)
             continue;
         const struct process *unstarted = add_unstarted_process(
@@ -68,11 +69,11 @@ void model_follow_unseen_execs(struct model *model, struct process *process)
                        .cwd = exec->cwd,
                        .env = exec->env,
                        .elsewhere = process->elsewhere,
-                       .ending = ending});
+                       .exit_status = exit_status});
         if (!unstarted)
             list_add(&model->unseen_execs, exec);
-        if (exec->pid == process->start->pid && process->ending.kind != ENDING_EXIT) {
-            process->ending.kind = ENDING_EXEC;
+        if (exec->pid == process->start->pid && process->exit_status.kind != EXIT_WITH_CODE) {
+            process->exit_status.kind = EXIT_BY_EXEC;
             process->successor = unstarted;
         }
     }
@@ -81,7 +82,7 @@ void model_follow_unseen_execs(struct model *model, struct process *process)
 void model_add_snapshot(struct model *model)
 {
     const struct snapshot *snapshot = model->trace->snapshot;
-    model->ending.kind = ENDING_RUNNING;
+    model->exit_status.kind = EXIT_STILL_RUNNING;
     EACH (const struct process, process, model->processes)
         if (process->live && process->live->pid == snapshot->pid)
             model->command = process;
@@ -94,7 +95,7 @@ void model_add_snapshot(struct model *model)
             continue;
         /* The rules ask whether it gave up, and how soon. To them, an error is as good as an end.
          */
-        process->ending = (struct ending){.kind = ENDING_EXIT, .number = 1};
+        process->exit_status = (struct exit_status){.kind = EXIT_WITH_CODE, .number = 1};
         list_add(&process->steps, NEW(struct step, .event = NEW(struct event, .type = "error",
                                                                 .time = snapshot->time)));
     }
@@ -111,12 +112,12 @@ void model_find_command(struct model *model)
         first = first->successor;
     struct process *command = (struct process *)first;
     if (command)
-        model->ending = command->ending;
+        model->exit_status = command->exit_status;
     if (run) {
-        model->ending.kind = run->signal ? ENDING_SIGNAL : ENDING_EXIT;
-        model->ending.number = run->signal ? run->signal : run->status;
+        model->exit_status.kind = run->signal ? EXIT_BY_SIGNAL : EXIT_WITH_CODE;
+        model->exit_status.number = run->signal ? run->signal : run->status;
         /* An exit has a time of its own, and what follows it may take long. */
-        model->ending.time = run->signal && !model->ending.called_abort ? run->ended : 0;
+        model->exit_status.time = run->signal && !model->exit_status.called_abort ? run->ended : 0;
     }
     if (run && !command && !run->untraced)
         command = add_unstarted_process(
@@ -127,8 +128,8 @@ void model_find_command(struct model *model)
                                     .cwd = run->cwd,
                                     .argv = run->argv,
                                     .env = run->env,
-                                    .ending = model->ending});
-    if (command && command->ending.kind != ENDING_EXEC)
-        command->ending = model->ending;
+                                    .exit_status = model->exit_status});
+    if (command && command->exit_status.kind != EXIT_BY_EXEC)
+        command->exit_status = model->exit_status;
     model->command = command;
 }

@@ -6,7 +6,7 @@
 static const char *preload_entry_for(const struct search *search, const struct object *object)
 {
     EACH (const char, entry, search->preloads)
-        if (!object->load && equal(path_name(entry), path_name(object->path)))
+        if (!object->load && equal(path_basename(entry), path_basename(object->path)))
             return entry;
     return NULL;
 }
@@ -19,30 +19,31 @@ struct provenance provenance_of(const struct model *model, const struct process 
     provenance.is_preload = provenance.name != NULL;
     if (!provenance.is_preload) {
         provenance.name = object->asked_as;
-        provenance.asker = object->load ? asker_of(object->load) : object->asker.needed_by;
+        provenance.requester =
+            object->load ? requester_of(object->load) : object->requester.needed_by;
     }
     /* The loader is there before any search, and a file that has changed says nothing of one. */
     if (!provenance.name || starts_with(object->name, "ld-linux") || object->is_stale)
         return (struct provenance){0};
     if (contains(provenance.name, "/")) {
-        provenance.won.file = object->asker.file;
+        provenance.won.file = object->requester.file;
         return provenance;
     }
-    struct found replayed = search_find(&search, provenance.asker, provenance.name);
-    struct list candidates = search_candidates(&search, provenance.asker, provenance.name);
+    struct found replayed = search_find(&search, provenance.requester, provenance.name);
+    struct list candidates = search_candidates(&search, provenance.requester, provenance.name);
     struct list others = {0};
     EACH (const struct found, found, candidates) {
-        bool is_it = is_same_file(found->file, object->asker.file);
+        bool is_it = is_same_file(found->file, object->requester.file);
         if (is_it && !provenance.won.file)
             provenance.won = *found;
         if (!is_it && !list_has_text(others, identity_of_file(found->file)))
             list_add(&provenance.lost, found);
         list_add(&others, identity_of_file(found->file));
     }
-    if (is_same_file(replayed.file, object->asker.file))
+    if (is_same_file(replayed.file, object->requester.file))
         provenance.won = replayed;
     else
-        provenance.replay_differs = model->trace->host.folders_searched > 0;
+        provenance.replay_differs = model->trace->host.dirs_searched > 0;
     provenance.replayed = replayed.file;
     return provenance;
 }
@@ -54,11 +55,11 @@ const char *describe_winning(const struct provenance *provenance)
                       provenance->replayed ? provenance->replayed->path : "nothing");
     if (provenance->is_preload)
         return "LD_PRELOAD";
-    return provenance->won.file ? describe_place(provenance->won.place) : NULL;
+    return provenance->won.file ? describe_search_entry(provenance->won.place) : NULL;
 }
 
 const char *describe_loser(const struct found *loser)
 {
-    return format("%s (%s%s%s)", loser->file->path, describe_place(loser->place),
+    return format("%s (%s%s%s)", loser->file->path, describe_search_entry(loser->place),
                   loser->file->problem ? "; " : "", or_else(loser->file->problem, ""));
 }

@@ -5,20 +5,20 @@
 
 #include "base/text.h"
 
-const struct event *place_at(const struct process *process, struct moment moment)
+const struct event *python_location_at(const struct process *process, struct event_time when)
 {
     struct list calls = calls_with_inherited(process);
     struct list loads = loads_with_inherited(process);
     const struct load *latest = NULL;
     bool is_a_mapping = false;
     EACH (const struct call, call, calls)
-        if (call->moment.order == moment.order)
+        if (call->when.order == when.order)
             return call->place;
     EACH (const struct object, object, process->objects)
-        is_a_mapping |= object->mapped.order == moment.order;
+        is_a_mapping |= object->mapped.order == when.order;
     EACH (const struct load, load, loads)
-        latest = load->moment.order <= moment.order ? load : latest;
-    return latest && (is_a_mapping || latest->moment.order == moment.order) ? latest->place : NULL;
+        latest = load->when.order <= when.order ? load : latest;
+    return latest && (is_a_mapping || latest->when.order == when.order) ? latest->place : NULL;
 }
 
 /* "torch/__init__.py", of a file in a package. */
@@ -35,12 +35,12 @@ const char *module_imported_at(const struct event *place)
         return place->importing ? place->name : NULL;
     const char *path = within_packages(place->imported_path);
     if (ends_with(path, "/__init__.py"))
-        path = path_folder(path);
-    path = *path == '/' ? path_name(path) : path;
+        path = path_dirname(path);
+    path = *path == '/' ? path_basename(path) : path;
     return join(split(text_slice(path, strcspn(path, ".")), "/"), ".");
 }
 
-const char *describe_python_place(const struct event *place)
+const char *describe_python_location(const struct event *place)
 {
     const char *module = module_imported_at(place);
     const char *inner =

@@ -18,10 +18,10 @@ struct search search_of(const struct model *model, const struct process *process
     };
 }
 
-const struct asker *asker_of(const struct load *load)
+const struct requester *requester_of(const struct load *load)
 {
     const struct object *caller = load->wrapper ? load->wrapper : load->caller;
-    return caller ? &caller->asker : NULL;
+    return caller ? &caller->requester : NULL;
 }
 
 const char *request_key(const struct load *load)
@@ -29,7 +29,7 @@ const char *request_key(const struct load *load)
     /* Many packages have a _C.so. */
     bool is_one_file = contains(load->name, "/") && !family_of(load->name);
     return format("%p %s/%s", (const void *)load->caller,
-                  is_one_file ? path_folder(load->name) : "", library_stem(load->name));
+                  is_one_file ? path_dirname(load->name) : "", library_stem(load->name));
 }
 
 bool has_cuda_mapped(const struct process *process)
@@ -43,7 +43,7 @@ bool has_cuda_mapped(const struct process *process)
 bool had_cuda_already(const struct process *process)
 {
     EACH (const struct object, object, process->objects)
-        if (object->was_there_already && family_of(object->name))
+        if (object->was_loaded_before_shim && family_of(object->name))
             return true;
     return false;
 }
@@ -72,19 +72,19 @@ void loaded_advance(struct loaded *loaded, struct loading_cursor *cursor,
         if (object->unmapped && (!cursor->next_unmap || object->unmapped < cursor->next_unmap))
             cursor->next_unmap = object->unmapped;
         bool is_plain = object->asked_as && !contains(object->asked_as, "$");
-        loaded_add(loaded, &object->asker, is_plain ? object->asked_as : NULL);
+        loaded_add(loaded, &object->requester, is_plain ? object->asked_as : NULL);
     }
     const struct alias *alias;
     for (; (alias = list_at(&process->aliases, cursor->aliases)) && alias->order < order;
          cursor->aliases++)
         if (was_still_mapped(alias->object, order))
-            loaded_alias(loaded, &alias->object->asker, alias->name);
+            loaded_alias(loaded, &alias->object->requester, alias->name);
     const struct load *load;
-    for (; (load = list_at(&process->loads, cursor->loads)) && load->moment.order < order;
+    for (; (load = list_at(&process->loads, cursor->loads)) && load->when.order < order;
          cursor->loads++)
         if (load->object && load->object->mapped.order < order &&
             was_still_mapped(load->object, order))
-            loaded_alias(loaded, &load->object->asker, load->name);
+            loaded_alias(loaded, &load->object->requester, load->name);
 }
 
 struct loaded loaded_before(const struct process *process, int64_t order)
@@ -96,13 +96,13 @@ struct loaded loaded_before(const struct process *process, int64_t order)
 
 void model_index_objects(struct process *process)
 {
-    enum { MOST_WITHOUT_AN_INDEX = 500 };
-    if (process->objects.count <= MOST_WITHOUT_AN_INDEX || !process->loads.count)
+    enum { MAX_WITHOUT_AN_INDEX = 500 };
+    if (process->objects.count <= MAX_WITHOUT_AN_INDEX || !process->loads.count)
         return;
     process->objects_by_file = NEW(struct table, 0);
     for (size_t i = process->objects.count; i-- > 0;) {
         const struct object *object = process->objects.items[i];
-        table_set(process->objects_by_file, identity_of_file(object->asker.file), object);
+        table_set(process->objects_by_file, identity_of_file(object->requester.file), object);
     }
 }
 
@@ -111,7 +111,7 @@ const struct object *object_of_file(const struct process *process, const struct 
     if (process->objects_by_file)
         return file ? table_get(process->objects_by_file, identity_of_file(file)) : NULL;
     EACH (const struct object, object, process->objects)
-        if (is_same_file(object->asker.file, file))
+        if (is_same_file(object->requester.file, file))
             return object;
     return NULL;
 }
@@ -121,16 +121,16 @@ static struct list lineage_of(const struct process *process)
 {
     struct list youngest_first = {0};
     struct list lineage = {0};
-    for (; process && youngest_first.count <= MOST_ANCESTORS; process = process->forked_from)
+    for (; process && youngest_first.count <= MAX_ANCESTORS; process = process->forked_from)
         list_add(&youngest_first, process);
     for (size_t i = youngest_first.count; i-- > 0;)
         list_add(&lineage, youngest_first.items[i]);
     return lineage;
 }
 
-static bool is_before_fork(struct moment moment, const struct process *child)
+static bool is_before_fork(struct event_time when, const struct process *child)
 {
-    return !child || moment.time <= child->start->started;
+    return !child || when.time <= child->start->started;
 }
 
 struct list loads_with_inherited(const struct process *process)
@@ -139,7 +139,7 @@ struct list loads_with_inherited(const struct process *process)
     struct list lineage = lineage_of(process);
     for (size_t i = 0; i < lineage.count; i++)
         EACH (const struct load, load, ((struct process *)lineage.items[i])->loads)
-            if (is_before_fork(load->moment, list_at(&lineage, i + 1)))
+            if (is_before_fork(load->when, list_at(&lineage, i + 1)))
                 list_add(&loads, load);
     return loads;
 }
@@ -150,12 +150,12 @@ struct list calls_with_inherited(const struct process *process)
     struct list lineage = lineage_of(process);
     for (size_t i = 0; i < lineage.count; i++)
         EACH (const struct call, call, ((struct process *)lineage.items[i])->calls)
-            if (is_before_fork(call->moment, list_at(&lineage, i + 1)))
+            if (is_before_fork(call->when, list_at(&lineage, i + 1)))
                 list_add(&calls, call);
     return calls;
 }
 
-const char *variable_at(const struct process *process, const char *name, struct moment moment)
+const char *variable_at(const struct process *process, const char *name, struct event_time when)
 {
     const char *value = variable_in(process->env, name);
     struct list lineage = lineage_of(process);
@@ -163,22 +163,23 @@ const char *variable_at(const struct process *process, const char *name, struct 
         EACH (const struct step, step, ((struct process *)lineage.items[i])->steps) {
             const struct event *event = step->event;
             if (equal(event->type, "setenv") && equal(event->name, name) &&
-                event->time <= moment.time && !(event->if_unset && value) &&
-                is_before_fork((struct moment){.time = event->time}, list_at(&lineage, i + 1)))
+                event->time <= when.time && !(event->if_unset && value) &&
+                is_before_fork((struct event_time){.time = event->time}, list_at(&lineage, i + 1)))
                 value = event->text;
         }
     }
     return value;
 }
 
-bool ending_is_failure(struct ending ending)
+bool exit_status_is_failure(struct exit_status exit_status)
 {
-    return ending.kind == ENDING_SIGNAL || (ending.kind == ENDING_EXIT && ending.number != 0);
+    return exit_status.kind == EXIT_BY_SIGNAL ||
+           (exit_status.kind == EXIT_WITH_CODE && exit_status.number != 0);
 }
 
 const char *process_name(const struct process *process)
 {
-    return path_name(or_else(list_at(&process->argv, 0), process->program));
+    return path_basename(or_else(list_at(&process->argv, 0), process->program));
 }
 
 const char *describe_status(struct status status)
@@ -196,9 +197,9 @@ const char *describe_call(const struct call *call)
     return format("%s returned %s%s", call->function, describe_status(call->status), times);
 }
 
-bool ending_is_crash(struct ending ending)
+bool exit_status_is_crash(struct exit_status exit_status)
 {
-    int64_t signal = ending.kind == ENDING_SIGNAL ? ending.number : 0;
+    int64_t signal = exit_status.kind == EXIT_BY_SIGNAL ? exit_status.number : 0;
     return signal == SIGABRT || signal == SIGSEGV || signal == SIGBUS || signal == SIGILL ||
            signal == SIGFPE || signal == SIGTRAP;
 }
@@ -215,19 +216,20 @@ static const char *signal_name(int64_t number)
     return name ? format("SIG%s", name) : format("signal %ld", number);
 }
 
-const char *describe_ending(struct ending ending)
+const char *describe_exit_status(struct exit_status exit_status)
 {
-    switch (ending.kind) {
-    case ENDING_EXIT:
-        return ending.number ? format("exited with status %ld", ending.number) : "exited normally";
-    case ENDING_SIGNAL:
-        return format(ending_is_crash(ending) ? "crashed (%s)" : "was ended by %s",
-                      signal_name(ending.number));
-    case ENDING_EXEC:
+    switch (exit_status.kind) {
+    case EXIT_WITH_CODE:
+        return exit_status.number ? format("exited with status %ld", exit_status.number)
+                                  : "exited normally";
+    case EXIT_BY_SIGNAL:
+        return format(exit_status_is_crash(exit_status) ? "crashed (%s)" : "was ended by %s",
+                      signal_name(exit_status.number));
+    case EXIT_BY_EXEC:
         return "became another program";
-    case ENDING_RUNNING:
+    case EXIT_STILL_RUNNING:
         return "is still running";
-    case ENDING_UNSEEN:
+    case EXIT_UNSEEN:
         break;
     }
     return "ended without calling exit";

@@ -9,7 +9,7 @@
 #include "base/text.h"
 
 static const char SIGNS[] = "<>=!~";
-enum { LONGEST_PART = 6 };
+enum { PART_MAX_LEN = 6 };
 
 static const struct subject subjects[] = {
     {"cuda", NULL, SUBJECT_CUDA},
@@ -58,7 +58,7 @@ static bool is_dotted_number(const char *text, size_t most_parts)
 {
     struct list parts = split(text, ".");
     EACH (const char, part, parts)
-        if (!*part || part[strspn(part, "0123456789")] || strlen(part) > LONGEST_PART)
+        if (!*part || part[strspn(part, "0123456789")] || strlen(part) > PART_MAX_LEN)
             return false;
     return parts.count && parts.count <= most_parts;
 }

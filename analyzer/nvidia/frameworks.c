@@ -70,8 +70,8 @@ bool framework_always_raises(const char *package)
     return is_one_of(package, "torch pytorch libtorch");
 }
 
-bool package_is_for_gpu(const char *package, const char *rival)
+bool package_is_for_gpu(const char *package, const char *other_owner)
 {
     return ends_with(package, "-gpu") || cuda_major_of_package(package) ||
-           (ends_with(rival, "-cpu") && !ends_with(package, "-cpu"));
+           (ends_with(other_owner, "-cpu") && !ends_with(package, "-cpu"));
 }

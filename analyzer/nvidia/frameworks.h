@@ -26,6 +26,6 @@ const struct build *other_build(const struct build *build, int cuda, int cudnn);
 bool framework_always_raises(const char *package);
 
 /* As in onnxruntime-gpu and cupy-cuda12x, and in tensorflow beside tensorflow-cpu. */
-bool package_is_for_gpu(const char *package, const char *rival);
+bool package_is_for_gpu(const char *package, const char *other_owner);
 
 #endif

@@ -26,19 +26,19 @@ static size_t stem_length(const char *name)
 
 const char *library_stem(const char *name)
 {
-    name = path_name(name);
+    name = path_basename(name);
     return text_slice(name, stem_length(name));
 }
 
 bool library_is_renamed(const char *name)
 {
-    name = path_name(name);
+    name = path_basename(name);
     return name + stem_length(name) != extension_of(name);
 }
 
 const char *library_suffix(const char *name)
 {
-    const char *extension = extension_of(path_name(name));
+    const char *extension = extension_of(path_basename(name));
     return starts_with(extension, ".so.") ? extension + strlen(".so.") : "";
 }
 
@@ -49,12 +49,12 @@ int library_major(const char *name)
 
 bool library_is_glibcs(const char *name)
 {
-    return starts_with(path_name(name), "ld-linux") ||
+    return starts_with(path_basename(name), "ld-linux") ||
            (*name &&
             is_one_of(library_stem(name), "libc libm libmvec libdl libpthread librt libutil "
                                           "libresolv libanl")) ||
-           (ends_with(name, ".so") &&
-            (starts_with(path_name(name), "libc-2.") || starts_with(path_name(name), "ld-2.")));
+           (ends_with(name, ".so") && (starts_with(path_basename(name), "libc-2.") ||
+                                       starts_with(path_basename(name), "ld-2.")));
 }
 
 // clang-format off
@@ -92,7 +92,7 @@ static const struct family families[] = {
 
 const struct family *family_of(const char *name)
 {
-    name = path_name(name);
+    name = path_basename(name);
     if (!starts_with(name, "libcu") && !starts_with(name, "libn"))
         return NULL;
     /* By prefix, since cuDNN releases keep adding sub-libraries. */
@@ -132,7 +132,7 @@ bool library_comes_with_the_driver(const char *name)
     return is_one_of(library_stem(name), "libcuda libnvidia-ml");
 }
 
-bool is_cudnn_front(const char *name)
+bool is_cudnn_dispatcher(const char *name)
 {
     return equal(library_stem(name), "libcudnn");
 }

@@ -51,7 +51,7 @@ bool is_in_family(const char *name, enum family_id id);
 bool library_comes_with_the_driver(const char *name);
 
 /* libcudnn.so.N itself, which from cuDNN 8 on only passes calls to the sub-libraries. */
-bool is_cudnn_front(const char *name);
+bool is_cudnn_dispatcher(const char *name);
 
 /* Whether healthy programs are known to try this library and carry on without it. */
 bool library_is_optional(const char *name);

@@ -29,8 +29,8 @@ static bool is_versioned_apart(const struct family *family)
     return !family->system_package;
 }
 
-/* From CUDA 13 on, the toolkit's wheels have no suffix and share one folder. */
-static bool is_in_shared_wheel_folder(struct nvidia_package package)
+/* From CUDA 13 on, the toolkit's wheels have no suffix and share one directory. */
+static bool is_in_shared_wheel_dir(struct nvidia_package package)
 {
     return package.cuda >= 13 && !is_versioned_apart(package.family);
 }
@@ -38,13 +38,13 @@ static bool is_in_shared_wheel_folder(struct nvidia_package package)
 const char *wheel_requirement(struct nvidia_package package)
 {
     return format("nvidia-%s%s%s", package.family->package,
-                  is_in_shared_wheel_folder(package) ? "" : format("-cu%d", package.cuda),
+                  is_in_shared_wheel_dir(package) ? "" : format("-cu%d", package.cuda),
                   package.version ? format("==%s.*", package.version) : "");
 }
 
-const char *wheel_folder(struct nvidia_package package)
+const char *wheel_dir(struct nvidia_package package)
 {
-    return format("nvidia/%s/lib", is_in_shared_wheel_folder(package)
+    return format("nvidia/%s/lib", is_in_shared_wheel_dir(package)
                                        ? format("cu%d", package.cuda)
                                        : join(split(package.family->package, "-"), "_"));
 }

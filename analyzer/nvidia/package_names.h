@@ -14,7 +14,7 @@ struct nvidia_package nvidia_package_for(const char *name, int cuda);
 
 const char *wheel_requirement(struct nvidia_package package);
 /* Inside site-packages. */
-const char *wheel_folder(struct nvidia_package package);
+const char *wheel_dir(struct nvidia_package package);
 const char *conda_requirement(struct nvidia_package package);
 const char *system_package(struct nvidia_package package, bool is_debian);
 

@@ -14,7 +14,7 @@
 #include "base/text.h"
 #include "os/mounts.h"
 
-enum { PROC_FILE_BYTES = 4096, MOST_PROC_FILE_BYTES = 64 << 20, LISTING_MILLISECONDS = 5000 };
+enum { PROC_FILE_BYTES = 4096, MAX_PROC_FILE_BYTES = 64 << 20, LISTING_MILLISECONDS = 5000 };
 
 static int64_t listing_deadline;
 static bool listing_was_cut;
@@ -59,7 +59,7 @@ char *read_file(const char *path, size_t *size)
         for (ssize_t count; (count = read(file, bytes + length, capacity - length)) > 0;) {
             length += (size_t)count;
             /* A file in /proc claims to be empty, whatever it holds. */
-            if (!status.st_size && length == capacity && capacity < MOST_PROC_FILE_BYTES) {
+            if (!status.st_size && length == capacity && capacity < MAX_PROC_FILE_BYTES) {
                 capacity *= 2;
                 bytes = memcpy(arena_allocate(capacity + 1), bytes, length);
             }
@@ -86,7 +86,7 @@ const char *real_path(const char *path)
 const char *link_target(const char *path)
 {
     char target[PATH_MAX];
-    ssize_t length = may_touch(path_folder(path)) ? readlink(path, target, sizeof target) : 0;
+    ssize_t length = may_touch(path_dirname(path)) ? readlink(path, target, sizeof target) : 0;
     return length > 0 ? text_slice(target, (size_t)length) : NULL;
 }
 
@@ -95,7 +95,7 @@ bool exists(const char *path)
     return may_touch(path) && access(path, F_OK) == 0;
 }
 
-bool is_folder(const char *path)
+bool is_dir(const char *path)
 {
     struct stat status;
     return may_touch(path) && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
@@ -106,41 +106,42 @@ static int compare_names(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-static struct list entries_in(const char *folder, bool only_folders)
+static struct list entries_in(const char *dir, bool only_dirs)
 {
     struct list names = {0};
-    DIR *entries = has_time_to_list() && may_touch(folder) ? opendir(folder) : NULL;
+    DIR *entries = has_time_to_list() && may_touch(dir) ? opendir(dir) : NULL;
     if (!entries)
         return names;
     for (const struct dirent *entry; (entry = readdir(entries));)
-        if (!is_one_of(entry->d_name, ". ..") && !(only_folders && entry->d_type == DT_REG))
+        if (!is_one_of(entry->d_name, ". ..") && !(only_dirs && entry->d_type == DT_REG))
             list_add(&names, text_slice(entry->d_name, strlen(entry->d_name)));
     closedir(entries);
     list_sort(&names, compare_names);
     return names;
 }
 
-struct list names_in(const char *folder)
+struct list names_in(const char *dir)
 {
-    return entries_in(folder, false);
+    return entries_in(dir, false);
 }
 
-struct list subfolders_of(const char *folder)
+struct list subdirs_of(const char *dir)
 {
-    struct list names = entries_in(folder, true);
-    struct list folders = {0};
+    struct list names = entries_in(dir, true);
+    struct list dirs = {0};
     EACH (const char, name, names)
-        if (*name != '.' && has_time_to_list() && is_folder(path_join(folder, name)))
-            list_add(&folders, path_join(folder, name));
-    return folders;
+        if (*name != '.' && has_time_to_list() && is_dir(path_join(dir, name)))
+            list_add(&dirs, path_join(dir, name));
+    return dirs;
 }
 
-/* Not glob(3): it would read wildcards in `folder`, and needs NSS, which a static program lacks. */
-struct list paths_matching(const char *folder, const char *pattern)
+/* Not glob(3): it would read wildcards in `directory`, and needs NSS, which a static program lacks.
+ */
+struct list paths_matching(const char *dir, const char *pattern)
 {
     struct list paths = {0};
     struct list steps = split(pattern, "/");
-    list_add(&paths, folder);
+    list_add(&paths, dir);
     EACH (const char, step, steps) {
         struct list deeper = {0};
         EACH (const char, path, paths) {

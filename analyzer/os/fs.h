@@ -11,16 +11,16 @@ const char *first_line_of(const char *path);
 const char *real_path(const char *path);
 const char *link_target(const char *path);
 bool exists(const char *path);
-bool is_folder(const char *path);
+bool is_dir(const char *path);
 
 /* Sorted, without "." and "..". */
-struct list names_in(const char *folder);
+struct list names_in(const char *dir);
 
 /* Their paths, less hidden ones. */
-struct list subfolders_of(const char *folder);
+struct list subdirs_of(const char *dir);
 
-/* Only `pattern` holds wildcards; `folder` is taken as it is. Sorted. */
-struct list paths_matching(const char *folder, const char *pattern);
+/* Only `pattern` holds wildcards; `directory` is taken as it is. Sorted. */
+struct list paths_matching(const char *dir, const char *pattern);
 
 /* Starts or ends a few seconds' limit, after which every listing is empty. Returns whether the
  * previous limit was reached. */

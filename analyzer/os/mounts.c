@@ -18,7 +18,7 @@
 #include "base/table.h"
 #include "base/text.h"
 
-enum { PATIENCE_MILLISECONDS = 1500, MOST_LINKS = 40, MOUNT_POINT_FIELD = 4 };
+enum { TIMEOUT_MILLISECONDS = 1500, MAX_LINKS = 40, MOUNT_POINT_FIELD = 4 };
 
 static const char LOCAL_TYPES[] =
     "ext2 ext3 ext4 xfs btrfs zfs f2fs overlay tmpfs ramfs rootfs squashfs erofs vfat proc sysfs "
@@ -28,7 +28,7 @@ static const char LOCAL_TYPES[] =
 static struct guard {
     struct list remote, dead; /* mount points */
     struct table walks;       /* by path as it was given */
-    pid_t scout;
+    pid_t mount_prober;
     int socket;
 } guard;
 
@@ -71,7 +71,7 @@ void mounts_guard_begin(void)
     fclose(mountinfo);
 }
 
-static _Noreturn void scout(int socket)
+static _Noreturn void mount_prober(int socket)
 {
     /* Were it to hang holding a pipe, whoever reads our output would wait for ever. */
     close_descriptors(0, socket, -1);
@@ -80,9 +80,9 @@ static _Noreturn void scout(int socket)
         struct stat status;
         path[length] = '\0';
         if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
-            DIR *folder = opendir(path);
-            if (folder)
-                (void)readdir(folder), closedir(folder);
+            DIR *dir = opendir(path);
+            if (dir)
+                (void)readdir(dir), closedir(dir);
         } else {
             int file = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY);
             if (file >= 0)
@@ -93,35 +93,35 @@ static _Noreturn void scout(int socket)
     _exit(0);
 }
 
-static void start_scout(void)
+static void start_mount_prober(void)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return;
     pid_t pid = fork();
     if (pid == 0)
-        scout(ends[1]);
+        mount_prober(ends[1]);
     close(ends[1]);
-    guard.scout = pid > 0 ? pid : 0;
+    guard.mount_prober = pid > 0 ? pid : 0;
     guard.socket = ends[0];
     if (pid < 0)
         close(ends[0]);
 }
 
-static void dismiss_scout(int wait_flags)
+static void dismiss_mount_prober(int wait_flags)
 {
-    if (!guard.scout)
+    if (!guard.mount_prober)
         return;
-    kill(guard.scout, SIGKILL);
-    waitpid(guard.scout, NULL, wait_flags);
+    kill(guard.mount_prober, SIGKILL);
+    waitpid(guard.mount_prober, NULL, wait_flags);
     close(guard.socket);
-    guard.scout = 0;
+    guard.mount_prober = 0;
 }
 
 struct list mounts_guard_end(void)
 {
     struct list dead = guard.dead;
-    dismiss_scout(0);
+    dismiss_mount_prober(0);
     guard = (struct guard){0};
     return dead;
 }
@@ -138,16 +138,16 @@ static bool answers(const char *path)
     }
     if (!mount || list_has(guard.dead, mount))
         return !mount;
-    if (!guard.scout)
-        start_scout();
-    if (!guard.scout || send(guard.socket, path, strlen(path), MSG_NOSIGNAL) < 0)
+    if (!guard.mount_prober)
+        start_mount_prober();
+    if (!guard.mount_prober || send(guard.socket, path, strlen(path), MSG_NOSIGNAL) < 0)
         return true;
-    if (poll(&(struct pollfd){guard.socket, POLLIN, 0}, 1, PATIENCE_MILLISECONDS) != 0) {
+    if (poll(&(struct pollfd){guard.socket, POLLIN, 0}, 1, TIMEOUT_MILLISECONDS) != 0) {
         recv(guard.socket, &(char){0}, 1, MSG_DONTWAIT);
         return true;
     }
     list_add(&guard.dead, mount);
-    dismiss_scout(WNOHANG);
+    dismiss_mount_prober(WNOHANG);
     return false;
 }
 
@@ -156,22 +156,22 @@ struct walk {
 };
 
 /* Resolves an absolute path one step at a time, since any link may lead into another mount. */
-// NOLINTNEXTLINE(misc-no-recursion): bounded by PATH_MAX and MOST_LINKS.
+// NOLINTNEXTLINE(misc-no-recursion): bounded by PATH_MAX and MAX_LINKS.
 static const char *walk(const char *path, int *links_left)
 {
     const struct walk *known = table_get(&guard.walks, path);
     if (known || equal(path, "/"))
         return known ? known->resolved : path;
-    const char *folder = walk(path_folder(path), links_left);
-    const char *step = !folder                        ? NULL
-                       : equal(path_name(path), "..") ? path_folder(folder)
-                                                      : path_join(folder, path_name(path));
+    const char *dir = walk(path_dirname(path), links_left);
+    const char *step = !dir                               ? NULL
+                       : equal(path_basename(path), "..") ? path_dirname(dir)
+                                                          : path_join(dir, path_basename(path));
     if (step && !answers(step))
         step = NULL;
     char target[PATH_MAX];
     ssize_t length = step ? readlink(step, target, sizeof target) : 0;
     if (length > 0 && (*links_left)-- > 0)
-        step = walk(path_join(folder, text_slice(target, (size_t)length)), links_left);
+        step = walk(path_join(dir, text_slice(target, (size_t)length)), links_left);
     table_set(&guard.walks, path, NEW(struct walk, step));
     return step;
 }
@@ -181,5 +181,5 @@ bool may_touch(const char *path)
     if (!guard.remote.count || *path != '/' || strlen(path) >= PATH_MAX ||
         starts_with(path, "/proc/"))
         return true;
-    return walk(path_join(NULL, path), &(int){MOST_LINKS});
+    return walk(path_join(NULL, path), &(int){MAX_LINKS});
 }

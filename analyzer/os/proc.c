@@ -143,11 +143,11 @@ static struct list open_gpus(const struct running *process, const char *root)
     return devices;
 }
 
-static const char *root_of(const char *folder)
+static const char *root_of(const char *dir)
 {
     struct stat status;
-    const char *mounts = or_else(link_target(path_join(folder, "ns/mnt")), "");
-    return stat(path_join(folder, "root"), &status) == 0
+    const char *mounts = or_else(link_target(path_join(dir, "ns/mnt")), "");
+    return stat(path_join(dir, "root"), &status) == 0
                ? format("%s %lx %lx", mounts, status.st_dev, status.st_ino)
                : NULL;
 }

@@ -7,7 +7,7 @@
 #include "base/list.h"
 
 /* How far a start time from /proc may be from one that the shim took, in microseconds. */
-enum { SAME_MOMENT = 1000000 };
+enum { START_TIME_TOLERANCE_US = 1000000 };
 
 struct process_status {
     char state; /* 0 if there is no such process */

@@ -11,7 +11,7 @@
 #include "packages/packages.h"
 #include "packages/requirements.h"
 
-enum { LONGEST_VALUE = 256 * 1024, LONGEST_ENTRY = 4096 };
+enum { VALUE_MAX_LEN = 256 * 1024, ENTRY_MAX_LEN = 4096 };
 
 static const char SPACES[] = " \t\r\n";
 
@@ -53,12 +53,13 @@ static const char *entry_around(const char *text, const char *opening)
     size_t key_end = (size_t)(byte_before(text, byte_before(text, opening)) - text) + 1;
     if (key_end < strlen(KEY) || !starts_with(text + key_end - strlen(KEY), KEY))
         return NULL;
-    size_t reach = key_end < LONGEST_ENTRY ? key_end : LONGEST_ENTRY;
+    size_t reach = key_end < ENTRY_MAX_LEN ? key_end : ENTRY_MAX_LEN;
     return memrchr(text + key_end - reach, '{', reach);
 }
 
 /* Only "files" says where a file went: the entries of a noarch package have paths of their own. */
-static void claim_paths_with(struct claims *claims, struct installed *installed, const char *part)
+static void claim_paths_with(struct file_manifest *manifest, struct installed *installed,
+                             const char *part)
 {
     const char *text = installed->conda_json;
     struct list listed = {0};
@@ -76,16 +77,16 @@ static void claim_paths_with(struct claims *claims, struct installed *installed,
             list_add(&listed, path);
     }
     EACH (const char, path, listed)
-        claims_add(claims, installed, path)->conda_entry = table_get(&entries, path);
+        manifest_add_file(manifest, installed, path)->conda_entry = table_get(&entries, path);
 }
 
-void read_conda_packages(struct claims *claims, const char *prefix)
+void read_conda_packages(struct file_manifest *manifest, const char *prefix)
 {
     struct list records = paths_matching(prefix, "conda-meta/*.json");
     const char *tool = records.count ? conda_tool_of(prefix) : NULL;
     EACH (const char, record, records) {
         /* The file is NAME-VERSION-BUILD.json. */
-        struct list words = split(path_name(record), "-");
+        struct list words = split(path_basename(record), "-");
         const char *text = words.count >= 3 ? read_file(record, NULL) : NULL;
         if (!text)
             continue;
@@ -95,20 +96,20 @@ void read_conda_packages(struct claims *claims, const char *prefix)
                                   .installer = "conda",
                                   .root = prefix,
                                   .tool = tool};
-        struct installed *installed = claims_add_package(claims, package, record, record);
+        struct installed *installed = manifest_add_package(manifest, package, record, record);
         if (!installed)
             continue;
         installed->conda_json = text;
-        claim_paths_with(claims, installed, ".so");
-        claim_paths_with(claims, installed, "-info/RECORD");
+        claim_paths_with(manifest, installed, ".so");
+        claim_paths_with(manifest, installed, "-info/RECORD");
     }
 }
 
-void read_conda_entry(struct claim *claim)
+void read_conda_entry(struct manifest_entry *claim)
 {
     if (!claim->conda_entry)
         return;
-    json_t *entry = value_at(claim->conda_entry, LONGEST_ENTRY);
+    json_t *entry = value_at(claim->conda_entry, ENTRY_MAX_LEN);
     claim->conda_entry = NULL;
     claim->is_link = equal(json_string_value(json_object_get(entry, "path_type")), "softlink");
     /* For a link, the size and hash are those that its target once had. */
@@ -124,13 +125,13 @@ void read_conda_entry(struct claim *claim)
     json_decref(entry);
 }
 
-bool conda_wrote(const struct claims *claims, const char *record)
+bool conda_wrote(const struct file_manifest *manifest, const char *record)
 {
-    struct list on_record = claims_on(claims, record);
+    struct list on_record = manifest_entries_for(manifest, record);
     struct stat status;
     if (!on_record.count || !exists(record) || stat(record, &status) != 0)
         return false;
-    EACH (struct claim, claim, on_record) {
+    EACH (struct manifest_entry, claim, on_record) {
         read_conda_entry(claim);
         if (claim->owner->conda_json &&
             (claim->size < 0 || claim->is_rewritten || claim->size == status.st_size))
@@ -145,7 +146,7 @@ static struct list requirements_under(const struct installed *installed, const c
     const char *key = strstr(installed->conda_json, quoted_key);
     const char *colon = key ? key + strlen(quoted_key) : "";
     colon += strspn(colon, SPACES);
-    json_t *array = *colon == ':' ? value_at(colon + 1, LONGEST_VALUE) : NULL;
+    json_t *array = *colon == ':' ? value_at(colon + 1, VALUE_MAX_LEN) : NULL;
     for (size_t i = 0; i < json_array_size(array); i++)
         list_add(&requirements,
                  parse_conda_requirement(or_else(json_string_value(json_array_get(array, i)), "")));
@@ -197,6 +198,6 @@ const char *conda_tool_of(const char *prefix)
     if (!first)
         return NULL;
     first += strlen(MARK);
-    const char *tool = path_name(text_slice(first, strcspn(first, SPACES)));
+    const char *tool = path_basename(text_slice(first, strcspn(first, SPACES)));
     return is_one_of(tool, "micromamba mamba") ? tool : NULL;
 }

@@ -4,13 +4,13 @@
 
 #include "packages/file_manifest.h"
 
-void read_conda_packages(struct claims *claims, const char *prefix);
+void read_conda_packages(struct file_manifest *manifest, const char *prefix);
 
 /* Fills in the claim's size and hash, if they are still unread. */
-void read_conda_entry(struct claim *claim);
+void read_conda_entry(struct manifest_entry *claim);
 
 /* Whether a conda package lists this RECORD file, and pip has not replaced it since. */
-bool conda_wrote(const struct claims *claims, const char *record);
+bool conda_wrote(const struct file_manifest *manifest, const char *record);
 
 bool conda_requires_cuda(const struct installed *installed);
 void describe_conda_requirements(struct installed *installed);

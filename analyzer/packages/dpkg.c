@@ -12,7 +12,7 @@
 
 #define DATABASE "/var/lib/dpkg"
 
-enum { ENDINGS = 128 * 128 };
+enum { EXIT_STATUSES = 128 * 128 };
 
 /* One installed package's paragraph of the status file. */
 struct paragraph {
@@ -29,7 +29,7 @@ struct database {
     struct list paragraphs, described;
     struct table diversions; /* by the path that packages list */
     /* By a path's last two bytes, which rule out nearly every listed path at a glance. */
-    bool is_wanted_ending[ENDINGS];
+    bool is_wanted_exit_status[EXIT_STATUSES];
 };
 
 static const char *field_of(const char *paragraph, const char *key)
@@ -58,14 +58,16 @@ static struct list read_status(void)
     return paragraphs;
 }
 
-static size_t ending_of(const char *path, const char *end)
+static size_t exit_status_of(const char *path, const char *end)
 {
-    return end - path < 2 ? 0 : ((unsigned char)end[-2] * 128U + (unsigned char)end[-1]) % ENDINGS;
+    return end - path < 2
+               ? 0
+               : ((unsigned char)end[-2] * 128U + (unsigned char)end[-1]) % EXIT_STATUSES;
 }
 
-static void want_ending(struct database *database, const char *path)
+static void want_exit_status(struct database *database, const char *path)
 {
-    database->is_wanted_ending[ending_of(path, path + strlen(path))] = true;
+    database->is_wanted_exit_status[exit_status_of(path, path + strlen(path))] = true;
 }
 
 static void read_diversions(struct database *database)
@@ -75,7 +77,7 @@ static void read_diversions(struct database *database)
         table_set(&database->diversions, lines.items[i],
                   NEW(struct diversion, lines.items[i + 1], lines.items[i + 2]));
         if (contains(lines.items[i], ".so") || contains(lines.items[i], "bin/"))
-            want_ending(database, lines.items[i]);
+            want_exit_status(database, lines.items[i]);
     }
 }
 
@@ -121,7 +123,7 @@ static void give_listed_files(struct database *database, struct paragraph *parag
 {
     char *line = read_list(paragraph);
     for (char *end; line && (end = strchr(line, '\n')); line = end + 1) {
-        if (!database->is_wanted_ending[ending_of(line, end)])
+        if (!database->is_wanted_exit_status[exit_status_of(line, end)])
             continue;
         *end = '\0';
         struct list files = unowned_at(unowned, where_installed(database, paragraph, line));
@@ -141,7 +143,7 @@ static struct list by_likelihood(struct list paragraphs, struct list files)
 {
     struct table stems = {0};
     EACH (const struct file, file, files)
-        table_set(&stems, leading_letters(path_name(owned_path(file))), file);
+        table_set(&stems, leading_letters(path_basename(owned_path(file))), file);
     struct list likely = {0};
     struct list libraries = {0};
     struct list others = {0};
@@ -162,7 +164,7 @@ static struct list by_likelihood(struct list paragraphs, struct list files)
 static bool is_ordinary_file(const char *path)
 {
     return !starts_with(path, "/usr/local/") && !starts_with(path, "/opt/") && !family_of(path) &&
-           !starts_with(path_name(path), "libnvidia-");
+           !starts_with(path_basename(path), "libnvidia-");
 }
 
 static bool is_ordinary_package(const struct paragraph *paragraph)
@@ -234,7 +236,7 @@ struct list ask_dpkg(struct unowned *unowned, bool is_thorough)
     struct database database = {.paragraphs = read_status()};
     read_diversions(&database);
     EACH (const struct file, file, unowned->files)
-        want_ending(&database, owned_path(file));
+        want_exit_status(&database, owned_path(file));
     give_files(&database, unowned);
     EACH (struct paragraph, paragraph, database.paragraphs)
         if (is_thorough &&

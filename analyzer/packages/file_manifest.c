@@ -8,7 +8,7 @@
 #include "nvidia/libraries.h"
 #include "os/fs.h"
 
-enum { MOST_LOST_FILES = 16 };
+enum { MAX_LOST_FILES = 16 };
 
 static const char *name_key(const char *root, const char *name)
 {
@@ -23,8 +23,8 @@ static bool is_later(const struct installed *a, const struct installed *b)
                : a->installed_at > b->installed_at;
 }
 
-struct installed *claims_add_package(struct claims *claims, struct package package,
-                                     const char *source, const char *record)
+struct installed *manifest_add_package(struct file_manifest *manifest, struct package package,
+                                       const char *source, const char *record)
 {
     struct stat status;
     if (!*package.name || !*package.version || !exists(record) || stat(record, &status) != 0)
@@ -32,12 +32,12 @@ struct installed *claims_add_package(struct claims *claims, struct package packa
     uint64_t time = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
     struct installed *installed =
         NEW(struct installed, .package = package, .source = source, .installed_at = (int64_t)time);
-    list_add(&claims->installed, installed);
-    table_set(&claims->by_source, source, installed);
+    list_add(&manifest->installed, installed);
+    table_set(&manifest->by_source, source, installed);
     const char *key = name_key(package.root, package.name);
-    const struct installed *other = table_get(&claims->newest_by_name, key);
+    const struct installed *other = table_get(&manifest->newest_by_name, key);
     if (!other || is_later(installed, other))
-        table_set(&claims->newest_by_name, key, installed);
+        table_set(&manifest->newest_by_name, key, installed);
     return installed;
 }
 
@@ -45,42 +45,45 @@ struct installed *claims_add_package(struct claims *claims, struct package packa
 static const char *path_under(const char *root, const char *path)
 {
     for (; starts_with(path, "../"); path += strlen("../"))
-        root = root[1] ? path_folder(root) : root;
+        root = root[1] ? path_dirname(root) : root;
     return path_join(root, path);
 }
 
-struct claim *claims_add(struct claims *claims, struct installed *owner, const char *path)
+struct manifest_entry *manifest_add_file(struct file_manifest *manifest, struct installed *owner,
+                                         const char *path)
 {
     path = path_under(owner->package.root, path);
-    struct list *on_path = table_get(&claims->by_path, path);
+    struct list *on_path = table_get(&manifest->by_path, path);
     if (!on_path) {
         on_path = arena_allocate(sizeof *on_path);
-        table_set(&claims->by_path, path, on_path);
+        table_set(&manifest->by_path, path, on_path);
     }
-    struct claim *claim = list_last(on_path);
+    struct manifest_entry *claim = list_last(on_path);
     if (claim && claim->owner == owner)
         return claim;
-    claim = NEW(struct claim, .owner = owner, .size = -1);
+    claim = NEW(struct manifest_entry, .owner = owner, .size = -1);
     list_add(on_path, claim);
     if (is_library_path(path))
         list_add(&owner->libraries, path);
     return claim;
 }
 
-struct list claims_on(const struct claims *claims, const char *path)
+struct list manifest_entries_for(const struct file_manifest *manifest, const char *path)
 {
-    const struct list *on_path = table_get(&claims->by_path, path);
+    const struct list *on_path = table_get(&manifest->by_path, path);
     return on_path ? *on_path : (struct list){0};
 }
 
-struct installed *claims_newest(const struct claims *claims, const char *root, const char *name)
+struct installed *manifest_newest_package(const struct file_manifest *manifest, const char *root,
+                                          const char *name)
 {
-    return table_get(&claims->newest_by_name, name_key(root, name));
+    return table_get(&manifest->newest_by_name, name_key(root, name));
 }
 
-bool is_superseded(const struct claims *claims, const struct installed *installed)
+bool is_superseded(const struct file_manifest *manifest, const struct installed *installed)
 {
-    return claims_newest(claims, installed->package.root, installed->package.name) != installed;
+    return manifest_newest_package(manifest, installed->package.root, installed->package.name) !=
+           installed;
 }
 
 bool is_library_path(const char *path)
@@ -93,7 +96,7 @@ struct list lost_among(struct list libraries)
 {
     struct list lost = {0};
     EACH (const char, library, libraries)
-        if (lost.count < MOST_LOST_FILES && !exists(library))
+        if (lost.count < MAX_LOST_FILES && !exists(library))
             list_add(&lost, library);
     return lost;
 }

@@ -9,10 +9,11 @@ enum match { MATCH_NONE, MATCH_UNKNOWN, MATCH_SIZE, MATCH_HASH };
 struct writer {
     struct installed *installed; /* the likeliest, even if none matches; NULL if none lists it */
     enum match match;
-    struct list rivals; /* other installed packages, which list other bytes for it */
+    struct list other_owners; /* other installed packages, which list other bytes for it */
 };
 
 /* `path` is the file's path or its real path. */
-struct writer find_writer(const struct claims *claims, const char *path, const struct file *file);
+struct writer find_writer(const struct file_manifest *manifest, const char *path,
+                          const struct file *file);
 
 #endif

@@ -11,25 +11,25 @@
 #include "packages/rpm.h"
 #include "packages/wheels.h"
 
-/* A package's records lie in some folder above its files. Outer folders come first, since a conda
- * prefix says which of the wheels within it are its own. */
-static void read_folder_and_above(struct packages *packages, const char *folder)
+/* A package's records lie in some directory above its files. Outer directories come first, since a
+ * conda prefix says which of the wheels within it are its own. */
+static void read_dir_and_above(struct packages *packages, const char *dir)
 {
     struct list unread = {0};
-    for (; !table_get(&packages->folders_read, folder); folder = path_folder(folder)) {
-        table_set(&packages->folders_read, folder, folder);
-        list_add(&unread, folder);
+    for (; !table_get(&packages->dirs_read, dir); dir = path_dirname(dir)) {
+        table_set(&packages->dirs_read, dir, dir);
+        list_add(&unread, dir);
     }
     for (; unread.count; unread.count--) {
-        read_conda_packages(&packages->claims, list_last(&unread));
-        read_wheels_with_libraries(&packages->claims, list_last(&unread));
+        read_conda_packages(&packages->manifest, list_last(&unread));
+        read_wheels_with_libraries(&packages->manifest, list_last(&unread));
     }
 }
 
 static struct writer writer_at(struct packages *packages, const char *path, const struct file *file)
 {
-    read_folder_and_above(packages, path_folder(path));
-    return find_writer(&packages->claims, path, file);
+    read_dir_and_above(packages, path_dirname(path));
+    return find_writer(&packages->manifest, path, file);
 }
 
 /* A link is its target's, unless a package lists those very bytes under the link's name: uv and
@@ -55,9 +55,9 @@ void find_package(struct packages *packages, struct file *file)
     file->installer = package->installer;
     file->package_root = package->root;
     file->differs_from_package = writer.match == MATCH_NONE;
-    EACH (const struct installed, rival, writer.rivals)
-        list_add_text_once(&file->rivals,
-                           format("%s==%s", rival->package.name, rival->package.version));
+    EACH (const struct installed, other_owner, writer.other_owners)
+        list_add_text_once(&file->other_owners, format("%s==%s", other_owner->package.name,
+                                                       other_owner->package.version));
     if (writer.installed->conda_json && !file->differs_from_package)
         file->cuda_major = conda_cuda_major(writer.installed);
 }
@@ -77,8 +77,8 @@ static struct list owners_and_rivals(const struct packages *packages, struct lis
         if (!writer)
             continue;
         choose(&chosen, writer->installed);
-        EACH (struct installed, rival, writer->rivals)
-            choose(&chosen, rival);
+        EACH (struct installed, other_owner, writer->other_owners)
+            choose(&chosen, other_owner);
     }
     return chosen;
 }
@@ -100,22 +100,22 @@ static void choose_cuda_packages(struct packages *packages, struct list *chosen,
     EACH (const struct installed, installed, *chosen)
         list_add_text_once(&roots, installed->package.root);
     EACH (const char, root, roots) {
-        read_folder_and_above(packages, root);
-        read_remaining_wheels(&packages->claims, root);
+        read_dir_and_above(packages, root);
+        read_remaining_wheels(&packages->manifest, root);
     }
-    EACH (struct installed, installed, packages->claims.installed)
+    EACH (struct installed, installed, packages->manifest.installed)
         if (list_has_text(roots, installed->package.root) && bears_on_cuda(installed) &&
-            !is_superseded(&packages->claims, installed))
+            !is_superseded(&packages->manifest, installed))
             choose(chosen, installed);
 }
 
-static void describe_in_full(const struct claims *claims, struct installed *installed)
+static void describe_in_full(const struct file_manifest *manifest, struct installed *installed)
 {
     if (installed->conda_json)
         describe_conda_requirements(installed);
     else
-        describe_wheel_requirements(claims, installed);
-    if (!is_superseded(claims, installed))
+        describe_wheel_requirements(manifest, installed);
+    if (!is_superseded(manifest, installed))
         installed->package.lost_files = lost_among(installed->libraries);
 }
 
@@ -153,7 +153,7 @@ struct list describe_packages(struct packages *packages, struct list files, stru
     struct list records = {0};
     EACH (struct installed, installed, chosen) {
         if (is_thorough)
-            describe_in_full(&packages->claims, installed);
+            describe_in_full(&packages->manifest, installed);
         list_add(&records, &installed->package);
     }
     list_add_all(&records, describe_system_packages(files, is_thorough));

@@ -4,19 +4,20 @@
 
 #include "packages/file_manifest.h"
 
-/* Each folder's records are read once. A zeroed struct is ready. */
+/* Each directory's records are read once. A zeroed struct is ready. */
 struct packages {
-    struct table folders_read;
-    struct claims claims;
+    struct table dirs_read;
+    struct file_manifest manifest;
     struct table writers; /* by the path of their file */
 };
 
 /* Among wheels and conda packages. The system's are too costly to ask file by file. */
 void find_package(struct packages *packages, struct file *file);
 
-/* The package records for a trace, once its files are known. `roots` are the site-packages folders
- * and prefixes of its Python processes. A run with nothing to explain is not `is_thorough`.
- * It also gives files their owners in dpkg or rpm, and the versions that follow from those. */
+/* The package records for a trace, once its files are known. `roots` are the site-packages
+ * directories and prefixes of its Python processes. A run with nothing to explain is not
+ * `is_thorough`. It also gives files their owners in dpkg or rpm, and the versions that follow from
+ * those. */
 struct list describe_packages(struct packages *packages, struct list files, struct list roots,
                               bool is_thorough);
 

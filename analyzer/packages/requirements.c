@@ -6,7 +6,7 @@
 #include "base/arena.h"
 #include "base/text.h"
 
-enum { LONGEST_REQUIREMENT = 2048, MOST_KEPT = 128, MOST_KEPT_WITH_CUDAS = 256 };
+enum { REQUIREMENT_MAX_LEN = 2048, MAX_KEPT = 128, MAX_KEPT_WITH_CUDAS = 256 };
 
 #define DIGITS "0123456789"
 #define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ._-+" DIGITS
@@ -56,7 +56,7 @@ static struct requirement *take_name(const char **text)
 {
     const char *start = *text + strspn(*text, " \t\n");
     size_t length = strspn(start, NAME_BYTES);
-    if (!length || strlen(start) > LONGEST_REQUIREMENT)
+    if (!length || strlen(start) > REQUIREMENT_MAX_LEN)
         return NULL;
     *text = start + length + strspn(start + length, " \t");
     return NEW(struct requirement, .name = text_slice(start, length), .versions = "");
@@ -161,8 +161,8 @@ void keep_requirement(struct list *texts, const struct requirement *requirement)
     if (!requirement)
         return;
     bool is_kept = is_cuda_package(requirement->name)
-                       ? texts->count < MOST_KEPT_WITH_CUDAS
-                       : texts->count < MOST_KEPT && *requirement->versions;
+                       ? texts->count < MAX_KEPT_WITH_CUDAS
+                       : texts->count < MAX_KEPT && *requirement->versions;
     if (is_kept)
         list_add_text_once(texts, format("%s%s", requirement->name, requirement->versions));
 }

@@ -17,7 +17,7 @@
 #include "packages/file_manifest.h"
 #include "packages/requirements.h"
 
-enum { TIME_LIMIT_MS = 3000, LONGEST_ANSWER = 32 << 20, MOST_WORDS = 1000 };
+enum { TIME_LIMIT_MS = 3000, ANSWER_MAX_LEN = 32 << 20, MAX_WORDS = 1000 };
 
 static const char RPM[] = "/usr/bin/rpm";
 
@@ -29,12 +29,12 @@ static const char QUERY[] =
 
 static const char *find_database(void)
 {
-    static const char *const folders[] = {"/usr/lib/sysimage/rpm", "/var/lib/rpm"};
+    static const char *const dirs[] = {"/usr/lib/sysimage/rpm", "/var/lib/rpm"};
     static const char *const names[] = {"rpmdb.sqlite", "Packages", "Packages.db"};
-    for (size_t folder = 0; folder < COUNT_OF(folders); folder++)
+    for (size_t dir = 0; dir < COUNT_OF(dirs); dir++)
         for (size_t name = 0; name < COUNT_OF(names); name++)
-            if (exists(path_join(folders[folder], names[name])))
-                return folders[folder];
+            if (exists(path_join(dirs[dir], names[name])))
+                return dirs[dir];
     return NULL;
 }
 
@@ -60,12 +60,12 @@ static pid_t start_rpm(struct list words, int output)
 static bool read_to_end(int input, char *answer)
 {
     int64_t deadline = milliseconds_now() + TIME_LIMIT_MS;
-    for (size_t length = 0; length < LONGEST_ANSWER;) {
+    for (size_t length = 0; length < ANSWER_MAX_LEN;) {
         int64_t left = deadline - milliseconds_now();
         int ready = left > 0 ? poll(&(struct pollfd){input, POLLIN, 0}, 1, (int)left) : 0;
         if (ready < 0 && errno == EINTR)
             continue;
-        ssize_t count = ready > 0 ? read(input, answer + length, LONGEST_ANSWER - length) : -1;
+        ssize_t count = ready > 0 ? read(input, answer + length, ANSWER_MAX_LEN - length) : -1;
         if (count <= 0)
             return count == 0;
         length += (size_t)count;
@@ -80,7 +80,7 @@ static char *answer_to(struct list words)
         return NULL;
     pid_t child = start_rpm(words, ends[1]);
     close(ends[1]);
-    char *answer = child ? arena_allocate(LONGEST_ANSWER + 1) : NULL;
+    char *answer = child ? arena_allocate(ANSWER_MAX_LEN + 1) : NULL;
     if (child) {
         bool has_ended = read_to_end(ends[0], answer);
         if (!has_ended)
@@ -100,7 +100,7 @@ static struct list question_about(const char *database, struct list files)
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         list_add(&words, fixed[i]);
     EACH (const struct file, file, files)
-        if (!file->package && words.count < MOST_WORDS)
+        if (!file->package && words.count < MAX_WORDS)
             list_add_text_once(&words, owned_path(file));
     return words;
 }

@@ -15,10 +15,10 @@ struct unowned {
 /* A link's own package says nothing of the bytes, unless it leads nowhere. */
 const char *owned_path(const struct file *file);
 
-/* Passes over a file outside the folders that system packages install into. */
+/* Passes over a file outside the directories that system packages install into. */
 void unowned_add(struct unowned *unowned, struct file *file);
 
-/* Those that are still unowned and lie at this path, however its folder is spelled. */
+/* Those that are still unowned and lie at this path, however its directory is spelled. */
 struct list unowned_at(const struct unowned *unowned, const char *listed_path);
 
 void unowned_give(struct unowned *unowned, struct file *file, const struct package *owner);

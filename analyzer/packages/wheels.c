@@ -10,35 +10,35 @@
 #include "packages/markers.h"
 #include "packages/requirements.h"
 
-enum { MOST_REQUIREMENTS = 2000, MOST_EXTRAS_FOLLOWED = 100 };
+enum { MAX_REQUIREMENTS = 2000, MAX_EXTRAS_FOLLOWED = 100 };
 
-static struct list info_folders_in(const char *folder)
+static struct list info_dirs_in(const char *dir)
 {
-    /* System folders are long to list and hold no wheels. What Debian's Python has is dpkg's, and
-     * what uv's cache has is not installed. */
+    /* System directories are long to list and hold no wheels. What Debian's Python has is dpkg's,
+     * and what uv's cache has is not installed. */
     bool holds_none =
-        contains(path_name(folder), "-linux-gnu") ||
-        is_one_of(folder, "/ /usr /usr/lib /usr/lib64 /usr/bin /usr/lib/python3/dist-packages") ||
-        starts_with(path_name(path_folder(folder)), "archive-v");
-    return holds_none ? (struct list){0} : paths_matching(folder, "*.dist-info");
+        contains(path_basename(dir), "-linux-gnu") ||
+        is_one_of(dir, "/ /usr /usr/lib /usr/lib64 /usr/bin /usr/lib/python3/dist-packages") ||
+        starts_with(path_basename(path_dirname(dir)), "archive-v");
+    return holds_none ? (struct list){0} : paths_matching(dir, "*.dist-info");
 }
 
 /* NULL if it belongs to another installer, which knows the package by a name of its own. */
-static struct installed *add_wheel(struct claims *claims, const char *info_folder)
+static struct installed *add_wheel(struct file_manifest *manifest, const char *info_dir)
 {
-    const char *name = path_name(info_folder);
+    const char *name = path_basename(info_dir);
     struct list words = split(text_slice(name, strlen(name) - strlen(".dist-info")), "-");
-    const char *record = path_join(info_folder, "RECORD");
-    const char *installer = read_file(path_join(info_folder, "INSTALLER"), NULL);
+    const char *record = path_join(info_dir, "RECORD");
+    const char *installer = read_file(path_join(info_dir, "INSTALLER"), NULL);
     if (words.count < 2 || starts_with(installer, "conda") || starts_with(installer, "rpm") ||
-        starts_with(installer, "debian") || conda_wrote(claims, record))
+        starts_with(installer, "debian") || conda_wrote(manifest, record))
         return NULL;
     const char *version = words.items[--words.count];
     struct package package = {.name = wheel_name(join(words, "-")),
                               .version = version,
                               .installer = starts_with(installer, "uv") ? "uv" : "pip",
-                              .root = path_folder(info_folder)};
-    return claims_add_package(claims, package, info_folder, record);
+                              .root = path_dirname(info_dir)};
+    return manifest_add_package(manifest, package, info_dir, record);
 }
 
 /* Records list up to 100,000 files. Jumping between library names skips nearly all of them. */
@@ -55,7 +55,7 @@ static struct list rows_with_libraries(const char *text)
 }
 
 /* A row is "path,hash,size"; a path with a comma in it is quoted. */
-static void add_row(struct claims *claims, struct installed *wheel, char *row)
+static void add_row(struct file_manifest *manifest, struct installed *wheel, char *row)
 {
     char *size = strrchr(row, ',');
     char *hash = size ? memrchr(row, ',', (size_t)(size - row)) : NULL;
@@ -64,28 +64,28 @@ static void add_row(struct claims *claims, struct installed *wheel, char *row)
     bool is_quoted = *row == '"' && hash - row >= 2;
     hash[is_quoted ? -1 : 0] = '\0';
     *size++ = '\0';
-    struct claim *claim = claims_add(claims, wheel, row + is_quoted);
+    struct manifest_entry *claim = manifest_add_file(manifest, wheel, row + is_quoted);
     claim->size = *size >= '0' && *size <= '9' ? strtoll(size, NULL, 10) : -1;
     claim->sha256 = starts_with(hash + 1, "sha256=") ? hash + strlen(",sha256=") : NULL;
 }
 
-void read_wheels_with_libraries(struct claims *claims, const char *folder)
+void read_wheels_with_libraries(struct file_manifest *manifest, const char *dir)
 {
-    struct list info_folders = info_folders_in(folder);
-    EACH (const char, info_folder, info_folders) {
-        struct list rows = rows_with_libraries(read_file(path_join(info_folder, "RECORD"), NULL));
-        struct installed *wheel = rows.count ? add_wheel(claims, info_folder) : NULL;
+    struct list info_dirs = info_dirs_in(dir);
+    EACH (const char, info_dir, info_dirs) {
+        struct list rows = rows_with_libraries(read_file(path_join(info_dir, "RECORD"), NULL));
+        struct installed *wheel = rows.count ? add_wheel(manifest, info_dir) : NULL;
         for (size_t i = 0; wheel && i < rows.count; i++)
-            add_row(claims, wheel, rows.items[i]);
+            add_row(manifest, wheel, rows.items[i]);
     }
 }
 
-void read_remaining_wheels(struct claims *claims, const char *folder)
+void read_remaining_wheels(struct file_manifest *manifest, const char *dir)
 {
-    struct list info_folders = info_folders_in(folder);
-    EACH (const char, info_folder, info_folders)
-        if (!table_get(&claims->by_source, info_folder))
-            add_wheel(claims, info_folder);
+    struct list info_dirs = info_dirs_in(dir);
+    EACH (const char, info_dir, info_dirs)
+        if (!table_get(&manifest->by_source, info_dir))
+            add_wheel(manifest, info_dir);
 }
 
 static struct list requirements_of(struct installed *wheel)
@@ -96,7 +96,7 @@ static struct list requirements_of(struct installed *wheel)
     wheel->has_requirements = true;
     /* The headers end at an empty line, and the description that follows may quote some. */
     for (const char *line = read_file(path_join(wheel->source, "METADATA"), NULL);
-         line && !strchr("\r\n", *line) && wheel->requirements.count < MOST_REQUIREMENTS;) {
+         line && !strchr("\r\n", *line) && wheel->requirements.count < MAX_REQUIREMENTS;) {
         if (strncasecmp(line, KEY, strlen(KEY)) == 0) {
             const char *value = line + strlen(KEY);
             list_add(&wheel->requirements,
@@ -114,8 +114,8 @@ static bool applies(const struct requirement *requirement, const struct installe
     if (!requirement->marker)
         return true;
     /* As in lib/python3.11/site-packages. */
-    const char *folder = path_name(path_folder(wheel->package.root));
-    const char *version = starts_with(folder, "python") ? folder + strlen("python") : NULL;
+    const char *dir = path_basename(path_dirname(wheel->package.root));
+    const char *version = starts_with(dir, "python") ? dir + strlen("python") : NULL;
     const char *python = version_part(version, 1) >= 0 ? version : NULL;
     return marker_holds(requirement->marker, (struct marker_setting){python, extra});
 }
@@ -139,8 +139,8 @@ static void add_brought_by_extra(struct list *requirements, struct installed *pr
 }
 
 /* PyTorch pins NVIDIA's wheels only through the extras of cuda-toolkit. */
-static struct list texts_with_extras(const struct claims *claims, const struct installed *wheel,
-                                     struct list requirements)
+static struct list texts_with_extras(const struct file_manifest *manifest,
+                                     const struct installed *wheel, struct list requirements)
 {
     struct list texts = {0};
     struct list followed = {0};
@@ -149,10 +149,10 @@ static struct list texts_with_extras(const struct claims *claims, const struct i
             keep_requirement(&texts, requirement);
         struct installed *provider =
             requirement->extras.count
-                ? claims_newest(claims, wheel->package.root, requirement->name)
+                ? manifest_newest_package(manifest, wheel->package.root, requirement->name)
                 : NULL;
         EACH (const char, extra, requirement->extras) {
-            if (!provider || followed.count == MOST_EXTRAS_FOLLOWED)
+            if (!provider || followed.count == MAX_EXTRAS_FOLLOWED)
                 break;
             const char *key = format("%s[%s]", requirement->name, extra);
             if (list_has_text(followed, key))
@@ -164,7 +164,7 @@ static struct list texts_with_extras(const struct claims *claims, const struct i
     return texts;
 }
 
-void describe_wheel_requirements(const struct claims *claims, struct installed *wheel)
+void describe_wheel_requirements(const struct file_manifest *manifest, struct installed *wheel)
 {
     struct list all = requirements_of(wheel);
     struct list required = {0};
@@ -172,6 +172,6 @@ void describe_wheel_requirements(const struct claims *claims, struct installed *
     EACH (const struct requirement, requirement, all)
         if (applies(requirement, wheel, NULL))
             list_add(applies(requirement, wheel, "") ? &required : &optional, requirement);
-    wheel->package.requires = texts_with_extras(claims, wheel, required);
-    wheel->package.optional = texts_with_extras(claims, wheel, optional);
+    wheel->package.requires = texts_with_extras(manifest, wheel, required);
+    wheel->package.optional = texts_with_extras(manifest, wheel, optional);
 }

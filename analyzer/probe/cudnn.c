@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { FLOAT = 0, NCHW = 0, CROSS_CORRELATION = 1, IMPLICIT_GEMM = 0, LONGEST_PATH = 8192 };
+enum { FLOAT = 0, NCHW = 0, CROSS_CORRELATION = 1, IMPLICIT_GEMM = 0, PATH_MAX_LEN = 8192 };
 
 static void check_part(void *cudnn, const char *function)
 {
@@ -14,10 +14,10 @@ static void check_part(void *cudnn, const char *function)
 
 static bool open_along(const Dl_serinfo *search, const char *name)
 {
-    const Dl_serpath *folders = search->dls_serpath;
-    char path[LONGEST_PATH];
+    const Dl_serpath *dirs = search->dls_serpath;
+    char path[PATH_MAX_LEN];
     for (unsigned i = 0; i < search->dls_cnt; i++) {
-        snprintf(path, sizeof path, "%s/%s", folders[i].dls_name, name);
+        snprintf(path, sizeof path, "%s/%s", dirs[i].dls_name, name);
         if (access(path, F_OK) == 0)
             return open_library(path);
     }

@@ -1,7 +1,7 @@
 /* Trials of the driver and the GPUs, and the GPU memory that the other trials work in. */
 #include "probe/probe.h"
 
-enum { ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76, MOST_NUMBERS = 16 };
+enum { ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76, MAX_NUMBERS = 16 };
 
 static void *driver;
 
@@ -75,7 +75,7 @@ void *copy_to_gpu(const float *numbers, size_t count)
 
 void expect_on_gpu(void *memory, const float *numbers, size_t count)
 {
-    float got[MOST_NUMBERS] = {0};
+    float got[MAX_NUMBERS] = {0};
     CALL(driver, cuCtxSynchronize, (void));
     CALL(driver, cuMemcpyDtoH_v2, (void *, void *, size_t), got, memory, count * sizeof *got);
     for (size_t i = 0; i < count; i++)

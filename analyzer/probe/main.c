@@ -9,7 +9,7 @@
 
 #include "probe_protocol.h"
 
-enum { LONGEST_WORD = 8192 };
+enum { WORD_MAX_LEN = 8192 };
 
 static void tell_list(const char *key, const char *pattern, va_list arguments)
 {
@@ -89,7 +89,7 @@ static void try_loading(const char *name, int unused)
 
 static bool read_word(char *word)
 {
-    for (size_t i = 0; i < LONGEST_WORD && read(PROBE_SOCKET, &word[i], 1) == 1; i++)
+    for (size_t i = 0; i < WORD_MAX_LEN && read(PROBE_SOCKET, &word[i], 1) == 1; i++)
         if (!word[i])
             return true;
     return false;
@@ -107,7 +107,7 @@ int main(int argc, char **argv)
         {"matmul", try_matmul}, {"NVRTC", try_nvrtc},
         {"cuDNN", try_cudnn},   {"convolution", try_convolution},
     };
-    static char trial[LONGEST_WORD], library[LONGEST_WORD], number[LONGEST_WORD];
+    static char trial[WORD_MAX_LEN], library[WORD_MAX_LEN], number[WORD_MAX_LEN];
     if (argc != 2 || strcmp(argv[1], "serve") != 0) {
         dprintf(STDERR_FILENO, PROBE_NAME ": this is a helper; run `cudawhy check`\n");
         return 2;

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-enum { HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2, MOST_ARCHITECTURES = 128 };
+enum { HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2, MAX_ARCHITECTURES = 128 };
 
 void try_runtime(const char *name, int unused)
 {
@@ -68,11 +68,11 @@ void try_matmul(const char *name, int unused)
  * which it will refuse. */
 static int choose_architecture(void *nvrtc, int capability)
 {
-    int known[MOST_ARCHITECTURES] = {0};
+    int known[MAX_ARCHITECTURES] = {0};
     int count = 0;
     int best = 0;
     int (*get_count)(int *) = dlsym(nvrtc, "nvrtcGetNumSupportedArchs");
-    if (!get_count || get_count(&count) || count > MOST_ARCHITECTURES)
+    if (!get_count || get_count(&count) || count > MAX_ARCHITECTURES)
         return 0;
     CALL(nvrtc, nvrtcGetSupportedArchs, (int *), known);
     for (int i = 0; i < count; i++)

@@ -103,14 +103,14 @@ static struct label label_of(const struct model *model, const struct process *pr
                              const struct node *node)
 {
     if (node->file)
-        return label_of_file(path_name(node->file->path), node->file, NULL);
+        return label_of_file(path_basename(node->file->path), node->file, NULL);
     if (node->call)
         return (struct label){node->call->function,
                               format("returned %s", describe_status(node->call->status)), NULL};
     if (node->load)
-        return (struct label){path_name(node->load->name), "failed to load", node->load->error};
+        return (struct label){path_basename(node->load->name), "failed to load", node->load->error};
     struct provenance provenance = provenance_of(model, process, node->object);
-    return label_of_file(node->object->name, node->object->asker.file,
+    return label_of_file(node->object->name, node->object->requester.file,
                          describe_winning(&provenance));
 }
 

@@ -5,7 +5,7 @@
 #include "base/quote.h"
 #include "base/text.h"
 
-enum { MOST_PROCESSES_LISTED = 12, MOST_FRAMES_SHOWN = 16, LONGEST_COMMAND = 60 };
+enum { MAX_PROCESSES_LISTED = 12, MAX_FRAMES_SHOWN = 16, COMMAND_MAX_LEN = 60 };
 
 static const char *describe_holding(const struct process *process)
 {
@@ -28,7 +28,7 @@ void render_job_head(FILE *out, const struct model *model, struct style style)
     fprintf(out, "%s %s (pid %ld) is running, and holds %s GPU\n", paint(style, "1", "cudawhy:"),
             printable(model->command ? process_name(model->command) : "the job"),
             model->trace->snapshot->pid, holds_one ? "a" : "no");
-    for (size_t i = 0; i < running.count && (i < MOST_PROCESSES_LISTED || style.verbose); i++) {
+    for (size_t i = 0; i < running.count && (i < MAX_PROCESSES_LISTED || style.verbose); i++) {
         const struct process *process = running.items[i];
         struct list words = {0};
         for (size_t word = 0; word == 0 || word < process->argv.count; word++)
@@ -36,11 +36,11 @@ void render_job_head(FILE *out, const struct model *model, struct style style)
         const char *command = join(words, " ");
         const char *rank = process->ranks > 1 ? format(" (rank %ld)", process->rank) : "";
         fprintf(out, "  %-10ld %s%s: %s\n", process->live->pid,
-                printable(shortened(command, LONGEST_COMMAND)), rank,
+                printable(shortened(command, COMMAND_MAX_LEN)), rank,
                 printable(describe_holding(process)));
     }
-    if (running.count > MOST_PROCESSES_LISTED && !style.verbose)
-        fprintf(out, "  and %zu more\n", running.count - MOST_PROCESSES_LISTED);
+    if (running.count > MAX_PROCESSES_LISTED && !style.verbose)
+        fprintf(out, "  and %zu more\n", running.count - MAX_PROCESSES_LISTED);
 }
 
 static void print_threads_alike(FILE *out, struct list threads, struct style style)
@@ -53,10 +53,10 @@ static void print_threads_alike(FILE *out, struct list threads, struct style sty
             printable(or_else(first->state, "")));
     if (first->problem)
         fprintf(out, "  no stack: %s\n", printable(first->problem));
-    for (size_t depth = 0; depth < count && (depth < MOST_FRAMES_SHOWN || style.verbose); depth++)
+    for (size_t depth = 0; depth < count && (depth < MAX_FRAMES_SHOWN || style.verbose); depth++)
         fprintf(out, "  #%-2zu %s\n", depth, printable(first->frames.items[depth]));
-    if (count > MOST_FRAMES_SHOWN && !style.verbose)
-        fprintf(out, "  and %zu more, which -v shows\n", count - MOST_FRAMES_SHOWN);
+    if (count > MAX_FRAMES_SHOWN && !style.verbose)
+        fprintf(out, "  and %zu more, which -v shows\n", count - MAX_FRAMES_SHOWN);
 }
 
 void render_threads(FILE *out, const struct model *model, struct style style)

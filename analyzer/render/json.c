@@ -30,22 +30,22 @@ static json_t *evidence_json(const void *item)
                      json_from_text(evidence->text));
 }
 
-static json_t *ending_json(struct ending ending, enum ending_kind kind)
+static json_t *exit_status_json(struct exit_status exit_status, enum exit_kind kind)
 {
-    return ending.kind == kind ? json_integer(ending.number) : json_null();
+    return exit_status.kind == kind ? json_integer(exit_status.number) : json_null();
 }
 
 static json_t *process_json(const void *item)
 {
     const struct process *process = item;
-    struct ending ending = process->live ? (struct ending){0} : process->ending;
-    json_t *json =
-        json_pack("{s:I, s:o, s:o, s:o, s:o, s:o}", "pid",
-                  (json_int_t)(process->live ? process->live->pid : process->start->pid), "host",
-                  json_from_text(process->start->host), "rank",
-                  process->ranks ? json_integer(process->rank) : json_null(), "program",
-                  json_from_text(process->program), "exit_status", ending_json(ending, ENDING_EXIT),
-                  "signal", ending_json(ending, ENDING_SIGNAL));
+    struct exit_status exit_status = process->live ? (struct exit_status){0} : process->exit_status;
+    json_t *json = json_pack("{s:I, s:o, s:o, s:o, s:o, s:o}", "pid",
+                             (json_int_t)(process->live ? process->live->pid : process->start->pid),
+                             "host", json_from_text(process->start->host), "rank",
+                             process->ranks ? json_integer(process->rank) : json_null(), "program",
+                             json_from_text(process->program), "exit_status",
+                             exit_status_json(exit_status, EXIT_WITH_CODE), "signal",
+                             exit_status_json(exit_status, EXIT_BY_SIGNAL));
     if (process->live) {
         json_object_set_new(json, "holds_gpu", json_boolean(holds_a_gpu(process)));
         json_object_set_new(json, "devices", json_from_texts(process->live->devices));
@@ -98,7 +98,7 @@ static json_t *finding_json(const void *item)
                      EFFECT_NAMES[finding->effect], "summary", json_from_text(finding->summary),
                      "evidence", array_of(finding->evidence, evidence_json), "processes",
                      array_of(finding->processes, process_json), "fix", fix_json(&finding->fix),
-                     "time", number_or_null(finding->moment.time), "python",
+                     "time", number_or_null(finding->when.time), "python",
                      place_json(finding->place), "ranks", json_from_text(finding->ranks));
 }
 
@@ -106,7 +106,7 @@ static json_t *loser_json(const void *item)
 {
     const struct found *loser = item;
     return json_pack("{s:o, s:o, s:o}", "path", json_from_text(loser->file->path), "found_by",
-                     json_from_text(describe_place(loser->place)), "problem",
+                     json_from_text(describe_search_entry(loser->place)), "problem",
                      json_from_text(loser->file->problem));
 }
 
@@ -114,17 +114,17 @@ static json_t *library_json(const void *item)
 {
     const struct object *object = ((const struct library *)item)->object;
     const struct provenance *provenance = &((const struct library *)item)->provenance;
-    const struct file *file = object->asker.file;
+    const struct file *file = object->requester.file;
     bool is_owned = !file->differs_from_package;
-    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "soname",
-                     json_from_text(object->name), "path", json_from_text(file->path), "version",
-                     json_from_text(file->version), "package",
-                     json_from_text(is_owned ? file->package : NULL), "package_version",
-                     json_from_text(is_owned ? file->package_version : NULL), "installer",
-                     json_from_text(is_owned ? file->installer : NULL), "asked_by",
-                     json_from_text(provenance->asker ? provenance->asker->file->path : NULL),
-                     "found_by", json_from_text(describe_winning(provenance)), "lost",
-                     array_of(provenance->lost, loser_json));
+    return json_pack(
+        "{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "soname", json_from_text(object->name),
+        "path", json_from_text(file->path), "version", json_from_text(file->version), "package",
+        json_from_text(is_owned ? file->package : NULL), "package_version",
+        json_from_text(is_owned ? file->package_version : NULL), "installer",
+        json_from_text(is_owned ? file->installer : NULL), "asked_by",
+        json_from_text(provenance->requester ? provenance->requester->file->path : NULL),
+        "found_by", json_from_text(describe_winning(provenance)), "lost",
+        array_of(provenance->lost, loser_json));
 }
 
 static json_t *call_json(const void *item)
@@ -170,7 +170,7 @@ static json_t *driver_json(const struct process *user)
 {
     if (!user)
         return json_null();
-    const struct file *file = loaded_driver(user)->asker.file;
+    const struct file *file = loaded_driver(user)->requester.file;
     int64_t cuda = driver_cuda_of(user);
     return json_pack("{s:o, s:s, s:o, s:s?}", "path", json_from_text(file->path), "kind",
                      DRIVER_KIND_NAMES[kind_of_driver(file)], "version",
@@ -204,13 +204,13 @@ void render_json(FILE *out, const struct report *report, struct style style)
     json_t *json = json_pack(
         "{s:i, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "schema", JSON_SCHEMA,
         "verdict", VERDICT_NAMES[report->verdict], "command", json_from_texts(command_of(model)),
-        "exit_status", ending_json(model->ending, ENDING_EXIT), "signal",
-        ending_json(model->ending, ENDING_SIGNAL), "findings",
+        "exit_status", exit_status_json(model->exit_status, EXIT_WITH_CODE), "signal",
+        exit_status_json(model->exit_status, EXIT_BY_SIGNAL), "findings",
         array_of(report->findings, finding_json), "not_seen", json_from_texts(report->blind_spots),
         "libraries", array_of(libraries_of(model), library_json), "calls",
         array_of(calls_of(model), call_json), "stacks", array_of(stacks_of(model), stack_json),
         "trace", json_from_text(style.trace_path), "events_folder",
-        json_from_text(style.events_folder));
+        json_from_text(style.events_dir));
     json_object_set_new(json, "gpus", array_of(gpus_seen(model), gpu_json));
     json_object_set_new(json, "driver", driver_json(driver_user_of(model)));
     json_object_set_new(json, "host", host_json(&model->trace->host));

@@ -11,7 +11,7 @@
 
 static const char *name_of(const struct object *object)
 {
-    return object ? path_name(object->path) : "unknown code";
+    return object ? path_basename(object->path) : "unknown code";
 }
 
 static const char *flag_names(int64_t flags)
@@ -47,7 +47,7 @@ static const char *describe_load(const struct load *load)
 
 static const char *describe_map(const struct object *object)
 {
-    const struct file *file = object->asker.file;
+    const struct file *file = object->requester.file;
     return format("%s%s%s", object->path, file->version ? format("  %s", file->version) : "",
                   file->package && !file->differs_from_package ? format("  (%s)", file->package)
                                                                : "");
@@ -88,7 +88,7 @@ static const char *describe_step(const struct step *step)
         return format("exec   %s", describe_exec(step));
     if (equal(event->type, "reaped"))
         return format("wait   %s %s", event->pid ? format("process %ld", event->pid) : "its shell",
-                      describe_ending(ending_of_reaping(event)));
+                      describe_exit_status(exit_status_of_reaping(event)));
     if (equal(event->type, "device"))
         return format("gpu    %ld: %s is %s", event->device, or_else(event->name, ""),
                       or_else(event->text, format("%ld", event->value.number)));
@@ -124,15 +124,15 @@ static void print_process(FILE *out, const struct model *model, const struct pro
         if (text)
             fprintf(out, "%10.3f  %s\n", microseconds_between(origin, step->event->time) / 1e6,
                     printable(text));
-        if (step->place && describe_python_place(step->place))
-            fprintf(out, "%19sat %s\n", "", printable(describe_python_place(step->place)));
+        if (step->place && describe_python_location(step->place))
+            fprintf(out, "%19sat %s\n", "", printable(describe_python_location(step->place)));
         if (equal(step->event->type, "map"))
             print_provenance(out, model, process, step->object);
         for (size_t depth = 0; step->frames && depth < step->frames->count; depth++)
             fprintf(out, "%19s%s\n", "",
                     printable(describe_frame(step->frames->items[depth], depth)));
     }
-    fprintf(out, "%10s  %s\n", "", describe_ending(process->ending));
+    fprintf(out, "%10s  %s\n", "", describe_exit_status(process->exit_status));
 }
 
 void render_log(FILE *out, const struct model *model)

@@ -8,7 +8,7 @@
 #include "base/quote.h"
 #include "base/text.h"
 
-enum { MOST_PROCESSES_NAMED = 4, MOST_OF_A_KIND = 5 };
+enum { MAX_PROCESSES_NAMED = 4, MAX_OF_A_KIND = 5 };
 
 const char *describe_process(const struct process *process)
 {
@@ -16,8 +16,8 @@ const char *describe_process(const struct process *process)
     const char *rank = process->ranks > 1 ? format("rank %ld, ", process->rank) : "";
     const char *pid = number ? format(" (%spid %ld)", rank, number) : "";
     return format("%s%s%s", process_name(process), pid,
-                  ending_is_failure(process->ending)
-                      ? format(", which %s", describe_ending(process->ending))
+                  exit_status_is_failure(process->exit_status)
+                      ? format(", which %s", describe_exit_status(process->exit_status))
                       : "");
 }
 
@@ -28,7 +28,7 @@ static const char *describe_processes(const struct model *model, struct list pro
     if (model->trace->check || (processes.count == 1 && processes.items[0] == model->command))
         return NULL;
     EACH (const struct process, process, processes)
-        if (names.count < MOST_PROCESSES_NAMED)
+        if (names.count < MAX_PROCESSES_NAMED)
             list_add(&names, describe_process(process));
     if (processes.count > names.count)
         list_add(&names, format("and %zu more", processes.count - names.count));
@@ -48,7 +48,7 @@ struct list rows_of_finding(const struct model *model, const struct finding *fin
     add_row(&rows, "in",
             finding->ranks ? finding->ranks : describe_processes(model, finding->processes));
     if (finding->place && !model->trace->check)
-        add_row(&rows, "at", describe_python_place(finding->place));
+        add_row(&rows, "at", describe_python_location(finding->place));
     list_add_all(&rows, finding->evidence);
     if (finding->effect == EFFECT_FALLBACK && !model->trace->check)
         add_row(&rows, "effect", "the program went on without it, probably on the CPU");
@@ -138,7 +138,7 @@ const char *kind_of_difference(const struct difference *difference)
         [DIFFERS_IN_LIBRARY] = "library",
         [DIFFERS_IN_LOCATION] = "location",
         [DIFFERS_IN_USE] = "unused",
-        [DIFFERS_IN_ENDING] = "ending",
+        [DIFFERS_IN_EXIT_STATUS] = "ending",
     };
     return kinds[difference->kind];
 }
@@ -157,10 +157,10 @@ const char *side_of_difference(const struct difference *difference, const char *
 struct list differences_shown(const struct comparison *comparison, bool all)
 {
     struct list shown = {0};
-    size_t counts[DIFFERS_IN_ENDING + 1] = {0};
+    size_t counts[DIFFERS_IN_EXIT_STATUS + 1] = {0};
     EACH (const struct difference, difference, comparison->differences)
         if (all || difference->kind < DIFFERS_IN_PACKAGE ||
-            counts[difference->kind]++ < MOST_OF_A_KIND)
+            counts[difference->kind]++ < MAX_OF_A_KIND)
             list_add(&shown, difference);
     return shown;
 }

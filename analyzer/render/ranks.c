@@ -6,20 +6,20 @@
 #include "base/text.h"
 #include "batch/ranks.h"
 
-enum { MOST_GROUPS_SHOWN = 20 };
+enum { MAX_GROUPS_SHOWN = 20 };
 
 /* NULL if the report is on one rank, or on none. */
-static const struct fleet *fleet_of(const struct report *report)
+static const struct ranks *fleet_of(const struct report *report)
 {
     if (is_on_many_traces(report) || !has_ranks(report->model))
         return report->fleet;
-    struct fleet fleet = fold_ranks(members_of(report));
+    struct ranks fleet = fold_ranks(members_of(report));
     return arena_copy(&fleet, sizeof fleet);
 }
 
 void render_fleet_head(FILE *out, const struct report *report, struct style style)
 {
-    const struct fleet *fleet = report->fleet;
+    const struct ranks *fleet = report->fleet;
     size_t fine = 0;
     size_t ranked = 0;
     EACH (const struct member, member, fleet->members)
@@ -40,20 +40,20 @@ void render_fleet_head(FILE *out, const struct report *report, struct style styl
 
 void render_ranks(FILE *out, const struct report *report, struct style style)
 {
-    const struct fleet *fleet = fleet_of(report);
+    const struct ranks *fleet = fleet_of(report);
     if (!fleet ||
         (fleet->groups.count == 1 && ((const struct group *)fleet->groups.items[0])->is_fine &&
          !report->fleet && !style.verbose))
         return;
     size_t count = fleet->groups.count;
-    for (size_t i = 0; i < count && (i < MOST_GROUPS_SHOWN || style.verbose); i++) {
+    for (size_t i = 0; i < count && (i < MAX_GROUPS_SHOWN || style.verbose); i++) {
         const struct group *group = fleet->groups.items[i];
         fprintf(out, "  %s: %s\n",
                 paint(style, group->is_fine ? "32" : "1;31", printable(group->name)),
                 printable(group->description));
     }
-    if (count > MOST_GROUPS_SHOWN && !style.verbose)
-        fprintf(out, "  and %zu more groups, which -v shows\n", count - MOST_GROUPS_SHOWN);
+    if (count > MAX_GROUPS_SHOWN && !style.verbose)
+        fprintf(out, "  and %zu more groups, which -v shows\n", count - MAX_GROUPS_SHOWN);
     EACH (const char, gap, fleet->gaps)
         fprintf(out, "  %s\n", printable(gap));
 }
@@ -74,7 +74,7 @@ static json_t *group_json(const struct group *group)
 
 void add_ranks_json(json_t *json, const struct report *report)
 {
-    const struct fleet *fleet = fleet_of(report);
+    const struct ranks *fleet = fleet_of(report);
     if (!fleet)
         return;
     json_t *groups = json_array();

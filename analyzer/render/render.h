@@ -11,9 +11,9 @@ enum { JSON_SCHEMA = 1 };
 struct style {
     bool colour;
     bool verbose;
-    const char *trace_path;    /* where the trace is kept, to tell the reader; may be NULL */
-    bool always_names_trace;   /* even in a short report that finds nothing */
-    const char *events_folder; /* where lingering processes go on recording; may be NULL */
+    const char *trace_path;  /* where the trace is kept, to tell the reader; may be NULL */
+    bool always_names_trace; /* even in a short report that finds nothing */
+    const char *events_dir;  /* where lingering processes go on recording; may be NULL */
 };
 
 void render_text(FILE *out, const struct report *report, struct style style);

@@ -24,7 +24,7 @@ struct list libraries_of(const struct model *model)
     struct table seen = {0};
     EACH (const struct process, process, model->processes) {
         EACH (const struct object, object, process->objects) {
-            const char *path = object->asker.file->path;
+            const char *path = object->requester.file->path;
             if (!object->is_program && !equal(object->name, SHIM_NAME) && !table_get(&seen, path))
                 list_add(&libraries,
                          NEW(struct library, object, provenance_of(model, process, object)));
@@ -38,8 +38,8 @@ const char *describe_provenance(const struct provenance *provenance)
 {
     struct list parts = {0};
     const char *way = describe_winning(provenance);
-    if (provenance->asker)
-        list_add(&parts, format("for %s", path_name(provenance->asker->file->path)));
+    if (provenance->requester)
+        list_add(&parts, format("for %s", path_basename(provenance->requester->file->path)));
     list_add(&parts, way ? format("by %s", way) : NULL);
     return parts.count ? join(parts, ", ") : NULL;
 }
@@ -85,7 +85,7 @@ const char *describe_stack(const struct step *step)
 
 const char *describe_frame(const struct frame *frame, size_t depth)
 {
-    const char *place = frame->object ? format("%s+0x%lx", path_name(frame->object->path),
+    const char *place = frame->object ? format("%s+0x%lx", path_basename(frame->object->path),
                                                (unsigned long)frame->offset)
                                       : "code in no file";
     return format("#%-2zu %s%s%s", depth, or_else(frame->function, ""), frame->function ? "  " : "",

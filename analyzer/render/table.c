@@ -6,7 +6,7 @@
 #include "base/quote.h"
 #include "base/text.h"
 
-enum { WIDEST_NAME = 24, LONGEST_DETAIL = 200 };
+enum { WIDEST_NAME = 24, DETAIL_MAX_LEN = 200 };
 
 static const char *answer_of(const struct report *report)
 {
@@ -36,7 +36,7 @@ static void print_check_row(FILE *out, const struct row *row, int width, struct 
     fprintf(out, "  %s  %-*s  %s%s%s\n",
             paint(style, colours[row->outcome], format("%-11s", words[row->outcome])), width,
             printable(row->name),
-            printable(style.verbose ? row->detail : shortened(row->detail, LONGEST_DETAIL)),
+            printable(style.verbose ? row->detail : shortened(row->detail, DETAIL_MAX_LEN)),
             path ? format(" (%s)", printable(path)) : "", is_excused ? " (not required)" : "");
     if (row->loads.count)
         fprintf(out, "  %11s  %*s  loads %s\n", "", width, "", printable(join(row->loads, ", ")));

@@ -9,7 +9,7 @@
 #include "nvidia/libraries.h"
 #include "render/summary.h"
 
-enum { MOST_KILLED_LISTED = 10, MOST_FRAMES_SHOWN = 16 };
+enum { MAX_KILLED_LISTED = 10, MAX_FRAMES_SHOWN = 16 };
 
 const char *paint(struct style style, const char *code, const char *text)
 {
@@ -59,11 +59,12 @@ static struct list cuda_libraries(const struct model *model)
 static const char *conclusion(const struct report *report)
 {
     const struct model *model = report->model;
-    bool has_failed = ending_is_failure(model->ending);
+    bool has_failed = exit_status_is_failure(model->exit_status);
     if (report->verdict == VERDICT_UNKNOWN)
         return has_failed ? "; the cause is unknown" : "; whether CUDA worked is unknown";
     if (report->verdict == VERDICT_FAULT)
-        return model->ending.kind == ENDING_EXIT && !has_failed ? ", but not all went well" : "";
+        return model->exit_status.kind == EXIT_WITH_CODE && !has_failed ? ", but not all went well"
+                                                                        : "";
     if (!model->has_cuda)
         return has_failed ? ", for reasons of its own: it loaded no CUDA library"
                           : "; it loaded no CUDA library";
@@ -76,7 +77,7 @@ static void print_machine(FILE *out, const struct model *model)
     struct list gpus = gpus_seen(model);
     fprintf(out, "\nmachine\n  %s\n", printable(describe_host(&model->trace->host)));
     if (user) {
-        const struct file *driver = loaded_driver(user)->asker.file;
+        const struct file *driver = loaded_driver(user)->requester.file;
         int64_t cuda = driver_cuda_of(user);
         print_row(out, "driver",
                   format("%s (%s)%s", or_else(driver->version, "?"),
@@ -94,7 +95,7 @@ static void print_details(FILE *out, const struct model *model)
     if (libraries.count)
         fputs("\nCUDA libraries\n", out);
     EACH (const struct library, library, libraries) {
-        const struct file *file = library->object->asker.file;
+        const struct file *file = library->object->requester.file;
         const char *why = describe_provenance(&library->provenance);
         const char *owner =
             file->package && !file->differs_from_package
@@ -117,16 +118,16 @@ static void print_killed_processes(FILE *out, const struct model *model)
 {
     size_t count = 0;
     EACH (const struct process, process, model->processes) {
-        if (process == model->command || process->ending.kind != ENDING_SIGNAL ||
-            process->ending.number == SIGPIPE)
+        if (process == model->command || process->exit_status.kind != EXIT_BY_SIGNAL ||
+            process->exit_status.number == SIGPIPE)
             continue;
         if (!count)
             fputs("\nprocesses that a signal ended\n", out);
-        if (count++ < MOST_KILLED_LISTED)
+        if (count++ < MAX_KILLED_LISTED)
             fprintf(out, "  %s\n", printable(describe_process(process)));
     }
-    if (count > MOST_KILLED_LISTED)
-        fprintf(out, "  and %zu more\n", count - MOST_KILLED_LISTED);
+    if (count > MAX_KILLED_LISTED)
+        fprintf(out, "  and %zu more\n", count - MAX_KILLED_LISTED);
 }
 
 static void print_stacks(FILE *out, const struct model *model)
@@ -135,10 +136,10 @@ static void print_stacks(FILE *out, const struct model *model)
     EACH (const struct step, step, steps) {
         size_t count = step->frames->count;
         fprintf(out, "\nstack at %s\n", printable(describe_stack(step)));
-        for (size_t depth = 0; depth < count && depth < MOST_FRAMES_SHOWN; depth++)
+        for (size_t depth = 0; depth < count && depth < MAX_FRAMES_SHOWN; depth++)
             fprintf(out, "  %s\n", printable(describe_frame(step->frames->items[depth], depth)));
-        if (count > MOST_FRAMES_SHOWN)
-            fprintf(out, "  and %zu more, in `cudawhy log`\n", count - MOST_FRAMES_SHOWN);
+        if (count > MAX_FRAMES_SHOWN)
+            fprintf(out, "  and %zu more, in `cudawhy log`\n", count - MAX_FRAMES_SHOWN);
     }
 }
 
@@ -162,7 +163,7 @@ void render_text_head(FILE *out, const struct report *report, struct style style
 {
     const struct model *model = report->model;
     struct list command = command_of(model);
-    const char *name = command.count ? path_name(command.items[0]) : "the program";
+    const char *name = command.count ? path_basename(command.items[0]) : "the program";
     if (model->trace->run && model->trace->run->ranks > 1)
         name = format("%s (rank %ld on %s)", name, model->trace->run->rank,
                       or_else(model->trace->run->host, "?"));
@@ -176,7 +177,7 @@ void render_text_head(FILE *out, const struct report *report, struct style style
         render_job_head(out, model, style);
     else
         fprintf(out, "%s %s %s%s\n", paint(style, "1", "cudawhy:"), printable(name),
-                describe_ending(model->ending), conclusion(report));
+                describe_exit_status(model->exit_status), conclusion(report));
     render_ranks(out, report, style);
     if (style.trace_path &&
         (report->verdict != VERDICT_CLEAN || style.verbose || style.always_names_trace))
@@ -185,9 +186,9 @@ void render_text_head(FILE *out, const struct report *report, struct style style
         print_row(out, "not seen", blind_spot);
     if (model->trace->is_redacted && !is_on_many_traces(report))
         print_row(out, "redacted", "names such as user1 are stand-ins, in any fix too");
-    if (style.events_folder)
+    if (style.events_dir)
         print_row(out, "later",
-                  format("for the rest, run: cudawhy report %s", shell_word(style.events_folder)));
+                  format("for the rest, run: cudawhy report %s", shell_word(style.events_dir)));
 }
 
 void render_text(FILE *out, const struct report *report, struct style style)

@@ -6,7 +6,7 @@
 #include "findings/culprits.h"
 #include "nvidia/libraries.h"
 
-enum { MOST_TREES = 8 };
+enum { MAX_TREES = 8 };
 
 static void mark(struct node *node)
 {
@@ -19,11 +19,11 @@ struct grower {
     struct node *program;
 };
 
-static struct node *add_node(struct grower *grower, const void *thing, const void *asker,
+static struct node *add_node(struct grower *grower, const void *thing, const void *requester,
                              struct node node)
 {
     struct node *added = arena_copy(&node, sizeof node);
-    struct node *parent = table_get(&grower->nodes, address_of(asker));
+    struct node *parent = table_get(&grower->nodes, address_of(requester));
     added->parent = parent ? parent : grower->program;
     list_add(&added->parent->children, added);
     table_set(&grower->nodes, address_of(thing), added);
@@ -35,9 +35,10 @@ static void add_objects(struct grower *grower, const struct process *process)
     EACH (const struct object, object, process->objects) {
         if (equal(object->name, SHIM_NAME))
             continue;
-        const struct asker *asker = object->load ? asker_of(object->load) : object->asker.needed_by;
+        const struct requester *requester =
+            object->load ? requester_of(object->load) : object->requester.needed_by;
         struct node *node =
-            add_node(grower, &object->asker, asker, (struct node){.object = object});
+            add_node(grower, &object->requester, requester, (struct node){.object = object});
         if (object->is_program && !grower->program->object)
             grower->program = node;
         if (object->is_program || family_of(object->name))
@@ -50,7 +51,7 @@ static void add_failed_loads(struct grower *grower, const struct process *proces
     struct list loads = loads_with_inherited(process);
     EACH (const struct load, load, loads)
         if (load->outcome == LOAD_FAILED)
-            add_node(grower, load, asker_of(load), (struct node){.load = load});
+            add_node(grower, load, requester_of(load), (struct node){.load = load});
 }
 
 static void blame(struct grower *grower, const void *thing, const struct finding *finding)
@@ -72,7 +73,7 @@ static void grow(struct tree *tree, struct list findings)
         struct culprit culprit = culprit_of(finding);
         const struct call *call = culprit.object || culprit.load ? NULL : culprit.call;
         if (call)
-            add_node(&grower, call, call->library ? &call->library->asker : NULL,
+            add_node(&grower, call, call->library ? &call->library->requester : NULL,
                      (struct node){.call = call});
         const struct file *tried = culprit.load && !culprit.object ? finding->suspect.file : NULL;
         /* A load that fails unmaps what it came to, so no event names the wrong copy. */
@@ -80,7 +81,7 @@ static void grow(struct tree *tree, struct list findings)
             add_node(&grower, tried, culprit.load, (struct node){.file = tried});
         bool is_a_victim =
             culprit.load && finding->suspect.file && family_of(finding->suspect.file->path);
-        blame(&grower, culprit.object ? &culprit.object->asker : (const void *)tried, finding);
+        blame(&grower, culprit.object ? &culprit.object->requester : (const void *)tried, finding);
         blame(&grower, culprit.load, is_a_victim ? NULL : finding);
         blame(&grower, call, finding);
     }
@@ -115,7 +116,7 @@ struct list trees_of(const struct report *report, size_t *left_out)
         list_add(&trees, NEW(struct tree, .process = process));
         table_set(&by_loading, loading, list_last(&trees));
     }
-    *left_out = trees.count > MOST_TREES ? trees.count - MOST_TREES : 0;
+    *left_out = trees.count > MAX_TREES ? trees.count - MAX_TREES : 0;
     trees.count -= *left_out;
     EACH (struct tree, tree, trees)
         grow(tree, report->findings);

@@ -7,14 +7,14 @@
 #include "batch/triage.h"
 #include "render/summary.h"
 
-static const char *describe_pile(const struct pile *pile)
+static const char *describe_bucket(const struct bucket *bucket)
 {
-    const char *culprit = pile->culprit ? format(": %s", pile->culprit) : "";
-    if (pile->verdict == VERDICT_FAULT)
-        return format("%s%s", pile->code, culprit);
-    const char *verdict = pile->verdict == VERDICT_CLEAN ? "no CUDA failure" : "cause unknown";
-    return pile->code ? format("%s, with %s%s", verdict, pile->code, culprit)
-                      : format("%s%s", verdict, culprit);
+    const char *culprit = bucket->culprit ? format(": %s", bucket->culprit) : "";
+    if (bucket->verdict == VERDICT_FAULT)
+        return format("%s%s", bucket->code, culprit);
+    const char *verdict = bucket->verdict == VERDICT_CLEAN ? "no CUDA failure" : "cause unknown";
+    return bucket->code ? format("%s, with %s%s", verdict, bucket->code, culprit)
+                        : format("%s%s", verdict, culprit);
 }
 
 void render_queue_head(FILE *out, const struct report *report, struct style style)
@@ -26,20 +26,20 @@ void render_queue_head(FILE *out, const struct report *report, struct style styl
     struct list totals = {0};
     for (size_t i = 0; i < COUNT_OF(order); i++) {
         size_t count = 0;
-        EACH (const struct pile, pile, queue->piles)
-            count += pile->verdict == order[i] ? pile->traces.count : 0;
+        EACH (const struct bucket, bucket, queue->buckets)
+            count += bucket->verdict == order[i] ? bucket->traces.count : 0;
         list_add(&totals, count ? format("%zu %s", count, words[order[i]]) : NULL);
     }
     if (queue->unreadable.count)
         list_add(&totals, format("%zu unreadable", queue->unreadable.count));
     fprintf(out, "%s %s: %s\n", paint(style, "1", "cudawhy:"), counted(queue->count, "trace"),
             join(totals, ", "));
-    EACH (const struct pile, pile, queue->piles)
-        fprintf(out, "  %5zu  %s\n         %s\n", pile->traces.count,
-                paint(style, colours[pile->verdict], printable(describe_pile(pile))),
-                printable(name_traces(pile->traces, style.verbose)));
+    EACH (const struct bucket, bucket, queue->buckets)
+        fprintf(out, "  %5zu  %s\n         %s\n", bucket->traces.count,
+                paint(style, colours[bucket->verdict], printable(describe_bucket(bucket))),
+                printable(name_traces(bucket->traces, style.verbose)));
     struct list unreadable = {0};
-    EACH (const struct ticket, ticket, queue->unreadable)
+    EACH (const struct trace_summary, ticket, queue->unreadable)
         list_add(&unreadable, ticket->trace);
     if (unreadable.count)
         fprintf(out, "  %5zu  unreadable\n         %s\n", unreadable.count,
@@ -52,13 +52,13 @@ void add_queue_json(json_t *json, const struct report *report)
         return;
     json_t *groups = json_array();
     json_t *unreadable = json_array();
-    EACH (const struct pile, pile, report->queue->piles)
-        json_array_append_new(groups, json_pack("{s:s, s:s?, s:o, s:I, s:o}", "verdict",
-                                                VERDICT_NAMES[pile->verdict], "code", pile->code,
-                                                "culprit", json_from_text(pile->culprit), "count",
-                                                (json_int_t)pile->traces.count, "traces",
-                                                json_from_texts(pile->traces)));
-    EACH (const struct ticket, ticket, report->queue->unreadable)
+    EACH (const struct bucket, bucket, report->queue->buckets)
+        json_array_append_new(
+            groups,
+            json_pack("{s:s, s:s?, s:o, s:I, s:o}", "verdict", VERDICT_NAMES[bucket->verdict],
+                      "code", bucket->code, "culprit", json_from_text(bucket->culprit), "count",
+                      (json_int_t)bucket->traces.count, "traces", json_from_texts(bucket->traces)));
+    EACH (const struct trace_summary, ticket, report->queue->unreadable)
         json_array_append_new(unreadable,
                               json_pack("{s:o, s:o}", "trace", json_from_text(ticket->trace),
                                         "error", json_from_text(ticket->error)));

@@ -7,7 +7,7 @@
 #include "fixes/untraceable_advice.h"
 #include "obstacles.h"
 
-enum { MOST_PROGRAMS_NAMED = 3 };
+enum { MAX_PROGRAMS_NAMED = 3 };
 
 /* Libraries run these as they start, and none does GPU work. */
 static const char HELPERS[] = "ldconfig ldconfig.real gcc cc ld objdump file uname lscpu git "
@@ -20,11 +20,11 @@ static bool add(struct report *report, bool applies, const char *sentence)
     return applies;
 }
 
-static bool judge_command(struct report *report)
+static bool diagnose_command(struct report *report)
 {
     const struct model *model = report->model;
     const struct run *run = model->trace->run;
-    const char *name = run && run->argv.count ? path_name(run->argv.items[0])
+    const char *name = run && run->argv.count ? path_basename(run->argv.items[0])
                        : model->command       ? process_name(model->command)
                                               : "the program";
     const char *obstacle = runs_its_command_elsewhere(name) ? OBSTACLE_ELSEWHERE
@@ -38,21 +38,22 @@ static bool judge_command(struct report *report)
                    format("nothing was recorded of %s: it ended before its libraries "
                           "were initialised, or could not write events",
                           name));
-    return add(report, model->ending.kind == ENDING_SIGNAL && model->ending.number == SIGSYS,
+    return add(report,
+               model->exit_status.kind == EXIT_BY_SIGNAL && model->exit_status.number == SIGSYS,
                "SIGSYS comes from a seccomp filter, which the shim's own system calls may have set "
                "off; try without cudawhy") ||
-           add(report, model->ending.kind == ENDING_UNSEEN,
+           add(report, model->exit_status.kind == EXIT_UNSEEN,
                format("the end of %s was not seen; a signal probably killed it", name));
 }
 
-static bool judge_unseen_programs(struct report *report)
+static bool diagnose_unseen_programs(struct report *report)
 {
     struct list names = {0};
     EACH (const struct event, exec, report->model->unseen_execs) {
-        const char *name = path_name(exec->path);
+        const char *name = path_basename(exec->path);
         if (is_one_of(name, HELPERS) || list_has_text(names, name))
             continue;
-        if (names.count == MOST_PROGRAMS_NAMED)
+        if (names.count == MAX_PROGRAMS_NAMED)
             return add(report, true, "more programs ran untraced; `cudawhy log` names them");
         list_add(&names, name);
         add(report, true, describe_untraced(exec->path, exec->untraced));
@@ -72,7 +73,7 @@ static bool is_pythons_helper(const struct process *process)
 /* An error may be from before the start even with no CUDA mapped, since a failed load maps none. */
 static bool may_have_failed_unseen(const struct model *model, const struct process *process)
 {
-    if (process->live && gave_up(process))
+    if (process->live && exited_with_failure(process))
         return true;
     EACH (const struct process, other, model->processes)
         if (holds_a_gpu(other))
@@ -80,7 +81,7 @@ static bool may_have_failed_unseen(const struct model *model, const struct proce
     return had_cuda_already(process);
 }
 
-static bool judge_process(struct report *report, const struct process *process)
+static bool diagnose_process(struct report *report, const struct process *process)
 {
     bool is_serious = false;
     const char *name = process_name(process);
@@ -89,7 +90,7 @@ static bool judge_process(struct report *report, const struct process *process)
             add(report, load->is_other_namespace,
                 "libraries opened with dlmopen in a namespace of their own are not watched");
     EACH (const struct call, call, process->calls)
-        is_serious |= add(report, call->is_unjudged,
+        is_serious |= add(report, call->is_over_limit,
                           "calls failed in so many ways that only the first and last were judged; "
                           "`cudawhy log` lists them all");
     EACH (const struct object, object, process->objects)
@@ -120,12 +121,13 @@ static void add_running(struct report *report, const char *name)
 }
 
 /* A helper that lingers after the GPU work casts no doubt. Any other may be the job itself. */
-static bool judge_running(struct report *report)
+static bool diagnose_running(struct report *report)
 {
     bool has_ended_with_cuda = false;
     bool runs_with_cuda = false;
     EACH (const struct process, process, report->model->processes) {
-        bool is_running = process->ending.kind == ENDING_RUNNING && !is_pythons_helper(process);
+        bool is_running =
+            process->exit_status.kind == EXIT_STILL_RUNNING && !is_pythons_helper(process);
         const struct step *last = list_last(&process->steps);
         bool is_becoming_another =
             last && last->event->starting && last->event->pid == process->start->pid;
@@ -135,13 +137,13 @@ static bool judge_running(struct report *report)
         has_ended_with_cuda |= !is_running && has_cuda_mapped(process);
         EACH (const struct step, step, process->steps)
             if (step->event->starting && step->event->path && !step->exec_failure)
-                add_running(report, path_name(step->event->path));
+                add_running(report, path_basename(step->event->path));
     }
     return report->is_unfinished && (runs_with_cuda || !has_ended_with_cuda);
 }
 
 /* A job that holds a GPU got past whatever a snapshot would miss. */
-static bool judge_snapshot_limits(struct report *report)
+static bool diagnose_snapshot_limits(struct report *report)
 {
     const struct snapshot *snapshot = report->model->trace->snapshot;
     bool has_events = false;
@@ -169,13 +171,14 @@ bool find_blind_spots(struct report *report)
     add(report, model->trace->has_surplus,
         "the trace has more lines than were written; if it was pasted in parts, others may be "
         "lost");
-    is_serious |= !model->trace->check && !model->trace->snapshot && judge_command(report);
-    is_serious |= judge_unseen_programs(report);
-    is_serious |= model->trace->snapshot ? judge_snapshot_limits(report) : judge_running(report);
+    is_serious |= !model->trace->check && !model->trace->snapshot && diagnose_command(report);
+    is_serious |= diagnose_unseen_programs(report);
+    is_serious |=
+        model->trace->snapshot ? diagnose_snapshot_limits(report) : diagnose_running(report);
     is_serious |= add(
         report, model->events_lost,
         "some events could not be recorded (a full disk, a limit on files, or a change of user)");
     EACH (const struct process, process, model->processes)
-        is_serious |= judge_process(report, process);
+        is_serious |= diagnose_process(report, process);
     return is_serious;
 }

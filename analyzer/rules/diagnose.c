@@ -6,74 +6,86 @@
 #include "fixes/installers.h"
 #include "rules/check/checks.h"
 
-static enum effect effect_of_ending(const struct model *model, const struct process *process)
+static enum effect effect_of_exit_status(const struct model *model, const struct process *process)
 {
-    struct ending ending = process->ending;
+    struct exit_status exit_status = process->exit_status;
     /* If nobody whom we saw waited for it, the command's own end is the best guide. */
-    if (ending.kind == ENDING_UNSEEN || ending.kind == ENDING_EXEC)
-        ending = model->ending;
+    if (exit_status.kind == EXIT_UNSEEN || exit_status.kind == EXIT_BY_EXEC)
+        exit_status = model->exit_status;
     /* A pool's worker hands its exception to the parent, and exits well. */
     bool is_worker = process->parent && equal(process->parent->program, process->program);
-    if (is_worker && !ending_is_failure(ending) && process->parent->ending.kind == ENDING_EXIT)
-        ending = process->parent->ending;
-    if (ending_is_crash(ending) || ending.kind == ENDING_UNSEEN)
+    if (is_worker && !exit_status_is_failure(exit_status) &&
+        process->parent->exit_status.kind == EXIT_WITH_CODE)
+        exit_status = process->parent->exit_status;
+    if (exit_status_is_crash(exit_status) || exit_status.kind == EXIT_UNSEEN)
         return EFFECT_CRASH;
-    return ending.kind == ENDING_EXIT && ending.number ? EFFECT_ERROR : EFFECT_FALLBACK;
+    return exit_status.kind == EXIT_WITH_CODE && exit_status.number ? EFFECT_ERROR
+                                                                    : EFFECT_FALLBACK;
 }
 
 /* The process went on after every cause but its last. */
-static void assign_effects(const struct inquiry *inquiry)
+static void assign_effects(const struct facts *facts)
 {
     int64_t last = -1;
-    EACH (const struct finding, finding, inquiry->findings)
-        if (finding->severity == SEVERITY_CAUSE && finding->moment.order > last)
-            last = finding->moment.order;
-    EACH (struct finding, finding, inquiry->findings)
+    EACH (const struct finding, finding, facts->findings)
+        if (finding->severity == SEVERITY_CAUSE && finding->when.order > last)
+            last = finding->when.order;
+    EACH (struct finding, finding, facts->findings)
         if (finding->severity == SEVERITY_CAUSE)
-            finding->effect = finding->moment.order == last
-                                  ? effect_of_ending(inquiry->model, inquiry->process)
+            finding->effect = finding->when.order == last
+                                  ? effect_of_exit_status(facts->model, facts->process)
                                   : EFFECT_FALLBACK;
 }
 
 /* Exporting a variable is no use if a script then sets it, and a replay proves nothing about a
  * process that saw other files, or whose loads it does not reproduce. */
-static void qualify_fix(const struct inquiry *inquiry, struct fix *fix)
+static void qualify_fix(const struct facts *facts, struct fix *fix)
 {
     bool is_set_by_a_script = false;
     EACH (const struct setting, setting, fix->settings) {
-        const char *setter = who_sets(inquiry->process, setting->name);
+        const char *setter = who_sets(facts->process, setting->name);
         if (setter)
             fix->summary = format("%s; change %s in `%s`, which sets or drops it", fix->summary,
                                   setting->name, setter);
         is_set_by_a_script |= setter != NULL;
     }
-    if (is_set_by_a_script || inquiry->process->elsewhere || inquiry->replay_differs)
+    if (is_set_by_a_script || facts->process->elsewhere || facts->replay_differs)
         fix->confidence = CONFIDENCE_SUGGESTED;
     if (!is_set_by_a_script)
-        add_dockerfile_lines(&inquiry->model->trace->host, fix);
+        add_dockerfile_lines(&facts->model->trace->host, fix);
 }
 
 static struct list findings_for(const struct model *model, const struct process *process)
 {
     /* Where several causes fit one failure, the earliest rule's is the one. */
-    static void (*const rules[])(struct inquiry *) = {
-        find_needs,         judge_driver,     weigh_needs,
-        judge_interposers,  judge_posers,     judge_broken_libraries,
-        judge_sublibraries, judge_symbols,    judge_missing_libraries,
-        judge_requirements, judge_gpu_work,   find_deeper_causes,
-        judge_conflicts,    judge_cpu_builds, judge_snapshot,
-        judge_leftovers,    judge_replay,
+    static void (*const rules[])(struct facts *) = {
+        find_failed_loads,
+        diagnose_driver,
+        classify_impact,
+        diagnose_interposers,
+        diagnose_soname_mismatches,
+        diagnose_broken_libraries,
+        diagnose_sublibraries,
+        diagnose_symbols,
+        diagnose_missing_libraries,
+        diagnose_requirements,
+        diagnose_gpu_work,
+        find_deeper_causes,
+        diagnose_conflicts,
+        diagnose_cpu_builds,
+        diagnose_snapshot,
+        diagnose_leftovers,
+        diagnose_replay,
     };
-    struct inquiry inquiry = {
-        .model = model, .process = process, .search = search_of(model, process)};
+    struct facts facts = {.model = model, .process = process, .search = search_of(model, process)};
     for (size_t i = 0; i < COUNT_OF(rules); i++)
-        rules[i](&inquiry);
-    assign_effects(&inquiry);
-    EACH (struct finding, finding, inquiry.findings) {
-        qualify_fix(&inquiry, &finding->fix);
-        finding->place = place_at(process, finding->moment);
+        rules[i](&facts);
+    assign_effects(&facts);
+    EACH (struct finding, finding, facts.findings) {
+        qualify_fix(&facts, &finding->fix);
+        finding->place = python_location_at(process, finding->when);
     }
-    return inquiry.findings;
+    return facts.findings;
 }
 
 /* Checking a fix replays every load, which a thousand like workers need not each pay for. */
@@ -154,14 +166,14 @@ static struct list merged(struct list findings)
 
 /* Most processes of a script are tools that load nothing, and a fork's libraries are its parent's.
  */
-static bool has_anything_to_judge(const struct process *process)
+static bool has_anything_to_diagnose(const struct process *process)
 {
     EACH (const struct step, step, process->steps)
         if (equal(step->event->type, "dlsym") && !process->forked_from)
             return true;
     return process->live || process->loads.count || process->calls.count ||
            was_ended_by_the_loader(process) ||
-           ((!process->forked_from || gave_up(process)) && has_cuda_mapped(process));
+           ((!process->forked_from || exited_with_failure(process)) && has_cuda_mapped(process));
 }
 
 /* Every cause rests on what the disk or the machine lacks, which a lost record would mimic. */
@@ -174,7 +186,7 @@ static void doubt_causes(struct list findings)
         list_add_all(&evidence, finding->evidence);
         finding->evidence = evidence;
         finding->severity = SEVERITY_WARNING;
-        finding->leaves_doubt = true;
+        finding->makes_verdict_unknown = true;
         finding->fix.confidence = CONFIDENCE_SUGGESTED;
         add_evidence(finding, "caution", "the missing part of the trace may show another cause");
     }
@@ -186,17 +198,17 @@ const struct report *diagnose(const struct model *model)
     struct list findings = {0};
     struct table by_conduct = {0};
     EACH (const struct process, process, model->processes)
-        if (has_anything_to_judge(process))
+        if (has_anything_to_diagnose(process))
             list_add_all(&findings, findings_unless_known(model, process, &by_conduct));
     if (model->trace->check)
-        judge_check(report, &findings);
+        diagnose_check(report, &findings);
     if (model->trace->cut_short)
         doubt_causes(findings);
     for (size_t i = 0; i < findings.count; i++) {
         struct finding *finding = findings.items[i];
         const struct process *process = list_at(&finding->processes, 0);
         finding->rank = i;
-        finding->is_asked_about = process && process->live && gave_up(process);
+        finding->is_asked_about = process && process->live && exited_with_failure(process);
     }
     report->findings = merged(findings);
 
@@ -205,7 +217,7 @@ const struct report *diagnose(const struct model *model)
     is_in_doubt |= model->trace->check && !report->is_ok;
     EACH (const struct finding, finding, report->findings) {
         has_cause |= finding->severity == SEVERITY_CAUSE;
-        is_in_doubt |= finding->leaves_doubt;
+        is_in_doubt |= finding->makes_verdict_unknown;
     }
     report->verdict = has_cause ? VERDICT_FAULT : is_in_doubt ? VERDICT_UNKNOWN : VERDICT_CLEAN;
     return report;

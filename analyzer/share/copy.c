@@ -4,7 +4,7 @@
 #include "nvidia/libraries.h"
 
 /* Each one that is tried costs a diagnosis. */
-enum { MOST_NAMES_TRIED = 16 };
+enum { MAX_NAMES_TRIED = 16 };
 
 /* All of a report that does not spell out a name. */
 static const char *gist_of(const struct report *report)
@@ -63,7 +63,7 @@ struct redacted_copy copy_redacted(const struct model *model, const struct priva
     struct list suspects = {0};
     EACH (const struct name, name, copy.names.all)
         if ((name->kind == NAME_USER || name->kind == NAME_HOST) && name->was_replaced &&
-            suspects.count < MOST_NAMES_TRIED)
+            suspects.count < MAX_NAMES_TRIED)
             list_add(&suspects, name->text);
     if (copy.is_faithful || !is_faithful_with(before, privacy, suspects))
         return copy;

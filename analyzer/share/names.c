@@ -7,9 +7,9 @@
 #include "base/arena.h"
 
 /* A shorter name is a word of its own, or it is by chance in another: "mark" in "benchmark". */
-enum { SHORTEST_INSIDE_A_WORD = 6, SHORTEST_WORD = 3, SHORTEST_NUMBER = 5, LONGEST_NAME = 255 };
+enum { SHORTEST_INSIDE_A_WORD = 6, SHORTEST_WORD = 3, SHORTEST_NUMBER = 5, NAME_MAX_LEN = 255 };
 
-static const char FOLDERS_OF_HOMES[] = "home homes home1 home2 users user u";
+static const char DIRS_OF_HOMES[] = "home homes home1 home2 users user u";
 
 /* These name nobody. */
 static const char NO_NAMES[] = "root localhost localdomain nobody home homes users user shared "
@@ -31,8 +31,8 @@ static const char *small_letters(const char *text, size_t length, char *buffer)
 
 static struct name *name_at(const struct names *names, const char *text, size_t length)
 {
-    char key[LONGEST_NAME + 1];
-    return length <= LONGEST_NAME ? table_get(&names->by_text, small_letters(text, length, key))
+    char key[NAME_MAX_LEN + 1];
+    return length <= NAME_MAX_LEN ? table_get(&names->by_text, small_letters(text, length, key))
                                   : NULL;
 }
 
@@ -44,7 +44,7 @@ static int longest_first(const void *a, const void *b)
 struct name *names_add(struct names *names, enum name_kind kind, const char *text)
 {
     static const char *const aliases[] = {"user", "/home/home", "host", "hidden", "secret"};
-    size_t length = text ? strnlen(text, LONGEST_NAME) : 0;
+    size_t length = text ? strnlen(text, NAME_MAX_LEN) : 0;
     if (!length)
         return NULL;
     const char *key = small_letters(text, length, arena_allocate(length + 1));
@@ -72,7 +72,7 @@ void names_add_user(struct names *names, const char *user)
     const char *in_domain = user ? strrchr(user, '\\') : NULL;
     const struct name *first = names_add(
         names, NAME_USER, in_domain ? in_domain + 1 : text_slice(or_else(user, ""), short_length));
-    if (first && !name_at(names, user, strnlen(user, LONGEST_NAME)))
+    if (first && !name_at(names, user, strnlen(user, NAME_MAX_LEN)))
         names_add(names, NAME_USER, user);
 }
 
@@ -91,11 +91,11 @@ void names_add_host(struct names *names, const char *host)
     }
 }
 
-static bool is_a_folder_of_homes(const char *start, size_t length)
+static bool is_a_dir_of_homes(const char *start, size_t length)
 {
     char key[sizeof "homes"];
     return length && length < sizeof key &&
-           is_one_of(small_letters(start, length, key), FOLDERS_OF_HOMES);
+           is_one_of(small_letters(start, length, key), DIRS_OF_HOMES);
 }
 
 /* Whether `here` starts a component of a path, and the one before it holds people's homes. */
@@ -106,8 +106,7 @@ static bool starts_a_home(const char *text, const char *here)
     const char *start = here - 1;
     while (start > text && start[-1] != '/' && here - start <= (ptrdiff_t)sizeof "homes")
         start--;
-    return start > text && start[-1] == '/' &&
-           is_a_folder_of_homes(start, (size_t)(here - 1 - start));
+    return start > text && start[-1] == '/' && is_a_dir_of_homes(start, (size_t)(here - 1 - start));
 }
 
 void names_add_users_in(struct names *names, const char *text)
@@ -118,7 +117,7 @@ void names_add_users_in(struct names *names, const char *text)
         /* A Windows user's name may have a space, and then a slash shows where it ends. */
         size_t length = strcspn(here, "/:");
         length = here[length] == '/' ? length : strcspn(here, "/: ");
-        const char *user = length <= LONGEST_NAME ? text_slice(here, length) : NULL;
+        const char *user = length <= NAME_MAX_LEN ? text_slice(here, length) : NULL;
         bool is_a_file = here[length] != '/' && (contains(user, ".so") || ends_with(user, ".py"));
         if (user && !is_a_file && user[strspn(user, "0123456789")])
             names_add_user(names, user);
@@ -128,14 +127,14 @@ void names_add_users_in(struct names *names, const char *text)
 void names_add_home(struct names *names, const char *home)
 {
     home = starts_with(home, "/") ? path_join(NULL, home) : "/";
-    const char *folder = path_folder(home);
+    const char *dir = path_dirname(home);
     /* /root, /tmp and /workspace are nobody's in particular, and /usr/local holds libraries. */
-    if (equal(folder, "/") || starts_with(home, "/usr/l"))
+    if (equal(dir, "/") || starts_with(home, "/usr/l"))
         return;
-    const struct name *user = name_at(names, path_name(home), strlen(path_name(home)));
+    const struct name *user = name_at(names, path_basename(home), strlen(path_basename(home)));
     if (!user || user->kind != NAME_USER)
-        user = names_add(names, NAME_USER, path_name(home));
-    if (user && equal(folder, "/home"))
+        user = names_add(names, NAME_USER, path_basename(home));
+    if (user && equal(dir, "/home"))
         return;
     struct name *name = names_add(names, NAME_HOME, home);
     if (name && user)

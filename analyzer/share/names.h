@@ -11,7 +11,7 @@ struct name {
     enum name_kind kind;
     const char *text, *alias;
     /* It is a word of CUDA's or the system's too, as a Jetson's user `nvidia` is. So it is replaced
-     * only as the name of a home folder, and where nothing but a user or host can be meant. */
+     * only as the name of a home directory, and where nothing but a user or host can be meant. */
     bool is_common;
     bool was_replaced, was_left;
 };

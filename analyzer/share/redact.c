@@ -139,7 +139,7 @@ static const char *redact_text(const char *key, const char *text, void *context)
 /* A process can put its whole command line, or anything, in place of its name. */
 static const char *name_alone(const char *argument, const struct table *programs)
 {
-    return table_get(programs, path_name(argument)) && !contains(path_folder(argument), " -")
+    return table_get(programs, path_basename(argument)) && !contains(path_dirname(argument), " -")
                ? argument
                : text_slice(argument, strcspn(argument, " \t\n"));
 }
@@ -177,7 +177,7 @@ static void drop_what_is_not_needed(struct redactor *redactor, struct trace *tra
     struct table programs = {0};
     EACH (const struct event, event, trace->events)
         if (equal(event->type, "start") && (event->invoked_as || event->program))
-            table_set(&programs, path_name(or_else(event->invoked_as, event->program)), event);
+            table_set(&programs, path_basename(or_else(event->invoked_as, event->program)), event);
     if (trace->run) {
         drop_arguments(redactor, &trace->run->argv, &programs);
         drop_unlisted_variables(redactor, &trace->run->env);

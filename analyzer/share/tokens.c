@@ -16,9 +16,9 @@
 enum {
     SHORTEST_RANDOM = 16,
     SHORTEST_TAIL = 12,
-    LONGEST_WORDS = 23,
-    LONGEST_NAME = 64,
-    LONGEST_LOGIN = 256
+    WORDS_MAX_LEN = 23,
+    NAME_MAX_LEN = 64,
+    LOGIN_MAX_LEN = 256
 };
 
 bool names_a_secret(struct bytes name)
@@ -26,18 +26,18 @@ bool names_a_secret(struct bytes name)
     static const char *const marks[] = {"token",      "secret",      "passw",       "credential",
                                         "apikey",     "api_key",     "api-key",     "access_key",
                                         "access-key", "private_key", "private-key", "signature"};
-    static const char *const endings[] = {"key", "auth", "pass", "pat", "sig"};
-    char lower[LONGEST_NAME + 2] = "_";
-    size_t length = name.size < LONGEST_NAME ? name.size : LONGEST_NAME;
+    static const char *const exit_statuses[] = {"key", "auth", "pass", "pat", "sig"};
+    char lower[NAME_MAX_LEN + 2] = "_";
+    size_t length = name.size < NAME_MAX_LEN ? name.size : NAME_MAX_LEN;
     for (size_t i = 0; i < length; i++)
         lower[i + 1] = (char)tolower((unsigned char)name.start[name.size - length + i]);
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         if (contains(lower, marks[i]) && !contains(lower, "tokenizer") &&
             !contains(lower, "tokens"))
             return true;
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (ends_with(lower, endings[i]) &&
-            !isalpha((unsigned char)lower[length - strlen(endings[i])]))
+    for (size_t i = 0; i < COUNT_OF(exit_statuses); i++)
+        if (ends_with(lower, exit_statuses[i]) &&
+            !isalpha((unsigned char)lower[length - strlen(exit_statuses[i])]))
             return true;
     return false;
 }
@@ -58,7 +58,7 @@ static size_t branded_length(const char *word)
                                           : *word == 'h' ? WORD
                                                          : WORD "_-");
         /* Not sk-learn-experiments. */
-        bool is_words = tail <= LONGEST_WORDS && strspn(word + head, SMALL "_-") >= tail;
+        bool is_words = tail <= WORDS_MAX_LEN && strspn(word + head, SMALL "_-") >= tail;
         if (tail >= SHORTEST_TAIL && !is_words)
             return head + tail;
     }
@@ -136,7 +136,7 @@ static bool follows(const char *text, const char *here, const char *mark)
 static size_t login_length(const char *authority)
 {
     size_t length = 0;
-    while (length < LONGEST_LOGIN && authority[length] && !strchr(" \t\n'\"", authority[length]))
+    while (length < LOGIN_MAX_LEN && authority[length] && !strchr(" \t\n'\"", authority[length]))
         length++;
     const char *sign = memrchr(authority, '@', length);
     const char *slash = sign ? memchr(authority, '/', (size_t)(sign - authority)) : NULL;
@@ -179,7 +179,7 @@ static struct bytes announced_at(const char *text, const char *here)
 static size_t address_length(const char *word)
 {
     size_t local = 0;
-    while (local < LONGEST_NAME && word[local] && strchr(WORD "._+-", word[local]))
+    while (local < NAME_MAX_LEN && word[local] && strchr(WORD "._+-", word[local]))
         local++;
     if (!local || word[local] != '@')
         return 0;
@@ -192,7 +192,7 @@ static size_t address_length(const char *word)
                : 0;
 }
 
-/* The folder into which the single file unpacks itself is named by one. */
+/* The directory into which the single file unpacks itself is named by one. */
 static bool is_our_checksum(const char *rest)
 {
     return starts_with(rest, "/" SHIM_NAME) || starts_with(rest, "/" PROBE_NAME);

@@ -51,15 +51,15 @@ static const char *find_installed(const char *name, struct bytes embedded, int a
     struct stat own;
     if (!starts_with(program, "/") || stat("/proc/self/exe", &own) != 0)
         return NULL;
-    const char *folder = path_folder(program);
+    const char *dir = path_dirname(program);
     struct list paths = {0};
-    list_add(&paths, path_join(folder, name));
-    list_add_text_once(&paths, path_join(path_join(path_folder(folder), "lib"), name));
+    list_add(&paths, path_join(dir, name));
+    list_add_text_once(&paths, path_join(path_join(path_dirname(dir), "lib"), name));
     EACH (const char, path, paths) {
         if (!exists(path))
             continue;
         /* Anyone can put a file beside a program that was copied to /tmp. */
-        const char *problem = way_to(path, own.st_uid).problem;
+        const char *problem = check_path_trust(path, own.st_uid).problem;
         problem = problem ? problem : problem_with(path, embedded);
         if (!problem && access(path, access_needed) != 0)
             problem = "it is not executable";

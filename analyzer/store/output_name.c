@@ -37,14 +37,14 @@ static const char *expanded(const char *pattern, struct rank rank, int64_t pid)
 
 static const char *with_mark(const char *path, const char *mark)
 {
-    const char *dot = strrchr(path_name(path), '.');
-    size_t length = dot && dot != path_name(path) ? (size_t)(dot - path) : strlen(path);
+    const char *dot = strrchr(path_basename(path), '.');
+    size_t length = dot && dot != path_basename(path) ? (size_t)(dot - path) : strlen(path);
     return format("%s.%s%s", text_slice(path, length), mark, path + length);
 }
 
 struct output_name name_output(const char *pattern, struct rank rank, int64_t pid)
 {
-    if (is_folder(pattern) || ends_with(pattern, "/"))
+    if (is_dir(pattern) || ends_with(pattern, "/"))
         pattern =
             path_join(pattern, rank.count ? "rank%r-%h-%p" TRACE_SUFFIX : "%h-%p" TRACE_SUFFIX);
     const char *path = expanded(pattern, rank, pid);

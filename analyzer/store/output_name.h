@@ -12,7 +12,8 @@ struct output_name {
     const char *ranks_own;
 };
 
-/* Replaces %h, %p and %r, names a file in a folder, and makes the folders that this calls for. */
+/* Replaces %h, %p and %r, names a file in a directory, and makes the directories that this calls
+ * for. */
 struct output_name name_output(const char *pattern, struct rank rank, int64_t pid);
 
 #endif

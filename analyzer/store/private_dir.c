@@ -9,10 +9,10 @@
 #include "base/text.h"
 #include "os/fs.h"
 
-enum { MOST_LINKS = 40 };
+enum { MAX_LINKS = 40 };
 
 struct walk {
-    struct way way;
+    struct path_trust way;
     uid_t root, also_trusted;
     int links_left;
 };
@@ -22,15 +22,14 @@ static bool is_trusted(const struct walk *walk, uid_t owner)
     return owner == geteuid() || owner == 0 || owner == walk->root || owner == walk->also_trusted;
 }
 
-static bool lets_others_rename(const struct walk *walk, const struct stat *folder)
+static bool lets_others_rename(const struct walk *walk, const struct stat *dir)
 {
-    mode_t others = folder->st_gid == getegid() ? S_IWOTH : S_IWOTH | S_IWGRP;
-    return !is_trusted(walk, folder->st_uid) ||
-           ((folder->st_mode & others) && !(folder->st_mode & S_ISVTX));
+    mode_t others = dir->st_gid == getegid() ? S_IWOTH : S_IWOTH | S_IWGRP;
+    return !is_trusted(walk, dir->st_uid) || ((dir->st_mode & others) && !(dir->st_mode & S_ISVTX));
 }
 
 /* The umask could take away the owner's own rights. */
-static bool make_folder(const char *path)
+static bool make_dir(const char *path)
 {
     mode_t mask = umask(077);
     bool is_there = mkdir(path, 0700) == 0 || errno == EEXIST;
@@ -41,7 +40,7 @@ static bool make_folder(const char *path)
 static bool look_at(const char *path, bool may_create, struct stat *status)
 {
     return lstat(path, status) == 0 ||
-           (errno == ENOENT && may_create && make_folder(path) && lstat(path, status) == 0);
+           (errno == ENOENT && may_create && make_dir(path) && lstat(path, status) == 0);
 }
 
 static const char *give_up(struct walk *walk, const char *problem)
@@ -51,30 +50,30 @@ static const char *give_up(struct walk *walk, const char *problem)
 }
 
 /* Returns the path without links, or NULL. */
-// NOLINTNEXTLINE(misc-no-recursion): bounded by MOST_LINKS.
+// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_LINKS.
 static const char *follow(struct walk *walk, const char *path, bool may_create)
 {
     const char *here = "/";
     struct list steps = split(path, "/");
     EACH (const char, step, steps) {
         if (!*step || is_one_of(step, ". ..")) {
-            here = equal(step, "..") ? path_folder(here) : here;
+            here = equal(step, "..") ? path_dirname(here) : here;
             continue;
         }
         const char *next = path_join(here, step);
-        struct stat folder;
+        struct stat dir;
         struct stat status;
-        if (stat(here, &folder) != 0)
+        if (stat(here, &dir) != 0)
             return give_up(walk, strerror(errno));
         /* As under `sudo -E`: a private ~/.local of root's would lock its user out. */
         bool is_intruding =
-            geteuid() == 0 && !is_trusted(walk, folder.st_uid) && !(folder.st_mode & S_IWOTH);
+            geteuid() == 0 && !is_trusted(walk, dir.st_uid) && !(dir.st_mode & S_IWOTH);
         if (!look_at(next, may_create && !is_intruding, &status))
             return give_up(walk,
                            is_intruding ? format("another user owns %s", here) : strerror(errno));
-        if ((folder.st_mode & S_IWOTH) && !is_trusted(walk, status.st_uid))
+        if ((dir.st_mode & S_IWOTH) && !is_trusted(walk, status.st_uid))
             return give_up(walk, format("another user owns %s", equal(next, path) ? "it" : next));
-        walk->way.is_exposed |= lets_others_rename(walk, &folder);
+        walk->way.is_exposed |= lets_others_rename(walk, &dir);
         const char *target = S_ISLNK(status.st_mode) ? link_target(next) : NULL;
         if (target && !walk->links_left--)
             return give_up(walk, strerror(ELOOP));
@@ -90,39 +89,38 @@ static struct walk new_walk(uid_t also_trusted)
     /* In a user namespace, root's files show another number. */
     struct stat top = {0};
     stat("/", &top);
-    return (struct walk){
-        .root = top.st_uid, .also_trusted = also_trusted, .links_left = MOST_LINKS};
+    return (struct walk){.root = top.st_uid, .also_trusted = also_trusted, .links_left = MAX_LINKS};
 }
 
-struct way way_to(const char *path, uid_t also_trusted)
+struct path_trust check_path_trust(const char *path, uid_t also_trusted)
 {
     struct walk walk = new_walk(also_trusted);
     follow(&walk, path, false);
     return walk.way;
 }
 
-struct way way_to_own_folder(const char *folder, bool may_create)
+struct path_trust check_own_dir_trust(const char *dir, bool may_create)
 {
     struct walk walk = new_walk(geteuid());
     struct stat status;
-    const char *real = follow(&walk, folder, may_create);
+    const char *real = follow(&walk, dir, may_create);
     if (!real)
         return walk.way;
     if (lstat(real, &status) != 0 || !S_ISDIR(status.st_mode))
-        return (struct way){.problem = "it is not a folder"};
+        return (struct path_trust){.problem = "it is not a folder"};
     if (status.st_uid != geteuid())
-        return (struct way){.problem = "another user owns it"};
+        return (struct path_trust){.problem = "another user owns it"};
     walk.way.is_exposed |= lets_others_rename(&walk, &status);
     return walk.way;
 }
 
-bool is_own_folder(const char *path)
+bool is_own_dir(const char *path)
 {
     struct stat status;
     return lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
 }
 
-const char *make_private_folder(const char *path)
+const char *make_private_dir(const char *path)
 {
     struct stat status;
     if (!look_at(path, true, &status))
@@ -134,10 +132,10 @@ const char *make_private_folder(const char *path)
     if (!(status.st_mode & 077))
         return NULL;
     /* Some file systems accept any mode, and keep none. */
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    bool is_closed = folder >= 0 && fchmod(folder, 0700) == 0 && fstat(folder, &status) == 0 &&
-                     !(status.st_mode & 077);
-    if (folder >= 0)
-        close(folder);
+    int dir = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    bool is_closed =
+        dir >= 0 && fchmod(dir, 0700) == 0 && fstat(dir, &status) == 0 && !(status.st_mode & 077);
+    if (dir >= 0)
+        close(dir);
     return is_closed ? NULL : format("%s is open to other users", path);
 }

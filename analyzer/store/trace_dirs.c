@@ -11,15 +11,16 @@
 
 static bool is_named_as_a_trace(const char *path)
 {
-    const char *suffix = strrchr(path_name(path), '.');
-    return contains(path_name(path), TRACE_SUFFIX) || is_one_of(suffix, ".zip .xz .zst .bz2 .7z");
+    const char *suffix = strrchr(path_basename(path), '.');
+    return contains(path_basename(path), TRACE_SUFFIX) ||
+           is_one_of(suffix, ".zip .xz .zst .bz2 .7z");
 }
 
 /* One that is named as a trace or an archive, or cannot be opened, must not go unmentioned. */
 static bool is_a_trace(const char *path)
 {
     struct stat status;
-    if (*path_name(path) == '.' || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (*path_basename(path) == '.' || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
     FILE *in = is_named_as_a_trace(path) ? NULL : fopen(path, "re");
     bool is_one = !in || trace_is_in(in);
@@ -44,17 +45,17 @@ static int in_natural_order(const void *a, const void *b)
 }
 
 /* Subfolders are as -o DIR/%h/%r leaves them, or a ticket system that keeps one for each. */
-struct list traces_in(const char *folder)
+struct list traces_in(const char *dir)
 {
     struct list traces = {0};
-    if (!is_folder(folder))
+    if (!is_dir(dir))
         return traces;
-    struct list paths = paths_matching(folder, "*");
+    struct list paths = paths_matching(dir, "*");
     EACH (const char, path, paths)
         if (holds_raw_events(path))
             return traces;
-    list_add_all(&paths, paths_matching(folder, "*/*"));
-    list_add_all(&paths, paths_matching(folder, "*/*/*" TRACE_SUFFIX "*"));
+    list_add_all(&paths, paths_matching(dir, "*/*"));
+    list_add_all(&paths, paths_matching(dir, "*/*/*" TRACE_SUFFIX "*"));
     EACH (const char, path, paths)
         list_add(&traces, is_a_trace(path) ? path : NULL);
     list_sort(&traces, in_natural_order);

@@ -1,10 +1,10 @@
-/* Which files in a folder are traces. */
+/* Which files in a directory are traces. */
 #ifndef CUDAWHY_STORE_TRACE_DIRS_H
 #define CUDAWHY_STORE_TRACE_DIRS_H
 
 #include "base/list.h"
 
-/* Empty for a folder of raw events, and for what is no folder. */
-struct list traces_in(const char *folder);
+/* Empty for a directory of raw events, and for what is no directory. */
+struct list traces_in(const char *dir);
 
 #endif

@@ -15,12 +15,12 @@
 #include "os/fs.h"
 #include "store/state.h"
 
-struct trace_text collect_to_memory(struct streams streams, struct occasion occasion)
+struct trace_text collect_to_memory(struct streams streams, struct trace_source source)
 {
     struct trace_text text = {0};
     FILE *out = trace_text_writer(&text);
     if (out) {
-        collect_trace(streams, occasion, out);
+        collect_trace(streams, source, out);
         fclose(out);
     }
     return text;
@@ -53,23 +53,22 @@ const struct model *model_from_memory(struct trace_text text)
     return model;
 }
 
-const char *read_events(const char *folder, struct streams *streams)
+const char *read_events(const char *dir, struct streams *streams)
 {
-    const char *error = streams_read(folder, streams);
+    const char *error = streams_read(dir, streams);
     if (!error && !streams->all.count)
         error = streams->unreadable || streams->not_begun
                     ? "none of its event files is readable and whole"
                     : "it holds no cudawhy traces or events";
-    return error ? format("cannot read %s: %s", folder, error) : NULL;
+    return error ? format("cannot read %s: %s", dir, error) : NULL;
 }
 
 /* Collecting opens the paths that events name, which mean something only where they were made. */
-static const struct model *model_from_folder(const char *folder, bool latest_run_only,
-                                             const char **error)
+static const struct model *model_from_dir(const char *dir, bool latest_run_only, const char **error)
 {
     const void *before_collecting = arena_mark();
     struct streams streams;
-    if ((*error = read_events(folder, &streams)))
+    if ((*error = read_events(dir, &streams)))
         return NULL;
     if (latest_run_only)
         streams = streams_of_latest_tree(streams);
@@ -77,13 +76,13 @@ static const struct model *model_from_folder(const char *folder, bool latest_run
         if (stream->root == stream && !stream_is_from_here(stream)) {
             *error = format("%s holds raw events from another user, boot or container; run "
                             "`cudawhy collect %s -o TRACE` there, and report on that",
-                            folder, shell_word(folder));
+                            dir, shell_word(dir));
             return NULL;
         }
     }
-    struct trace_text text = collect_to_memory(streams, (struct occasion){0});
+    struct trace_text text = collect_to_memory(streams, (struct trace_source){0});
     arena_release(before_collecting);
-    return model_from_file(trace_text_consumer(&text), folder, true, error);
+    return model_from_file(trace_text_consumer(&text), dir, true, error);
 }
 
 struct opened try_trace(const char *path)
@@ -95,8 +94,8 @@ struct opened try_trace(const char *path)
             "nothing has been recorded yet; run `cudawhy COMMAND` first, or name a trace";
     } else if (equal(chosen.path, "-")) {
         opened.model = model_from_file(stdin, "standard input", false, &opened.error);
-    } else if (is_folder(chosen.path)) {
-        opened.model = model_from_folder(chosen.path, chosen.holds_many_runs, &opened.error);
+    } else if (is_dir(chosen.path)) {
+        opened.model = model_from_dir(chosen.path, chosen.holds_many_runs, &opened.error);
     } else {
         opened.model = model_from_file(fopen(chosen.path, "re"), chosen.path, !path, &opened.error);
         opened.trace_path = chosen.path;
@@ -114,7 +113,7 @@ struct opened open_trace(const char *path)
 
 static char *temporary_name(const char *path)
 {
-    return path_join(path_folder(path), ".cudawhy-XXXXXX");
+    return path_join(path_dirname(path), ".cudawhy-XXXXXX");
 }
 
 const char *destination_open(struct destination *destination, const char *path)

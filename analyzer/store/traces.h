@@ -6,12 +6,12 @@
 #include "model/model.h"
 #include "store/trace_text.h"
 
-struct trace_text collect_to_memory(struct streams streams, struct occasion occasion);
+struct trace_text collect_to_memory(struct streams streams, struct trace_source source);
 /* Uses up the text. */
 const struct model *model_from_memory(struct trace_text text);
 
-/* The events of a folder, of which there must be some. Returns NULL, or what is wrong. */
-const char *read_events(const char *folder, struct streams *streams);
+/* The events of a directory, of which there must be some. Returns NULL, or what is wrong. */
+const char *read_events(const char *dir, struct streams *streams);
 
 struct opened {
     const struct model *model;
@@ -19,7 +19,7 @@ struct opened {
     const char *trace_path; /* NULL unless it came from a trace file */
 };
 
-/* `path` is a trace, a folder of raw events, "-" for standard input, or NULL for the latest. */
+/* `path` is a trace, a directory of raw events, "-" for standard input, or NULL for the latest. */
 struct opened try_trace(const char *path);
 /* The same, with a complaint if it fails. */
 struct opened open_trace(const char *path);

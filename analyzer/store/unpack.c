@@ -22,7 +22,7 @@
 
 #define NOEXEC "it is mounted noexec"
 
-struct parcel {
+struct payload {
     const char *name;
     struct bytes content; /* of a link, its target */
     bool is_a_link;
@@ -133,56 +133,57 @@ static const char *place_link(const char *path, const char *target)
     return equal(link_target(path), target) ? NULL : error;
 }
 
-static const char *place_in(const char *state_folder, struct parcel parcel, const char **error)
+static const char *place_in(const char *state_dir, struct payload payload, const char **error)
 {
     struct statvfs volume;
-    if (!parcel.is_a_link && statvfs(state_folder, &volume) == 0 && (volume.f_flag & ST_NOEXEC)) {
+    if (!payload.is_a_link && statvfs(state_dir, &volume) == 0 && (volume.f_flag & ST_NOEXEC)) {
         *error = NOEXEC;
         return NULL;
     }
     /* The sum only keeps versions and CPUs apart. Trust comes from comparing every byte. */
-    uint64_t sum = lzma_crc64((const uint8_t *)parcel.content.start, parcel.content.size, 0);
+    uint64_t sum = lzma_crc64((const uint8_t *)payload.content.start, payload.content.size, 0);
     const char *key = format(CUDAWHY_VERSION "-%016" PRIx64, sum);
-    const char *folder = shelf_folder(state_folder, key, error);
-    if (!folder)
+    const char *dir = unpack_cache_dir(state_dir, key, error);
+    if (!dir)
         return NULL;
-    const char *path = path_join(folder, parcel.name);
-    *error = parcel.is_a_link ? place_link(path, parcel.content.start)
-                              : place_file(path, parcel.content);
+    const char *path = path_join(dir, payload.name);
+    *error = payload.is_a_link ? place_link(path, payload.content.start)
+                               : place_file(path, payload.content);
     return *error ? NULL : path;
 }
 
-static const char *place(struct parcel parcel, const char **error)
+static const char *place(struct payload payload, const char **error)
 {
     struct list reasons = {0};
-    struct list folders = state_folders();
-    size_t first_round = folders.count;
-    for (size_t i = 0; i < folders.count; i++) {
-        const char *folder = folders.items[i];
-        struct way way = {.problem = "LD_PRELOAD cannot hold a space, colon or $"};
-        if (preload_can_hold(folder))
-            way = state_make_folder(folder);
-        /* Such a folder goes to the back. It may be all there is, as with Kubernetes' emptyDir. */
+    struct list dirs = state_dirs();
+    size_t first_round = dirs.count;
+    for (size_t i = 0; i < dirs.count; i++) {
+        const char *dir = dirs.items[i];
+        struct path_trust way = {.problem = "LD_PRELOAD cannot hold a space, colon or $"};
+        if (preload_can_hold(dir))
+            way = state_make_dir(dir);
+        /* Such a directory goes to the back. It may be all there is, as with Kubernetes' emptyDir.
+         */
         if (!way.problem && way.is_exposed && i < first_round) {
-            list_add(&folders, folder);
+            list_add(&dirs, dir);
             continue;
         }
-        const char *path = way.problem ? NULL : place_in(folder, parcel, &way.problem);
+        const char *path = way.problem ? NULL : place_in(dir, payload, &way.problem);
         if (path)
             return path;
-        list_add(&reasons, format("%s: %s", folder, way.problem));
+        list_add(&reasons, format("%s: %s", dir, way.problem));
     }
-    *error = format("no folder can take %s (%s); set XDG_STATE_HOME to one that can", parcel.name,
+    *error = format("no folder can take %s (%s); set XDG_STATE_HOME to one that can", payload.name,
                     join(reasons, "; "));
     return NULL;
 }
 
 const char *unpack_file(const char *name, struct bytes content, const char **error)
 {
-    return place((struct parcel){name, content, false}, error);
+    return place((struct payload){name, content, false}, error);
 }
 
 const char *unpack_link(const char *target, const char **error)
 {
-    return place((struct parcel){path_name(target), {target, strlen(target)}, true}, error);
+    return place((struct payload){path_basename(target), {target, strlen(target)}, true}, error);
 }

@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "trace/trace.h"
 
-enum { LONGEST_PREAMBLE = 1 << 20 };
+enum { PREAMBLE_MAX_LEN = 1 << 20 };
 
 static const char NOT_A_TRACE[] = "it is not a cudawhy trace";
 
@@ -80,7 +80,7 @@ struct header find_header(struct lines *lines)
     const char *other_kind = NULL;
     const char *damage = NULL;
     bool has_text = false;
-    for (struct bytes line; lines->size < LONGEST_PREAMBLE && (line = lines_next(lines)).start;) {
+    for (struct bytes line; lines->size < PREAMBLE_MAX_LEN && (line = lines_next(lines)).start;) {
         struct header header = header_in(line);
         if (header.is_found)
             return header;

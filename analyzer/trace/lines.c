@@ -170,9 +170,9 @@ struct bytes lines_next(struct lines *lines)
     bool has_ended = false;
     if (!decoder)
         return (struct bytes){0};
-    while (!has_ended && length < LONGEST_LINE && (decoder->next < decoder->end || refill(lines))) {
+    while (!has_ended && length < LINE_MAX_LEN && (decoder->next < decoder->end || refill(lines))) {
         decoder->next += decoder->follows_return && *decoder->next == '\n';
-        size_t room = LONGEST_LINE - length;
+        size_t room = LINE_MAX_LEN - length;
         const unsigned char *byte = decoder->next;
         const unsigned char *end =
             (size_t)(decoder->end - byte) > room ? byte + room : decoder->end;
@@ -191,6 +191,6 @@ struct bytes lines_next(struct lines *lines)
     decoder->line[length] = '\0';
     lines->number++;
     lines->size += length + 1;
-    lines->is_too_long = length == LONGEST_LINE;
+    lines->is_too_long = length == LINE_MAX_LEN;
     return (struct bytes){decoder->line, length};
 }

@@ -6,12 +6,12 @@
 
 #include "base/text.h"
 
-enum { LONGEST_LINE = 16 << 20 };
+enum { LINE_MAX_LEN = 16 << 20 };
 
 struct lines {
     size_t number;     /* of the line given last */
     size_t size;       /* of all the text so far */
-    bool is_too_long;  /* that line reached LONGEST_LINE, and is only its start */
+    bool is_too_long;  /* that line reached LINE_MAX_LEN, and is only its start */
     bool is_gzipped;   /* known from the first line on */
     const char *error; /* a compressed file that merely ends early has none */
     struct decoder *decoder;

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "trace/header.h"
 
-enum { LARGEST_TRACE = 1 << 30, MOST_LINES = 10 * 1000 * 1000, DEEPEST_NESTING = 2048 };
+enum { LARGEST_TRACE = 1 << 30, MAX_LINES = 10 * 1000 * 1000, DEEPEST_NESTING = 2048 };
 
 #define LIFT_THE_LIMIT "; if that is right, set " NO_LIMIT_VARIABLE "=1"
 
@@ -84,7 +84,7 @@ static const char *take_line(struct reader *reader, struct bytes line)
     const char *end = line.start + line.size;
     const char *error = NULL;
     if (reader->lines.is_too_long)
-        return at_this_line(reader, format("it is longer than %d MB", LONGEST_LINE >> 20));
+        return at_this_line(reader, format("it is longer than %d MB", LINE_MAX_LEN >> 20));
     const char *next = line.start;
     while (!error && !reader->has_ended && next < end) {
         const char *brace = reader->has_prefix ? strstr(next, "{\"") : NULL;
@@ -112,8 +112,8 @@ static const char *excess(size_t size, size_t lines)
 {
     if (size > LARGEST_TRACE)
         return format("it holds more than %d GB" LIFT_THE_LIMIT, LARGEST_TRACE >> 30);
-    if (lines > MOST_LINES)
-        return format("it has more than %d million lines" LIFT_THE_LIMIT, MOST_LINES / 1000000);
+    if (lines > MAX_LINES)
+        return format("it has more than %d million lines" LIFT_THE_LIMIT, MAX_LINES / 1000000);
     return NULL;
 }
 
@@ -128,7 +128,7 @@ static const char *measure(FILE *in)
     struct lines lines = lines_open(in);
     bool is_a_trace = !find_header(&lines).error;
     const char *error = is_a_trace ? excess((size_t)status.st_size, 0) : NULL;
-    bool may_exceed = is_a_trace && (lines.is_gzipped || status.st_size > MOST_LINES);
+    bool may_exceed = is_a_trace && (lines.is_gzipped || status.st_size > MAX_LINES);
     while (may_exceed && !error && lines_next(&lines).start && !lines.is_too_long)
         error = excess(lines.size, lines.number);
     lines_close(&lines);

@@ -23,7 +23,8 @@ struct record_type {
 };
 
 // clang-format off
-#define F(kind, member) {#member, kind, offsetof(struct OWNER, member)}
+#define KEY(key, kind, member) {key, kind, offsetof(struct OWNER, member)}
+#define F(kind, member) KEY(#member, kind, member)
 #define RECORD_TYPE(name, ...) \
     {name, sizeof(struct OWNER), (const struct field[]){__VA_ARGS__, {0}}}
 
@@ -63,8 +64,8 @@ const struct record_type PYTHON_RECORD = RECORD_TYPE("python",
     F(REQUIRED_TEXT, prefix), F(REQUIRED_TEXT, installer), F(TEXT, tool));
 #undef OWNER
 
-#define OWNER folder
-const struct record_type FOLDER_RECORD = RECORD_TYPE("folder",
+#define OWNER directory
+const struct record_type DIRECTORY_RECORD = RECORD_TYPE("folder",
     F(REQUIRED_TEXT, path), F(TEXT, real));
 #undef OWNER
 
@@ -72,9 +73,9 @@ const struct record_type FOLDER_RECORD = RECORD_TYPE("folder",
 const struct record_type FILE_RECORD = RECORD_TYPE("file",
     F(REQUIRED_TEXT, path), F(TEXT, real), F(NUMBER, size), F(NUMBER, modified), F(TEXT, problem),
     F(FLAG, passed_over), F(TEXT, soname), F(TEXT, rpath), F(TEXT, runpath), F(TEXTS, needed),
-    F(FLAG, no_default_folders), F(TEXT, version), F(NUMBER, cuda_major), F(NUMBER, driver_cuda),
+    KEY("no_default_folders", FLAG, no_default_dirs), F(TEXT, version), F(NUMBER, cuda_major), F(NUMBER, driver_cuda),
     F(FLAG, imports_nothing), F(TEXT, package), F(TEXT, package_version), F(TEXT, installer),
-    F(TEXT, package_root), F(FLAG, differs_from_package), F(TEXTS, rivals), F(FLAG, wraps_dlopen),
+    F(TEXT, package_root), F(FLAG, differs_from_package), KEY("rivals", TEXTS, other_owners), F(FLAG, wraps_dlopen),
     F(TEXT, same_as), F(FLAG, is_link_loop), F(FLAG, changed_since_boot), F(TEXTS, gpu_code),
     F(NUMBER, ptx_version), F(TEXT, cpu_build));
 #undef OWNER
@@ -86,14 +87,14 @@ const struct record_type PACKAGE_RECORD = RECORD_TYPE("package",
     F(TEXTS, lost_files));
 #undef OWNER
 
-#define OWNER gap
-const struct record_type GAP_RECORD = RECORD_TYPE("gap",
-    F(REQUIRED_TEXT, needer), F(REQUIRED_TEXT, library), F(TEXT, symbol), F(TEXT, version));
+#define OWNER missing_symbol
+const struct record_type MISSING_SYMBOL_RECORD = RECORD_TYPE("gap",
+    KEY("needer", REQUIRED_TEXT, dependent), F(REQUIRED_TEXT, library), F(TEXT, symbol), F(TEXT, version));
 #undef OWNER
 
 #define OWNER symbol
 const struct record_type SYMBOL_RECORD = RECORD_TYPE("symbol",
-    F(REQUIRED_TEXT, name), F(TEXT, version), F(REQUIRED_TEXT, needer), F(TEXTS, defined_in),
+    F(REQUIRED_TEXT, name), F(TEXT, version), KEY("needer", REQUIRED_TEXT, dependent), F(TEXTS, defined_in),
     F(TEXT, expected_in), F(TEXT, similar));
 #undef OWNER
 
@@ -104,10 +105,10 @@ const struct record_type CACHE_RECORD = RECORD_TYPE("cache",
 
 #define OWNER host
 const struct record_type HOST_RECORD = RECORD_TYPE("host",
-    F(TEXTS, system_folders), F(NUMBER, folders_searched), F(TEXT, distribution),
+    KEY("system_folders", TEXTS, system_dirs), KEY("folders_searched", NUMBER, dirs_searched), F(TEXT, distribution),
     F(TEXT, container), F(TEXT, kernel_module), F(OPTIONAL, pci_gpus), F(NUMBER, gpu_nodes),
     F(FLAG, wsl), F(FLAG, jetson), F(TEXT, lib_token), F(TEXT, platform_token), F(TEXTS, hwcaps),
-    F(TEXTS, configured_folders), F(TEXTS, search_shortfalls), F(FLAG, symbols_compared),
+    KEY("configured_folders", TEXTS, configured_dirs), KEY("search_shortfalls", TEXTS, search_limits_hit), F(FLAG, symbols_compared),
     F(FLAG, is_root), F(TEXTS, pci_drivers), F(NUMBER, other_displays), F(NUMBER, nvswitches),
     F(TEXTS, denied_nodes), F(TEXTS, withheld_nodes), F(TEXT, node_group), F(OPTIONAL, uvm_module),
     F(OPTIONAL, uvm_node), F(TEXT, kernel_without_module), F(FLAG, secure_boot),

@@ -63,13 +63,13 @@ struct python {
     const char *tool; /* as in a package */
 };
 
-struct folder {
+struct directory {
     const char *path; /* as a search path or a library's name spells it */
     const char *real; /* NULL if it does not exist */
 };
 
 struct file {
-    const char *path; /* in its real folder, though the name itself may be a link */
+    const char *path; /* in its real directory, though the name itself may be a link */
     const char *real;
     const char *same_as; /* the real path of an earlier record, if this is a hard link to it */
     int64_t size, modified;
@@ -78,7 +78,7 @@ struct file {
     bool is_link_loop;
     const char *soname, *rpath, *runpath;
     struct list needed;
-    bool no_default_folders;
+    bool no_default_dirs;
     bool wraps_dlopen;
     const char *version;
     int64_t cuda_major;  /* that it was built for */
@@ -89,10 +89,10 @@ struct file {
     int64_t ptx_version;     /* the newest in it, as 88 for 8.8 */
     const char *cpu_build;   /* the framework that this is the core of, if built without CUDA */
     const char *package, *package_version, *installer;
-    const char *package_root; /* a site-packages folder or a conda prefix; "/" for the system */
+    const char *package_root; /* a site-packages directory or a conda prefix; "/" for the system */
     bool differs_from_package;
-    struct list
-        rivals; /* "NAME==VERSION" of other packages that list this path but did not write it */
+    struct list other_owners; /* "NAME==VERSION" of other packages that list this path but did not
+                                 write it */
 };
 
 struct package {
@@ -104,16 +104,16 @@ struct package {
 };
 
 /* Something that one file imports from a library, and that one copy of that library lacks. */
-struct gap {
-    const char *needer, *library; /* real paths */
-    const char *symbol;           /* NULL if the whole version is lacking */
+struct missing_symbol {
+    const char *dependent, *library; /* real paths */
+    const char *symbol;              /* NULL if the whole version is lacking */
     const char *version;
 };
 
 /* A symbol that the loader or dlsym did not find. */
 struct symbol {
     const char *name, *version;
-    const char *needer;      /* a real path: the importer, or the library that dlsym looked in */
+    const char *dependent;   /* a real path: the importer, or the library that dlsym looked in */
     struct list defined_in;  /* real paths */
     const char *expected_in; /* the soname of the library that should have had it */
     const char *similar;     /* a name there that differs only in its parameters */
@@ -124,12 +124,12 @@ struct cache_entry {
 };
 
 struct host {
-    struct list system_folders;
+    struct list system_dirs;
     const char *lib_token, *platform_token; /* what the loader puts for $LIB and $PLATFORM */
-    struct list hwcaps;                     /* the subfolders that it tries first, in order */
-    struct list configured_folders;         /* in ld.so.conf */
-    int64_t folders_searched;
-    struct list search_shortfalls; /* sentences on where the search was cut short */
+    struct list hwcaps;                     /* the subdirectories that it tries first, in order */
+    struct list configured_dirs;            /* in ld.so.conf */
+    int64_t dirs_searched;
+    struct list search_limits_hit; /* sentences on where the search was cut short */
     bool symbols_compared;         /* so that the lack of a gap means something */
     const char *distribution;      /* ID and ID_LIKE of os-release */
     const char *cpu;
@@ -212,7 +212,7 @@ struct thread {
 
 struct record_type;
 extern const struct record_type EVENT_RECORD, RUN_RECORD, PROCESS_RECORD, PYTHON_RECORD,
-    FOLDER_RECORD, FILE_RECORD, CACHE_RECORD, HOST_RECORD, PACKAGE_RECORD, GAP_RECORD,
+    DIRECTORY_RECORD, FILE_RECORD, CACHE_RECORD, HOST_RECORD, PACKAGE_RECORD, MISSING_SYMBOL_RECORD,
     SYMBOL_RECORD, GPU_RECORD, CHECK_RECORD, TRIAL_RECORD, SNAPSHOT_RECORD, LIVE_RECORD,
     THREAD_RECORD;
 

@@ -25,7 +25,7 @@ struct trace {
     struct snapshot *snapshot; /* NULL unless it is of an attach */
     struct list lives, threads;
     struct host host;
-    struct list events, process_states, pythons, folders, files, cache_entries;
+    struct list events, process_states, pythons, dirs, files, cache_entries;
     struct list packages, gaps, symbols;
     bool cut_short;          /* or records are missing from it */
     int64_t missing_records; /* of those that its last line counts */

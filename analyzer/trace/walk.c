@@ -18,11 +18,11 @@ void trace_each_part(struct trace *trace, void (*visit)(struct trace_part, void 
         {&LIVE_RECORD, .records = &trace->lives},
         {&PYTHON_RECORD, .records = &trace->pythons},
         {&HOST_RECORD, .only = &host},
-        {&FOLDER_RECORD, .records = &trace->folders},
+        {&DIRECTORY_RECORD, .records = &trace->dirs},
         {&CACHE_RECORD, .records = &trace->cache_entries},
         {&FILE_RECORD, .records = &trace->files},
         {&PACKAGE_RECORD, .records = &trace->packages},
-        {&GAP_RECORD, .records = &trace->gaps},
+        {&MISSING_SYMBOL_RECORD, .records = &trace->gaps},
         {&SYMBOL_RECORD, .records = &trace->symbols},
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++)

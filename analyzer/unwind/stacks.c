@@ -14,7 +14,7 @@
 #define FRAMES_SUFFIX ".frames"
 
 /* So that a thousand workers that fail alike do not cost a thousand stacks. */
-enum { MOST_OF_A_KIND = 16, MOST_ABORTS = 256 }; /* aborts look alike until they are unwound */
+enum { MAX_OF_A_KIND = 16, MAX_ABORTS = 256 }; /* aborts look alike until they are unwound */
 
 struct map {
     const char *path;
@@ -93,14 +93,14 @@ static bool has_enough_like(struct stacks *stacks, const struct event *event)
     int *count = table_get(&stacks->counts_by_kind, kind);
     if (!count)
         table_set(&stacks->counts_by_kind, kind, count = NEW(int, 0));
-    return ++*count > (equal(event->type, "abort") ? MOST_ABORTS : MOST_OF_A_KIND);
+    return ++*count > (equal(event->type, "abort") ? MAX_ABORTS : MAX_OF_A_KIND);
 }
 
 struct bytes stacks_take(struct stacks *stacks, const struct stream *stream,
                          const struct event *event)
 {
-    const char *stem = format("%s/" STACKS_FOLDER "/%s.%ld", path_folder(stream->path),
-                              path_name(stream->path), event->stack);
+    const char *stem = format("%s/" STACKS_FOLDER "/%s.%ld", path_dirname(stream->path),
+                              path_basename(stream->path), event->stack);
     const char *raw_path = format("%s" RAW_STACK_SUFFIX, stem);
     const char *frames_path = format("%s" FRAMES_SUFFIX, stem);
     struct bytes raw = {0};

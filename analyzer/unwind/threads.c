@@ -25,7 +25,7 @@
 #include "this_cpu.h"
 #include "unwind/frame_index.h"
 
-enum { MOST_FRAMES = 64, MOST_SEGMENTS = 64, PATIENCE_MICROSECONDS = 500 * 1000 };
+enum { MAX_FRAMES = 64, MAX_SEGMENTS = 64, TIMEOUT_MICROSECONDS = 500 * 1000 };
 
 struct place_in_file {
     const struct mapping *mapping; /* NULL for an address in none */
@@ -37,7 +37,7 @@ struct walk {
     int error;
     bool has_stopped;
     size_t count;
-    struct place_in_file places[MOST_FRAMES];
+    struct place_in_file places[MAX_FRAMES];
 };
 
 /* libunwind-ptrace has the accessors' one argument for itself. */
@@ -72,9 +72,9 @@ static int read_waiting_register(unw_addr_space_t space, unw_regnum_t number, un
     return 0;
 }
 
-static struct waiting waiting_of(const char *folder)
+static struct waiting waiting_of(const char *dir)
 {
-    struct list words = split(first_line_of(path_join(folder, "syscall")), " ");
+    struct list words = split(first_line_of(path_join(dir, "syscall")), " ");
     if (words.count < 3)
         return (struct waiting){.call = -1};
     return (struct waiting){leading_number(words.items[0]),
@@ -119,7 +119,7 @@ static struct image image_at(uint64_t address)
         !read_remote(first->start, &header, sizeof header) ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return (struct image){0};
-    for (size_t i = 0; i < header.e_phnum && i < MOST_SEGMENTS; i++) {
+    for (size_t i = 0; i < header.e_phnum && i < MAX_SEGMENTS; i++) {
         if (!read_remote(first->start + header.e_phoff + i * sizeof segment, &segment,
                          sizeof segment))
             break;
@@ -153,8 +153,7 @@ static void unwind(pid_t thread, struct walk *walk)
     unw_word_t address = 0;
     if (!space || !context || unw_init_remote(&cursor, space, context) != 0)
         return;
-    while (walk->count < MOST_FRAMES && unw_get_reg(&cursor, UNW_REG_IP, &address) == 0 &&
-           address) {
+    while (walk->count < MAX_FRAMES && unw_get_reg(&cursor, UNW_REG_IP, &address) == 0 && address) {
         /* A return address may be just past its function; the first address is not one. */
         uint64_t inside = address - (walk->count > 0);
         struct image image = image_at(inside);
@@ -176,7 +175,7 @@ static _Noreturn void be_the_walker(pid_t thread, struct walk *walk)
     sigprocmask(SIG_SETMASK, &all_but_the_alarm, NULL);
     signal(SIGALRM, SIG_DFL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = PATIENCE_MICROSECONDS}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = TIMEOUT_MICROSECONDS}, NULL);
     walked_memory = open(format("/proc/%d/mem", thread), O_RDONLY | O_CLOEXEC);
     if (walked_memory < 0) {
         walk->error = errno == EACCES ? EPERM : errno == ENOENT ? ESRCH : errno;
@@ -235,13 +234,13 @@ static const char *describe_state(char state)
 static struct stopped_thread *walk_thread(const struct running *process, pid_t id,
                                           struct walk *walk)
 {
-    const char *folder = format("/proc/%ld/task/%d", process->pid, id);
-    const char *wait_channel = first_line_of(path_join(folder, "wchan"));
+    const char *dir = format("/proc/%ld/task/%d", process->pid, id);
+    const char *wait_channel = first_line_of(path_join(dir, "wchan"));
     char state = read_process_status(id).state;
     struct stopped_thread *thread =
         NEW(struct stopped_thread, .record = {.pid = process->pid,
                                               .thread = id,
-                                              .name = first_line_of(path_join(folder, "comm")),
+                                              .name = first_line_of(path_join(dir, "comm")),
                                               .state = describe_state(state)});
     *walk = (struct walk){0};
     walked = process;
@@ -306,7 +305,7 @@ static const char *describe_place_in_file(struct table *known, struct list *open
         elf && !mapping->is_deleted ? elf_file_function_at(elf, place->offset - 1) : NULL;
     table_set(known, key,
               format("%s%s+0x%lx", function ? format("%s  ", demangled(function)) : "",
-                     path_name(mapping->path), place->offset));
+                     path_basename(mapping->path), place->offset));
     return table_get(known, key);
 }
 

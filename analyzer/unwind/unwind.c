@@ -9,7 +9,7 @@
 #include "stack_copy.h"
 #include "unwind/frame_index.h"
 
-enum { MOST_STEPS = 64 };
+enum { MAX_STEPS = 64 };
 
 struct binary {
     struct elf_file elf;
@@ -128,7 +128,7 @@ static struct list walk(unw_cursor_t *cursor, const struct stack_view *view)
 {
     struct list frames = {0};
     int64_t shim = locate(view, view->header.registers[DWARF_PROGRAM_COUNTER]).object;
-    for (int steps = 0; steps < MOST_STEPS; steps++) {
+    for (int steps = 0; steps < MAX_STEPS; steps++) {
         unw_word_t address = 0;
         unw_proc_info_t procedure;
         if (unw_get_reg(cursor, UNW_REG_IP, &address) < 0 || !address)

@@ -1,4 +1,4 @@
-/* The input is a staged machine whose folder /events holds what the shim wrote. */
+/* The input is a staged machine whose directory /events holds what the shim wrote. */
 #include "fuzz.h"
 
 #include <string.h>
@@ -27,6 +27,6 @@ void fuzz(struct bytes input)
     REQUIRE(streams_lack_a_child(streams) || !streams.unreadable);
 
     struct raw_buffer buffer;
-    collect_trace(streams, (struct occasion){0}, raw_buffer_open(&buffer));
+    collect_trace(streams, (struct trace_source){0}, raw_buffer_open(&buffer));
     require_json_lines(raw_buffer_close(&buffer));
 }

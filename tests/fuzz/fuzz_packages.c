@@ -39,7 +39,7 @@ static void check_requirements(struct list requirements)
 {
     EACH (const char, requirement, requirements) {
         REQUIRE(*requirement_name(requirement) && !strpbrk(requirement, " \t\n\"'[]();|@/"));
-        touch(requirement_floor(requirement));
+        touch(requirement_min_version(requirement));
         requirement_allows(requirement, "9.10.2");
     }
 }
@@ -59,7 +59,7 @@ static void check_records(struct list records, struct list files)
             has_record |= equal(package->name, file->package) &&
                           equal(package->version, file->package_version);
         REQUIRE(has_record == (file->package != NULL));
-        touch_all(file->rivals);
+        touch_all(file->other_owners);
     }
 }
 

@@ -50,12 +50,12 @@ static void read_machine(void)
     was_changed_since_boot("/proc");
 
     parse_loader_debug(or_else(read_file("/loader", NULL), ""), &host);
-    REQUIRE(host.system_folders.count && !host.lib_token == !host.platform_token);
+    REQUIRE(host.system_dirs.count && !host.lib_token == !host.platform_token);
     touch(host.lib_token), touch(host.platform_token), touch_all(host.hwcaps);
 
-    struct list folders = read_configured_folders();
-    EACH (const char, folder, folders)
-        REQUIRE(exists(folder));
+    struct list dirs = read_configured_dirs();
+    EACH (const char, dir, dirs)
+        REQUIRE(exists(dir));
 }
 
 void fuzz(struct bytes input)

@@ -88,7 +88,7 @@ static void compare(const struct report *good, const struct report *bad)
     require_json();
 }
 
-/* As if the two traces lay in one folder. */
+/* As if the two traces lay in one directory. */
 static void fold(const struct report *first, const struct report *second)
 {
     struct list members = members_of(first);
@@ -97,11 +97,11 @@ static void fold(const struct report *first, const struct report *second)
         member->trace = "a.jsonl";
     if (!members.count)
         return;
-    struct fleet fleet = fold_ranks(members);
+    struct ranks fleet = fold_ranks(members);
     struct list tickets = {0};
-    list_add(&tickets, NEW(struct ticket, "a.jsonl", .text = ticket_of(first)));
-    list_add(&tickets, NEW(struct ticket, "b.jsonl", .text = ticket_of(second)));
-    struct queue queue = sort_tickets(tickets);
+    list_add(&tickets, NEW(struct trace_summary, "a.jsonl", .text = grouping_key_of(first)));
+    list_add(&tickets, NEW(struct trace_summary, "b.jsonl", .text = grouping_key_of(second)));
+    struct queue queue = triage_summaries(tickets);
     struct report report = {.model = first->model, .verdict = fleet.verdict, .queue = &queue};
     render(&report);
     report.fleet = &fleet;
@@ -122,7 +122,7 @@ static struct bytes variant_of(struct bytes trace)
 
 void fuzz(struct bytes input)
 {
-    touch(likeness_of(input));
+    touch(trace_fingerprint(input));
     struct list starts = starts_in(input);
     EACH (const struct event, start, starts)
         touch(start->host);

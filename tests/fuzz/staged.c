@@ -13,7 +13,7 @@
 #include "fuzz.h"
 
 /* Few and shallow, so that a slow input is the fault of a parser and not of a wide search. */
-enum { MOST_NODES = 200, LONGEST_PATH = 200, MOST_LINKS = 8 };
+enum { MAX_NODES = 200, PATH_MAX_LEN = 200, MAX_LINKS = 8 };
 /* Only this group may write, and we are not in it. */
 enum { GROUP = 44 };
 
@@ -43,14 +43,15 @@ static const char *normal(const char *path)
     return path_join("/", path_without_dots(path_join("/", path)));
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by LONGEST_PATH.
+// NOLINTNEXTLINE(misc-no-recursion): bounded by PATH_MAX_LEN.
 static struct node *add_node(const char *path, mode_t type, struct bytes content)
 {
     struct node *node = table_get(&nodes, path);
     if (node)
         return node;
     if (path[1])
-        list_add(&add_node(path_folder(path), S_IFDIR, (struct bytes){0})->names, path_name(path));
+        list_add(&add_node(path_dirname(path), S_IFDIR, (struct bytes){0})->names,
+                 path_basename(path));
     table_set(&nodes, path, node = NEW(struct node, path, type, content, {0}));
     return node;
 }
@@ -58,7 +59,7 @@ static struct node *add_node(const char *path, mode_t type, struct bytes content
 void stage_file(const char *path, struct bytes content)
 {
     const char *arrow = strstr(path, " -> ");
-    if (nodes.count >= MOST_NODES || strlen(path) > LONGEST_PATH)
+    if (nodes.count >= MAX_NODES || strlen(path) > PATH_MAX_LEN)
         return;
     if (arrow)
         add_node(normal(text_slice(path, (size_t)(arrow - path))), S_IFLNK,
@@ -90,7 +91,7 @@ static const struct node *node_at(const char *path, int links)
     questions++;
     const struct node *node = *path ? table_get(&nodes, normal(path)) : NULL;
     for (int left = links; node && node->type == S_IFLNK && left; left--)
-        node = table_get(&nodes, normal(path_join(path_folder(node->path), node->content.start)));
+        node = table_get(&nodes, normal(path_join(path_dirname(node->path), node->content.start)));
     errno = node ? ELOOP : ENOENT;
     return node && (node->type != S_IFLNK || !links) ? node : NULL;
 }
@@ -105,7 +106,7 @@ static int describe(const struct node *node, struct stat *status)
 
 int staged_stat(const char *path, struct stat *status)
 {
-    return describe(node_at(path, MOST_LINKS), status);
+    return describe(node_at(path, MAX_LINKS), status);
 }
 
 int staged_lstat(const char *path, struct stat *status)
@@ -115,7 +116,7 @@ int staged_lstat(const char *path, struct stat *status)
 
 int staged_access(const char *path, int mode)
 {
-    if (!node_at(path, MOST_LINKS))
+    if (!node_at(path, MAX_LINKS))
         return -1;
     errno = EACCES;
     return mode & W_OK ? -1 : 0;
@@ -123,7 +124,7 @@ int staged_access(const char *path, int mode)
 
 char *staged_realpath(const char *path, char *real)
 {
-    const struct node *node = node_at(path, MOST_LINKS);
+    const struct node *node = node_at(path, MAX_LINKS);
     return node ? memcpy(real, node->path, strlen(node->path) + 1) : NULL;
 }
 
@@ -138,7 +139,7 @@ ssize_t staged_readlink(const char *path, char *target, size_t capacity)
 
 int staged_open(const char *path, int flags, ...)
 {
-    const struct node *node = node_at(path, MOST_LINKS);
+    const struct node *node = node_at(path, MAX_LINKS);
     if (!node || node->type != S_IFREG || (flags & O_ACCMODE) != O_RDONLY)
         return -1;
     int copy = memfd_create("staged", 0);
@@ -148,20 +149,20 @@ int staged_open(const char *path, int flags, ...)
 }
 
 struct listing {
-    const struct node *folder;
+    const struct node *dir;
     size_t next;
     struct dirent entry;
 };
 
 struct listing *staged_opendir(const char *path)
 {
-    const struct node *node = node_at(path, MOST_LINKS);
-    return node && node->type == S_IFDIR ? NEW(struct listing, .folder = node) : NULL;
+    const struct node *node = node_at(path, MAX_LINKS);
+    return node && node->type == S_IFDIR ? NEW(struct listing, .dir = node) : NULL;
 }
 
 struct dirent *staged_readdir(struct listing *listing)
 {
-    const char *name = list_at(&listing->folder->names, listing->next++);
+    const char *name = list_at(&listing->dir->names, listing->next++);
     if (name)
         snprintf(listing->entry.d_name, sizeof listing->entry.d_name, "%s", name);
     return name ? &listing->entry : NULL;

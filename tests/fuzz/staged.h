@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-/* A line "==> PATH" starts a file, and "==> PATH -> TARGET" is a link. Folders are implied. */
+/* A line "==> PATH" starts a file, and "==> PATH -> TARGET" is a link. Directories are implied. */
 void stage_files(struct bytes archive);
 void stage_file(const char *path, struct bytes content);
 /* Before the arena is released. */

@@ -8,7 +8,7 @@
 
 size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t capacity);
 
-enum { LONGEST_TEXT = 512, MOST_COPIES = 40 };
+enum { TEXT_MAX_LEN = 512, MAX_COPIES = 40 };
 
 static unsigned seed;
 
@@ -36,7 +36,7 @@ static json_t *vocabulary(const char *part)
     static json_t *all;
     char program[4096] = "";
     if (!all && readlink("/proc/self/exe", program, sizeof program - 1) > 0)
-        all = json_load_file(path_join(path_folder(program), "seeds/trace.json"), 0, NULL);
+        all = json_load_file(path_join(path_dirname(program), "seeds/trace.json"), 0, NULL);
     REQUIRE(json_array_size(json_object_get(all, part)));
     return json_object_get(all, part);
 }
@@ -88,14 +88,14 @@ static json_t *new_text(const char *old)
                                           "\uf79b", "%n",      "/"};
     const char *word = below(3) ? json_string_value(any_item(vocabulary("texts")))
                                 : awkward[below(COUNT_OF(awkward))];
-    char text[LONGEST_TEXT] = "";
+    char text[TEXT_MAX_LEN] = "";
     switch (below(5)) {
     case 0:
         return json_string(word);
     case 1:
         return json_string(format("%s%s", old, word));
     case 2:
-        return json_string(format("%s/%s", path_folder(old), word));
+        return json_string(format("%s/%s", path_dirname(old), word));
     default:
         memcpy(text, old, strnlen(old, sizeof text - 1));
         text[LLVMFuzzerMutate((uint8_t *)text, strlen(text), sizeof text - 1)] = '\0';
@@ -176,7 +176,7 @@ static struct list replacement(struct list lines, const char *line)
         list_add(&result, lines.items[below(lines.count)]);
     if (choice == 12 || choice == 13)
         list_add(&result, line_of(new_record(lines)));
-    for (size_t copies = choice == 15 ? below(MOST_COPIES) : choice == 14; copies; copies--)
+    for (size_t copies = choice == 15 ? below(MAX_COPIES) : choice == 14; copies; copies--)
         list_add(&result, changed(lines, line));
     return result;
 }

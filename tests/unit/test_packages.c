@@ -21,8 +21,8 @@ static const char *scratch;
 static int make_scratch(void **state)
 {
     (void)state;
-    char *folder = mkdtemp(format("%s/cudawhy-XXXXXX", or_else(getenv("TMPDIR"), "/tmp")));
-    scratch = folder ? real_path(folder) : NULL;
+    char *dir = mkdtemp(format("%s/cudawhy-XXXXXX", or_else(getenv("TMPDIR"), "/tmp")));
+    scratch = dir ? real_path(dir) : NULL;
     return !scratch;
 }
 
@@ -41,7 +41,7 @@ static int remove_scratch(void **state)
 static const char *put(const char *name, const char *text)
 {
     const char *path = path_join(scratch, name);
-    mkdir(path_folder(path), 0700);
+    mkdir(path_dirname(path), 0700);
     FILE *file = fopen(path, "w");
     assert_non_null(file);
     fputs(text, file);
@@ -202,7 +202,7 @@ TEST(damaged_records_give_only_well_formed_facts)
         list_add(&files, &file);
         find_package(&packages, &file);
         assert_true(!file.package || is_one_of(file.package, "a b"));
-        rivalries += file.rivals.count;
+        rivalries += file.other_owners.count;
         struct list records = describe_packages(&packages, files, split(scratch, ""), true);
         EACH (const struct package, package, records) {
             assert_well_formed(package->requires);

@@ -31,15 +31,15 @@ TEST(requirements_allow_what_pip_would)
         assert_true(requirement_allows(cases[i].requirement, cases[i].allowed));
         assert_false(requirement_allows(cases[i].requirement, cases[i].refused));
     }
-    assert_string_equal(requirement_floor("cudnn<10,>=9.8"), "9.8");
-    assert_null(requirement_floor("cudnn<10"));
+    assert_string_equal(requirement_min_version("cudnn<10,>=9.8"), "9.8");
+    assert_null(requirement_min_version("cudnn<10"));
     assert_string_equal(requirement_name("libstdc++6>=12"), "libstdc++6");
 }
 
 TEST(each_of_glibcs_link_errors_is_read)
 {
     struct link_error error = parse_link_error("/a.so: undefined symbol: f, version V_1");
-    assert_true(equal(error.needer, "/a.so") && equal(error.symbol, "f") &&
+    assert_true(equal(error.dependent, "/a.so") && equal(error.symbol, "f") &&
                 equal(error.version, "V_1"));
     error = parse_link_error(
         "/a.so: symbol f, version V not defined in file b.so with link time reference");
@@ -48,10 +48,10 @@ TEST(each_of_glibcs_link_errors_is_read)
         "/a.so: symbol f version V not defined in file b.so with link time reference");
     assert_true(equal(error.symbol, "f") && equal(error.version, "V"));
     error = parse_link_error("/b.so: version `V' not found (required by /x (1)/a.so)");
-    assert_true(equal(error.needer, "/x (1)/a.so") && equal(error.library, "/b.so") &&
+    assert_true(equal(error.dependent, "/x (1)/a.so") && equal(error.library, "/b.so") &&
                 !error.symbol);
-    assert_null(parse_link_error("b.so: cannot open shared object file").needer);
-    assert_null(parse_link_error(NULL).needer);
+    assert_null(parse_link_error("b.so: cannot open shared object file").dependent);
+    assert_null(parse_link_error(NULL).dependent);
 }
 
 TEST(another_build_keeps_the_other_major)

@@ -6,7 +6,7 @@ static struct disk disk;
 
 static struct file *add_file(const char *path)
 {
-    struct file *file = NEW(struct file, .path = path, .real = path, .soname = path_name(path));
+    struct file *file = NEW(struct file, .path = path, .real = path, .soname = path_basename(path));
     table_set(&disk.files, path, file);
     return file;
 }
@@ -14,45 +14,45 @@ static struct file *add_file(const char *path)
 static int stage_disk(void **state)
 {
     (void)state;
-    disk = (struct disk){.host = NEW(struct host, .system_folders = split("/system", ":"))};
-    struct list folders = split("/rpath /variable /runpath /cached /system /cwd", " ");
-    EACH (const char, folder, folders)
-        add_file(path_join(folder, "libx.so"));
+    disk = (struct disk){.host = NEW(struct host, .system_dirs = split("/system", ":"))};
+    struct list dirs = split("/rpath /variable /runpath /cached /system /cwd", " ");
+    EACH (const char, dir, dirs)
+        add_file(path_join(dir, "libx.so"));
     table_set(&disk.cache, "libx.so", "/cached/libx.so");
     return 0;
 }
 
-static const char *winner(const char *library_path, const struct asker *asker)
+static const char *winner(const char *library_path, const struct requester *requester)
 {
     struct search search = {.disk = &disk, .library_path = library_path, .cwd = "/cwd"};
-    const struct file *file = search_find(&search, asker, "libx.so").file;
-    return file ? path_folder(file->path) : "nothing";
+    const struct file *file = search_find(&search, requester, "libx.so").file;
+    return file ? path_dirname(file->path) : "nothing";
 }
 
-#define ASKER(...)                                                                                 \
-    NEW(struct asker, NEW(struct file, .path = "/lib/libasker.so", __VA_ARGS__), NULL)
+#define REQUESTER(...)                                                                             \
+    NEW(struct requester, NEW(struct file, .path = "/lib/libasker.so", __VA_ARGS__), NULL)
 
 TEST(rpath_beats_the_variable_which_beats_runpath)
 {
-    assert_string_equal(winner("/variable", ASKER(.rpath = "/rpath")), "/rpath");
-    assert_string_equal(winner("/variable", ASKER(.runpath = "/runpath")), "/variable");
-    assert_string_equal(winner(NULL, ASKER(.runpath = "/runpath")), "/runpath");
-    assert_string_equal(winner(NULL, ASKER(.rpath = "/rpath", .runpath = "/other")), "/cached");
+    assert_string_equal(winner("/variable", REQUESTER(.rpath = "/rpath")), "/rpath");
+    assert_string_equal(winner("/variable", REQUESTER(.runpath = "/runpath")), "/variable");
+    assert_string_equal(winner(NULL, REQUESTER(.runpath = "/runpath")), "/runpath");
+    assert_string_equal(winner(NULL, REQUESTER(.rpath = "/rpath", .runpath = "/other")), "/cached");
 }
 
 TEST(only_rpath_is_inherited)
 {
-    struct asker *child = ASKER(.soname = "child");
-    child->needed_by = ASKER(.rpath = "/rpath");
+    struct requester *child = REQUESTER(.soname = "child");
+    child->needed_by = REQUESTER(.rpath = "/rpath");
     assert_string_equal(winner(NULL, child), "/rpath");
-    child->needed_by = ASKER(.runpath = "/runpath");
+    child->needed_by = REQUESTER(.runpath = "/runpath");
     assert_string_equal(winner(NULL, child), "/cached");
 }
 
 TEST(origin_and_empty_entries_are_expanded)
 {
-    table_set(&disk.folders, "/lib/../rpath", NEW(struct folder, "/lib/../rpath", "/rpath"));
-    assert_string_equal(winner(NULL, ASKER(.rpath = "${ORIGIN}/../rpath/")), "/rpath");
+    table_set(&disk.dirs, "/lib/../rpath", NEW(struct directory, "/lib/../rpath", "/rpath"));
+    assert_string_equal(winner(NULL, REQUESTER(.rpath = "${ORIGIN}/../rpath/")), "/rpath");
     assert_string_equal(winner("/none:", NULL), "/cwd");
     assert_string_equal(winner("", NULL), "/cached");
 }
@@ -74,14 +74,14 @@ TEST(a_replay_names_the_deepest_failure_and_loads_nothing)
     list_add(&add_file("/system/libmiddle.so")->needed, "libbottom.so");
     struct replay replay = replay_load(&search, &loaded, NULL, "libtop.so");
     assert_string_equal(replay.failed_name, "libbottom.so");
-    assert_string_equal(replay.failed_asker->file->path, "/system/libmiddle.so");
-    assert_int_equal(loaded.askers.count, 0);
+    assert_string_equal(replay.failed_requester->file->path, "/system/libmiddle.so");
+    assert_int_equal(loaded.requesters.count, 0);
 
     /* Once loaded by its path, a library answers to its soname; a cycle ends there too. */
     list_add(&add_file("/elsewhere/libbottom.so")->needed, "libbottom.so");
     assert_non_null(replay_load(&search, &loaded, NULL, "/elsewhere/libbottom.so").library);
     assert_non_null(replay_load(&search, &loaded, NULL, "libtop.so").library);
-    assert_int_equal(loaded.askers.count, 3);
+    assert_int_equal(loaded.requesters.count, 3);
 }
 
 int main(void)

@@ -12,8 +12,8 @@ TEST(paths_join_without_resolving_dot_dot)
     assert_string_equal(path_join("/a", "/b"), "/b");
     assert_string_equal(path_join("/a", ""), "/a");
     assert_string_equal(path_join("/", "."), "/");
-    assert_string_equal(path_folder("/a"), "/");
-    assert_string_equal(path_folder("a"), ".");
+    assert_string_equal(path_dirname("/a"), "/");
+    assert_string_equal(path_dirname("a"), ".");
 }
 
 TEST(split_keeps_empty_parts)

@@ -27,8 +27,8 @@ static const char *describe_outcome(const struct model *model, const struct tria
         return "it did not finish in time";
     if (equal(trial->outcome, "crashed"))
         return format("it %s",
-                      describe_ending((struct ending){
-                          .kind = trial->signal ? ENDING_SIGNAL : ENDING_EXIT,
+                      describe_exit_status((struct exit_status){
+                          .kind = trial->signal ? EXIT_BY_SIGNAL : EXIT_WITH_CODE,
                           .number = trial->signal ? trial->signal : trial->status.number}));
     if (trial->detail || !trial->is_framework)
         return trial->detail;
@@ -42,7 +42,7 @@ static void add_driver_parts(struct list *parts, const struct process *process)
     const struct object *driver = process ? loaded_driver(process) : NULL;
     if (!driver)
         return;
-    list_add(parts, kinds[kind_of_driver(driver->asker.file)]);
+    list_add(parts, kinds[kind_of_driver(driver->requester.file)]);
     if (driver_cuda_of(process))
         list_add(parts, format("runs CUDA up to %s", cuda_release_text(driver_cuda_of(process))));
 }
@@ -54,12 +54,13 @@ static struct list families_loaded(const struct process *process)
         const struct object *chosen = NULL;
         /* cuDNN's front may be of another release than the parts that do the work. */
         EACH (const struct object, object, process->objects)
-            if (family_of(object->name) == family && (!chosen || is_cudnn_front(chosen->name)))
+            if (family_of(object->name) == family && (!chosen || is_cudnn_dispatcher(chosen->name)))
                 chosen = object;
         if (chosen && family->id != FAMILY_DRIVER && family->id != FAMILY_OTHER)
-            list_add(&texts,
-                     format("%s %s", family->id == FAMILY_RUNTIME ? "runtime" : family->title,
-                            or_else(chosen->asker.file->version, library_suffix(chosen->name))));
+            list_add(
+                &texts,
+                format("%s %s", family->id == FAMILY_RUNTIME ? "runtime" : family->title,
+                       or_else(chosen->requester.file->version, library_suffix(chosen->name))));
     }
     return texts;
 }

@@ -23,21 +23,21 @@ static int64_t probed_driver_cuda(const struct report *report)
     return 0;
 }
 
-static struct finding *add_cause(struct inquiry *inquiry, struct row *row, const char *code,
+static struct finding *add_cause(struct facts *facts, struct row *row, const char *code,
                                  const char *summary)
 {
     struct finding *finding =
-        add_finding(inquiry, code, SEVERITY_CAUSE, last_moment(inquiry), summary);
+        add_finding(facts, code, SEVERITY_CAUSE, time_of_last_event(facts), summary);
     finding->effect = EFFECT_ERROR;
     row->outcome = ROW_FAILED;
     return finding;
 }
 
-static void judge_code(struct report *report, struct inquiry *inquiry, const struct file *file)
+static void diagnose_code(struct report *report, struct facts *facts, const struct file *file)
 {
     const struct gpu *gpu = list_at(&report->model->trace->gpus, 0);
     struct row *row = add_row(report, "GPU code", gpu ? ROW_PASSED : ROW_NOT_CHECKED,
-                              format("%s: %s", path_name(file->path), describe_gpu_code(file)));
+                              format("%s: %s", path_basename(file->path), describe_gpu_code(file)));
     row->is_required = !report->model->trace->check->no_gpu;
     if (!gpu)
         return;
@@ -48,29 +48,28 @@ static void judge_code(struct report *report, struct inquiry *inquiry, const str
                         : file->cuda_major * 1000;
     if (is_misfit(wrong.fit)) {
         explain_wrong_build(
-            inquiry,
-            add_cause(inquiry, row, "arch-unsupported", summarise_wrong_build(inquiry, wrong)),
+            facts, add_cause(facts, row, "arch-unsupported", summarise_wrong_build(facts, wrong)),
             wrong);
     } else if (needs_newer_ptx(file, gpu, cuda) || (cuda && built / 1000 > cuda / 1000)) {
         bool is_major = built / 1000 > cuda / 1000;
         const char *summary =
-            format("%s %s CUDA %s, but the driver runs CUDA up to %s", path_name(file->path),
+            format("%s %s CUDA %s, but the driver runs CUDA up to %s", path_basename(file->path),
                    is_major ? "was built with" : "has only PTX for this GPU, of",
                    is_major ? format("%ld", built / 1000) : cuda_release_text(built),
                    cuda_release_text(cuda));
-        explain_new_ptx(inquiry, add_cause(inquiry, row, "driver-too-old", summary), file,
+        explain_new_ptx(facts, add_cause(facts, row, "driver-too-old", summary), file,
                         is_major ? built / 1000 * 1000 : built, cuda);
     }
 }
 
-void judge_checked_file(struct report *report, struct inquiry *inquiry)
+void diagnose_checked_file(struct report *report, struct facts *facts)
 {
-    const struct process *process = inquiry->process;
+    const struct process *process = facts->process;
     bool resolves = process->objects.count;
-    add_row(report, path_name(process->program), resolves ? ROW_PASSED : ROW_FAILED,
+    add_row(report, path_basename(process->program), resolves ? ROW_PASSED : ROW_FAILED,
             resolves ? describe_links(process) : "the loader would refuse it");
     /* NVIDIA's own libraries are tried on the GPU itself. */
     EACH (const struct object, object, process->objects)
-        if (!family_of(object->name) && describe_gpu_code(object->asker.file))
-            judge_code(report, inquiry, object->asker.file);
+        if (!family_of(object->name) && describe_gpu_code(object->requester.file))
+            diagnose_code(report, facts, object->requester.file);
 }

@@ -12,14 +12,13 @@
 static const char NEXT_STEP[] = "read `cudawhy report -v` for the calls and stacks, and attach the "
                                 "trace if you report this";
 
-static struct inquiry inquiry_into(const struct model *model, const struct process *process)
+static struct facts facts_for_check(const struct model *model, const struct process *process)
 {
     const struct check *check = model->trace->check;
     if (!process)
         process = NEW(struct process, .start = NEW(struct event, 0), .program = "cudawhy",
                       .env = check->env, .cwd = check->cwd);
-    return (struct inquiry){
-        .model = model, .process = process, .search = search_of(model, process)};
+    return (struct facts){.model = model, .process = process, .search = search_of(model, process)};
 }
 
 static bool descends_from(const struct finding *finding, const struct trial *trial)
@@ -80,19 +79,19 @@ static bool has_a_framework_for_cuda(const struct report *report)
     return false;
 }
 
-static void judge_cpu_build(const struct report *report, struct inquiry *inquiry, struct row *row)
+static void diagnose_cpu_build(const struct report *report, struct facts *facts, struct row *row)
 {
     const struct trace *trace = report->model->trace;
     const struct file *core = NULL;
-    EACH (const struct object, object, inquiry->process->objects)
-        if (equal(object->asker.file->cpu_build, row->name))
-            core = object->asker.file;
+    EACH (const struct object, object, facts->process->objects)
+        if (equal(object->requester.file->cpu_build, row->name))
+            core = object->requester.file;
     /* Packages bring it in for small jobs on the side, as faster-whisper does. */
     if (equal(row->name, "onnxruntime") && has_a_framework_for_cuda(report) &&
         !terms_name(trace->check->require, row->name))
         row->is_required = false;
     bool has_gpu = trace->check->no_gpu || trace->gpus.count || host_shows_gpu(&trace->host);
-    struct finding *finding = report_cpu_build(inquiry, row->name, core,
+    struct finding *finding = report_cpu_build(facts, row->name, core,
                                                !row->is_required ? SEVERITY_NOTE
                                                : has_gpu         ? SEVERITY_CAUSE
                                                                  : SEVERITY_WARNING);
@@ -110,7 +109,7 @@ static bool is_accounted_for(const struct report *report, const struct row *row,
     EACH (const struct finding, finding, findings)
         if (descends_from(finding, row->trial) &&
             (finding->severity == SEVERITY_CAUSE ||
-             (finding->leaves_doubt && equal(row->trial->outcome, "failed"))))
+             (finding->makes_verdict_unknown && equal(row->trial->outcome, "failed"))))
             return true;
     return false;
 }
@@ -125,15 +124,15 @@ static bool failed_for_want_of_driver(const struct process *process)
             is_in_family(subject, FAMILY_DRIVER))
             return true;
         if (load->outcome == LOAD_FAILED && is_direct && load == list_last(&process->loads) &&
-            process->ending.called_abort)
+            process->exit_status.called_abort)
             return true;
     }
     return false;
 }
 
 /* TensorFlow comes to cuDNN only on a GPU, so the versions are all that there is to go by. */
-static void judge_unloaded_cudnn(const struct report *report, struct inquiry *inquiry,
-                                 struct row *row)
+static void diagnose_unloaded_cudnn(const struct report *report, struct facts *facts,
+                                    struct row *row)
 {
     const struct row *cudnn = row_of_trial(report, "cuDNN");
     const char *wanted = strstr(or_else(row->trial->built_for, ""), "cuDNN ");
@@ -142,11 +141,11 @@ static void judge_unloaded_cudnn(const struct report *report, struct inquiry *in
         return;
     wanted += strlen("cuDNN ");
     bool is_other_major = compare_versions(cudnn->version, wanted, 1);
-    if (!is_other_major && compare_versions(cudnn->version, wanted, FLOOR_PARTS) >= 0)
+    if (!is_other_major && compare_versions(cudnn->version, wanted, MIN_VERSION_PARTS) >= 0)
         return;
     struct finding *finding =
-        add_finding(inquiry, is_other_major ? "major-mismatch" : "library-too-old",
-                    is_other_major ? SEVERITY_CAUSE : SEVERITY_WARNING, last_moment(inquiry),
+        add_finding(facts, is_other_major ? "major-mismatch" : "library-too-old",
+                    is_other_major ? SEVERITY_CAUSE : SEVERITY_WARNING, time_of_last_event(facts),
                     format("%s was built for cuDNN %s, but this environment has %s", row->name,
                            wanted, cudnn->version));
     finding->fix.summary = format("install cuDNN %s, or a later one of that major", wanted);
@@ -156,25 +155,25 @@ static void judge_unloaded_cudnn(const struct report *report, struct inquiry *in
     }
 }
 
-static void report_unexplained(struct inquiry *inquiry, const struct row *row)
+static void report_unexplained(struct facts *facts, const struct row *row)
 {
     const struct trial *trial = row->trial;
-    const struct process *process = inquiry->process;
+    const struct process *process = facts->process;
     bool has_hung = equal(trial->outcome, "hung");
     bool has_crashed = equal(trial->outcome, "crashed");
     struct finding *finding =
-        add_finding(inquiry,
+        add_finding(facts,
                     has_hung      ? "check-hung"
                     : has_crashed ? "check-crashed"
                                   : "check-failed",
-                    SEVERITY_WARNING, last_moment(inquiry),
+                    SEVERITY_WARNING, time_of_last_event(facts),
                     format("the step \"%s\" %s, and cudawhy cannot tell why", trial->name,
                            has_hung      ? "hung"
                            : has_crashed ? "crashed"
                                          : "failed"));
     const struct call *call = list_last(&process->calls);
     const struct load *load = list_last(&process->loads);
-    finding->leaves_doubt = true;
+    finding->makes_verdict_unknown = true;
     add_evidence(finding, "result", row->detail);
     add_evidence(finding, "last load", load && (has_hung || has_crashed) ? load->name : NULL);
     add_call_evidence(finding, "last call", call);
@@ -186,58 +185,58 @@ static void report_unexplained(struct inquiry *inquiry, const struct row *row)
                  : NEXT_STEP;
 }
 
-static void judge_failed_row(const struct report *report, struct inquiry *inquiry, struct row *row,
-                             struct list findings)
+static void diagnose_failed_row(const struct report *report, struct facts *facts, struct row *row,
+                                struct list findings)
 {
     bool is_explained = is_accounted_for(report, row, findings);
     if (!is_explained && report->model->trace->check->no_gpu &&
-        failed_for_want_of_driver(inquiry->process)) {
+        failed_for_want_of_driver(facts->process)) {
         row->outcome = ROW_NOT_CHECKED;
         row->detail = format("%s%sit cannot be loaded without the driver",
                              or_else(row->version, ""), row->version ? "; " : "");
         row->is_required = false;
     } else if (row->trial->is_cpu_build && !is_explained) {
-        judge_cpu_build(report, inquiry, row);
+        diagnose_cpu_build(report, facts, row);
     } else if (!is_explained || equal(row->trial->outcome, "hung")) {
-        report_unexplained(inquiry, row);
+        report_unexplained(facts, row);
     }
 }
 
 /* A check that tried nothing would pass on any machine. */
-static void require_something_tried(struct report *report, struct inquiry *inquiry)
+static void require_something_tried(struct report *report, struct facts *facts)
 {
     EACH (const struct row, row, report->rows)
         if ((row->is_required || row->version) && !equal(row->name, "Python"))
             return;
     add_row(report, "libraries", ROW_FAILED, "there is none to try");
     struct finding *finding =
-        add_finding(inquiry, "library-missing", SEVERITY_CAUSE, last_moment(inquiry),
+        add_finding(facts, "library-missing", SEVERITY_CAUSE, time_of_last_event(facts),
                     "no CUDA library and no framework was found where programs look");
     finding->effect = EFFECT_ERROR;
     finding->fix.summary = "name the environment with --python, or name a library with --require "
                            "to be told how to reach it; otherwise install one";
 }
 
-void judge_check(struct report *report, struct list *findings)
+void diagnose_check(struct report *report, struct list *findings)
 {
     const struct model *model = report->model;
-    struct inquiry general = inquiry_into(model, model->checked);
+    struct facts general = facts_for_check(model, model->checked);
     if (model->checked)
-        judge_checked_file(report, &general);
+        diagnose_checked_file(report, &general);
     add_trial_rows(report);
     EACH (struct finding, finding, *findings)
         weigh_finding(report, finding);
     EACH (struct row, row, report->rows) {
         if (!row->trial || row->outcome == ROW_NOT_CHECKED)
             continue;
-        struct inquiry inquiry = inquiry_into(model, process_of_trial(model, row->trial));
+        struct facts facts = facts_for_check(model, process_of_trial(model, row->trial));
         if (row->outcome == ROW_PASSED)
-            judge_unloaded_cudnn(report, &inquiry, row);
+            diagnose_unloaded_cudnn(report, &facts, row);
         else
-            judge_failed_row(report, &inquiry, row, *findings);
-        list_add_all(findings, inquiry.findings);
+            diagnose_failed_row(report, &facts, row, *findings);
+        list_add_all(findings, facts.findings);
     }
-    judge_terms(report, &general);
+    diagnose_terms(report, &general);
     require_something_tried(report, &general);
     list_add_all(findings, general.findings);
     report->is_ok = !model->trace->cut_short;

@@ -6,12 +6,12 @@
 
 /* Sets the report's rows and is_ok. `findings` are those of the usual rules, which it adjusts and
  * adds to. */
-void judge_check(struct report *report, struct list *findings);
+void diagnose_check(struct report *report, struct list *findings);
 
 /* Its steps. Each adds rows, and findings to the inquiry. */
 void add_trial_rows(struct report *report);
-void judge_checked_file(struct report *report, struct inquiry *inquiry);
-void judge_terms(struct report *report, struct inquiry *inquiry);
+void diagnose_checked_file(struct report *report, struct facts *facts);
+void diagnose_terms(struct report *report, struct facts *facts);
 
 struct row *add_row(struct report *report, const char *name, enum row_outcome outcome,
                     const char *detail);

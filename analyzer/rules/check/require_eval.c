@@ -13,8 +13,8 @@ struct judgement {
     const char *advice;
 };
 
-static struct judgement judge_version(const struct term *term, const char *version,
-                                      const char *what, const char *advice)
+static struct judgement diagnose_version(const struct term *term, const char *version,
+                                         const char *what, const char *advice)
 {
     return (struct judgement){term_allows_version(term, version) ? ROW_PASSED : ROW_FAILED,
                               format("%s %s", what, version), advice};
@@ -25,7 +25,7 @@ static struct judgement unknown_for_want_of(const char *what)
     return (struct judgement){ROW_NOT_CHECKED, format("needs %s", what), NULL};
 }
 
-static struct judgement judge_driver_term(const struct report *report, const struct term *term)
+static struct judgement diagnose_driver_term(const struct report *report, const struct term *term)
 {
     const struct row *row = row_of_trial(report, "driver");
     const struct process *probe =
@@ -35,15 +35,15 @@ static struct judgement judge_driver_term(const struct report *report, const str
         return unknown_for_want_of("the driver");
     if (term->subject->kind == SUBJECT_DRIVER) {
         const char *version =
-            or_else(driver->asker.file->version, report->model->trace->host.kernel_module);
+            or_else(driver->requester.file->version, report->model->trace->host.kernel_module);
         return leading_number(version) > 0
-                   ? judge_version(term, version, "the driver is", "install such a driver")
+                   ? diagnose_version(term, version, "the driver is", "install such a driver")
                    : (struct judgement){ROW_NOT_CHECKED, "the driver's version is not known", NULL};
     }
     int minor = version_part(term->bound, 1);
     int branch =
         first_driver_for(version_part(term->bound, 0) * 1000L + (minor > 0 ? minor * 10L : 0));
-    return judge_version(
+    return diagnose_version(
         term, cuda_release_text(driver_cuda_of(probe)), "the driver runs CUDA up to",
         branch && equal(term->sign, ">=") ? format("upgrade the driver to %d or newer", branch)
                                           : "install a driver for that CUDA");
@@ -77,8 +77,8 @@ static const char *describe_memory_for(const struct gpu *gpu, const struct term 
 }
 
 /* Programs use the first GPU. Given a number of GPUs, each term is held against the best. */
-static struct judgement judge_gpu_term(const struct report *report, const struct term *term,
-                                       struct list terms)
+static struct judgement diagnose_gpu_term(const struct report *report, const struct term *term,
+                                          struct list terms)
 {
     static const char advice[] = "choose another GPU with CUDA_VISIBLE_DEVICES, or use the CPU";
     struct list gpus = report->model->trace->gpus;
@@ -95,10 +95,11 @@ static struct judgement judge_gpu_term(const struct report *report, const struct
         fit += count_terms_met(gpu, terms) == terms.count;
     }
     if (term->subject->kind == SUBJECT_GPU_COUNT)
-        return judge_version(term, format("%zu", fit),
-                             fit == gpus.count ? "the number of GPUs is"
-                                               : "the number of GPUs that meet the other terms is",
-                             "ask for more GPUs, or see whether CUDA_VISIBLE_DEVICES hides some");
+        return diagnose_version(
+            term, format("%zu", fit),
+            fit == gpus.count ? "the number of GPUs is"
+                              : "the number of GPUs that meet the other terms is",
+            "ask for more GPUs, or see whether CUDA_VISIBLE_DEVICES hides some");
     return (struct judgement){
         gpu_meets(best, term) ? ROW_PASSED : ROW_FAILED,
         format("GPU %ld has %s", best->index,
@@ -108,8 +109,8 @@ static struct judgement judge_gpu_term(const struct report *report, const struct
         advice};
 }
 
-static struct judgement judge_software_term(const struct report *report, const struct term *term,
-                                            const char *title)
+static struct judgement diagnose_software_term(const struct report *report, const struct term *term,
+                                               const char *title)
 {
     const struct row *row = row_of_trial(report, title);
     const char *name = equal(title, "runtime") ? "the runtime" : title;
@@ -128,34 +129,34 @@ static struct judgement judge_software_term(const struct report *report, const s
                                           "see which copy wins, and why, in `cudawhy report -v`"};
     if (!row->version)
         return (struct judgement){ROW_NOT_CHECKED, "its version is not known", NULL};
-    return judge_version(term, row->version, format("%s is", name),
-                         format("install such a release of %s", name));
+    return diagnose_version(term, row->version, format("%s is", name),
+                            format("install such a release of %s", name));
 }
 
-static struct judgement judge_term(const struct report *report, const struct term *term,
-                                   struct list terms)
+static struct judgement diagnose_term(const struct report *report, const struct term *term,
+                                      struct list terms)
 {
     enum subject_kind kind = term->subject->kind;
     if (term->subject->title)
-        return judge_software_term(report, term, term->subject->title);
+        return diagnose_software_term(report, term, term->subject->title);
     if (kind == SUBJECT_CUDA && report->model->trace->check->no_gpu)
-        return judge_software_term(report, term, "runtime");
-    return kind == SUBJECT_CUDA || kind == SUBJECT_DRIVER ? judge_driver_term(report, term)
-                                                          : judge_gpu_term(report, term, terms);
+        return diagnose_software_term(report, term, "runtime");
+    return kind == SUBJECT_CUDA || kind == SUBJECT_DRIVER ? diagnose_driver_term(report, term)
+                                                          : diagnose_gpu_term(report, term, terms);
 }
 
-void judge_terms(struct report *report, struct inquiry *inquiry)
+void diagnose_terms(struct report *report, struct facts *facts)
 {
     struct list terms = parse_terms(report->model->trace->check->require);
     EACH (const struct term, term, terms) {
-        struct judgement judgement = judge_term(report, term, terms);
+        struct judgement judgement = diagnose_term(report, term, terms);
         /* A name alone asks only for what its own row shows. */
         if (term->sign || judgement.outcome == ROW_FAILED)
             add_row(report, term->text, judgement.outcome, judgement.found);
         if (judgement.outcome != ROW_FAILED)
             continue;
         struct finding *finding =
-            add_finding(inquiry, "requirement-unmet", SEVERITY_CAUSE, last_moment(inquiry),
+            add_finding(facts, "requirement-unmet", SEVERITY_CAUSE, time_of_last_event(facts),
                         format("%s is required, but %s", term->text, judgement.found));
         finding->effect = EFFECT_ERROR;
         finding->fix.summary = judgement.advice;

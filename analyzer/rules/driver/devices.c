@@ -39,11 +39,11 @@ static struct list nodes_in_the_way(const struct host *host)
     return in_the_way;
 }
 
-static struct fix fix_access(const struct inquiry *inquiry, bool is_by_mode)
+static struct fix fix_access(const struct facts *facts, bool is_by_mode)
 {
-    const struct host *host = &inquiry->model->trace->host;
+    const struct host *host = &facts->model->trace->host;
     struct fix fix = {.is_outside_the_image = true};
-    if (!is_by_mode && slurm_job_of(inquiry->process) == SLURM_WITHOUT_GPU) {
+    if (!is_by_mode && slurm_job_of(facts->process) == SLURM_WITHOUT_GPU) {
         fix.summary = ASK_SLURM;
     } else if (!is_by_mode) {
         fix.summary = host->container && !equal(host->container, "apptainer")
@@ -60,28 +60,28 @@ static struct fix fix_access(const struct inquiry *inquiry, bool is_by_mode)
     } else {
         fix.summary = format("join the group %s, and log in again", host->node_group);
         list_add(&fix.commands, format("%susermod --append --groups=%s \"$(id -un)\"",
-                                       sudo_for(inquiry), shell_word(host->node_group)));
+                                       sudo_for(facts), shell_word(host->node_group)));
     }
     return fix;
 }
 
 /* The status varies with the node and the driver, so any refusal will do. */
-bool judge_access(struct inquiry *inquiry, const struct driver_story *story)
+bool diagnose_access(struct facts *facts, const struct driver_init_state *init)
 {
-    const struct host *host = &inquiry->model->trace->host;
+    const struct host *host = &facts->model->trace->host;
     struct list nodes = nodes_in_the_way(host);
-    if (!story->symptom || !story->refusal || story->start || !nodes.count ||
-        !host_shows_gpu(host) || inquiry->process->elsewhere)
+    if (!init->symptom || !init->inner_failure || init->start || !nodes.count ||
+        !host_shows_gpu(host) || facts->process->elsewhere)
         return false;
     bool is_by_mode = list_has_text(host->denied_nodes, nodes.items[0]);
     struct finding *finding =
-        add_driver_finding(inquiry, story, "device-denied", story->refusal->moment,
+        add_driver_finding(facts, init, "device-denied", init->inner_failure->when,
                            format("the GPU is there, but this %s may not open it",
                                   is_by_mode ? "user" : "job's cgroup"));
-    add_beneath(finding, story, story->refusal);
+    add_inner_call(finding, init, init->inner_failure);
     add_evidence(finding, "closed", join(nodes, ", "));
     add_evidence(finding, "machine", describe_host(host));
-    finding->fix = fix_access(inquiry, is_by_mode);
+    finding->fix = fix_access(facts, is_by_mode);
     return true;
 }
 
@@ -98,19 +98,19 @@ static bool hides_every_gpu(const char *visible_devices, const struct host *host
     return index < 0 || index >= count_open_gpus(host);
 }
 
-static void report_hidden(struct inquiry *inquiry, const struct driver_story *story,
+static void report_hidden(struct facts *facts, const struct driver_init_state *init,
                           const struct call *no_device, const char *visible)
 {
     struct finding *finding =
-        add_driver_finding(inquiry, story, "device-hidden", no_device->moment,
+        add_driver_finding(facts, init, "device-hidden", no_device->when,
                            format("CUDA_VISIBLE_DEVICES=%s hides every GPU", shell_word(visible)));
-    enum slurm slurm = slurm_job_of(inquiry->process);
-    add_beneath(finding, story, no_device);
-    if (leading_number(visible) >= 0 && inquiry->model->trace->host.gpu_nodes)
+    enum slurm slurm = slurm_job_of(facts->process);
+    add_inner_call(finding, init, no_device);
+    if (leading_number(visible) >= 0 && facts->model->trace->host.gpu_nodes)
         add_evidence(finding, "numbering",
                      format("this process can open %ld, which are counted from 0",
-                            count_open_gpus(&inquiry->model->trace->host)));
-    if (!equal(visible, variable_in(inquiry->process->env, "CUDA_VISIBLE_DEVICES"))) {
+                            count_open_gpus(&facts->model->trace->host)));
+    if (!equal(visible, variable_in(facts->process->env, "CUDA_VISIBLE_DEVICES"))) {
         finding->fix.summary = "remove the line of the program that sets it";
     } else if (slurm != SLURM_ABSENT) {
         /* Unsetting it could hand the job other people's GPUs. */
@@ -121,39 +121,39 @@ static void report_hidden(struct inquiry *inquiry, const struct driver_story *st
     }
 }
 
-static void report_absent(struct inquiry *inquiry, const struct driver_story *story,
+static void report_absent(struct facts *facts, const struct driver_init_state *init,
                           const struct call *no_device)
 {
-    const struct host *host = &inquiry->model->trace->host;
+    const struct host *host = &facts->model->trace->host;
     /* The other values that ask for nothing bring no driver library either. */
     bool was_left_out = host->container && !equal(host->container, "apptainer") &&
                         host->kernel_module &&
-                        equal(variable_in(inquiry->process->env, "NVIDIA_VISIBLE_DEVICES"), "none");
+                        equal(variable_in(facts->process->env, "NVIDIA_VISIBLE_DEVICES"), "none");
     struct finding *finding = add_driver_finding(
-        inquiry, story, was_left_out ? "device-hidden" : "device-missing", no_device->moment,
+        facts, init, was_left_out ? "device-hidden" : "device-missing", no_device->when,
         was_left_out ? "NVIDIA_VISIBLE_DEVICES=none gave this container the driver, but no GPU"
                      : "the driver library is there, but it finds no GPU");
-    add_beneath(finding, story, no_device);
-    add_evidence(finding, "driver", describe_file(story->driver->asker.file));
+    add_inner_call(finding, init, no_device);
+    add_evidence(finding, "driver", describe_file(init->driver->requester.file));
     add_evidence(finding, "machine", describe_host(host));
-    finding->fix = fix_for_host(inquiry, LACKS_DEVICE);
+    finding->fix = fix_for_host(facts, LACKS_DEVICE);
     if (was_left_out)
         add_evidence(finding, "caution", "it is read only as the container starts");
 }
 
-void judge_device(struct inquiry *inquiry, const struct driver_story *story)
+void diagnose_device(struct facts *facts, const struct driver_init_state *init)
 {
-    const struct host *host = &inquiry->model->trace->host;
-    const struct call *no_device = call_with_status(story, CUDA_NO_DEVICE);
-    const struct call *count = call_with_value(story, "cuDeviceGetCount cudaGetDeviceCount");
+    const struct host *host = &facts->model->trace->host;
+    const struct call *no_device = call_with_status(init, CUDA_NO_DEVICE);
+    const struct call *count = call_with_value(init, "cuDeviceGetCount cudaGetDeviceCount");
     if (!no_device && count && count->value.number == 0)
         no_device = count;
     if (!no_device ||
-        !(story->symptom || (no_device == count && asks_for_the_gpu(inquiry, count->caller))))
+        !(init->symptom || (no_device == count && asks_for_the_gpu(facts, count->caller))))
         return;
-    const char *visible = variable_at(inquiry->process, "CUDA_VISIBLE_DEVICES", no_device->moment);
+    const char *visible = variable_at(facts->process, "CUDA_VISIBLE_DEVICES", no_device->when);
     if (!host_shows_gpu(host))
-        report_absent(inquiry, story, no_device);
+        report_absent(facts, init, no_device);
     if (hides_every_gpu(visible, host))
-        report_hidden(inquiry, story, no_device, visible);
+        report_hidden(facts, init, no_device, visible);
 }

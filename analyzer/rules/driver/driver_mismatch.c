@@ -11,104 +11,103 @@
 
 static const char CODE[] = "driver-mismatch";
 
-static struct finding *add_mismatch(struct inquiry *inquiry, const struct driver_story *story,
+static struct finding *add_mismatch(struct facts *facts, const struct driver_init_state *init,
                                     const char *summary)
 {
-    struct finding *finding =
-        add_driver_finding(inquiry, story, CODE, story->driver->mapped, summary);
-    add_beneath(finding, story, story->refusal);
-    add_evidence(finding, "loaded", describe_file(story->driver->asker.file));
+    struct finding *finding = add_driver_finding(facts, init, CODE, init->driver->mapped, summary);
+    add_inner_call(finding, init, init->inner_failure);
+    add_evidence(finding, "loaded", describe_file(init->driver->requester.file));
     return finding;
 }
 
 /* A checked change of variables that has `right` loaded instead, or else a NULL summary. */
-static struct fix fix_by_loading(const struct inquiry *inquiry, const struct file *wrong,
+static struct fix fix_by_loading(const struct facts *facts, const struct file *wrong,
                                  const struct file *right)
 {
-    struct aim aim = {.family = family_of(wrong->path), .loser = wrong};
+    struct fix_goal goal = {.family = family_of(wrong->path), .loser = wrong};
     if (!right)
         return (struct fix){0};
-    list_add(&aim.winners, right);
+    list_add(&goal.winners, right);
     struct fix fixes[] = {
-        fix_by_dropping_preload(inquiry, aim, wrong),
-        fix_by_dropping_folder(inquiry, aim, path_folder(wrong->path)),
-        fix_by_adding_folder(inquiry, aim, path_folder(right->path)),
+        fix_by_dropping_preload(facts, goal, wrong),
+        fix_by_dropping_dir(facts, goal, path_dirname(wrong->path)),
+        fix_by_adding_dir(facts, goal, path_dirname(right->path)),
     };
     struct fix best = best_fix(fixes, sizeof fixes / sizeof *fixes);
     return best.confidence == CONFIDENCE_CHECKED ? best : (struct fix){0};
 }
 
-static const struct file *wsls_driver(const struct inquiry *inquiry)
+static const struct file *wsls_driver(const struct facts *facts)
 {
-    EACH (const struct file, file, inquiry->model->trace->files)
-        if (equal(path_name(file->path), "libcuda.so.1") && !file->problem &&
+    EACH (const struct file, file, facts->model->trace->files)
+        if (equal(path_basename(file->path), "libcuda.so.1") && !file->problem &&
             kind_of_driver(file) == DRIVER_WSL)
             return file;
     return NULL;
 }
 
 /* In a container WSL's own may lie anywhere, but only a Linux one is named after its release. */
-static bool judge_linux_driver_in_wsl(struct inquiry *inquiry, const struct driver_story *story)
+static bool diagnose_linux_driver_in_wsl(struct facts *facts, const struct driver_init_state *init)
 {
-    const struct host *host = &inquiry->model->trace->host;
-    const struct file *loaded = story->driver->asker.file;
-    if (host->wsl_version == 1 || (host->container && !host_shows_gpu(host)) || story->start ||
+    const struct host *host = &facts->model->trace->host;
+    const struct file *loaded = init->driver->requester.file;
+    if (host->wsl_version == 1 || (host->container && !host_shows_gpu(host)) || init->start ||
         kind_of_driver(loaded) == DRIVER_WSL ||
         library_major(or_else(loaded->real, loaded->path)) < 100)
         return false;
     struct finding *finding = add_mismatch(
-        inquiry, story, "a Linux driver was loaded inside WSL, where only Windows' own can work");
-    const struct file *right = wsls_driver(inquiry);
-    const struct package *owner = owner_of(inquiry, loaded);
+        facts, init, "a Linux driver was loaded inside WSL, where only Windows' own can work");
+    const struct file *right = wsls_driver(facts);
+    const struct package *owner = owner_of(facts, loaded);
     add_evidence(finding, "WSL's own", right ? right->path : NULL);
     add_evidence(finding, "machine", describe_host(host));
-    finding->fix = fix_by_loading(inquiry, loaded, right);
+    finding->fix = fix_by_loading(facts, loaded, right);
     if (finding->fix.summary && !(owner && is_one_of(owner->installer, "dpkg rpm")))
         return true;
     finding->fix = (struct fix){.summary = "update the Windows driver, and remove the Linux one"};
-    list_add(&finding->fix.commands, owner ? uninstall_command(inquiry, owner) : NULL);
+    list_add(&finding->fix.commands, owner ? uninstall_command(facts, owner) : NULL);
     return true;
 }
 
 /* One that answers to the soname comes before one that has only its full version for a name. */
-static const struct file *copy_for_the_module(const struct inquiry *inquiry,
+static const struct file *copy_for_the_module(const struct facts *facts,
                                               const struct object *loaded)
 {
     const struct file *best = NULL;
-    const char *module = inquiry->model->trace->host.kernel_module;
-    EACH (const struct file, file, inquiry->model->trace->files)
+    const char *module = facts->model->trace->host.kernel_module;
+    EACH (const struct file, file, facts->model->trace->files)
         if (module && !file->problem && equal(file->version, module) &&
             equal(file->soname, loaded->name) &&
-            (!best || equal(path_name(file->path), loaded->name)))
+            (!best || equal(path_basename(file->path), loaded->name)))
             best = file;
     return best;
 }
 
-static struct fix fix_stray_copy(const struct inquiry *inquiry, const struct file *loaded,
+static struct fix fix_stray_copy(const struct facts *facts, const struct file *loaded,
                                  const struct file *right)
 {
-    struct fix fix = fix_by_loading(inquiry, loaded, right);
-    const struct package *owner = owner_of(inquiry, loaded);
+    struct fix fix = fix_by_loading(facts, loaded, right);
+    const struct package *owner = owner_of(facts, loaded);
     if (fix.summary)
         return fix;
     if (owner && kind_of_driver(loaded) == DRIVER_COMPAT) {
         fix.summary = "remove cuda-compat, so that the driver's own library is loaded";
-        list_add(&fix.commands, uninstall_command(inquiry, owner));
+        list_add(&fix.commands, uninstall_command(facts, owner));
     } else if (right && loaded->real && !equal(loaded->real, loaded->path)) {
         fix.summary = format("point the link at the right copy, and remove %s before ldconfig "
                              "points it back",
                              loaded->real);
         list_add(&fix.commands,
-                 format("%sln -sfn -- %s %s", sudo_to_change(inquiry, loaded->path),
+                 format("%sln -sfn -- %s %s", sudo_to_change(facts, loaded->path),
                         shell_word(or_else(right->real, right->path)), shell_word(loaded->path)));
         fix.is_outside_the_image = true;
     } else {
-        fix = fix_by_dropping_folder(inquiry, (struct aim){.family = family_of(loaded->path)},
-                                     path_folder(loaded->path));
+        fix = fix_by_dropping_dir(facts, (struct fix_goal){.family = family_of(loaded->path)},
+                                  path_dirname(loaded->path));
         fix.summary = or_else(fix.summary,
                               format("take %s off the search path, in /etc/ld.so.conf.d if it is "
                                      "named there",
-                                     path_folder(loaded->path)));
+                                     path_dirname(loaded->path)));
     }
     return fix;
 }
@@ -136,7 +135,7 @@ static bool is_older_than_the_module(const struct host *host, const struct file 
            compare_versions(driver->version, host->kernel_module, ALL_PARTS) < 0;
 }
 
-/* A newer one may be cuda-compat at work, which a container's runtime puts in any folder. */
+/* A newer one may be cuda-compat at work, which a container's runtime puts in any directory. */
 static bool cannot_serve_the_module(const struct host *host, const struct file *driver)
 {
     return is_older_than_the_module(host, driver) ||
@@ -145,37 +144,37 @@ static bool cannot_serve_the_module(const struct host *host, const struct file *
 }
 
 /* For a status that says nothing of versions. */
-static bool versions_tell(const struct inquiry *inquiry, const struct driver_story *story)
+static bool versions_tell(const struct facts *facts, const struct driver_init_state *init)
 {
-    const struct host *host = &inquiry->model->trace->host;
-    const struct file *loaded = story->driver->asker.file;
-    const struct call *no_device = call_with_status(story, CUDA_NO_DEVICE);
-    if (story->start || !no_device)
-        return !story->start && is_older_than_the_module(host, loaded);
+    const struct host *host = &facts->model->trace->host;
+    const struct file *loaded = init->driver->requester.file;
+    const struct call *no_device = call_with_status(init, CUDA_NO_DEVICE);
+    if (init->start || !no_device)
+        return !init->start && is_older_than_the_module(host, loaded);
     return cannot_serve_the_module(host, loaded) && host_shows_gpu(host) &&
            !host->denied_nodes.count && !host->withheld_nodes.count &&
-           !variable_at(inquiry->process, "CUDA_VISIBLE_DEVICES", no_device->moment);
+           !variable_at(facts->process, "CUDA_VISIBLE_DEVICES", no_device->when);
 }
 
-static bool is_told_apart(const struct inquiry *inquiry, const struct driver_story *story)
+static bool is_told_apart(const struct facts *facts, const struct driver_init_state *init)
 {
-    return call_with_status(story, CUDA_DRIVER_MISMATCH) ||
-           call_with_status(story, CUDA_COMPAT_REFUSED) ||
-           status_is_named(story->symptom->status, "NVML_ERROR_LIB_RM_VERSION_MISMATCH") ||
-           versions_tell(inquiry, story);
+    return call_with_status(init, CUDA_DRIVER_MISMATCH) ||
+           call_with_status(init, CUDA_COMPAT_REFUSED) ||
+           status_is_named(init->symptom->status, "NVML_ERROR_LIB_RM_VERSION_MISMATCH") ||
+           versions_tell(facts, init);
 }
 
-static void report_mismatch(struct inquiry *inquiry, const struct driver_story *story)
+static void report_mismatch(struct facts *facts, const struct driver_init_state *init)
 {
-    const struct host *host = &inquiry->model->trace->host;
-    const struct file *loaded = story->driver->asker.file;
-    const struct file *right = copy_for_the_module(inquiry, story->driver);
+    const struct host *host = &facts->model->trace->host;
+    const struct file *loaded = init->driver->requester.file;
+    const struct file *right = copy_for_the_module(facts, init->driver);
     bool is_compat = kind_of_driver(loaded) == DRIVER_COMPAT;
-    const char *what = format("%s%s%s", is_compat ? "cuda-compat's libcuda" : story->driver->name,
+    const char *what = format("%s%s%s", is_compat ? "cuda-compat's libcuda" : init->driver->name,
                               loaded->version ? " " : "", or_else(loaded->version, ""));
     struct finding *finding = add_mismatch(
-        inquiry, story,
-        is_compat && call_with_status(story, CUDA_COMPAT_REFUSED)
+        facts, init,
+        is_compat && call_with_status(init, CUDA_COMPAT_REFUSED)
             ? format("%s was loaded, and this GPU does not allow forward compatibility", what)
             : format("%s does not match the kernel module%s", what,
                      host->kernel_module ? format(", which is %s", host->kernel_module) : ""));
@@ -185,38 +184,38 @@ static void report_mismatch(struct inquiry *inquiry, const struct driver_story *
     /* An upgrade may leave the old library behind, which the next boot makes the wrong one. */
     bool awaits_reboot = !is_compat && !host->container && loaded->changed_since_boot &&
                          !is_older_than_the_module(host, loaded) && right &&
-                         equal(path_folder(right->path), path_folder(loaded->path));
-    finding->fix = (right || is_compat) && !awaits_reboot ? fix_stray_copy(inquiry, loaded, right)
+                         equal(path_dirname(right->path), path_dirname(loaded->path));
+    finding->fix = (right || is_compat) && !awaits_reboot ? fix_stray_copy(facts, loaded, right)
                                                           : fix_two_releases(host, loaded);
 }
 
-bool judge_mismatch(struct inquiry *inquiry, const struct driver_story *story)
+bool diagnose_mismatch(struct facts *facts, const struct driver_init_state *init)
 {
-    const struct host *host = &inquiry->model->trace->host;
-    const char *version = story->driver->asker.file->version;
-    if (!story->symptom)
+    const struct host *host = &facts->model->trace->host;
+    const char *version = init->driver->requester.file->version;
+    if (!init->symptom)
         return false;
     if (host->wsl)
-        return judge_linux_driver_in_wsl(inquiry, story);
+        return diagnose_linux_driver_in_wsl(facts, init);
     /* With equal versions, the mismatch is in some part that we do not see. */
-    if (!is_told_apart(inquiry, story) || (version && equal(version, host->kernel_module)))
+    if (!is_told_apart(facts, init) || (version && equal(version, host->kernel_module)))
         return false;
-    report_mismatch(inquiry, story);
+    report_mismatch(facts, init);
     return true;
 }
 
-bool judge_resting_mismatch(struct inquiry *inquiry)
+bool diagnose_resting_mismatch(struct facts *facts)
 {
-    const struct host *host = &inquiry->model->trace->host;
-    struct driver_story story = story_of(inquiry);
-    if (story.driver && host->wsl)
-        return judge_linux_driver_in_wsl(inquiry, &story);
-    if (!story.driver || !cannot_serve_the_module(host, story.driver->asker.file))
+    const struct host *host = &facts->model->trace->host;
+    struct driver_init_state init = driver_init_state_of(facts);
+    if (init.driver && host->wsl)
+        return diagnose_linux_driver_in_wsl(facts, &init);
+    if (!init.driver || !cannot_serve_the_module(host, init.driver->requester.file))
         return false;
-    report_mismatch(inquiry, &story);
+    report_mismatch(facts, &init);
     /* The copy on disk may well be the right one by now. */
-    if (list_has_text(inquiry->process->live->replaced, story.driver->path))
-        ((struct finding *)list_last(&inquiry->findings))->fix = (struct fix){
+    if (list_has_text(facts->process->live->replaced, init.driver->path))
+        ((struct finding *)list_last(&facts->findings))->fix = (struct fix){
             .summary = "restart the job, which still has the library from before an upgrade"};
     return true;
 }

@@ -36,10 +36,10 @@ static enum fit fit_of_file(const struct file *file, int64_t capability)
 }
 
 /* Which GPU a call was for is not recorded, so a status that tells nothing needs all to misfit. */
-static struct wrong_build find_wrong_build(const struct inquiry *inquiry, struct list files,
+static struct wrong_build find_wrong_build(const struct facts *facts, struct list files,
                                            bool will_one_do)
 {
-    struct list gpus = gpus_of(inquiry->model, inquiry->process);
+    struct list gpus = gpus_of(facts->model, facts->process);
     EACH (const struct file, file, files) {
         struct wrong_build wrong = {0};
         size_t count = 0;
@@ -54,9 +54,9 @@ static struct wrong_build find_wrong_build(const struct inquiry *inquiry, struct
     return (struct wrong_build){0};
 }
 
-const char *summarise_wrong_build(const struct inquiry *inquiry, struct wrong_build wrong)
+const char *summarise_wrong_build(const struct facts *facts, struct wrong_build wrong)
 {
-    const char *name = name_of_asker(inquiry, &(struct asker){wrong.file, NULL});
+    const char *name = name_of_requester(facts, &(struct requester){wrong.file, NULL});
     return format("this build of %s has no code for compute capability %s%s", name,
                   capability_text(wrong.gpu->capability),
                   wrong.fit == FIT_GPU_TOO_OLD   ? ": the GPU is too old for it"
@@ -77,22 +77,21 @@ static const char *cuda_to_look_for(struct wrong_build wrong)
 
 /* On PyPI, 2.7 is the last for CUDA 12.6 and so for Maxwell and Pascal; 2.8 to 2.10 are for 12.8.
  */
-static const char *pytorch_for(const struct inquiry *inquiry, struct wrong_build wrong)
+static const char *pytorch_for(const struct facts *facts, struct wrong_build wrong)
 {
     int64_t capability = wrong.gpu->capability;
-    if (driver_cuda_of(inquiry->process) < 12000 ||
-        !pypi_has_cuda_builds(&inquiry->model->trace->host))
+    if (driver_cuda_of(facts->process) < 12000 || !pypi_has_cuda_builds(&facts->model->trace->host))
         return NULL;
     if (wrong.fit == FIT_GPU_TOO_OLD)
         return capability >= 50 && capability < 75 ? "torch==2.7.1" : NULL;
     if (wrong.fit != FIT_GPU_TOO_NEW || !first_cuda_for(capability))
         return NULL;
-    return driver_cuda_of(inquiry->process) >= 13000 ? "torch>=2.11" : "torch>=2.8,<2.11";
+    return driver_cuda_of(facts->process) >= 13000 ? "torch>=2.11" : "torch>=2.8,<2.11";
 }
 
-static struct fix fix_wrong_build(const struct inquiry *inquiry, struct wrong_build wrong)
+static struct fix fix_wrong_build(const struct facts *facts, struct wrong_build wrong)
 {
-    const struct package *owner = owner_of(inquiry, wrong.file);
+    const struct package *owner = owner_of(facts, wrong.file);
     const char *capability = capability_text(wrong.gpu->capability);
     bool is_cudnn = is_in_family(wrong.file->path, FAMILY_CUDNN);
     if (!owner && !family_of(wrong.file->path))
@@ -102,25 +101,25 @@ static struct fix fix_wrong_build(const struct inquiry *inquiry, struct wrong_bu
                                        cuda_to_look_for(wrong), wrong.gpu->capability,
                                        wrong.gpu->capability, capability)};
     /* A framework that pins the library has to change with it. */
-    const struct package *pinner = owner ? strictest_demand(inquiry, owner->name).by : NULL;
+    const struct package *pinner = owner ? strictest_requirement(facts, owner->name).by : NULL;
     const struct package *chosen = pinner && equal(pinner->name, "torch") ? pinner : owner;
     const char *requirement = NULL;
     struct fix fix = {.summary = format("install a build of %s for compute capability %s%s",
                                         chosen ? chosen->name : title_of(wrong.file), capability,
                                         cuda_to_look_for(wrong))};
     if (chosen && equal(chosen->name, "torch") && is_wheel(chosen)) {
-        requirement = pytorch_for(inquiry, wrong);
+        requirement = pytorch_for(facts, wrong);
         fix.summary = format("%s, with torchvision and torchaudio to match", fix.summary);
     } else if (is_cudnn && wrong.fit == FIT_GPU_TOO_OLD && wrong.gpu->capability >= 50) {
         fix.summary = "install cuDNN 9.10 for CUDA 12, the last that runs on this GPU";
         if (chosen && is_one_of(chosen->name, "nvidia-cudnn-cu12 cudnn libcudnn"))
             requirement = format("%s<9.11", chosen->name);
     }
-    list_add(&fix.commands, requirement ? install_command(inquiry, chosen, requirement) : NULL);
+    list_add(&fix.commands, requirement ? install_command(facts, chosen, requirement) : NULL);
     return fix;
 }
 
-void explain_wrong_build(const struct inquiry *inquiry, struct finding *finding,
+void explain_wrong_build(const struct facts *facts, struct finding *finding,
                          struct wrong_build wrong)
 {
     finding->library = soname_of(wrong.file);
@@ -128,7 +127,7 @@ void explain_wrong_build(const struct inquiry *inquiry, struct finding *finding,
     add_evidence(finding, "library", describe_file(wrong.file));
     if (is_misfit(fit_of(wrong.file->gpu_code, wrong.gpu->capability)))
         add_evidence(finding, "has code", describe_gpu_code(wrong.file));
-    struct list gpus = gpus_of(inquiry->model, inquiry->process);
+    struct list gpus = gpus_of(facts->model, facts->process);
     EACH (const struct gpu, gpu, gpus) {
         if (gpu->capability && !is_misfit(fit_of_file(wrong.file, gpu->capability))) {
             add_evidence(finding, "would do",
@@ -137,18 +136,18 @@ void explain_wrong_build(const struct inquiry *inquiry, struct finding *finding,
             break;
         }
     }
-    finding->fix = fix_wrong_build(inquiry, wrong);
+    finding->fix = fix_wrong_build(facts, wrong);
 }
 
 /* The status is plain enough, though the code was made at run time or the GPU is not known. */
-static void report_unknown_build(struct inquiry *inquiry, const struct driver_story *story,
-                                 const struct call *telltale, struct list files)
+static void report_unknown_build(struct facts *facts, const struct driver_init_state *init,
+                                 const struct call *matching_call, struct list files)
 {
-    struct list gpus = gpus_of(inquiry->model, inquiry->process);
+    struct list gpus = gpus_of(facts->model, facts->process);
     struct finding *finding =
-        add_driver_finding(inquiry, story, CODE, telltale->moment,
+        add_driver_finding(facts, init, CODE, matching_call->when,
                            "the code that the program gave the GPU was built for another one");
-    add_beneath(finding, story, telltale);
+    add_inner_call(finding, init, matching_call);
     EACH (const struct gpu, gpu, gpus)
         add_evidence(finding, "GPU", describe_gpu(gpu));
     if (files.count) {
@@ -159,59 +158,58 @@ static void report_unknown_build(struct inquiry *inquiry, const struct driver_st
                            "of kernels that were compiled for another";
 }
 
-bool judge_architecture(struct inquiry *inquiry, const struct driver_story *story)
+bool diagnose_architecture(struct facts *facts, const struct driver_init_state *init)
 {
-    const struct call *symptom = story->symptom;
+    const struct call *symptom = init->symptom;
     const struct call *no_code =
-        telltale_among(story, "cudaErrorNoKernelImageForDevice CUDA_ERROR_NO_BINARY_FOR_GPU");
-    const struct call *telltale =
-        no_code
-            ? no_code
-            : telltale_among(story, "cudaErrorInvalidDeviceFunction CUBLAS_STATUS_ARCH_MISMATCH "
-                                    "CUDNN_STATUS_ARCH_MISMATCH "
-                                    "CUDNN_STATUS_NOT_SUPPORTED_ARCH_MISMATCH");
-    struct list files = code_behind(inquiry, symptom);
+        matching_call_among(init, "cudaErrorNoKernelImageForDevice CUDA_ERROR_NO_BINARY_FOR_GPU");
+    const struct call *matching_call =
+        no_code ? no_code
+                : matching_call_among(init,
+                                      "cudaErrorInvalidDeviceFunction CUBLAS_STATUS_ARCH_MISMATCH "
+                                      "CUDNN_STATUS_ARCH_MISMATCH "
+                                      "CUDNN_STATUS_NOT_SUPPORTED_ARCH_MISMATCH");
+    struct list files = gpu_code_files_of(facts, symptom);
     if (status_is_named(symptom->status, "NVRTC_ERROR_INVALID_OPTION") && symptom->library &&
-        gave_up(inquiry->process))
-        list_add(&files, symptom->library->asker.file);
-    struct wrong_build wrong = find_wrong_build(inquiry, files, telltale);
+        exited_with_failure(facts->process))
+        list_add(&files, symptom->library->requester.file);
+    struct wrong_build wrong = find_wrong_build(facts, files, matching_call);
     if (wrong.file) {
-        struct finding *finding = add_driver_finding(inquiry, story, CODE, symptom->moment,
-                                                     summarise_wrong_build(inquiry, wrong));
-        add_beneath(finding, story, telltale);
-        explain_wrong_build(inquiry, finding, wrong);
+        struct finding *finding = add_driver_finding(facts, init, CODE, symptom->when,
+                                                     summarise_wrong_build(facts, wrong));
+        add_inner_call(finding, init, matching_call);
+        explain_wrong_build(facts, finding, wrong);
         return true;
     }
     /* Programs try one image after another, so only the last that a failing one tried counts. */
-    if (!no_code || !gave_up(inquiry->process) ||
-        !ended_soon_after(inquiry->process, no_code->moment))
+    if (!no_code || !exited_with_failure(facts->process) ||
+        !ended_soon_after(facts->process, no_code->when))
         return false;
-    report_unknown_build(inquiry, story, no_code, files);
+    report_unknown_build(facts, init, no_code, files);
     return true;
 }
 
 /* PyTorch asks cuDNN for its version, and raises if the GPU is too old for it. */
-void judge_cudnn_floor(struct inquiry *inquiry, const struct driver_story *story)
+void diagnose_cudnn_floor(struct facts *facts, const struct driver_init_state *init)
 {
-    const struct call *query = call_with_value(story, "cudnnGetVersion");
+    const struct call *query = call_with_value(init, "cudnnGetVersion");
     struct list files = {0};
-    EACH (const struct call, call, story->calls)
+    EACH (const struct call, call, init->calls)
         if (equal(call->function, "cudnnCreate") && !call->status.code)
             return;
-    if (!query || !query->library || !gave_up(inquiry->process))
+    if (!query || !query->library || !exited_with_failure(facts->process))
         return;
-    list_add(&files, query->library->asker.file);
+    list_add(&files, query->library->requester.file);
     /* PyTorch refuses if any GPU is too old, whether or not it would use that one. */
     bool is_pytorch = query->caller && starts_with(query->caller->name, "libtorch");
-    struct wrong_build wrong = find_wrong_build(inquiry, files, is_pytorch);
+    struct wrong_build wrong = find_wrong_build(facts, files, is_pytorch);
     if (wrong.fit != FIT_GPU_TOO_OLD)
         return;
-    bool is_sure = ended_soon_after(inquiry->process, query->moment);
-    struct finding *finding =
-        add_finding(inquiry, CODE, is_sure ? SEVERITY_CAUSE : SEVERITY_WARNING, query->moment,
-                    summarise_wrong_build(inquiry, wrong));
-    finding->leaves_doubt = true;
+    bool is_sure = ended_soon_after(facts->process, query->when);
+    struct finding *finding = add_finding(facts, CODE, is_sure ? SEVERITY_CAUSE : SEVERITY_WARNING,
+                                          query->when, summarise_wrong_build(facts, wrong));
+    finding->makes_verdict_unknown = true;
     add_call_evidence(finding, "asked", query);
     add_evidence(finding, "caution", "no call failed; the error above may be about something else");
-    explain_wrong_build(inquiry, finding, wrong);
+    explain_wrong_build(facts, finding, wrong);
 }

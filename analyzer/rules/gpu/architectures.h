@@ -11,9 +11,9 @@ struct wrong_build {
     enum fit fit;
 };
 
-const char *summarise_wrong_build(const struct inquiry *inquiry, struct wrong_build wrong);
+const char *summarise_wrong_build(const struct facts *facts, struct wrong_build wrong);
 /* Adds the evidence and the fix. */
-void explain_wrong_build(const struct inquiry *inquiry, struct finding *finding,
+void explain_wrong_build(const struct facts *facts, struct finding *finding,
                          struct wrong_build wrong);
 
 /* "sm_80 sm_90 compute_90" */

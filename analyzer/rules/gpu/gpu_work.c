@@ -12,13 +12,13 @@ static const char SPAWN[] =
 enum start { NOT_STARTED, PERHAPS_STARTED, STARTED };
 
 /* A late shim may have missed the cuInit. A GPU that an ancestor holds or counted shows it. */
-static enum start start_before_watching(const struct inquiry *inquiry,
-                                        const struct driver_story *story)
+static enum start start_before_watching(const struct facts *facts,
+                                        const struct driver_init_state *init)
 {
-    if (!story->driver || !story->driver->was_there_already)
+    if (!init->driver || !init->driver->was_loaded_before_shim)
         return NOT_STARTED;
-    const struct process *parent = inquiry->process->forked_from;
-    struct driver_story parents = {.calls = calls_with_inherited(parent)};
+    const struct process *parent = facts->process->forked_from;
+    struct driver_init_state parents = {.calls = calls_with_inherited(parent)};
     const struct call *count = call_with_value(&parents, "cuDeviceGetCount cudaGetDeviceCount");
     EACH (const struct call, call, parents.calls)
         if (call->status.code && is_one_of(call->function, "cuInit cudaGetDeviceCount"))
@@ -29,45 +29,45 @@ static enum start start_before_watching(const struct inquiry *inquiry,
     return count && count->value.number > 0 ? STARTED : PERHAPS_STARTED;
 }
 
-static enum start start_before_fork(const struct inquiry *inquiry, const struct driver_story *story)
+static enum start start_before_fork(const struct facts *facts, const struct driver_init_state *init)
 {
-    if (!inquiry->process->forked_from)
+    if (!facts->process->forked_from)
         return NOT_STARTED;
-    if (!story->start)
-        return start_before_watching(inquiry, story);
-    return list_has(inquiry->process->calls, story->start) ? NOT_STARTED : STARTED;
+    if (!init->start)
+        return start_before_watching(facts, init);
+    return list_has(facts->process->calls, init->start) ? NOT_STARTED : STARTED;
 }
 
-static void add_start(struct finding *finding, const struct driver_story *story)
+static void add_start(struct finding *finding, const struct driver_init_state *init)
 {
-    const struct object *caller = story->start ? story->start->caller : NULL;
+    const struct object *caller = init->start ? init->start->caller : NULL;
     add_evidence(finding, "started by",
-                 story->start ? format("cuInit%s, before the fork",
-                                       caller ? format(" from %s", path_name(caller->path)) : "")
-                              : "a call before watching began");
+                 init->start ? format("cuInit%s, before the fork",
+                                      caller ? format(" from %s", path_basename(caller->path)) : "")
+                             : "a call before watching began");
     finding->fix.summary = SPAWN;
 }
 
-bool judge_fork(struct inquiry *inquiry, const struct driver_story *story)
+bool diagnose_fork(struct facts *facts, const struct driver_init_state *init)
 {
-    const struct call *telltale =
-        telltale_among(story, "CUDA_ERROR_NOT_INITIALIZED cudaErrorInitializationError "
-                              "CUDNN_STATUS_NOT_INITIALIZED CUBLAS_STATUS_NOT_INITIALIZED");
-    enum start start = telltale ? start_before_fork(inquiry, story) : NOT_STARTED;
+    const struct call *matching_call =
+        matching_call_among(init, "CUDA_ERROR_NOT_INITIALIZED cudaErrorInitializationError "
+                                  "CUDNN_STATUS_NOT_INITIALIZED CUBLAS_STATUS_NOT_INITIALIZED");
+    enum start start = matching_call ? start_before_fork(facts, init) : NOT_STARTED;
     if (start == NOT_STARTED)
         return false;
     struct finding *finding = add_driver_finding(
-        inquiry, story, "fork-after-init", telltale->moment,
+        facts, init, "fork-after-init", matching_call->when,
         start == STARTED ? "this process was forked after CUDA had started, and so cannot use it"
                          : "this process cannot use CUDA, probably because it was forked after "
                            "CUDA had started");
-    add_beneath(finding, story, story->refusal);
+    add_inner_call(finding, init, init->inner_failure);
     if (start == STARTED) {
-        add_start(finding, story);
+        add_start(finding, init);
         return true;
     }
     finding->severity = SEVERITY_WARNING;
-    finding->leaves_doubt = true;
+    finding->makes_verdict_unknown = true;
     finding->fix.summary = SPAWN;
     add_evidence(finding, "caution",
                  "the driver was loaded before watching began, so its start was not seen");
@@ -76,21 +76,21 @@ bool judge_fork(struct inquiry *inquiry, const struct driver_story *story)
 
 /* PyTorch notices the fork itself, and raises without a call. Any other exception ends a child
  * with status 1 too, though a failed exec does not. */
-void judge_silent_fork(struct inquiry *inquiry, const struct driver_story *story)
+void diagnose_silent_fork(struct facts *facts, const struct driver_init_state *init)
 {
-    const struct process *process = inquiry->process;
+    const struct process *process = facts->process;
     bool has_pytorch = false;
     EACH (const struct object, object, process->objects)
         has_pytorch |= equal(object->name, "libtorch_cuda.so");
-    if (!has_pytorch || start_before_fork(inquiry, story) != STARTED || process->calls.count ||
-        process->ending.kind != ENDING_EXIT || process->ending.number != 1)
+    if (!has_pytorch || start_before_fork(facts, init) != STARTED || process->calls.count ||
+        process->exit_status.kind != EXIT_WITH_CODE || process->exit_status.number != 1)
         return;
     struct finding *finding =
-        add_finding(inquiry, "fork-after-init", SEVERITY_WARNING, last_moment(inquiry),
+        add_finding(facts, "fork-after-init", SEVERITY_WARNING, time_of_last_event(facts),
                     "a process that was forked after CUDA had started failed; it could not have "
                     "used CUDA");
-    finding->leaves_doubt = true;
-    add_start(finding, story);
+    finding->makes_verdict_unknown = true;
+    add_start(finding, init);
     add_evidence(finding, "caution",
                  "this is the cause only if its error was \"Cannot re-initialize CUDA\"");
 }
@@ -117,26 +117,27 @@ static bool lacked_gpu_memory(const struct call *call)
            !is_one_of(call->function, "cuInit cuMemAddressReserve");
 }
 
-bool judge_memory(struct inquiry *inquiry, const struct driver_story *story)
+bool diagnose_memory(struct facts *facts, const struct driver_init_state *init)
 {
-    const struct call *symptom = story->symptom;
-    const struct call *telltale = lacked_gpu_memory(symptom) ? symptom : story->refusal;
+    const struct call *symptom = init->symptom;
+    const struct call *matching_call = lacked_gpu_memory(symptom) ? symptom : init->inner_failure;
     bool is_for_a_handle = symptom->watched && role_is_a_milestone(symptom->watched->role);
-    if (!lacked_gpu_memory(telltale) || (!is_for_a_handle && !gave_up(inquiry->process)))
+    if (!lacked_gpu_memory(matching_call) ||
+        (!is_for_a_handle && !exited_with_failure(facts->process)))
         return false;
     struct finding *finding = add_driver_finding(
-        inquiry, story, "out-of-memory", telltale->moment,
+        facts, init, "out-of-memory", matching_call->when,
         is_for_a_handle ? format("the GPU had no memory left for %s", symptom->function)
                         : "the GPU ran out of memory");
-    add_beneath(finding, story, telltale);
+    add_inner_call(finding, init, matching_call);
     /* Only the first of its kind has a time, and allocators get over most. */
-    if (!is_for_a_handle && !ended_soon_after(inquiry->process, symptom->moment)) {
+    if (!is_for_a_handle && !ended_soon_after(facts->process, symptom->when)) {
         finding->severity = SEVERITY_WARNING;
-        finding->leaves_doubt = true;
+        finding->makes_verdict_unknown = true;
         add_evidence(finding, "caution", "the program went on for a while after the first time");
     }
     if (is_for_a_handle)
-        offer_no_preallocation(inquiry->process, &finding->fix);
+        offer_no_preallocation(facts->process, &finding->fix);
     finding->fix.summary =
         finding->fix.settings.count
             ? "keep the framework from taking most of the memory as it starts; if it is still "
@@ -146,47 +147,48 @@ bool judge_memory(struct inquiry *inquiry, const struct driver_story *story)
 }
 
 /* A program that goes on to fail at something else did not die of this. */
-static bool is_allocation_gone_by(const struct inquiry *inquiry, const struct call *call)
+static bool is_allocation_gone_by(const struct facts *facts, const struct call *call)
 {
     if (!lacked_gpu_memory(call) || role_is_a_milestone(call->watched->role))
         return false;
-    EACH (const struct call, later, inquiry->process->calls)
-        if (later->moment.order > call->moment.order && is_open_failure(inquiry, later))
+    EACH (const struct call, later, facts->process->calls)
+        if (later->when.order > call->when.order && is_unexplained_call(facts, later))
             return true;
     return false;
 }
 
-void judge_gpu_work(struct inquiry *inquiry)
+void diagnose_gpu_work(struct facts *facts)
 {
-    struct driver_story story = story_of(inquiry);
+    struct driver_init_state init = driver_init_state_of(facts);
     const struct call *allocation = NULL;
-    if (!story.start && !(inquiry->process->is_late && story.driver))
+    if (!init.start && !(facts->process->is_late && init.driver))
         return;
-    EACH (const struct call, call, inquiry->process->calls) {
-        if (!is_open_failure(inquiry, call))
+    EACH (const struct call, call, facts->process->calls) {
+        if (!is_unexplained_call(facts, call))
             continue;
-        if (is_allocation_gone_by(inquiry, call)) {
-            list_add(&inquiry->explained_calls, allocation = call);
+        if (is_allocation_gone_by(facts, call)) {
+            list_add(&facts->explained_calls, allocation = call);
             continue;
         }
-        story.symptom = call;
-        story.refusal = failure_inside(inquiry, call);
+        init.symptom = call;
+        init.inner_failure = failure_inside(facts, call);
         /* If the program's own allocations still failed, so would a new handle's. */
-        if (!story.refusal && allocation && call->watched && call->watched->role == ROLE_CREATE)
-            story.refusal = allocation;
-        size_t explained = inquiry->explained_calls.count;
-        if (!judge_fork(inquiry, &story) && !judge_memory(inquiry, &story) &&
-            !judge_architecture(inquiry, &story) && !judge_minor_age(inquiry, &story))
+        if (!init.inner_failure && allocation && call->watched &&
+            call->watched->role == ROLE_CREATE)
+            init.inner_failure = allocation;
+        size_t explained = facts->explained_calls.count;
+        if (!diagnose_fork(facts, &init) && !diagnose_memory(facts, &init) &&
+            !diagnose_architecture(facts, &init) && !diagnose_minor_age(facts, &init))
             continue;
         /* What failed earlier has some other cause, and so may what follows a mere warning. */
-        const struct finding *finding = list_last(&inquiry->findings);
-        inquiry->explained_calls.count = explained;
-        list_add(&inquiry->explained_calls, call);
+        const struct finding *finding = list_last(&facts->findings);
+        facts->explained_calls.count = explained;
+        list_add(&facts->explained_calls, call);
         if (finding->severity == SEVERITY_CAUSE)
-            explain_calls_from(inquiry, call->moment);
+            explain_calls_from(facts, call->when);
     }
-    if (!has_a_cause(inquiry)) {
-        judge_silent_fork(inquiry, &story);
-        judge_cudnn_floor(inquiry, &story);
+    if (!has_a_cause(facts)) {
+        diagnose_silent_fork(facts, &init);
+        diagnose_cudnn_floor(facts, &init);
     }
 }

@@ -15,16 +15,19 @@ static bool is_pythons_symbol(const char *symbol)
     return starts_with(symbol, "Py") || starts_with(symbol, "_Py");
 }
 
-bool is_another_build(const struct inquiry *inquiry, const struct lack *lack)
+bool is_another_build(const struct facts *facts, const struct unmet_import *unmet)
 {
-    const struct package *provider = owner_of(inquiry, lack->library);
-    const char *unmet = unmet_requirement(owner_of(inquiry, lack->needer->file), provider);
-    if (family_of(lack->needer->file->path) || (lack->library && family_of(lack->library->path)))
+    const struct package *provider = owner_of(facts, unmet->library);
+    const char *violated = unmet_requirement(owner_of(facts, unmet->dependent->file), provider);
+    if (family_of(unmet->dependent->file->path) ||
+        (unmet->library && family_of(unmet->library->path)))
         return false;
-    if (unmet && compare_versions(provider->version, requirement_floor(unmet), ALL_PARTS) > 0)
+    if (violated &&
+        compare_versions(provider->version, requirement_min_version(violated), ALL_PARTS) > 0)
         return true;
     /* A versioned symbol belongs to a stable interface, which only grows. */
-    return !lack->version && (starts_with(lack->symbol, "_Z") || is_pythons_symbol(lack->symbol));
+    return !unmet->version &&
+           (starts_with(unmet->symbol, "_Z") || is_pythons_symbol(unmet->symbol));
 }
 
 static const char *difference_in(const struct symbol *record)
@@ -36,60 +39,61 @@ static const char *difference_in(const struct symbol *record)
     return "the function is there, with other parameters";
 }
 
-static struct fix fix_abi(const struct inquiry *inquiry, const struct package *extension,
+static struct fix fix_abi(const struct facts *facts, const struct package *extension,
                           const struct package *framework, const char *who, const char *what)
 {
     struct fix fix = {.summary = format("install or compile a build of %s made for %s", who, what)};
     if (extension && framework && equal(extension->name, framework->name)) {
         fix.summary = format("reinstall %s, whose own files do not fit together", extension->name);
-        list_add(&fix.commands, reinstall_command(inquiry, extension));
+        list_add(&fix.commands, reinstall_command(facts, extension));
         return fix;
     }
-    if (!extension || !framework || !target_of_package(inquiry, extension).where)
+    if (!extension || !framework || !target_of_package(facts, extension).where)
         return fix;
-    struct fix matching = fix_by_matching_framework(inquiry, extension);
+    struct fix matching = fix_by_matching_framework(facts, extension);
     if (matching.summary)
         return matching;
-    const char *unmet = unmet_requirement(extension, framework);
-    if (unmet) {
+    const char *violated = unmet_requirement(extension, framework);
+    if (violated) {
         fix.summary = format("install the %s that %s asks for", framework->name, who);
-        list_add(&fix.commands, install_command(inquiry, framework, unmet));
+        list_add(&fix.commands, install_command(facts, framework, violated));
         return fix;
     }
     struct list packages = {0};
     list_add(&packages, extension->name);
     list_add(&fix.commands,
-             installer_command(target_of_package(inquiry, extension), REBUILD, packages));
+             installer_command(target_of_package(facts, extension), REBUILD, packages));
     return fix;
 }
 
-static struct finding *add_abi_finding(struct inquiry *inquiry, const struct need *need,
-                                       const struct file *needer, const struct package *framework,
-                                       const char *what)
+static struct finding *add_abi_finding(struct facts *facts, const struct failed_load *failed,
+                                       const struct file *dependent,
+                                       const struct package *framework, const char *what)
 {
-    const char *who = or_else(needer->package, path_name(needer->path));
+    const char *who = or_else(dependent->package, path_basename(dependent->path));
     struct finding *finding =
-        add_finding(inquiry, "abi-mismatch", severity_of(need), moment_of_need(need),
+        add_finding(facts, "abi-mismatch", severity_of(failed), time_of_failed_load(failed),
                     format("%s was not built for %s", who, what));
-    add_evidence(finding, "file", describe_file(needer));
-    finding->fix = fix_abi(inquiry, owner_of(inquiry, needer), framework, who, what);
+    add_evidence(finding, "file", describe_file(dependent));
+    finding->fix = fix_abi(facts, owner_of(facts, dependent), framework, who, what);
     return finding;
 }
 
-struct finding *report_abi(struct inquiry *inquiry, const struct need *need)
+struct finding *report_abi(struct facts *facts, const struct failed_load *failed)
 {
-    const struct lack *lack = &need->lack;
-    bool is_python = is_pythons_symbol(lack->symbol);
-    const struct package *framework = is_python ? NULL : owner_of(inquiry, lack->library);
-    const char *what = is_python       ? path_name(inquiry->process->program)
-                       : framework     ? format("%s %s", framework->name, framework->version)
-                       : lack->library ? format("this %s", soname_of(lack->library))
-                                       : "the framework that is installed";
-    struct finding *finding = add_abi_finding(inquiry, need, lack->needer->file, framework, what);
-    finding->suspect.file = lack->library ? lack->library : lack->needer->file;
-    add_evidence(finding, "needs", lack->symbol ? demangled(lack->symbol) : lack->version);
-    add_evidence(finding, "not in", lack->library ? describe_file(lack->library) : NULL);
-    add_evidence(finding, "differs", difference_in(lack->record));
+    const struct unmet_import *unmet = &failed->unmet;
+    bool is_python = is_pythons_symbol(unmet->symbol);
+    const struct package *framework = is_python ? NULL : owner_of(facts, unmet->library);
+    const char *what = is_python        ? path_basename(facts->process->program)
+                       : framework      ? format("%s %s", framework->name, framework->version)
+                       : unmet->library ? format("this %s", soname_of(unmet->library))
+                                        : "the framework that is installed";
+    struct finding *finding =
+        add_abi_finding(facts, failed, unmet->dependent->file, framework, what);
+    finding->suspect.file = unmet->library ? unmet->library : unmet->dependent->file;
+    add_evidence(finding, "needs", unmet->symbol ? demangled(unmet->symbol) : unmet->version);
+    add_evidence(finding, "not in", unmet->library ? describe_file(unmet->library) : NULL);
+    add_evidence(finding, "differs", difference_in(unmet->record));
     return finding;
 }
 
@@ -99,35 +103,36 @@ static bool is_pytorchs(const char *name)
            starts_with(name, "libcaffe2");
 }
 
-static const struct file *loaded_pytorch(const struct inquiry *inquiry)
+static const struct file *loaded_pytorch(const struct facts *facts)
 {
-    EACH (const struct object, object, inquiry->process->objects)
+    EACH (const struct object, object, facts->process->objects)
         if (equal(object->name, "libc10.so"))
-            return object->asker.file;
+            return object->requester.file;
     return NULL;
 }
 
-struct finding *report_build_for_another_host(struct inquiry *inquiry, const struct need *need,
+struct finding *report_build_for_another_host(struct facts *facts, const struct failed_load *failed,
                                               bool is_on_disk)
 {
-    const char *program = path_name(inquiry->process->program);
-    const struct file *needer = need->asker ? need->asker->file : NULL;
+    const char *program = path_basename(facts->process->program);
+    const struct file *dependent = failed->requester ? failed->requester->file : NULL;
     const struct file *pytorch =
-        is_pytorchs(need->wanted) && !is_on_disk ? loaded_pytorch(inquiry) : NULL;
+        is_pytorchs(failed->wanted) && !is_on_disk ? loaded_pytorch(facts) : NULL;
     bool is_for_another_python =
-        starts_with(need->wanted, "libpython") && starts_with(program, "python") &&
+        starts_with(failed->wanted, "libpython") && starts_with(program, "python") &&
         contains(program, ".") &&
-        !starts_with(need->wanted + strlen("lib"), format("%s.", program)) &&
-        !equal(need->wanted, "libpython3.so");
-    if (!needer || equal(need->wanted, need->load->name) || find_lost_file(inquiry, need).package ||
+        !starts_with(failed->wanted + strlen("lib"), format("%s.", program)) &&
+        !equal(failed->wanted, "libpython3.so");
+    if (!dependent || equal(failed->wanted, failed->load->name) ||
+        find_lost_file(facts, failed).package ||
         !(is_for_another_python ||
-          (pytorch && !equal(path_folder(pytorch->path), path_folder(needer->path)))))
+          (pytorch && !equal(path_dirname(pytorch->path), path_dirname(dependent->path)))))
         return NULL;
-    const struct package *framework = owner_of(inquiry, pytorch);
+    const struct package *framework = owner_of(facts, pytorch);
     const char *what = framework ? format("%s %s", framework->name, framework->version)
                        : pytorch ? "this PyTorch"
                                  : program;
-    struct finding *finding = add_abi_finding(inquiry, need, needer, framework, what);
-    add_evidence(finding, "needs", format("%s, which that does not have", need->wanted));
+    struct finding *finding = add_abi_finding(facts, failed, dependent, framework, what);
+    add_evidence(finding, "needs", format("%s, which that does not have", failed->wanted));
     return finding;
 }

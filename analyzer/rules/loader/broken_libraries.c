@@ -46,16 +46,16 @@ static const struct refusal *refusal_in(const char *error)
     return NULL;
 }
 
-static struct fix fix_by_going_round(const struct inquiry *inquiry, const struct need *need,
+static struct fix fix_by_going_round(const struct facts *facts, const struct failed_load *failed,
                                      const struct file *file, struct finding *finding)
 {
-    const struct file *whole = find_whole_copy(inquiry, need);
-    if (!whole || contains(need->wanted, "/"))
+    const struct file *whole = find_whole_copy(facts, failed);
+    if (!whole || contains(failed->wanted, "/"))
         return (struct fix){0};
-    struct aim aim = {.family = family_of(need->wanted), .need = need, .loser = file};
-    list_add(&aim.winners, whole);
-    struct fix fixes[] = {fix_by_dropping_folder(inquiry, aim, path_folder(file->path)),
-                          fix_by_adding_folder(inquiry, aim, path_folder(whole->path))};
+    struct fix_goal goal = {.family = family_of(failed->wanted), .failed = failed, .loser = file};
+    list_add(&goal.winners, whole);
+    struct fix fixes[] = {fix_by_dropping_dir(facts, goal, path_dirname(file->path)),
+                          fix_by_adding_dir(facts, goal, path_dirname(whole->path))};
     struct fix fix = best_fix(fixes, COUNT_OF(fixes));
     if (fix.confidence != CONFIDENCE_CHECKED)
         return (struct fix){0};
@@ -63,37 +63,37 @@ static struct fix fix_by_going_round(const struct inquiry *inquiry, const struct
     return fix;
 }
 
-static struct fix fix_damage(const struct inquiry *inquiry, const struct need *need,
+static struct fix fix_damage(const struct facts *facts, const struct failed_load *failed,
                              const struct file *file, struct finding *finding)
 {
-    const struct package *owner = owner_of(inquiry, file);
+    const struct package *owner = owner_of(facts, file);
     struct fix fix = {0};
     if (contains(file->problem, "Permission denied")) {
         fix.summary = "have its owner let you read it";
         list_add(&fix.commands,
-                 format("%schmod a+r -- %s", sudo_for(inquiry), shell_word(file->path)));
+                 format("%schmod a+r -- %s", sudo_for(facts), shell_word(file->path)));
         return fix;
     }
     if (contains(file->problem, "noexec"))
         return (struct fix){.summary =
                                 "move the installation to a file system without that option"};
-    const struct file *target = find_copy_by_another_name(inquiry, need);
+    const struct file *target = find_copy_by_another_name(facts, failed);
     if (contains(file->problem, "linker script"))
         return (struct fix){.summary =
                                 format("have the program ask for %s",
                                        target ? soname_of(target) : "the name with its version")};
     if (!owner && target && contains(file->problem, "a link") &&
-        equal(path_folder(target->path), path_folder(file->path))) {
+        equal(path_dirname(target->path), path_dirname(file->path))) {
         fix.summary = "make the link again";
         list_add(&fix.commands,
-                 format("%sln -sf -- %s %s", sudo_to_change(inquiry, file->path),
+                 format("%sln -sf -- %s %s", sudo_to_change(facts, file->path),
                         shell_word(or_else(target->real, target->path)), shell_word(file->path)));
         return fix;
     }
     /* Reinstalling a file that is meant for another machine would bring the same one back. */
     bool is_misplaced = file->passed_over && file->real && !file->differs_from_package;
     if (!owner || is_misplaced)
-        fix = fix_by_going_round(inquiry, need, file, finding);
+        fix = fix_by_going_round(facts, failed, file, finding);
     if (fix.summary)
         return fix;
     if (!owner)
@@ -102,11 +102,11 @@ static struct fix fix_damage(const struct inquiry *inquiry, const struct need *n
                                     ? "run `git lfs pull` in its repository"
                                     : "reinstall whatever put that file there, or remove it"};
     fix.summary = format("reinstall %s", owner->name);
-    list_add(&fix.commands, reinstall_command(inquiry, owner));
+    list_add(&fix.commands, reinstall_command(facts, owner));
     return fix;
 }
 
-static struct fix fix_refusal(const struct inquiry *inquiry, const struct need *need,
+static struct fix fix_refusal(const struct facts *facts, const struct failed_load *failed,
                               const struct file *file, const struct refusal *refusal)
 {
     struct fix fix = {0};
@@ -114,7 +114,7 @@ static struct fix fix_refusal(const struct inquiry *inquiry, const struct need *
     list_add(&files, file);
     /* The replay knows nothing of that storage, so it checks only that the preload is harmless. */
     if (contains(refusal->words, "TLS"))
-        fix = fix_by_preloading(inquiry, (struct aim){.need = need}, files);
+        fix = fix_by_preloading(facts, (struct fix_goal){.failed = failed}, files);
     if (fix.confidence != CONFIDENCE_CHECKED)
         fix = (struct fix){0};
     fix.confidence = CONFIDENCE_SUGGESTED;
@@ -122,36 +122,36 @@ static struct fix fix_refusal(const struct inquiry *inquiry, const struct need *
     return fix;
 }
 
-static void judge_need(struct inquiry *inquiry, struct need *need)
+static void diagnose_failed_load(struct facts *facts, struct failed_load *failed)
 {
     const struct refusal *refusal =
-        need->kind == NEED_REFUSED && need->file ? refusal_in(need->load->error) : NULL;
-    const struct file *file = refusal ? need->file : find_damaged_copy(inquiry, need);
+        failed->kind == FAILED_REFUSED && failed->file ? refusal_in(failed->load->error) : NULL;
+    const struct file *file = refusal ? failed->file : find_damaged_copy(facts, failed);
     if (!file)
         return;
     struct finding *finding =
-        add_need_finding(inquiry, need, "library-broken",
-                         format("%s cannot be loaded: %s", path_name(file->path),
-                                refusal ? refusal->problem : file->problem));
+        add_failed_load_finding(facts, failed, "library-broken",
+                                format("%s cannot be loaded: %s", path_basename(file->path),
+                                       refusal ? refusal->problem : file->problem));
     add_evidence(finding, "file", describe_file(file));
-    add_evidence(finding, "loader", refusal ? load_error_reason(need->load->error) : NULL);
-    finding->fix = refusal && refusal->fix ? fix_refusal(inquiry, need, file, refusal)
-                                           : fix_damage(inquiry, need, file, finding);
+    add_evidence(finding, "loader", refusal ? load_error_reason(failed->load->error) : NULL);
+    finding->fix = refusal && refusal->fix ? fix_refusal(facts, failed, file, refusal)
+                                           : fix_damage(facts, failed, file, finding);
     /* A limit on memory, or a mount, stops every library alike. */
-    EACH (struct need, other, inquiry->needs) {
+    EACH (struct failed_load, other, facts->failed_loads) {
         bool is_alike = refusal ? refusal->fix && !finding->fix.settings.count &&
                                       refusal_in(other->load->error) == refusal
                                 : contains(file->problem, "noexec") && other->file &&
                                       equal(other->file->problem, file->problem);
-        if (is_open(other) && other->harm <= need->harm && is_alike)
+        if (is_unexplained(other) && other->impact <= failed->impact && is_alike)
             fold_into(finding, other);
     }
-    close_need(inquiry, need, finding);
+    mark_explained(facts, failed, finding);
 }
 
-void judge_broken_libraries(struct inquiry *inquiry)
+void diagnose_broken_libraries(struct facts *facts)
 {
-    EACH (struct need, need, inquiry->needs)
-        if (is_open(need))
-            judge_need(inquiry, need);
+    EACH (struct failed_load, failed, facts->failed_loads)
+        if (is_unexplained(failed))
+            diagnose_failed_load(facts, failed);
 }

@@ -1,5 +1,5 @@
 /* Another library's wrapper around dlopen. glibc takes RUNPATH, RPATH and $ORIGIN from whoever
- * calls it, which is then the wrapper, so the real caller's own folders go unsearched. */
+ * calls it, which is then the wrapper, so the real caller's own directories go unsearched. */
 #include "findings/load_findings.h"
 
 #include "base/arena.h"
@@ -7,135 +7,140 @@
 #include "fixes/path_fixes.h"
 
 /* One that lies behind the shim is never seen as the caller. */
-static const struct object *wrapper_for(const struct inquiry *inquiry, const struct load *load)
+static const struct object *wrapper_for(const struct facts *facts, const struct load *load)
 {
-    EACH (const struct object, object, inquiry->process->objects)
-        if (!load->wrapper && object->asker.file->wraps_dlopen && !object->load &&
-            object->mapped.order < load->moment.order)
+    EACH (const struct object, object, facts->process->objects)
+        if (!load->wrapper && object->requester.file->wraps_dlopen && !object->load &&
+            object->mapped.order < load->when.order)
             return object;
     return load->wrapper;
 }
 
-struct rightful {
+struct expected_result {
     const struct object *wrapper, *caller;
     struct found found;
 };
 
 /* What the load would have found without the wrapper. An unknown caller may be any library. */
-static struct rightful rightful_answer(const struct inquiry *inquiry, const struct load *load)
+static struct expected_result rightful_answer(const struct facts *facts, const struct load *load)
 {
-    const struct object *wrapper = wrapper_for(inquiry, load);
-    EACH (const struct object, caller, inquiry->process->objects) {
+    const struct object *wrapper = wrapper_for(facts, load);
+    EACH (const struct object, caller, facts->process->objects) {
         if (!wrapper ||
-            (load->caller ? caller != load->caller : caller->mapped.order > load->moment.order))
+            (load->caller ? caller != load->caller : caller->mapped.order > load->when.order))
             continue;
-        struct found found = search_find(&inquiry->search, &caller->asker, load->name);
+        struct found found = search_find(&facts->search, &caller->requester, load->name);
         if (found.file && !found.file->problem && (found.place.owner || contains(load->name, "$")))
-            return (struct rightful){wrapper, caller, found};
+            return (struct expected_result){wrapper, caller, found};
     }
-    return (struct rightful){0};
+    return (struct expected_result){0};
 }
 
-static void explain(const struct inquiry *inquiry, struct finding *finding,
-                    struct rightful rightful, struct aim aim)
+static void explain(const struct facts *facts, struct finding *finding,
+                    struct expected_result expected, struct fix_goal goal)
 {
-    const struct object *wrapper = rightful.wrapper;
-    const struct file *file = rightful.found.file;
-    const char *name = path_name(wrapper->path);
+    const struct object *wrapper = expected.wrapper;
+    const struct file *file = expected.found.file;
+    const char *name = path_basename(wrapper->path);
     finding->code = "foreign-interposer";
     finding->summary =
         format("%s wraps dlopen, which keeps %s from finding its own %s", name,
-               name_of_asker(inquiry, &rightful.caller->asker), path_name(file->path));
-    add_evidence(finding, "wrapper", describe_file(wrapper->asker.file));
-    add_evidence(finding, "asked by", describe_file(rightful.caller->asker.file));
-    add_evidence(finding, "missed",
-                 format("%s, by %s", describe_file(file), describe_place(rightful.found.place)));
-    struct fix fixes[] = {fix_by_adding_folder(inquiry, aim, path_folder(file->path)),
-                          fix_by_dropping_preload(inquiry, aim, wrapper->asker.file)};
+               name_of_requester(facts, &expected.caller->requester), path_basename(file->path));
+    add_evidence(finding, "wrapper", describe_file(wrapper->requester.file));
+    add_evidence(finding, "asked by", describe_file(expected.caller->requester.file));
+    add_evidence(
+        finding, "missed",
+        format("%s, by %s", describe_file(file), describe_search_entry(expected.found.place)));
+    struct fix fixes[] = {fix_by_adding_dir(facts, goal, path_dirname(file->path)),
+                          fix_by_dropping_preload(facts, goal, wrapper->requester.file)};
     if (fixes[0].summary)
         fixes[0].summary = format("run without %s, or %s", name, fixes[0].summary);
     /* One entry less is narrower than many more. */
-    if (aim.other_folders.count && fixes[1].confidence == CONFIDENCE_CHECKED)
+    if (goal.other_dirs.count && fixes[1].confidence == CONFIDENCE_CHECKED)
         fixes[0].summary = NULL;
     finding->fix = best_fix(fixes, COUNT_OF(fixes));
     finding->fix.summary = or_else(finding->fix.summary, format("run without %s", name));
 }
 
 /* The first of the need's attempts that the wrapper spoiled. */
-static struct rightful spoiled_attempt(const struct inquiry *inquiry, const struct need *need)
+static struct expected_result spoiled_attempt(const struct facts *facts,
+                                              const struct failed_load *failed)
 {
-    EACH (const struct load, load, need->attempts) {
+    EACH (const struct load, load, failed->attempts) {
         bool found_nothing = load->error ? equal(load_error_subject(load->error), load->name) &&
-                                               !parse_link_error(load->error).needer
-                                         : !need->lack.needer;
-        struct rightful rightful = is_open(need) && !load->is_start_up && found_nothing
-                                       ? rightful_answer(inquiry, load)
-                                       : (struct rightful){0};
-        if (rightful.caller)
-            return rightful;
+                                               !parse_link_error(load->error).dependent
+                                         : !failed->unmet.dependent;
+        struct expected_result expected =
+            is_unexplained(failed) && !load->is_start_up && found_nothing
+                ? rightful_answer(facts, load)
+                : (struct expected_result){0};
+        if (expected.caller)
+            return expected;
     }
-    return (struct rightful){0};
+    return (struct expected_result){0};
 }
 
-static void judge_need(struct inquiry *inquiry, struct need *need, struct rightful rightful)
+static void diagnose_failed_load(struct facts *facts, struct failed_load *failed,
+                                 struct expected_result expected)
 {
     /* A file that the caller ships, and failed to load, was not a mere probe. */
-    if (ending_is_failure(inquiry->process->ending))
-        need->harm = HARM_DONE;
-    struct finding *finding =
-        add_finding(inquiry, "foreign-interposer", severity_of(need), moment_of_need(need), NULL);
-    struct aim aim = {.family = family_of(need->wanted), .need = need};
-    const char *folder = path_folder(rightful.found.file->path);
-    EACH (struct need, other, inquiry->needs) {
+    if (exit_status_is_failure(facts->process->exit_status))
+        failed->impact = IMPACT_CERTAIN;
+    struct finding *finding = add_finding(facts, "foreign-interposer", severity_of(failed),
+                                          time_of_failed_load(failed), NULL);
+    struct fix_goal goal = {.family = family_of(failed->wanted), .failed = failed};
+    const char *dir = path_dirname(expected.found.file->path);
+    EACH (struct failed_load, other, facts->failed_loads) {
         const struct file *missed =
-            other == need ? NULL : spoiled_attempt(inquiry, other).found.file;
+            other == failed ? NULL : spoiled_attempt(facts, other).found.file;
         if (!missed)
             continue;
-        list_add(&aim.other_needs, other);
-        if (!equal(path_folder(missed->path), folder))
-            list_add_text_once(&aim.other_folders, path_folder(missed->path));
+        list_add(&goal.other_failed_loads, other);
+        if (!equal(path_dirname(missed->path), dir))
+            list_add_text_once(&goal.other_dirs, path_dirname(missed->path));
         fold_into(finding, other);
     }
-    explain(inquiry, finding, rightful, aim);
-    close_need(inquiry, need, finding);
+    explain(facts, finding, expected, goal);
+    mark_explained(facts, failed, finding);
 }
 
-void judge_interposers(struct inquiry *inquiry)
+void diagnose_interposers(struct facts *facts)
 {
     /* One that did harm speaks for the rest. */
-    for (enum harm harm = HARM_DONE; harm != HARM_NONE; harm--) {
-        EACH (struct need, need, inquiry->needs) {
-            struct rightful rightful =
-                need->harm == harm ? spoiled_attempt(inquiry, need) : (struct rightful){0};
-            if (rightful.caller)
-                judge_need(inquiry, need, rightful);
+    for (enum impact impact = IMPACT_CERTAIN; impact != IMPACT_NONE; impact--) {
+        EACH (struct failed_load, failed, facts->failed_loads) {
+            struct expected_result expected = failed->impact == impact
+                                                  ? spoiled_attempt(facts, failed)
+                                                  : (struct expected_result){0};
+            if (expected.caller)
+                diagnose_failed_load(facts, failed, expected);
         }
     }
 }
 
-static bool blame_for(const struct inquiry *inquiry, struct finding *finding,
+static bool blame_for(const struct facts *facts, struct finding *finding,
                       const struct object *object)
 {
     const struct load *load = object->load;
-    struct rightful rightful =
-        load && load->caller ? rightful_answer(inquiry, load) : (struct rightful){0};
-    if (!rightful.caller || is_same_file(rightful.found.file, object->asker.file))
+    struct expected_result expected =
+        load && load->caller ? rightful_answer(facts, load) : (struct expected_result){0};
+    if (!expected.caller || is_same_file(expected.found.file, object->requester.file))
         return false;
-    struct aim aim = {.family = family_of(load->name), .loser = object->asker.file};
-    list_add(&aim.winners, rightful.found.file);
+    struct fix_goal goal = {.family = family_of(load->name), .loser = object->requester.file};
+    list_add(&goal.winners, expected.found.file);
     const char *consequence = finding->summary;
     finding->evidence = (struct list){0};
-    explain(inquiry, finding, rightful, aim);
-    add_evidence(finding, "instead", describe_file(object->asker.file));
+    explain(facts, finding, expected, goal);
+    add_evidence(finding, "instead", describe_file(object->requester.file));
     add_evidence(finding, "led to", consequence);
     return true;
 }
 
-bool blame_an_interposer(const struct inquiry *inquiry, struct finding *finding)
+bool blame_an_interposer(const struct facts *facts, struct finding *finding)
 {
-    struct list parts = loaded_kin_of(inquiry, finding->suspect.file);
+    struct list parts = loaded_parts_of(facts, finding->suspect.file);
     EACH (const struct object, part, parts)
-        if (blame_for(inquiry, finding, part))
+        if (blame_for(facts, finding, part))
             return true;
     return false;
 }

@@ -12,7 +12,7 @@
 /* Called by one soname and bearing another, as libssl.so.1.1 and libssl.so.3. */
 static bool has_another_soname(const struct file *file)
 {
-    const char *name = path_name(file->path);
+    const char *name = path_basename(file->path);
     return file->soname && library_major(name) >= 0 && library_major(file->soname) >= 0 &&
            !starts_with(format("%s.", library_suffix(name)),
                         format("%s.", library_suffix(file->soname))) &&
@@ -21,7 +21,7 @@ static bool has_another_soname(const struct file *file)
             (family_of(name) && family_of(name) == family_of(file->soname)));
 }
 
-bool is_poser(const struct file *file)
+bool has_wrong_soname(const struct file *file)
 {
     size_t parts = split(library_suffix(file->path), ".").count;
     /* A real file's full version need not start with its soname's: libcuda.so.575.57 is .so.1. */
@@ -30,73 +30,79 @@ bool is_poser(const struct file *file)
     return is_named_as_a_soname && has_another_soname(file);
 }
 
-static struct fix fix_poser(const struct inquiry *inquiry, const struct file *poser,
-                            const struct asker *asker)
+static struct fix fix_misnamed(const struct facts *facts, const struct file *misnamed,
+                               const struct requester *requester)
 {
-    const char *name = path_name(poser->path);
-    const char *path = shell_word(poser->path);
-    struct need need = {.load = NEW(struct load, .name = name, .moment = last_moment(inquiry)),
-                        .wanted = name,
-                        .asker = asker};
-    list_add(&need.attempts, need.load);
-    struct copy real = find_copy(inquiry, &need);
+    const char *name = path_basename(misnamed->path);
+    const char *path = shell_word(misnamed->path);
+    struct failed_load failed = {
+        .load = NEW(struct load, .name = name, .when = time_of_last_event(facts)),
+        .wanted = name,
+        .requester = requester};
+    list_add(&failed.attempts, failed.load);
+    struct copy real = find_copy(facts, &failed);
     struct fix then = {0};
     if (real.kind != COPY_OUT_OF_REACH)
-        then = fix_for_other_major(inquiry, &need, (struct list){0}, poser);
-    else if (!search_includes(&inquiry->search, asker, path_folder(real.file->path)))
-        add_folder_to_fix(inquiry, &then, path_folder(real.file->path));
-    bool is_link = !equal(poser->real, poser->path);
+        then = fix_for_other_major(facts, &failed, (struct list){0}, misnamed);
+    else if (!search_includes(&facts->search, requester, path_dirname(real.file->path)))
+        add_dir_to_fix(facts, &then, path_dirname(real.file->path));
+    bool is_link = !equal(misnamed->real, misnamed->path);
     struct fix fix = {.settings = then.settings,
                       .summary =
                           format("%s, and %s", is_link ? "remove the link" : "rename the file",
                                  or_else(then.summary, "let the real one be found"))};
     list_add(&fix.commands, format(is_link ? "%srm -- %s" : "%smv -- %s %s.disabled",
-                                   sudo_to_change(inquiry, poser->path), path, path));
+                                   sudo_to_change(facts, misnamed->path), path, path));
     list_add_all(&fix.commands, then.commands);
     return fix;
 }
 
-static struct finding *report_poser(struct inquiry *inquiry, const struct file *poser,
-                                    const struct asker *asker, enum severity severity,
-                                    struct moment moment)
+static struct finding *report_misnamed(struct facts *facts, const struct file *misnamed,
+                                       const struct requester *requester, enum severity severity,
+                                       struct event_time when)
 {
     struct finding *finding =
-        add_finding(inquiry, "soname-mismatch", severity, moment,
+        add_finding(facts, "soname-mismatch", severity, when,
                     format("%s is really %s under another name, and majors are not compatible",
-                           path_name(poser->path), poser->soname));
-    finding->library = poser->path;
-    finding->suspect.file = poser;
+                           path_basename(misnamed->path), misnamed->soname));
+    finding->library = misnamed->path;
+    finding->suspect.file = misnamed;
     add_evidence(finding, "asked by",
-                 asker && !is_go_between(asker->file) ? describe_file(asker->file) : NULL);
-    add_evidence(finding, "file", describe_file(poser));
-    add_evidence(finding, "links to", equal(poser->real, poser->path) ? NULL : poser->real);
-    finding->fix = fix_poser(inquiry, poser, asker);
+                 requester && !is_dlopen_proxy(requester->file) ? describe_file(requester->file)
+                                                                : NULL);
+    add_evidence(finding, "file", describe_file(misnamed));
+    add_evidence(finding, "links to",
+                 equal(misnamed->real, misnamed->path) ? NULL : misnamed->real);
+    finding->fix = fix_misnamed(facts, misnamed, requester);
     return finding;
 }
 
 /* The name may lead to a library that was loaded already, by its right name. */
-static const struct file *poser_behind(const struct inquiry *inquiry, const struct need *need)
+static const struct file *misnamed_behind(const struct facts *facts,
+                                          const struct failed_load *failed)
 {
-    const struct lack *lack = &need->lack;
-    for (size_t i = 0; lack->needer && i < lack->needer->file->needed.count; i++) {
+    const struct unmet_import *unmet = &failed->unmet;
+    for (size_t i = 0; unmet->dependent && i < unmet->dependent->file->needed.count; i++) {
         const struct file *file =
-            search_find(&inquiry->search, lack->needer, lack->needer->file->needed.items[i]).file;
+            search_find(&facts->search, unmet->dependent, unmet->dependent->file->needed.items[i])
+                .file;
         if (file && has_another_soname(file) &&
-            (!lack->library || is_same_file(file, lack->library)))
+            (!unmet->library || is_same_file(file, unmet->library)))
             return file;
     }
     /* Or the other major fails for want of its own dependencies. */
-    return need->kind == NEED_NOT_FOUND && need->asker && is_poser(need->asker->file)
-               ? need->asker->file
+    return failed->kind == FAILED_NOT_FOUND && failed->requester &&
+                   has_wrong_soname(failed->requester->file)
+               ? failed->requester->file
                : NULL;
 }
 
-static const struct call *failure_from(const struct inquiry *inquiry, const struct file *poser)
+static const struct call *failure_from(const struct facts *facts, const struct file *misnamed)
 {
     const struct call *last = NULL;
-    EACH (const struct call, call, inquiry->process->calls) {
-        bool is_its = call->library && is_same_file(call->library->asker.file, poser);
-        if (is_its && is_programs_failure(call) && !list_has(inquiry->explained_calls, call))
+    EACH (const struct call, call, facts->process->calls) {
+        bool is_its = call->library && is_same_file(call->library->requester.file, misnamed);
+        if (is_its && is_programs_failure(call) && !list_has(facts->explained_calls, call))
             return call;
         if (!call->is_forwarded && !is_probe(call))
             last = is_its && contains(call->function, "Version") ? call : NULL;
@@ -104,55 +110,59 @@ static const struct call *failure_from(const struct inquiry *inquiry, const stru
     return last;
 }
 
-static void judge_loaded(struct inquiry *inquiry, const struct file *poser,
-                         const struct asker *asker, struct moment moment)
+static void diagnose_loaded(struct facts *facts, const struct file *misnamed,
+                            const struct requester *requester, struct event_time when)
 {
-    EACH (const struct finding, finding, inquiry->findings)
-        if (equal(finding->code, "soname-mismatch") && finding->suspect.file == poser)
+    EACH (const struct finding, finding, facts->findings)
+        if (equal(finding->code, "soname-mismatch") && finding->suspect.file == misnamed)
             return;
-    struct ending ending = inquiry->process->ending;
-    const struct call *symptom = failure_from(inquiry, poser);
-    const struct step *lookup = last_failed_lookup(inquiry);
+    struct exit_status exit_status = facts->process->exit_status;
+    const struct call *symptom = failure_from(facts, misnamed);
+    const struct step *lookup = last_failed_lookup(facts);
     const char *searched = lookup ? load_error_subject(lookup->event->error) : NULL;
-    if (!searched || !is_same_file(disk_file(inquiry->search.disk, searched), poser))
+    if (!searched || !is_same_file(disk_file(facts->search.disk, searched), misnamed))
         lookup = NULL;
-    bool did_harm = lookup || (symptom && (symptom->status.code || ending_is_failure(ending)));
+    bool had_impact =
+        lookup || (symptom && (symptom->status.code || exit_status_is_failure(exit_status)));
     struct finding *finding =
-        report_poser(inquiry, poser, asker, did_harm ? SEVERITY_CAUSE : SEVERITY_WARNING,
-                     did_harm ? last_moment(inquiry) : moment);
-    finding->leaves_doubt = ending_is_failure(ending);
+        report_misnamed(facts, misnamed, requester, had_impact ? SEVERITY_CAUSE : SEVERITY_WARNING,
+                        had_impact ? time_of_last_event(facts) : when);
+    finding->makes_verdict_unknown = exit_status_is_failure(exit_status);
     add_evidence(finding, "led to",
                  lookup ? format("%s was not found", or_else(lookup->event->name, "a function"))
                         : NULL);
-    add_call_evidence(finding, "led to", did_harm && !lookup ? symptom : NULL);
-    if (did_harm)
-        explain_calls_from(inquiry, moment);
+    add_call_evidence(finding, "led to", had_impact && !lookup ? symptom : NULL);
+    if (had_impact)
+        explain_calls_from(facts, when);
 }
 
-void judge_posers(struct inquiry *inquiry)
+void diagnose_soname_mismatches(struct facts *facts)
 {
-    EACH (struct need, need, inquiry->needs) {
-        const struct file *poser = is_open(need) ? poser_behind(inquiry, need) : NULL;
-        if (!poser)
+    EACH (struct failed_load, failed, facts->failed_loads) {
+        const struct file *misnamed =
+            is_unexplained(failed) ? misnamed_behind(facts, failed) : NULL;
+        if (!misnamed)
             continue;
-        const struct asker *asker = need->lack.needer        ? need->lack.needer
-                                    : need->asker->needed_by ? need->asker->needed_by
-                                                             : asker_of(need->load);
-        close_need(inquiry, need,
-                   report_poser(inquiry, poser, asker, severity_of(need), moment_of_need(need)));
+        const struct requester *requester = failed->unmet.dependent ? failed->unmet.dependent
+                                            : failed->requester->needed_by
+                                                ? failed->requester->needed_by
+                                                : requester_of(failed->load);
+        mark_explained(facts, failed,
+                       report_misnamed(facts, misnamed, requester, severity_of(failed),
+                                       time_of_failed_load(failed)));
     }
     /* Distributions make such links for other libraries, where they know that it is safe. */
-    EACH (const struct object, object, inquiry->process->objects)
-        if (family_of(object->name) && is_poser(object->asker.file))
-            judge_loaded(inquiry, object->asker.file,
-                         object->load ? asker_of(object->load) : object->asker.needed_by,
-                         object->mapped);
-    EACH (const struct load, load, inquiry->process->loads) {
+    EACH (const struct object, object, facts->process->objects)
+        if (family_of(object->name) && has_wrong_soname(object->requester.file))
+            diagnose_loaded(facts, object->requester.file,
+                            object->load ? requester_of(object->load) : object->requester.needed_by,
+                            object->mapped);
+    EACH (const struct load, load, facts->process->loads) {
         const struct file *file =
             load->object && family_of(load->name)
-                ? search_find(&inquiry->search, asker_of(load), load->name).file
+                ? search_find(&facts->search, requester_of(load), load->name).file
                 : NULL;
-        if (file && is_poser(file) && is_same_file(file, load->object->asker.file))
-            judge_loaded(inquiry, file, asker_of(load), load->moment);
+        if (file && has_wrong_soname(file) && is_same_file(file, load->object->requester.file))
+            diagnose_loaded(facts, file, requester_of(load), load->when);
     }
 }

@@ -14,9 +14,9 @@ struct set {
     int major;
     const struct file *front;
     struct list parts;
-    struct need *refused;       /* the loader would not link one part against the others */
-    const struct call *symptom; /* the library itself reported a mix */
-    struct moment moment;
+    struct failed_load *refused; /* the loader would not link one part against the others */
+    const struct call *symptom;  /* the library itself reported a mix */
+    struct event_time when;
 };
 
 static bool belongs(const struct set *set, const struct file *file)
@@ -31,51 +31,52 @@ static void add_part(struct set *set, const struct file *file)
         list_add_once(&set->parts, file);
 }
 
-static void add_refused_parts(struct set *set, struct need *need)
+static void add_refused_parts(struct set *set, struct failed_load *failed)
 {
-    EACH (const struct asker, asker, need->replay.mapped)
-        add_part(set, asker->file);
-    set->refused = need;
+    EACH (const struct requester, requester, failed->replay.mapped)
+        add_part(set, requester->file);
+    set->refused = failed;
 }
 
 /* A stray part fails for want of its own siblings, while the front's lie ready beside it. */
-static void add_stranded_part(const struct inquiry *inquiry, struct set *set, struct need *need)
+static void add_stranded_part(const struct facts *facts, struct set *set,
+                              struct failed_load *failed)
 {
-    const struct file *stray = need->asker ? need->asker->file : NULL;
+    const struct file *stray = failed->requester ? failed->requester->file : NULL;
     if (!set->front || !stray || !belongs(set, stray) || !must_match_its_family(stray) ||
-        family_of(need->wanted) != set->family || equal(need->wanted, need->load->name))
+        family_of(failed->wanted) != set->family || equal(failed->wanted, failed->load->name))
         return;
     const struct file *sibling =
-        disk_file(inquiry->search.disk, path_join(path_folder(set->front->path), need->wanted));
+        disk_file(facts->search.disk, path_join(path_dirname(set->front->path), failed->wanted));
     if (!sibling || !sibling->version || !stray->version ||
         equal(release_of(sibling), release_of(stray)))
         return;
     add_part(set, sibling);
     add_part(set, stray);
-    set->refused = need;
+    set->refused = failed;
 }
 
-static struct set gather(const struct inquiry *inquiry, const struct family *family, int major)
+static struct set gather(const struct facts *facts, const struct family *family, int major)
 {
     struct set set = {.family = family, .major = major};
-    EACH (const struct object, object, inquiry->process->objects) {
-        if (!belongs(&set, object->asker.file))
+    EACH (const struct object, object, facts->process->objects) {
+        if (!belongs(&set, object->requester.file))
             continue;
-        if (!set.front && is_cudnn_front(object->name))
-            set.front = object->asker.file;
-        add_part(&set, object->asker.file);
-        set.moment = object->mapped;
+        if (!set.front && is_cudnn_dispatcher(object->name))
+            set.front = object->requester.file;
+        add_part(&set, object->requester.file);
+        set.when = object->mapped;
     }
-    EACH (struct need, need, inquiry->needs) {
-        if (need->kind == NEED_REFUSED && need->file && belongs(&set, need->file) && !set.refused &&
-            !need->is_explained)
-            add_refused_parts(&set, need);
-        if (need->kind == NEED_NOT_FOUND && !set.refused && !need->is_explained)
-            add_stranded_part(inquiry, &set, need);
+    EACH (struct failed_load, failed, facts->failed_loads) {
+        if (failed->kind == FAILED_REFUSED && failed->file && belongs(&set, failed->file) &&
+            !set.refused && !failed->is_explained)
+            add_refused_parts(&set, failed);
+        if (failed->kind == FAILED_NOT_FOUND && !set.refused && !failed->is_explained)
+            add_stranded_part(facts, &set, failed);
     }
-    EACH (const struct call, call, inquiry->process->calls)
+    EACH (const struct call, call, facts->process->calls)
         if (!set.symptom && status_means_mixed_releases(call->status) && !call->is_forwarded &&
-            call->library && belongs(&set, call->library->asker.file))
+            call->library && belongs(&set, call->library->requester.file))
             set.symptom = call;
     return set;
 }
@@ -106,20 +107,17 @@ static const struct file *odd_part(const struct set *set, const struct file *hom
     return set->symptom ? unknown : NULL;
 }
 
-static struct fix fix_mix(const struct inquiry *inquiry, const struct set *set,
-                          const struct file *home, const struct file *odd)
+static struct fix fix_mix(const struct facts *facts, const struct set *set, const struct file *home,
+                          const struct file *odd)
 {
-    struct aim aim = {.family = set->family, .need = set->refused};
-    const char *home_folder = path_folder(home->path);
-    const char *odd_folder = path_folder(odd->path);
-    if (!equal(home_folder, odd_folder)) {
+    struct fix_goal goal = {.family = set->family, .failed = set->refused};
+    const char *home_dir = path_dirname(home->path);
+    const char *odd_dir = path_dirname(odd->path);
+    if (!equal(home_dir, odd_dir)) {
         struct fix fixes[] = {
-            fix_by_dropping_preload(inquiry, aim, odd),
-            fix_by_dropping_preload(inquiry, aim, home),
-            fix_by_dropping_folder(inquiry, aim, odd_folder),
-            fix_by_dropping_folder(inquiry, aim, home_folder),
-            fix_by_adding_folder(inquiry, aim, home_folder),
-            fix_by_adding_folder(inquiry, aim, odd_folder),
+            fix_by_dropping_preload(facts, goal, odd), fix_by_dropping_preload(facts, goal, home),
+            fix_by_dropping_dir(facts, goal, odd_dir), fix_by_dropping_dir(facts, goal, home_dir),
+            fix_by_adding_dir(facts, goal, home_dir),  fix_by_adding_dir(facts, goal, odd_dir),
         };
         fixes[4].summary =
             format("%s, so that only %s is seen", or_else(fixes[4].summary, ""), home->version);
@@ -130,14 +128,14 @@ static struct fix fix_mix(const struct inquiry *inquiry, const struct set *set,
                 return fixes[i];
     }
     struct fix fix = {.summary = format("make every part of %s in %s come from one release",
-                                        set->family->title, home_folder)};
+                                        set->family->title, home_dir)};
     if (!home->package)
         return fix;
     /* The home release names this part without shipping it, so any other copy gets picked up. */
-    if (library_is_optional(odd->path) && odd->version && !equal(home_folder, odd_folder)) {
+    if (library_is_optional(odd->path) && odd->version && !equal(home_dir, odd_dir)) {
         fix.summary = format("move %s to %s, which has that part too", home->package, odd->version);
         list_add(&fix.commands,
-                 install_command(inquiry, owner_of(inquiry, home),
+                 install_command(facts, owner_of(facts, home),
                                  format("%s==%s.*", home->package, release_of(odd))));
         return fix;
     }
@@ -145,54 +143,55 @@ static struct fix fix_mix(const struct inquiry *inquiry, const struct set *set,
         format("reinstall %s, so that every part is from %s", home->package, home->version);
     if (odd->package && !equal(odd->package, home->package) &&
         equal(odd->package_root, home->package_root))
-        list_add(&fix.commands, uninstall_command(inquiry, owner_of(inquiry, odd)));
-    list_add(&fix.commands, reinstall_command(inquiry, owner_of(inquiry, home)));
+        list_add(&fix.commands, uninstall_command(facts, owner_of(facts, odd)));
+    list_add(&fix.commands, reinstall_command(facts, owner_of(facts, home)));
     return fix;
 }
 
-static void report_mix(struct inquiry *inquiry, const struct set *set, const struct file *home,
+static void report_mix(struct facts *facts, const struct set *set, const struct file *home,
                        const struct file *odd)
 {
-    bool refusal_mattered = set->refused && set->refused->harm == HARM_DONE;
-    struct moment moment = set->symptom   ? set->symptom->moment
-                           : set->refused ? moment_of_need(set->refused)
-                                          : set->moment;
-    bool did_harm = set->symptom || refusal_mattered;
+    bool refusal_mattered = set->refused && set->refused->impact == IMPACT_CERTAIN;
+    struct event_time when = set->symptom   ? set->symptom->when
+                             : set->refused ? time_of_failed_load(set->refused)
+                                            : set->when;
+    bool had_impact = set->symptom || refusal_mattered;
     struct finding *finding = add_finding(
-        inquiry, "sublibrary-mismatch", did_harm ? SEVERITY_CAUSE : SEVERITY_WARNING, moment,
+        facts, "sublibrary-mismatch", had_impact ? SEVERITY_CAUSE : SEVERITY_WARNING, when,
         format("%s is a mix of releases: %s is %s, but %s is %s", set->family->title,
-               path_name(odd->path), or_else(odd->version, "from another release"),
-               path_name(home->path), home->version));
+               path_basename(odd->path), or_else(odd->version, "from another release"),
+               path_basename(home->path), home->version));
     finding->library = soname_of(odd);
     finding->suspect.file = odd;
     add_evidence(finding, "odd one", describe_file(odd));
-    if (odd->real && !equal(path_folder(odd->real), path_folder(odd->path)))
+    if (odd->real && !equal(path_dirname(odd->real), path_dirname(odd->path)))
         add_evidence(finding, "links to", odd->real);
-    add_evidence(finding, "found by", how_it_was_found(inquiry, odd, set->refused));
+    add_evidence(finding, "found by", how_it_was_found(facts, odd, set->refused));
     add_evidence(finding, "used with", describe_file(home));
     add_evidence(finding, "loader", set->refused ? set->refused->load->error : NULL);
     add_call_evidence(finding, "led to", set->symptom);
-    finding->fix = fix_mix(inquiry, set, home, odd);
-    finding->leaves_doubt = ending_is_crash(inquiry->process->ending) ||
-                            (set->refused && set->refused->harm != HARM_NONE);
-    if (did_harm)
-        explain_calls_from(inquiry, set->refused ? set->refused->load->moment : moment);
-    EACH (struct need, need, inquiry->needs)
-        need->is_explained |= need == set->refused || (need->kind == NEED_REFUSED && need->file &&
-                                                       belongs(set, need->file));
+    finding->fix = fix_mix(facts, set, home, odd);
+    finding->makes_verdict_unknown = exit_status_is_crash(facts->process->exit_status) ||
+                                     (set->refused && set->refused->impact != IMPACT_NONE);
+    if (had_impact)
+        explain_calls_from(facts, set->refused ? set->refused->load->when : when);
+    EACH (struct failed_load, failed, facts->failed_loads)
+        failed->is_explained |=
+            failed == set->refused ||
+            (failed->kind == FAILED_REFUSED && failed->file && belongs(set, failed->file));
 }
 
-static void judge_set(struct inquiry *inquiry, const struct family *family, int major)
+static void diagnose_set(struct facts *facts, const struct family *family, int major)
 {
-    struct set set = gather(inquiry, family, major);
+    struct set set = gather(facts, family, major);
     const struct file *home = home_part(&set);
     const struct file *odd = home ? odd_part(&set, home) : NULL;
     if (odd) {
-        report_mix(inquiry, &set, home, odd);
+        report_mix(facts, &set, home, odd);
     } else if (home && set.front && set.front->version &&
                !equal(release_of(set.front), release_of(home))) {
         struct finding *note = add_finding(
-            inquiry, "sublibrary-mismatch", SEVERITY_NOTE, set.moment,
+            facts, "sublibrary-mismatch", SEVERITY_NOTE, set.when,
             format("cuDNN's front library is %s and the rest is %s, which cuDNN accepts",
                    set.front->version, home->version));
         add_evidence(note, "front", describe_file(set.front));
@@ -201,15 +200,15 @@ static void judge_set(struct inquiry *inquiry, const struct family *family, int 
     }
 }
 
-void judge_sublibraries(struct inquiry *inquiry)
+void diagnose_sublibraries(struct facts *facts)
 {
     struct list files = {0};
     struct list judged = {0};
-    EACH (const struct object, object, inquiry->process->objects)
-        list_add(&files, object->asker.file);
-    EACH (const struct need, need, inquiry->needs) {
-        list_add(&files, need->kind == NEED_REFUSED ? need->file : NULL);
-        list_add(&files, need->asker ? need->asker->file : NULL);
+    EACH (const struct object, object, facts->process->objects)
+        list_add(&files, object->requester.file);
+    EACH (const struct failed_load, failed, facts->failed_loads) {
+        list_add(&files, failed->kind == FAILED_REFUSED ? failed->file : NULL);
+        list_add(&files, failed->requester ? failed->requester->file : NULL);
     }
     EACH (const struct file, file, files) {
         const char *name = soname_of(file);
@@ -217,7 +216,7 @@ void judge_sublibraries(struct inquiry *inquiry)
             continue;
         const char *set_name = format("%s %d", family_of(name)->title, library_major(name));
         if (!list_has_text(judged, set_name))
-            judge_set(inquiry, family_of(name), library_major(name));
+            diagnose_set(facts, family_of(name), library_major(name));
         list_add(&judged, set_name);
     }
 }

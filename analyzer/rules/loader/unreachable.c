@@ -12,135 +12,135 @@
 #include "nvidia/frameworks.h"
 
 /* Two fixes that each set the whole variable would undo one another. */
-static struct aim fold_unreachable_libraries(struct inquiry *inquiry, const struct need *need,
-                                             const char *folder, struct finding *finding)
+static struct fix_goal fold_unreachable_libraries(struct facts *facts,
+                                                  const struct failed_load *failed, const char *dir,
+                                                  struct finding *finding)
 {
-    struct aim aim = {.family = family_of(need->wanted), .need = need};
+    struct fix_goal goal = {.family = family_of(failed->wanted), .failed = failed};
     struct list names = {0};
-    EACH (struct need, other, inquiry->needs) {
-        if (other == need || !is_open(other) || other->kind != NEED_NOT_FOUND ||
-            other->harm != need->harm || contains(other->wanted, "/"))
+    EACH (struct failed_load, other, facts->failed_loads) {
+        if (other == failed || !is_unexplained(other) || other->kind != FAILED_NOT_FOUND ||
+            other->impact != failed->impact || contains(other->wanted, "/"))
             continue;
-        struct copy copy = find_copy(inquiry, other);
+        struct copy copy = find_copy(facts, other);
         if (copy.kind != COPY_OUT_OF_REACH)
             continue;
-        const char *its_folder = path_folder(copy.file->path);
-        list_add(&aim.other_needs, other);
-        list_add_text_once(&aim.other_folders, equal(its_folder, folder) ? NULL : its_folder);
-        list_add_text_once(&names, equal(other->wanted, need->wanted) ? NULL : other->wanted);
+        const char *its_dir = path_dirname(copy.file->path);
+        list_add(&goal.other_failed_loads, other);
+        list_add_text_once(&goal.other_dirs, equal(its_dir, dir) ? NULL : its_dir);
+        list_add_text_once(&names, equal(other->wanted, failed->wanted) ? NULL : other->wanted);
         fold_into(finding, other);
     }
     add_evidence(finding, "likewise", names.count ? join(names, ", ") : NULL);
-    return aim;
+    return goal;
 }
 
-/* Returns the entry of LD_LIBRARY_PATH that was meant for this folder, if there is one. */
-static const char *explain_slip(const struct inquiry *inquiry, const char *folder,
-                                struct finding *finding)
+/* Returns the entry of LD_LIBRARY_PATH that was meant for this directory, if there is one. */
+static const char *explain_typo(const struct facts *facts, const char *dir, struct finding *finding)
 {
-    const struct search *search = &inquiry->search;
+    const struct search *search = &facts->search;
     struct list entries = split(search->library_path, ":;");
-    struct list folders = library_path_folders(search);
+    struct list dirs = library_path_dirs(search);
     struct list spellings = {0};
-    list_add(&spellings, folder);
-    EACH (const struct folder, known, inquiry->model->trace->folders)
-        list_add(&spellings, equal(known->real, folder) ? known->path : NULL);
+    list_add(&spellings, dir);
+    EACH (const struct directory, known, facts->model->trace->dirs)
+        list_add(&spellings, equal(known->real, dir) ? known->path : NULL);
     for (size_t i = 0; i < entries.count; i++) {
         EACH (const char, spelling, spellings) {
-            const char *slip = slip_in_entry(entries.items[i], search->cwd, spelling,
-                                             disk_lacks_folder(search->disk, folders.items[i]));
-            if (!slip)
+            const char *typo = typo_in_entry(entries.items[i], search->cwd, spelling,
+                                             disk_lacks_dir(search->disk, dirs.items[i]));
+            if (!typo)
                 continue;
             add_evidence(finding, "mistyped",
-                         format("\"%s\" in LD_LIBRARY_PATH: %s", (char *)entries.items[i], slip));
+                         format("\"%s\" in LD_LIBRARY_PATH: %s", (char *)entries.items[i], typo));
             return entries.items[i];
         }
     }
     return NULL;
 }
 
-static bool names_folder(const struct inquiry *inquiry, const char *library_path,
-                         const char *folder)
+static bool names_dir(const struct facts *facts, const char *library_path, const char *dir)
 {
-    struct search search = inquiry->search;
+    struct search search = facts->search;
     search.library_path = library_path;
-    struct list folders = library_path_folders(&search);
-    EACH (const char, entry, folders)
-        if (equal(disk_real_folder(search.disk, entry), folder))
+    struct list dirs = library_path_dirs(&search);
+    EACH (const char, entry, dirs)
+        if (equal(disk_real_dir(search.disk, entry), dir))
             return true;
     return false;
 }
 
-/* The user did name the folder, and it took no effect. */
-static void explain_lost_setting(const struct inquiry *inquiry, const struct need *need,
-                                 const char *folder, struct finding *finding)
+/* The user did name the directory, and it took no effect. */
+static void explain_lost_setting(const struct facts *facts, const struct failed_load *failed,
+                                 const char *dir, struct finding *finding)
 {
-    const char *set_later = variable_at(inquiry->process, "LD_LIBRARY_PATH", need->load->moment);
-    if (set_later && !equal(set_later, inquiry->search.library_path))
+    const char *set_later = variable_at(facts->process, "LD_LIBRARY_PATH", failed->load->when);
+    if (set_later && !equal(set_later, facts->search.library_path))
         add_evidence(
             finding, "too late",
             format("the program set LD_LIBRARY_PATH to \"%s\" itself, but the loader reads "
                    "it only when the process starts",
                    set_later));
-    for (const struct process *above = inquiry->process->parent; above; above = above->parent) {
-        if (!names_folder(inquiry, variable_in(above->env, "LD_LIBRARY_PATH"), folder))
+    for (const struct process *above = facts->process->parent; above; above = above->parent) {
+        if (!names_dir(facts, variable_in(above->env, "LD_LIBRARY_PATH"), dir))
             continue;
         add_evidence(finding, "dropped",
                      format("%s had that folder on LD_LIBRARY_PATH, and did not pass it on",
                             process_name(above)));
         break;
     }
-    for (const struct asker *above = need->asker; above && (above = above->needed_by);) {
-        if (!above->file->runpath || !search_includes(&inquiry->search, above, folder))
+    for (const struct requester *above = failed->requester; above && (above = above->needed_by);) {
+        if (!above->file->runpath || !search_includes(&facts->search, above, dir))
             continue;
         add_evidence(finding, "not used",
                      format("the RUNPATH of %s has that folder, but serves that file alone",
-                            path_name(above->file->path)));
+                            path_basename(above->file->path)));
         break;
     }
 }
 
 /* With the first library found, the loader would stop at the next that is absent. */
-static void add_what_is_lacking_next(const struct inquiry *inquiry, const struct need *need,
+static void add_what_is_lacking_next(const struct facts *facts, const struct failed_load *failed,
                                      struct finding *finding)
 {
-    struct replay next = replay_with_fix(inquiry, need, &finding->fix);
+    struct replay next = replay_with_fix(facts, failed, &finding->fix);
     if (next.unusable)
         add_evidence(
             finding, "also",
             format("%s cannot be loaded: %s", next.unusable->path, next.unusable->problem));
-    if (!next.failed_name || next.unusable || equal(next.failed_name, need->wanted))
+    if (!next.failed_name || next.unusable || equal(next.failed_name, failed->wanted))
         return;
-    const struct need *then = need_for_name(need, next.failed_name, next.failed_asker);
-    struct list also = absent_neighbours(inquiry, then);
+    const struct failed_load *then =
+        failed_load_for_name(failed, next.failed_name, next.failed_requester);
+    struct list also = absent_neighbours(facts, then);
     add_evidence(finding, "also lacks",
                  format("%s%s%s", next.failed_name, also.count ? ", " : "", join(also, ", ")));
     if (is_in_family(next.failed_name, FAMILY_DRIVER))
         return;
     const char *summary = finding->fix.summary;
-    add_install_to_fix(inquiry, then, also, &finding->fix);
+    add_install_to_fix(facts, then, also, &finding->fix);
     finding->fix.summary = format("%s, and %s", finding->fix.summary, summary);
 }
 
-static bool only_cache_is_stale(const struct inquiry *inquiry, const struct file *copy)
+static bool only_cache_is_stale(const struct facts *facts, const struct file *copy)
 {
-    return list_has_text(inquiry->model->trace->host.configured_folders, path_folder(copy->path)) &&
-           equal(path_name(copy->path), copy->soname) &&
-           !disk_file(inquiry->search.disk,
-                      or_else(table_get(&inquiry->search.disk->cache, copy->soname), "/"));
+    return list_has_text(facts->model->trace->host.configured_dirs, path_dirname(copy->path)) &&
+           equal(path_basename(copy->path), copy->soname) &&
+           !disk_file(facts->search.disk,
+                      or_else(table_get(&facts->search.disk->cache, copy->soname), "/"));
 }
 
-static struct fix fix_unreachable(const struct inquiry *inquiry, struct aim aim, const char *entry,
-                                  const struct file *copy)
+static struct fix fix_unreachable(const struct facts *facts, struct fix_goal goal,
+                                  const char *entry, const struct file *copy)
 {
-    const char *folder = path_folder(copy->path);
+    const char *dir = path_dirname(copy->path);
     struct list files = {0};
     list_add(&files, copy);
     struct fix fixes[] = {
-        entry ? fix_by_mending_entry(inquiry, aim, entry, folder) : (struct fix){0},
-        fix_by_adding_folder(inquiry, aim, folder),
-        /* A folder may bring other libraries with it, which the one file does not. */
-        must_match_its_family(copy) ? (struct fix){0} : fix_by_preloading(inquiry, aim, files),
+        entry ? fix_by_mending_entry(facts, goal, entry, dir) : (struct fix){0},
+        fix_by_adding_dir(facts, goal, dir),
+        /* A directory may bring other libraries with it, which the one file does not. */
+        must_match_its_family(copy) ? (struct fix){0} : fix_by_preloading(facts, goal, files),
     };
     if (fixes[2].confidence != CONFIDENCE_CHECKED)
         fixes[2].summary = NULL;
@@ -150,35 +150,34 @@ static struct fix fix_unreachable(const struct inquiry *inquiry, struct aim aim,
     return fix;
 }
 
-struct finding *report_unreachable(struct inquiry *inquiry, const struct need *need,
+struct finding *report_unreachable(struct facts *facts, const struct failed_load *failed,
                                    const struct file *copy)
 {
-    const char *folder = path_folder(copy->path);
+    const char *dir = path_dirname(copy->path);
     struct finding *finding =
-        add_need_finding(inquiry, need, "library-unreachable",
-                         format("%s is installed, but not where %s looks", path_name(copy->path),
-                                who_asks(inquiry, need)));
-    add_evidence(finding, "found in", format("%s%s", folder, describe_origin(copy)));
-    if (contains(need->wanted, "/")) {
+        add_failed_load_finding(facts, failed, "library-unreachable",
+                                format("%s is installed, but not where %s looks",
+                                       path_basename(copy->path), who_asks(facts, failed)));
+    add_evidence(finding, "found in", format("%s%s", dir, describe_origin(copy)));
+    if (contains(failed->wanted, "/")) {
         finding->fix.summary =
-            format("it asks for exactly %s; point it at %s instead", need->wanted, copy->path);
+            format("it asks for exactly %s; point it at %s instead", failed->wanted, copy->path);
         return finding;
     }
-    const char *entry = explain_slip(inquiry, folder, finding);
-    explain_lost_setting(inquiry, need, folder, finding);
-    struct aim aim = fold_unreachable_libraries(inquiry, need, folder, finding);
-    if (!entry && !aim.other_folders.count && only_cache_is_stale(inquiry, copy)) {
+    const char *entry = explain_typo(facts, dir, finding);
+    explain_lost_setting(facts, failed, dir, finding);
+    struct fix_goal goal = fold_unreachable_libraries(facts, failed, dir, finding);
+    if (!entry && !goal.other_dirs.count && only_cache_is_stale(facts, copy)) {
         finding->fix.summary =
             "ld.so.conf names that folder, so bring the loader's cache up to date";
-        list_add(&finding->fix.commands, format("%sldconfig", sudo_for(inquiry)));
+        list_add(&finding->fix.commands, format("%sldconfig", sudo_for(facts)));
         return finding;
     }
-    finding->fix = fix_unreachable(inquiry, aim, entry, copy);
+    finding->fix = fix_unreachable(facts, goal, entry, copy);
     if (finding->fix.confidence != CONFIDENCE_CHECKED)
-        add_what_is_lacking_next(inquiry, need, finding);
+        add_what_is_lacking_next(facts, failed, finding);
     /* PyTorch's extensions count on it having loaded its own libraries. */
-    if (framework_always_raises(copy->package) && inquiry->process->python &&
-        !family_of(copy->path))
+    if (framework_always_raises(copy->package) && facts->process->python && !family_of(copy->path))
         finding->fix.summary = format("import torch first, or %s", finding->fix.summary);
     return finding;
 }

@@ -19,11 +19,11 @@ static const struct cuda_build {
 };
 // clang-format on
 
-static void add_commands(const struct inquiry *inquiry, struct fix *fix,
-                         const struct cuda_build *build, const struct package *owner)
+static void add_commands(const struct facts *facts, struct fix *fix, const struct cuda_build *build,
+                         const struct package *owner)
 {
     if (equal(owner->installer, "conda"))
-        list_add(&fix->commands, install_command(inquiry, owner, build->conda_package));
+        list_add(&fix->commands, install_command(facts, owner, build->conda_package));
     if (!is_wheel(owner))
         return;
     const char *name = or_else(build->wheel, owner->name);
@@ -33,44 +33,44 @@ static void add_commands(const struct inquiry *inquiry, struct fix *fix,
                           ? format("==%s", (const char *)version.items[0])
                           : "";
     if (!equal(name, "jax"))
-        list_add(&fix->commands, uninstall_command(inquiry, owner));
+        list_add(&fix->commands, uninstall_command(facts, owner));
     list_add(&fix->commands,
              install_command(
-                 inquiry, owner,
+                 facts, owner,
                  format("%s%s%s", name, build->extra ? format("[%s]", build->extra) : "", pin)));
 }
 
-struct finding *report_cpu_build(struct inquiry *inquiry, const char *framework,
+struct finding *report_cpu_build(struct facts *facts, const char *framework,
                                  const struct file *core, enum severity severity)
 {
-    const struct object *object = object_of_file(inquiry->process, core);
+    const struct object *object = object_of_file(facts->process, core);
     struct finding *finding = add_finding(
-        inquiry, "cpu-only-build", severity, object ? object->mapped : last_moment(inquiry),
+        facts, "cpu-only-build", severity, object ? object->mapped : time_of_last_event(facts),
         format("this %s was built without CUDA, so it runs on the CPU", framework));
-    const struct package *owner = owner_of(inquiry, core);
+    const struct package *owner = owner_of(facts, core);
     add_evidence(finding, "library", core ? describe_file(core) : NULL);
-    add_evidence(finding, "machine", describe_host(&inquiry->model->trace->host));
-    finding->fix.summary = inquiry->model->trace->host.jetson
+    add_evidence(finding, "machine", describe_host(&facts->model->trace->host));
+    finding->fix.summary = facts->model->trace->host.jetson
                                ? "install NVIDIA's build of it for this JetPack"
                                : "install its build for CUDA";
     for (size_t i = 0;
-         owner && pypi_has_cuda_builds(&inquiry->model->trace->host) && i < COUNT_OF(cuda_builds);
+         owner && pypi_has_cuda_builds(&facts->model->trace->host) && i < COUNT_OF(cuda_builds);
          i++)
         if (equal(cuda_builds[i].framework, framework))
-            add_commands(inquiry, &finding->fix, &cuda_builds[i], owner);
+            add_commands(facts, &finding->fix, &cuda_builds[i], owner);
     return finding;
 }
 
 /* A job that does use the GPU may well keep one framework on the CPU, as faster-whisper does. */
-void judge_cpu_builds(struct inquiry *inquiry)
+void diagnose_cpu_builds(struct facts *facts)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = facts->model;
     if (model->has_cuda || model->trace->check || !host_shows_gpu(&model->trace->host) ||
-        inquiry->process->forked_from)
+        facts->process->forked_from)
         return;
-    EACH (const struct object, object, inquiry->process->objects) {
-        const struct file *file = object->asker.file;
-        if (file->cpu_build && !file->rivals.count)
-            report_cpu_build(inquiry, file->cpu_build, file, SEVERITY_WARNING);
+    EACH (const struct object, object, facts->process->objects) {
+        const struct file *file = object->requester.file;
+        if (file->cpu_build && !file->other_owners.count)
+            report_cpu_build(facts, file->cpu_build, file, SEVERITY_WARNING);
     }
 }

@@ -5,7 +5,7 @@
 #include "analysis/facts.h"
 
 /* `core` is one of the framework's libraries, and may be NULL. */
-struct finding *report_cpu_build(struct inquiry *inquiry, const char *framework,
+struct finding *report_cpu_build(struct facts *facts, const char *framework,
                                  const struct file *core, enum severity severity);
 
 #endif
