@@ -25,7 +25,7 @@ bool was_ended_by_the_loader(const struct process *process)
         process->exit_status.number != STATUS_OF_FAILED_LOADER)
         return false;
     EACH (const struct step, step, process->steps)
-        if (equal(step->event->type, "exit"))
+        if (step->event->type == EVENT_EXIT)
             return false;
     return process->steps.count;
 }
@@ -34,9 +34,10 @@ const struct step *last_failed_lookup(const struct facts *facts)
 {
     const struct step *last = NULL;
     EACH (const struct step, step, facts->process->steps)
-        if (is_one_of(step->event->type, "dlsym dlopen call"))
+        if (step->event->type == EVENT_DLSYM || step->event->type == EVENT_DLOPEN ||
+            step->event->type == EVENT_CALL)
             last = step;
-    return last && equal(last->event->type, "dlsym") &&
+    return last && last->event->type == EVENT_DLSYM &&
                    exit_status_is_failure(facts->process->exit_status)
                ? last
                : NULL;

@@ -162,7 +162,7 @@ static bool descends_from(const struct process *process, const struct process *a
 static bool has_started_a_program(const struct process *process)
 {
     EACH (const struct step, step, process->steps)
-        if (equal(step->event->type, "exec"))
+        if (step->event->type == EVENT_EXEC)
             return true;
     return false;
 }

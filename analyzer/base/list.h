@@ -11,6 +11,10 @@ struct list {
     size_t capacity;
 };
 
+/* Declares a list and names the type that its items point to, as in `LIST(struct load) loads`. The
+ * compiler does not check that type. */
+#define LIST(item_type) struct list
+
 /* EACH(const char, name, names) visits items that are added meanwhile too. No item is NULL. */
 // NOLINTBEGIN(bugprone-macro-parentheses): these arguments are a type and a name.
 #define EACH(type, item, list)                                                                     \

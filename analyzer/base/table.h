@@ -10,6 +10,9 @@ struct table {
     size_t capacity;
 };
 
+/* Declares a table and names the type that its values point to, as LIST does. */
+#define TABLE(value_type) struct table
+
 void *table_get(const struct table *table, const char *key);
 /* For a key that is the number in decimal. It takes no memory. */
 void *table_get_number(const struct table *table, long key);

@@ -198,7 +198,7 @@ static void take_summaries(struct gathered *gathered, FILE *in)
         struct trace_summary *ticket = list_at(&gathered->traces->tickets, (size_t)summary.key);
         if (!ticket)
             continue;
-        if (equal(summary.type, "member")) {
+        if (equal(summary.type_name, "member")) {
             take_member(gathered, &summary, ticket->trace);
         } else {
             ticket->text = kept_once(&gathered->texts, summary.text);

@@ -86,11 +86,11 @@ static void collect_stream(struct collector *collector, const struct stream *str
     for (struct bytes record; (record = raw_next_record(&rest)).start;) {
         const struct event event = raw_to_event(record);
         json_t *json = raw_to_json(record);
-        if (equal(event.type, "exec"))
+        if (event.type == EVENT_EXEC)
             mark_if_unseen(collector, stream, &event, json);
         write_event(collector->out, json, number);
         process_summary_add_event(&summary, &collector->disk_scan.inventory, &event);
-        if (equal(event.type, "map") && event.path)
+        if (event.type == EVENT_MAP && event.path)
             stacks_note_map(&collector->stacks, &event);
         if (event.stack)
             add_stack(collector, stream, &event, number);

@@ -125,27 +125,28 @@ static void note_call(struct process_summary *summary, const struct event *event
 void process_summary_add_event(struct process_summary *summary, struct inventory *inventory,
                                const struct event *event)
 {
-    if (equal(event->type, "map") && event->path)
+    if (event->type == EVENT_MAP && event->path)
         note_map(summary, inventory, event);
-    if (equal(event->type, "dlopen") && event->name)
+    if (event->type == EVENT_DLOPEN && event->name)
         note_dlopen(summary, inventory, event);
-    if (equal(event->type, "dlresult") && event->error)
+    if (event->type == EVENT_DLRESULT && event->error)
         note_load_error(summary, inventory, event);
-    if (equal(event->type, "dlsym") && event->error)
+    if (event->type == EVENT_DLSYM && event->error)
         summary->last_lookup_error = event->error;
-    if (equal(event->type, "setenv") && equal(event->name, "LD_LIBRARY_PATH"))
+    if (event->type == EVENT_SETENV && equal(event->name, "LD_LIBRARY_PATH"))
         list_add_text_once(&summary->late_paths, event->text);
-    if (equal(event->type, "call") && event->function)
+    if (event->type == EVENT_CALL && event->function)
         note_call(summary, event);
-    if (equal(event->type, "abort"))
+    if (event->type == EVENT_ABORT)
         deepen(summary, DEPTH_DISK);
-    if (is_one_of(event->type, "exit abort exec_failed") ||
-        (equal(event->type, "exec") && event->pid == summary->pid))
-        summary->has_ended = !equal(event->type, "exec_failed");
-    summary->has_exited |= equal(event->type, "exit");
-    summary->has_failed |= equal(event->type, "exit") && event->status;
+    if ((event->type == EVENT_EXIT || event->type == EVENT_ABORT ||
+         event->type == EVENT_EXEC_FAILED) ||
+        (event->type == EVENT_EXEC && event->pid == summary->pid))
+        summary->has_ended = event->type != EVENT_EXEC_FAILED;
+    summary->has_exited |= event->type == EVENT_EXIT;
+    summary->has_failed |= event->type == EVENT_EXIT && event->status;
     summary->saw_loader_give_up |=
-        equal(event->type, "reaped") && event->status == STATUS_OF_FAILED_LOADER;
+        event->type == EVENT_REAPED && event->status == STATUS_OF_FAILED_LOADER;
 }
 
 /* One that two packages own, or that a wheel got from outside its environment. */

@@ -10,9 +10,9 @@ static struct table exit_statuses_of(struct list streams)
         struct bytes rest = stream->raw;
         for (struct bytes record; (record = raw_next_record(&rest)).start;) {
             struct event event = raw_to_event(record);
-            if (!is_one_of(event.type, "exit abort reaped"))
+            if (event.type != EVENT_EXIT && event.type != EVENT_ABORT && event.type != EVENT_REAPED)
                 continue;
-            int64_t pid = equal(event.type, "reaped") ? event.pid : stream->start->pid;
+            int64_t pid = event.type == EVENT_REAPED ? event.pid : stream->start->pid;
             const struct event *known = table_get_number(&exit_statuses, pid);
             if (!known || known->time < event.time)
                 table_set(&exit_statuses, format("%ld", pid), arena_copy(&event, sizeof event));

@@ -17,9 +17,9 @@ struct tree {
 
 static bool uses_cuda(const struct event *event)
 {
-    return equal(event->type, "call") ||
-           (equal(event->type, "dlopen") && event->name && family_of(event->name)) ||
-           (equal(event->type, "map") && !event->late && event->path && family_of(event->path));
+    return event->type == EVENT_CALL ||
+           (event->type == EVENT_DLOPEN && event->name && family_of(event->name)) ||
+           (event->type == EVENT_MAP && !event->late && event->path && family_of(event->path));
 }
 
 static void add_stream(struct tree *tree, const struct stream *stream)
@@ -30,7 +30,7 @@ static void add_stream(struct tree *tree, const struct stream *stream)
         struct event event = raw_to_event(record);
         tree->last_heard = event.time > tree->last_heard ? event.time : tree->last_heard;
         tree->has_used_cuda = tree->has_used_cuda || uses_cuda(&event);
-        has_exited |= equal(event.type, "exit");
+        has_exited |= event.type == EVENT_EXIT;
     }
     if (stream->start->pid == tree->root->start->pid) {
         tree->leader = stream;

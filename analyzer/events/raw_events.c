@@ -41,7 +41,8 @@ struct event raw_to_event(struct bytes record)
 {
     if (!record.start)
         return (struct event){0};
-    struct event event = {.type = record.start + 1};
+    struct event event = {.type = event_type_named(record.start + 1),
+                          .type_name = record.start + 1};
     for (const char *field = after(record.start); field < record.start + record.size;
          field = after(field))
         event_set_raw_field(&event, field, key_length(field));

@@ -21,7 +21,7 @@ struct stream *stream_from(struct bytes raw)
     struct stream *stream =
         NEW(struct stream, .raw = raw, .start = arena_copy(&first, sizeof first));
     stream->origin = stream->root = stream;
-    return equal(first.type, "start") ? stream : NULL;
+    return first.type == EVENT_START ? stream : NULL;
 }
 
 static struct stream *read_stream(const char *path)

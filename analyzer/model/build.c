@@ -124,7 +124,7 @@ const struct model *model_build(const struct trace *trace)
     struct family_tree tree = {0};
     int64_t order = 0;
     EACH (const struct event, event, trace->events) {
-        struct builder *builder = equal(event->type, "start")
+        struct builder *builder = event->type == EVENT_START
                                       ? add_process(model, &tree, event)
                                       : table_get_number(&tree.by_number, event->process);
         if (builder)

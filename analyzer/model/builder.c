@@ -168,7 +168,7 @@ static void add_frame(const struct builder *builder, const struct event *event)
  * thread. */
 static void note_confinement(struct builder *builder, const struct event *event)
 {
-    bool confines = equal(event->type, "confine");
+    bool confines = event->type == EVENT_CONFINE;
     if (confines && event->pid)
         builder->confined_child = event->pid;
     else if (event->thread == builder->confined_child)
@@ -180,7 +180,9 @@ static void note_confinement(struct builder *builder, const struct event *event)
 static void take_place(struct builder *builder, struct step *step)
 {
     const struct event *event = step->event;
-    if (!builder->places.count || !is_one_of(event->type, "dlopen dlsym call abort") ||
+    if (!builder->places.count ||
+        (event->type != EVENT_DLOPEN && event->type != EVENT_DLSYM && event->type != EVENT_CALL &&
+         event->type != EVENT_ABORT) ||
         !(step->place = table_get_number(&builder->places, event->thread)))
         return;
     table_set(&builder->places, key_of(event->thread), NULL);
@@ -197,57 +199,57 @@ static void add_event(struct model *model, struct builder *builder, const struct
     struct step step = {.event = event};
     process->events_lost |= event->lost > 0;
     note_confinement(builder, event);
-    if (equal(event->type, "arguments")) {
+    if (event->type == EVENT_ARGUMENTS) {
         process->argv = event->argv;
-    } else if (equal(event->type, "map")) {
+    } else if (event->type == EVENT_MAP) {
         step.object = add_object(model, builder, event, when);
-    } else if (equal(event->type, "unmap")) {
+    } else if (event->type == EVENT_UNMAP) {
         struct object *own = table_get_number(&builder->objects, event->object);
         step.object = object_of(builder, event->object);
         if (own)
             own->unmapped = when.order;
-    } else if (equal(event->type, "dlopen")) {
+    } else if (event->type == EVENT_DLOPEN) {
         step.load = add_load(builder, event, event, when);
         table_set(&builder->attempts, key_of(event->key), event);
         table_set(&builder->pending, key_of(event->thread), step.load);
-    } else if (equal(event->type, "dlresult")) {
+    } else if (event->type == EVENT_DLRESULT) {
         add_result(builder, &step, when);
-    } else if (equal(event->type, "dlsym")) {
+    } else if (event->type == EVENT_DLSYM) {
         step.object = object_of(builder, event->caller);
-    } else if (equal(event->type, "call")) {
+    } else if (event->type == EVENT_CALL) {
         step.call = add_call(builder, event, when);
-    } else if (equal(event->type, "message")) {
+    } else if (event->type == EVENT_MESSAGE) {
         struct call *failure = table_get_number(&builder->failures, event->attempt);
         if (failure)
             failure->message = event->text;
-    } else if (equal(event->type, "count")) {
+    } else if (event->type == EVENT_COUNT) {
         apply_count(model, builder, event);
-    } else if (equal(event->type, "exit")) {
+    } else if (event->type == EVENT_EXIT) {
         process->exit_status.kind = EXIT_WITH_CODE;
         process->exit_status.number = event->status;
-    } else if (equal(event->type, "abort")) {
+    } else if (event->type == EVENT_ABORT) {
         step.object = object_of(builder, event->caller);
         process->exit_status =
             (struct exit_status){EXIT_BY_SIGNAL, SIGABRT, true, step.object, event->time, 0};
-    } else if (equal(event->type, "reaped")) {
+    } else if (event->type == EVENT_REAPED) {
         model_note_reaping(model, process, event);
-    } else if (equal(event->type, "exec_failed")) {
+    } else if (event->type == EVENT_EXEC_FAILED) {
         struct step *exec = table_get_number(&builder->execs, event->pid);
         if (exec)
             exec->exec_failure = event;
     }
     take_place(builder, &step);
     list_add(&process->steps, arena_copy(&step, sizeof step));
-    if (equal(event->type, "exec"))
+    if (event->type == EVENT_EXEC)
         table_set(&builder->execs, key_of(event->pid), list_last(&process->steps));
 }
 
 void builder_add(struct model *model, struct builder *builder, const struct event *event,
                  struct event_time when)
 {
-    if (equal(event->type, "frame"))
+    if (event->type == EVENT_FRAME)
         add_frame(builder, event);
-    else if (equal(event->type, "place"))
+    else if (event->type == EVENT_PLACE)
         table_set(&builder->places, key_of(event->thread), event);
     else
         add_event(model, builder, event, when);

@@ -92,8 +92,10 @@ void model_mark_open_counts(struct process *process)
 {
     const struct step *last = list_last(&process->steps);
     bool wrote_its_counts =
-        last && is_one_of(last->event->type, "exit abort exec") &&
-        (!equal(last->event->type, "exec") || process->exit_status.kind == EXIT_BY_EXEC);
+        last &&
+        (last->event->type == EVENT_EXIT || last->event->type == EVENT_ABORT ||
+         last->event->type == EVENT_EXEC) &&
+        (last->event->type != EVENT_EXEC || process->exit_status.kind == EXIT_BY_EXEC);
     /* Counts are written at each power of two, so a count of 1 is exact. */
     EACH (struct call, call, process->calls)
         call->may_be_more = !wrote_its_counts && call->count > 1;

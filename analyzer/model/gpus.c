@@ -17,7 +17,7 @@ static void gather_answers(const struct process *process, struct answers *by_dev
 {
     EACH (const struct step, step, process->steps) {
         const struct event *event = step->event;
-        if (!equal(event->type, "device") || event->device < 0 || event->device >= MAX_GPUS)
+        if (event->type != EVENT_DEVICE || event->device < 0 || event->device >= MAX_GPUS)
             continue;
         struct answers *answers = &by_device[event->device];
         if (equal(event->name, "name"))

@@ -85,7 +85,9 @@ const char *conduct_key(const struct process *process)
             add_text(&hash, step->place->path);
             add_number(&hash, step->place->line);
         }
-        if (is_one_of(step->event->type, "setenv dlsym exit abort exec device")) {
+        if ((step->event->type == EVENT_SETENV || step->event->type == EVENT_DLSYM ||
+             step->event->type == EVENT_EXIT || step->event->type == EVENT_ABORT ||
+             step->event->type == EVENT_EXEC || step->event->type == EVENT_DEVICE)) {
             add_number(&hash, step->event->value.number);
             add_text(&hash, step->event->type);
             add_text(&hash, or_else(step->event->text, step->event->error));

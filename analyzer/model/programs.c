@@ -96,7 +96,7 @@ void model_add_snapshot(struct model *model)
         /* The rules ask whether it gave up, and how soon. To them, an error is as good as an end.
          */
         process->exit_status = (struct exit_status){.kind = EXIT_WITH_CODE, .number = 1};
-        list_add(&process->steps, NEW(struct step, .event = NEW(struct event, .type = "error",
+        list_add(&process->steps, NEW(struct step, .event = NEW(struct event, .type_name = "error",
                                                                 .time = snapshot->time)));
     }
 }

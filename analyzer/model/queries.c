@@ -162,7 +162,7 @@ const char *variable_at(const struct process *process, const char *name, struct 
     for (size_t i = 0; i < lineage.count; i++) {
         EACH (const struct step, step, ((struct process *)lineage.items[i])->steps) {
             const struct event *event = step->event;
-            if (equal(event->type, "setenv") && equal(event->name, name) &&
+            if (event->type == EVENT_SETENV && equal(event->name, name) &&
                 event->time <= when.time && !(event->if_unset && value) &&
                 is_before_fork((struct event_time){.time = event->time}, list_at(&lineage, i + 1)))
                 value = event->text;

@@ -74,29 +74,29 @@ static const char *describe_step(const struct step *step)
         return format("call   %s, from %s%s", describe_call(step->call),
                       name_of(step->call->library),
                       step->call->caller ? format(" to %s", name_of(step->call->caller)) : "");
-    if (equal(event->type, "map"))
+    if (event->type == EVENT_MAP)
         return format("map    %s", describe_map(step->object));
-    if (equal(event->type, "unmap"))
+    if (event->type == EVENT_UNMAP)
         return format("unmap  %s", name_of(step->object));
-    if (equal(event->type, "dlsym"))
+    if (event->type == EVENT_DLSYM)
         return format("dlsym  %s by %s: failed: %s", or_else(event->name, ""),
                       name_of(step->object), or_else(event->error, ""));
-    if (equal(event->type, "setenv"))
+    if (event->type == EVENT_SETENV)
         return event->text ? format("setenv %s=%s", or_else(event->name, ""), event->text)
                            : format("unset  %s", or_else(event->name, ""));
-    if (equal(event->type, "exec"))
+    if (event->type == EVENT_EXEC)
         return format("exec   %s", describe_exec(step));
-    if (equal(event->type, "reaped"))
+    if (event->type == EVENT_REAPED)
         return format("wait   %s %s", event->pid ? format("process %ld", event->pid) : "its shell",
                       describe_exit_status(exit_status_of_reaping(event)));
-    if (equal(event->type, "device"))
+    if (event->type == EVENT_DEVICE)
         return format("gpu    %ld: %s is %s", event->device, or_else(event->name, ""),
                       or_else(event->text, format("%ld", event->value.number)));
-    if (equal(event->type, "message"))
+    if (event->type == EVENT_MESSAGE)
         return format("reason %s", or_else(event->text, ""));
-    if (equal(event->type, "confine"))
+    if (event->type == EVENT_CONFINE)
         return "change of user, root or mounts";
-    if (equal(event->type, "abort"))
+    if (event->type == EVENT_ABORT)
         return format("abort  by %s", name_of(step->object));
     return NULL;
 }
@@ -126,7 +126,7 @@ static void print_process(FILE *out, const struct model *model, const struct pro
                     printable(text));
         if (step->place && describe_python_location(step->place))
             fprintf(out, "%19sat %s\n", "", printable(describe_python_location(step->place)));
-        if (equal(step->event->type, "map"))
+        if (step->event->type == EVENT_MAP)
             print_provenance(out, model, process, step->object);
         for (size_t depth = 0; step->frames && depth < step->frames->count; depth++)
             fprintf(out, "%19s%s\n", "",

@@ -80,7 +80,8 @@ const char *describe_stack(const struct step *step)
 {
     if (step->call)
         return format("%s returned %s", step->call->function, describe_status(step->call->status));
-    return step->event->error ? format("dlopen failed: %s", step->event->error) : step->event->type;
+    return step->event->error ? format("dlopen failed: %s", step->event->error)
+                              : step->event->type_name;
 }
 
 const char *describe_frame(const struct frame *frame, size_t depth)
@@ -96,7 +97,7 @@ const char *describe_frame(const struct frame *frame, size_t depth)
 static const char *stack_key(const struct step *step)
 {
     struct list parts = {0};
-    list_add(&parts, step->call ? describe_stack(step) : step->event->type);
+    list_add(&parts, step->call ? describe_stack(step) : step->event->type_name);
     EACH (const struct frame, frame, *step->frames)
         list_add(&parts, describe_frame(frame, 0));
     return join(parts, "\n");

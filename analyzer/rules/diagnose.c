@@ -169,7 +169,7 @@ static struct list merged(struct list findings)
 static bool has_anything_to_diagnose(const struct process *process)
 {
     EACH (const struct step, step, process->steps)
-        if (equal(step->event->type, "dlsym") && !process->forked_from)
+        if (step->event->type == EVENT_DLSYM && !process->forked_from)
             return true;
     return process->live || process->loads.count || process->calls.count ||
            was_ended_by_the_loader(process) ||

@@ -176,7 +176,7 @@ static void drop_what_is_not_needed(struct redactor *redactor, struct trace *tra
 {
     struct table programs = {0};
     EACH (const struct event, event, trace->events)
-        if (equal(event->type, "start") && (event->invoked_as || event->program))
+        if (event->type == EVENT_START && (event->invoked_as || event->program))
             table_set(&programs, path_basename(or_else(event->invoked_as, event->program)), event);
     if (trace->run) {
         drop_arguments(redactor, &trace->run->argv, &programs);

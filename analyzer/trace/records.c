@@ -30,7 +30,8 @@ struct record_type {
 
 #define OWNER event
 const struct record_type EVENT_RECORD = RECORD_TYPE(NULL,
-    F(REQUIRED_TEXT, type), F(NUMBER, process), F(NUMBER, time), F(NUMBER, thread), F(NUMBER, lost),
+    KEY("type", REQUIRED_TEXT, type_name),
+    F(NUMBER, process), F(NUMBER, time), F(NUMBER, thread), F(NUMBER, lost),
     F(NUMBER, version), F(NUMBER, started), F(NUMBER, pid), F(NUMBER, ppid), F(NUMBER, uid),
     F(NUMBER, forked_from), F(NUMBER, parent_started), F(TEXT, host), F(TEXT, boot),
     F(TEXT, mounts), F(TEXT, program), F(TEXT, invoked_as), F(TEXT, cwd), F(TEXTS, env),
@@ -288,6 +289,10 @@ void *record_from_json(const struct record_type *type, const json_t *json,
             *error = format("\"%s\" is missing", field->key);
             return NULL;
         }
+    }
+    if (type == &EVENT_RECORD) {
+        struct event *event = (struct event *)record;
+        event->type = event_type_named(event->type_name);
     }
     return record;
 }

@@ -8,6 +8,7 @@
 
 #include "base/list.h"
 #include "base/table.h"
+#include "trace/event_types.h"
 
 /* A number for which absent and 0 differ. */
 struct optional {
@@ -17,7 +18,8 @@ struct optional {
 
 /* Every event of the shim's, whatever its type. */
 struct event {
-    const char *type;
+    enum event_type type;
+    const char *type_name; /* as the file has it, so that a copy keeps an unknown type */
     int64_t process, time, thread, lost;
     int64_t version, started, pid, ppid, uid, forked_from, parent_started;
     const char *host, *boot, *mounts, *program, *invoked_as, *cwd;

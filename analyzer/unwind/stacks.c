@@ -88,12 +88,12 @@ static void keep(const char *path, struct bytes bytes)
 
 static bool has_enough_like(struct stacks *stacks, const struct event *event)
 {
-    const char *kind = format("%s %ld %ld %s", or_else(event->function, event->type), event->status,
-                              event->caller, or_else(event->error, ""));
+    const char *kind = format("%s %ld %ld %s", or_else(event->function, event->type_name),
+                              event->status, event->caller, or_else(event->error, ""));
     int *count = table_get(&stacks->counts_by_kind, kind);
     if (!count)
         table_set(&stacks->counts_by_kind, kind, count = NEW(int, 0));
-    return ++*count > (equal(event->type, "abort") ? MAX_ABORTS : MAX_OF_A_KIND);
+    return ++*count > (event->type == EVENT_ABORT ? MAX_ABORTS : MAX_OF_A_KIND);
 }
 
 struct bytes stacks_take(struct stacks *stacks, const struct stream *stream,

@@ -23,7 +23,8 @@ TEST(a_record_cut_short_does_not_swallow_the_next)
     struct bytes rest = {bytes, sizeof bytes - 1};
     const struct event parsed = raw_to_event(raw_next_record(&rest));
     const struct event *event = &parsed;
-    assert_string_equal(event->type, "dlopen");
+    assert_int_equal(event->type, EVENT_DLOPEN);
+    assert_string_equal(event->type_name, "dlopen");
     assert_string_equal(event->name, "a=b\n\xff");
     assert_null(event->path);
     assert_true(event->flags == -2);

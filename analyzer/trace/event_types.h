@@ -1,0 +1,37 @@
+/* The types of the shim's events. A trace stores them by name. */
+#ifndef CUDAWHY_TRACE_EVENT_TYPES_H
+#define CUDAWHY_TRACE_EVENT_TYPES_H
+
+#define EVENT_TYPES(X)                                                                             \
+    X(START, "start")                                                                              \
+    X(ARGUMENTS, "arguments")                                                                      \
+    X(MAP, "map")                                                                                  \
+    X(UNMAP, "unmap")                                                                              \
+    X(DLOPEN, "dlopen")                                                                            \
+    X(DLRESULT, "dlresult")                                                                        \
+    X(DLSYM, "dlsym")                                                                              \
+    X(CALL, "call")                                                                                \
+    X(PLACE, "place")                                                                              \
+    X(DEVICE, "device")                                                                            \
+    X(MESSAGE, "message")                                                                          \
+    X(SETENV, "setenv")                                                                            \
+    X(EXEC, "exec")                                                                                \
+    X(EXEC_FAILED, "exec_failed")                                                                  \
+    X(REAPED, "reaped")                                                                            \
+    X(CONFINE, "confine")                                                                          \
+    X(FRAME, "frame")                                                                              \
+    X(COUNT, "count")                                                                              \
+    X(EXIT, "exit")                                                                                \
+    X(ABORT, "abort")
+
+enum event_type {
+    EVENT_UNKNOWN, /* from a later release, or not an event of the shim's */
+#define ENUMERATOR(id, name) EVENT_##id,
+    EVENT_TYPES(ENUMERATOR)
+#undef ENUMERATOR
+};
+
+/* EVENT_UNKNOWN for NULL too. */
+enum event_type event_type_named(const char *name);
+
+#endif
