@@ -145,7 +145,7 @@ struct model {
     struct exit_status exit_status; /* of the command */
     const struct process *checked;  /* stands in for the file of a check, which is never run */
     struct list unseen_execs;       /* events, of programs that were never heard from */
-    struct list kinds;              /* one process for each way of loading; see conduct.c */
+    struct list kinds;              /* one process for each way of loading; see process_fingerprint.c */
     struct table mapped_paths;      /* see builder.c */
     struct table reaps;             /* see endings.c */
     int64_t repeats;                /* that count events have added */
@@ -266,9 +266,8 @@ struct kind_of_process {
     const char *loading_key, *library_path;
 };
 
-/* Equal for processes that loaded the same; and for those that the rules would judge alike. */
+/* Equal for processes that loaded the same. */
 const char *loading_key(const struct process *process);
-const char *conduct_key(const struct process *process);
 
 bool exit_status_is_failure(struct exit_status exit_status);
 /* By a fault of its own, as opposed to a signal that someone sent. */

@@ -88,24 +88,6 @@ static struct list findings_for(const struct model *model, const struct process 
     return facts.findings;
 }
 
-/* Checking a fix replays every load, which a thousand like workers need not each pay for. */
-static struct list findings_unless_known(const struct model *model, const struct process *process,
-                                         struct table *by_conduct)
-{
-    const char *conduct = conduct_key(process);
-    const struct list *known = table_get(by_conduct, conduct);
-    struct list findings = known ? (struct list){0} : findings_for(model, process);
-    for (size_t i = 0; known && i < known->count; i++) {
-        struct finding *copy = arena_copy(known->items[i], sizeof *copy);
-        copy->processes = (struct list){0};
-        list_add(&copy->processes, process);
-        list_add(&findings, copy);
-    }
-    if (!known)
-        table_set(by_conduct, conduct, arena_copy(&findings, sizeof findings));
-    return findings;
-}
-
 /* A fault of the driver's library may be why no GPU is found, and either why a demand is unmet. */
 static int depth_of(const struct finding *finding)
 {
@@ -196,10 +178,9 @@ const struct report *diagnose(const struct model *model)
 {
     struct report *report = NEW(struct report, .model = model);
     struct list findings = {0};
-    struct table by_conduct = {0};
     EACH (const struct process, process, model->processes)
         if (has_anything_to_diagnose(process))
-            list_add_all(&findings, findings_unless_known(model, process, &by_conduct));
+            list_add_all(&findings, findings_for(model, process));
     if (model->trace->check)
         diagnose_check(report, &findings);
     if (model->trace->cut_short)
