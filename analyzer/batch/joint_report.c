@@ -1,6 +1,7 @@
 #include "batch/joint_report.h"
 
 #include "base/arena.h"
+#include "base/messages.h"
 #include "batch/many_traces.h"
 #include "batch/ranks.h"
 #include "batch/triage.h"

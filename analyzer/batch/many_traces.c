@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/messages.h"
 #include "base/quote.h"
 #include "base/system.h"
 #include "batch/ranks.h"

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/messages.h"
 #include "base/text.h"
 #include "collect/job.h"
 #include "events.h"

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/messages.h"
 #include "base/quote.h"
 #include "check/trials.h"
 #include "elf/elf_file.h"

@@ -62,17 +62,8 @@ extern const struct subcommand RUN_COMMAND, REPORT_COMMAND, COLLECT_COMMAND, LOG
 /* Exits after --help or a usage error. argv[0] is skipped. */
 struct options parse_options(const struct subcommand *command, int argc, char **argv);
 
-/* One line on stderr, with any unprintable bytes escaped. */
-void complain(const char *message);
-
-/* Whether stderr is a terminal that can take a line back. */
-bool shows_progress(void);
-
 struct style style_for(FILE *out, const struct options *options, const char *trace_path);
 
 int status_of_report(const struct report *report);
-
-/* `status`, unless stdout could not be written. */
-int finish_output(int status);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/messages.h"
 #include "base/text.h"
 #include "store/output_name.h"
 #include "store/traces.h"

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "base/messages.h"
 #include "base/text.h"
 #include "store/traces.h"
 

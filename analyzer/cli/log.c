@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "base/messages.h"
 #include "store/traces.h"
 
 static int log_main(const struct options *options)

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/arena.h"
+#include "base/messages.h"
 #include "base/text.h"
 #include "store/embedded_files.h"
 #include "version.h"

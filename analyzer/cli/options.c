@@ -7,20 +7,10 @@
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/messages.h"
 #include "base/quote.h"
 #include "base/text.h"
 #include "model/require_parse.h"
-
-void complain(const char *message)
-{
-    fprintf(stderr, "cudawhy: %s\n", printable(message));
-    fflush(stderr);
-}
-
-bool shows_progress(void)
-{
-    return isatty(STDERR_FILENO) && !equal(getenv("TERM"), "dumb");
-}
 
 struct style style_for(FILE *out, const struct options *options, const char *trace_path)
 {
@@ -33,14 +23,6 @@ struct style style_for(FILE *out, const struct options *options, const char *tra
 int status_of_report(const struct report *report)
 {
     return report->verdict == VERDICT_FAULT ? STATUS_CAUSE : STATUS_NO_CAUSE;
-}
-
-int finish_output(int status)
-{
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return status;
-    complain(format("cannot write the output: %s", strerror(errno)));
-    return STATUS_BAD_INPUT;
 }
 
 static const char *add_requirements(struct options *options, const char *list)

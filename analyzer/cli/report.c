@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/arena.h"
+#include "base/messages.h"
 #include "batch/joint_report.h"
 #include "batch/triage.h"
 #include "store/trace_dirs.h"

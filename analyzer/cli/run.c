@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/messages.h"
 #include "base/text.h"
 #include "launch/attempt.h"
 #include "launch/crash_guard.h"

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/messages.h"
 #include "base/quote.h"
 #include "base/system.h"
 #include "host/host.h"

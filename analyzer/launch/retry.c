@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/messages.h"
 #include "base/quote.h"
 #include "base/text.h"
 #include "cli/cli.h"

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/messages.h"
 #include "cli/cli.h"
 #include "elf/elf_file.h"
 #include "events.h"

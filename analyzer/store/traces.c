@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/messages.h"
 #include "base/quote.h"
 #include "base/system.h"
 #include "base/text.h"
