@@ -131,7 +131,7 @@ demo:
 test:
 	@.ci/packages install build test
 	@$(MAKE) -s $(JOBS) all test-unit $(TOOLS)/installed
-	$(PYTHON) -m pytest tests/traps tests/scenarios
+	$(PYTHON) -m pytest -n auto
 
 test-unit: $(UNIT_TESTS)
 	@for test in $^; do timeout 60 $$test || exit; done
@@ -146,9 +146,9 @@ test-real:
 	@$(MAKE) -s $(JOBS) all $(TOOLS)/installed
 	$(PYTHON) tests/support/pins.py
 	$(PYTHON) -m pytest tests/real
-	$(PYTHON) -m pytest tests/scenarios/test_release.py -k bare_container
+	$(PYTHON) -m pytest tests/scenarios/store/test_unpacking.py -k bare_container
 	for release in 2.17 2.28 2.39; do \
-		CUDAWHY_TEST_PLATFORM=glibc-$$release $(PYTHON) -m pytest tests/traps || exit; done
+		CUDAWHY_TEST_PLATFORM=glibc-$$release $(PYTHON) -m pytest tests/transparency || exit; done
 
 test-frameworks:
 	@.ci/packages install build test
@@ -191,7 +191,7 @@ aarch64:
 test-aarch64: aarch64
 	@.ci/packages install test
 	@$(MAKE) -s $(TOOLS)/installed
-	CUDAWHY_TEST_PLATFORM=aarch64 tests/support/aarch64 run $(ARM_ROOT) $(PYTHON) -m pytest tests/traps
+	CUDAWHY_TEST_PLATFORM=aarch64 tests/support/aarch64 run $(ARM_ROOT) $(PYTHON) -m pytest tests/transparency
 
 test-cpython:
 	@.ci/packages install build test cpython

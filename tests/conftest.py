@@ -53,8 +53,8 @@ def env(tmp_path):
 
 
 @pytest.fixture
-def traps(tmp_path):
-    return doubles.traps(tmp_path / "traps")
+def exerciser(tmp_path):
+    return doubles.exerciser(tmp_path / "exerciser")
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 from harness import Machine
 from staging import driver, fetched, install  # noqa: F401
 
-pytest.register_assert_rewrite("curing")
+pytest.register_assert_rewrite("fixing")
 
 # How Abseil and ONNX Runtime begin a log line, and a space that Abseil adds at random.
 LOG_STAMP = re.compile(r"\b[IWEF]\d{4} [\d:.]+ +\d+ |\d{4}-\d\d-\d\d [\d:.]{9,} |(?<====) (?=\n)")

@@ -2,7 +2,7 @@
 
 import gpus
 import pytest
-from curing import BASE, CUDA_12, uninstall
+from fixing import BASE, CUDA_12, uninstall
 
 WITH_CUDNN = [*BASE, *CUDA_12, "cudnn-9.10"]
 # For each: its sets, what it was built for, and whether its wheel finds NVIDIA's by itself.

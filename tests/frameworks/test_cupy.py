@@ -1,7 +1,7 @@
 """CuPy imports without any CUDA library, and loads each when its module is first used."""
 
 import pytest
-from curing import BASE, CUDA_12, assert_cause, assert_no_loader_finding, cure, versions
+from fixing import BASE, CUDA_12, assert_cause, assert_no_loader_finding, cure, versions
 
 # Code that is written for both NumPy and CuPy, given a NumPy array.
 DISPATCHES = """

@@ -1,7 +1,7 @@
 """faster-whisper runs on CTranslate2, whose wheel holds cuDNN's front library and no more of it."""
 
 import pytest
-from curing import BASE, CUDA_12, assert_cause, assert_no_loader_finding, cure
+from fixing import BASE, CUDA_12, assert_cause, assert_no_loader_finding, cure
 
 WHISPER = [*BASE, "faster-whisper", "onnxruntime"]
 

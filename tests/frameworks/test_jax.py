@@ -1,7 +1,7 @@
 """JAX checks its libraries before cuInit. Whatever fails, it logs that and uses the CPU."""
 
 import pytest
-from curing import BASE, CUDA_12, assert_cause, assert_no_loader_finding, cure, replace
+from fixing import BASE, CUDA_12, assert_cause, assert_no_loader_finding, cure, replace
 
 WITHOUT_CUDNN = [*BASE, *CUDA_12, "jax"]
 JAX = [*WITHOUT_CUDNN, "cudnn-9.10"]

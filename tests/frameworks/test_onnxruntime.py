@@ -1,7 +1,7 @@
 """ONNX Runtime loads its CUDA provider, which has no RPATH, before it looks for a GPU."""
 
 import pytest
-from curing import BASE, CUDA_12, assert_cause, assert_no_loader_finding, cure, versions
+from fixing import BASE, CUDA_12, assert_cause, assert_no_loader_finding, cure, versions
 
 WITHOUT_CUDNN = [*BASE, *CUDA_12, "onnxruntime-gpu"]
 GPU_BUILD = [*WITHOUT_CUDNN, "cudnn-9.10"]

@@ -2,7 +2,7 @@
 
 import pins
 import pytest
-from curing import (
+from fixing import (
     BASE,
     CUDA_12,
     assert_cause,

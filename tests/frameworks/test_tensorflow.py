@@ -2,7 +2,7 @@
 
 import doubles
 import pytest
-from curing import BASE, CUDA_12, assert_cause, assert_no_loader_finding, cure, replace
+from fixing import BASE, CUDA_12, assert_cause, assert_no_loader_finding, cure, replace
 
 COUNTS_GPUS = "import tensorflow as tf; print(len(tf.config.list_physical_devices('GPU')))"
 TRAINS = """

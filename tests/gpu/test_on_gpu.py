@@ -13,7 +13,7 @@ import unittest
 from pathlib import Path
 
 import mixing
-from rig import Rig, workload
+from gpu_harness import Harness, workload
 
 CUDA_ERROR_NO_BINARY_FOR_GPU = 209
 CUDNN_VERSION_MISMATCH = (14, 1002)  # in cuDNN 8, and in 9
@@ -21,14 +21,14 @@ ALLOWED_SLOWDOWN = 0.01
 PAIRS_IN_A_ROUND = 6
 ROUNDS = 3
 
-rig = machine = None
+harness = machine = None
 
 
 def setUpModule():
-    global rig, machine
-    rig = Rig()
-    unittest.addModuleCleanup(rig.close)
-    machine = rig.survey()
+    global harness, machine
+    harness = Harness()
+    unittest.addModuleCleanup(harness.close)
+    machine = harness.survey()
     names = ", ".join(gpu["name"] for gpu in machine["gpus"])
     say("PyTorch {torch}, CUDA {cuda}, cuDNN {cudnn}".format(**machine) + f", on {names}")
 
@@ -42,7 +42,7 @@ class Healthy(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        cls.traced = rig.trace("healthy", workload("compute", "cuda"))
+        cls.traced = harness.trace("healthy", workload("compute", "cuda"))
 
     def assert_watched_and_clean(self, run):
         self.assertEqual(run.status, 0, run)
@@ -56,7 +56,7 @@ class Healthy(unittest.TestCase):
         self.assert_watched_and_clean(self.traced)
 
     def test_results_are_identical(self):
-        first, second = (rig.run(workload("compute", "cuda")).result for _ in range(2))
+        first, second = (harness.run(workload("compute", "cuda")).result for _ in range(2))
         self.assertEqual(first, second, "the results vary even without cudawhy")
         self.assertEqual(self.traced.result, first)
 
@@ -71,9 +71,9 @@ class Healthy(unittest.TestCase):
                 self.assertEqual(gpu["memory"], machine["gpus"][gpu["index"]]["memory"])
 
     def time_a_pair(self, traced_first):
-        plain = None if traced_first else rig.run(workload("train"))
-        traced = rig.trace("training", workload("train"))
-        plain = plain or rig.run(workload("train"))
+        plain = None if traced_first else harness.run(workload("train"))
+        traced = harness.trace("training", workload("train"))
+        plain = plain or harness.run(workload("train"))
         return plain.result, traced
 
     def test_step_time_is_within_one_percent(self):
@@ -109,16 +109,18 @@ class Check(unittest.TestCase):
 
     def test_the_machine_passes(self):
         start = time.perf_counter()
-        run = rig.ask("check", "--format", "json")
+        run = harness.ask("check", "--format", "json")
         say(f"cudawhy check took {time.perf_counter() - start:.2f} s")
         self.assert_passed(run, "driver", "GPU 0")
 
     def test_pytorch_passes(self):
-        run = rig.ask("check", "--python", sys.executable, "--require", "torch", "--format", "json")
+        run = harness.ask(
+            "check", "--python", sys.executable, "--require", "torch", "--format", "json"
+        )
         self.assert_passed(run, "driver", "GPU 0", "PyTorch", "matmul", "convolution")
 
     def test_a_requirement_that_no_gpu_meets(self):
-        run = rig.ask("check", "--require", "cc>=99", "--format", "json")
+        run = harness.ask("check", "--require", "cc>=99", "--format", "json")
         outcome = run.status, run.report["ok"], run.codes("cause")
         self.assertEqual(outcome, (1, False, ["requirement-unmet"]), run)
 
@@ -131,17 +133,17 @@ class Faults(unittest.TestCase):
         self.assertEqual(run.codes("cause"), [code], run)
 
     def test_hidden_devices(self):
-        run = rig.trace("device-hidden", workload("compute", "cuda"), CUDA_VISIBLE_DEVICES="")
+        run = harness.trace("device-hidden", workload("compute", "cuda"), CUDA_VISIBLE_DEVICES="")
         self.assertIn("No CUDA GPUs are available", run.stderr)
         self.assert_cause(run, "device-hidden")
 
     def test_a_forked_child_calls_cuda(self):
-        run = rig.trace("fork-after-init", workload("forked", "cublas"))
+        run = harness.trace("fork-after-init", workload("forked", "cublas"))
         self.assertNotEqual(run.result["status"], 0, f"cuBLAS worked after a fork{run}")
         self.assert_cause(run, "fork-after-init")
 
     def test_pytorch_refuses_a_forked_child(self):
-        run = rig.trace("fork-after-init-refused", workload("forked", "pytorch"))
+        run = harness.trace("fork-after-init-refused", workload("forked", "pytorch"))
         self.assertIn("Cannot re-initialize CUDA in forked subprocess", run.stderr)
         self.assertEqual((run.status, run.codes("cause")), (1, []), run)
         self.assertIn("fork-after-init", run.codes("warning"), run)
@@ -149,19 +151,19 @@ class Faults(unittest.TestCase):
     def test_exhausted_memory(self):
         if machine["shares_host_memory"]:
             self.skipTest("this GPU's memory is the host's: filling it would get processes killed")
-        run = rig.trace("out-of-memory", workload("full_gpu"))
+        run = harness.trace("out-of-memory", workload("full_gpu"))
         self.assertNotEqual(run.result["status"], 0, f"cuBLAS worked on a full GPU{run}")
         self.assert_cause(run, "out-of-memory")
 
     def test_a_wrong_architecture(self):
-        run = rig.trace("arch-unsupported", workload("foreign_kernel"))
+        run = harness.trace("arch-unsupported", workload("foreign_kernel"))
         self.assertEqual(run.result["status"], CUDA_ERROR_NO_BINARY_FOR_GPU, run)
         self.assert_cause(run, "arch-unsupported")
 
     def test_a_mixed_cudnn(self):
-        sound = rig.run(workload("cudnn_parts"))
+        sound = harness.run(workload("cudnn_parts"))
         self.assertEqual(sound.result["status"], 0, f"cuDNN is a mix already{sound}")
-        variables = mixing.stage(Path(sound.result["base"]), rig.folder / "stray")
-        run = rig.trace("sublibrary-mismatch", workload("cudnn_parts", "cuda"), **variables)
+        variables = mixing.stage(Path(sound.result["base"]), harness.folder / "stray")
+        run = harness.trace("sublibrary-mismatch", workload("cudnn_parts", "cuda"), **variables)
         self.assertIn(run.result["status"], CUDNN_VERSION_MISMATCH, run)
         self.assert_cause(run, "sublibrary-mismatch")

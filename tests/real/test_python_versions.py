@@ -1,4 +1,4 @@
-"""The cases of tests/scenarios/test_python_frames.py, on each pinned CPython and the system's."""
+"""The cases of test_python_frames.py, on each pinned CPython and the system's."""
 
 import os
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 import pins
 import pytest
 
-sys.path.append(str(Path(__file__).parents[1] / "scenarios"))
+sys.path.append(str(Path(__file__).parents[1] / "scenarios/launch"))
 from test_python_frames import Build, TestPlaces, project  # noqa: F401
 
 SYSTEM = "/usr/bin/python3"

@@ -40,10 +40,10 @@ def program(source, output, *flags, **defines):
     return build(source, output, "-xc", TESTS / "programs/mapped.c", "-xnone", *flags, **defines)
 
 
-def traps(output, *flags, **defines):
-    parts = sorted(TESTS.glob("programs/traps_*.c"))
+def exerciser(output, *flags, **defines):
+    parts = sorted(TESTS.glob("programs/exerciser_*.c"))
     common = ["-rdynamic", "-fPIC", "-pthread", "-ldl"]
-    return program("programs/traps.c", output, *parts, *common, *flags, **defines)
+    return program("programs/exerciser.c", output, *parts, *common, *flags, **defines)
 
 
 def library(path, source="doubles/plain.c", *flags, soname=None, needs=(), runpath=None, **defines):

@@ -5,10 +5,10 @@ import pytest
 
 
 @pytest.fixture
-def outcome(machine, traps, watched):
+def outcome(machine, exerciser, watched):
     def outcome(function, status, then_fail=None):
         calls = f"{function} {status} " * 3
-        run = machine.trace(traps, "listed_calls", watched, CALLS=calls, THEN_FAIL=then_fail)
+        run = machine.trace(exerciser, "listed_calls", watched, CALLS=calls, THEN_FAIL=then_fail)
         assert run.failures == {(function, status): 3}
         return run
 
@@ -36,10 +36,10 @@ def test_routine_results_are_counted_and_never_blamed(outcome, function, status)
 
 @pytest.mark.parametrize(("kinds", "is_whole"), [(512, True), (513, False)])
 def test_a_report_says_when_it_could_not_judge_every_kind_of_failure(
-    machine, traps, watched, kinds, is_whole
+    machine, exerciser, watched, kinds, is_whole
 ):
     calls = "".join(f"cudnnDestroy {10000 + n} " for n in range(kinds))
-    run = machine.trace(traps, "listed_calls", watched, CALLS=calls)
+    run = machine.trace(exerciser, "listed_calls", watched, CALLS=calls)
     assert (len(run.failures), run.warnings) == (kinds, ["unexplained-status"])
     assert ("only the first and last" not in run.text) == is_whole
 
@@ -82,11 +82,11 @@ def test_a_worker_that_its_pool_ends_did_not_fail(machine, env, watched):
     assert (run.failures, run.verdict) == ({("cudaMalloc", 2): 1}, "clean")
 
 
-def test_the_runtimes_own_driver_calls_are_not_the_programs_failures(machine, traps, tmp_path):
+def test_the_runtimes_own_driver_calls_are_not_the_programs_failures(machine, exerciser, tmp_path):
     driver = doubles.library(tmp_path / "libcuda.so.1", "doubles/statuses.c")
     for name, verdict in ("libcudart.so.12", "clean"), ("libown.so", "unknown"):
         caller = doubles.library(
             tmp_path / name, "doubles/runtime.c", needs=[driver], runpath="$ORIGIN"
         )
-        run = machine.trace(traps, "listed_calls", caller, CALLS="cudaSetDevice 0")
+        run = machine.trace(exerciser, "listed_calls", caller, CALLS="cudaSetDevice 0")
         assert (run.failures, run.verdict) == ({("cuModuleLoadData", 209): 1}, verdict)

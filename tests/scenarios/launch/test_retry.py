@@ -7,7 +7,7 @@ import sys
 import doubles
 import pytest
 from harness import CUDAWHY, SHIM, calling
-from test_launcher import Terminal
+from terminals import Terminal
 
 LOAD = "import ctypes; ctypes.CDLL('libcublas.so.12')\n"
 LOAD_OR_GO_ON = f"try: {LOAD}except OSError: print('cpu', flush=True)\n"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from harness import CUDAWHY
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 PAGE = (ROOT / "docs/causes.md").read_text()
 SECTIONS = dict(re.findall(r"^### `(.+?)`\n(.*?)(?=^#)", PAGE, re.MULTILINE | re.DOTALL))
 STATUS_TABLE = PAGE.split("\n## Statuses\n")[1].split("\n## ")[0]

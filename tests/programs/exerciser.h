@@ -1,6 +1,6 @@
-/* Each trap prints something that a careless shim changes. */
-#ifndef CUDAWHY_TESTS_TRAPS_H
-#define CUDAWHY_TESTS_TRAPS_H
+/* Each case prints something that a careless shim changes. */
+#ifndef CUDAWHY_TESTS_EXERCISER_H
+#define CUDAWHY_TESTS_EXERCISER_H
 
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -9,13 +9,13 @@
 
 typedef int (*status_function)(int);
 
-void add_trap(const char *name, void (*run)(void));
+void add_case(const char *name, void (*run)(void));
 
-#define TRAP(name)                                                                                 \
+#define CASE(name)                                                                                 \
     static void name(void);                                                                        \
     __attribute__((constructor)) static void add_##name(void)                                      \
     {                                                                                              \
-        add_trap(#name, name);                                                                     \
+        add_case(#name, name);                                                                     \
     }                                                                                              \
     static void name(void)
 

@@ -51,8 +51,8 @@ def test_both_imports_of_a_cause_in_their_order(bare_machine, env, tmp_path):
     ]
 
 
-def test_a_program_that_is_not_python_has_no_line(bare_machine, traps, watched):
-    (finding,) = bare_machine.trace(traps, "one_failure", watched).report["findings"]
+def test_a_program_that_is_not_python_has_no_line(bare_machine, exerciser, watched):
+    (finding,) = bare_machine.trace(exerciser, "one_failure", watched).report["findings"]
     assert finding["python"] is None
 
 

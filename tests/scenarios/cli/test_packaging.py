@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from harness import CUDAWHY
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 PROGRAMS = {"bin/cudawhy", "lib/cudawhy-probe"}
 FILES = PROGRAMS | {
     "lib/libcudawhy.so",

@@ -1,5 +1,5 @@
 /* Threads, forks and signal handlers. */
-#include "traps.h"
+#include "exerciser.h"
 
 #include <errno.h>
 #include <link.h>
@@ -24,7 +24,7 @@ static void *reload_in_thread(void *unused)
     return unused;
 }
 
-TRAP(races)
+CASE(races)
 {
     pthread_t threads[4];
     for (int i = 0; i < 4; i++)
@@ -55,7 +55,7 @@ static void *grow_environment(void *unused)
     return unused;
 }
 
-TRAP(changing_environment)
+CASE(changing_environment)
 {
     pthread_t thread;
     setlocale(LC_ALL, "");
@@ -88,7 +88,7 @@ static void *iterate(void *unused)
 }
 
 /* The child inherits dl_iterate_phdr's lock from a thread that it does not have. */
-TRAP(fork_during_iteration)
+CASE(fork_during_iteration)
 {
     pthread_t thread;
     int status = 1;
@@ -119,7 +119,7 @@ static void fail_in_handler(int number)
 }
 
 /* The handler interrupts the shim at every kind of work, and gives it more. */
-TRAP(signal_storm)
+CASE(signal_storm)
 {
     destroy = dlsym(open_library(0), "cudnnDestroy");
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = fail_in_handler, .sa_flags = SA_RESTART},
@@ -140,7 +140,7 @@ static void fail_and_abort(int number)
 }
 
 /* 8 kB is the SIGSTKSZ that older programs were built with. A guard page lies beneath it. */
-TRAP(small_signal_stack)
+CASE(small_signal_stack)
 {
     enum { GUARD = 65536, STACK = 8192 };
     char *memory =
@@ -154,7 +154,7 @@ TRAP(small_signal_stack)
     raise(SIGUSR1);
 }
 
-TRAP(signal_state)
+CASE(signal_state)
 {
     call(open_library(0), "cudnnDestroy", 4000);
     sigset_t blocked;
@@ -172,7 +172,7 @@ static void *wait_for_ever(void *unused)
     return unused;
 }
 
-TRAP(cancelled_wait)
+CASE(cancelled_wait)
 {
     pthread_t thread;
     void *result = NULL;
@@ -189,7 +189,7 @@ TRAP(cancelled_wait)
 }
 
 /* Each way of waiting, with and without a place for the status. */
-TRAP(waits)
+CASE(waits)
 {
     for (int way = 0; way < 10; way++) {
         int status = 0;
@@ -233,7 +233,7 @@ static void *load(void *unused)
 }
 
 /* As when Python forks with its lock held, while a callback of another thread's waits for it. */
-TRAP(fork_during_load)
+CASE(fork_during_load)
 {
     pthread_t threads[2];
     alarm(20);

@@ -1,5 +1,5 @@
 /* What passes through a watched call. */
-#include "traps.h"
+#include "exerciser.h"
 
 #include <assert.h>
 #include <pthread.h>
@@ -13,7 +13,7 @@
 #define EIGHT(n) n##1L, n##2L, n##3L, n##4L, n##5L, n##6L, n##7L, n##8L
 #define LONGS long, long, long, long, long, long, long, long
 
-TRAP(arguments)
+CASE(arguments)
 {
     void *library = open_library(0);
     int (*widest)(LONGS, LONGS, double, LONGS, LONGS) =
@@ -44,7 +44,7 @@ static void *call_and_leave(void *unused)
     return unused;
 }
 
-TRAP(unwinding)
+CASE(unwinding)
 {
     pthread_t thread;
     void *result = NULL;
@@ -57,7 +57,7 @@ TRAP(unwinding)
 }
 
 /* The watched function is the fiber's entry point, right under a page that cannot be read. */
-TRAP(fiber)
+CASE(fiber)
 {
     enum { STACK = 65536, GUARD = 65536 };
     ucontext_t home;
@@ -73,12 +73,12 @@ TRAP(fiber)
     puts("back");
 }
 
-TRAP(one_failure)
+CASE(one_failure)
 {
     printf("%d\n", call(open_library(0), "cudnnDestroy", 4000));
 }
 
-TRAP(no_writable_code)
+CASE(no_writable_code)
 {
     enum { SET_MDWE = 65, REFUSE_EXEC_GAIN = 1 };
     if (prctl(SET_MDWE, REFUSE_EXEC_GAIN, 0, 0, 0) != 0)
@@ -86,7 +86,7 @@ TRAP(no_writable_code)
     one_failure();
 }
 
-TRAP(repeats)
+CASE(repeats)
 {
     status_function destroy = dlsym(open_library(0), "cudnnDestroy");
     for (int i = 0; i < 1000003; i++)
@@ -108,7 +108,7 @@ struct id {
     unsigned char bytes[128];
 };
 
-TRAP(structs)
+CASE(structs)
 {
     void *library = open_library(0);
     int (*launch)(long, struct triple, struct triple, long, long, long) =
@@ -121,7 +121,7 @@ TRAP(structs)
 }
 
 /* As a built-in runtime calls the driver: by a name that no revision is exported under. */
-TRAP(looked_up_revision)
+CASE(looked_up_revision)
 {
     int (*look_up)(const char *, void *, int, long, void *) =
         dlsym(open_library(0), "cuGetProcAddress_v2");
@@ -130,7 +130,7 @@ TRAP(looked_up_revision)
     printf("%d\n", create(0, 0, 0, 0, 0, 0, 0, 0, 200, 1));
 }
 
-TRAP(successes)
+CASE(successes)
 {
     status_function destroy = dlsym(open_library(0), "cudnnDestroy");
     status_function create = dlsym(open_library(0), "cudnnCreate");
@@ -141,7 +141,7 @@ TRAP(successes)
 }
 
 /* Takes the functions and statuses from CALLS, as in "cudaMalloc 2 cudaFree 0". */
-TRAP(listed_calls)
+CASE(listed_calls)
 {
     void *library = open_library(0);
     char name[64];
@@ -168,7 +168,7 @@ __attribute__((noinline)) void inner_function(const char *how)
 }
 
 /* ENDING is abort, failed-assertion or kill. */
-TRAP(nested_failure)
+CASE(nested_failure)
 {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     inner_function(getenv("ENDING"));
@@ -180,7 +180,7 @@ static void fail_in_handler(int number)
     inner_function(number ? NULL : "");
 }
 
-TRAP(nested_failure_in_handler)
+CASE(nested_failure_in_handler)
 {
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = fail_in_handler}, NULL);
     raise(SIGUSR1);

@@ -1,7 +1,7 @@
 """Other ways in which real environments get broken."""
 
 import pytest
-from curing import BASE, CUDA_12, assert_cause, cure, uninstall
+from fixing import BASE, CUDA_12, assert_cause, cure, uninstall
 from harness import calling
 
 TORCH = [*BASE, *CUDA_12, "torch-cu12", "triton", "cudnn-9.10"]

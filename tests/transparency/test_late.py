@@ -1,4 +1,4 @@
-"""The same traps, for a shim that is opened in a process that is already running."""
+"""Repeats test_unchanged.py for a shim that is loaded into a process that is already running."""
 
 import json
 import shutil
@@ -64,15 +64,15 @@ def machine(tmp_path):
     return WatchingMachine(tmp_path)
 
 
-def test_another_dlopen_wrapper_keeps_its_place(machine, traps, watched, tmp_path):
+def test_another_dlopen_wrapper_keeps_its_place(machine, exerciser, watched, tmp_path):
     other = doubles.library(tmp_path / "libinterposer.so", "programs/interposer.c", "-ldl")
     watcher = doubles.library(tmp_path / "libwatcher.so", "programs/late_watcher.c", "-ldl")
     variables = {"LD_PRELOAD": f"{other}:{watcher}", "CUDAWHY_DIR": tmp_path / "late/events"}
-    run = machine.run(traps, "one_failure", watched, WATCH_WITH=SHIM, **variables)
+    run = machine.run(exerciser, "one_failure", watched, WATCH_WITH=SHIM, **variables)
     assert run.stdout == f"interposer saw {SHIM}\ninterposer saw {watched}\n4000\n"
-    assert f"dlopen {watched} (NOW) by traps: loaded" in machine.cudawhy("log").stdout
+    assert f"dlopen {watched} (NOW) by exerciser: loaded" in machine.cudawhy("log").stdout
 
 
-def test_opening_the_shim_does_not_start_it(machine, traps, tmp_path):
-    machine.run(traps, "phantoms", SHIM, CUDAWHY_DIR=tmp_path / "events")
+def test_opening_the_shim_does_not_start_it(machine, exerciser, tmp_path):
+    machine.run(exerciser, "phantoms", SHIM, CUDAWHY_DIR=tmp_path / "events")
     assert not (tmp_path / "events").exists()

@@ -1,5 +1,5 @@
 /* What the loader does and says. */
-#include "traps.h"
+#include "exerciser.h"
 
 #include <errno.h>
 #include <sys/resource.h>
@@ -10,12 +10,12 @@ static void print_error(const char *label)
     printf("%s: %s\n", label, error ? error : "none");
 }
 
-TRAP(caller_identity)
+CASE(caller_identity)
 {
     ((void (*)(void))dlsym(open_library(0), "report"))();
 }
 
-TRAP(errors)
+CASE(errors)
 {
     void *library = open_library(0);
     status_function create = dlsym(library, "cudnnCreate");
@@ -39,14 +39,14 @@ TRAP(errors)
 
 extern int cudnnCreate(int) __attribute__((weak));
 
-TRAP(phantoms)
+CASE(phantoms)
 {
     open_library(0);
     printf("weak %d, default %d\n", cudnnCreate != NULL,
            dlsym(RTLD_DEFAULT, "cudnnCreate") != NULL);
 }
 
-TRAP(two_majors)
+CASE(two_majors)
 {
     for (int i = 0; i < 2; i++) {
         void *library = open_library(i);
@@ -55,7 +55,7 @@ TRAP(two_majors)
     }
 }
 
-TRAP(addresses)
+CASE(addresses)
 {
     void *function = dlsym(open_library(0), "cudnnCreate");
     Dl_info info;
@@ -63,7 +63,7 @@ TRAP(addresses)
     printf("%s %s %d\n", info.dli_fname, info.dli_sname, info.dli_saddr == function);
 }
 
-TRAP(pointer_identity)
+CASE(pointer_identity)
 {
     void *driver = open_library(0);
     int (*look_up)(const char *, void *, int, long, void *) = dlsym(driver, "cuGetProcAddress_v2");
@@ -73,7 +73,7 @@ TRAP(pointer_identity)
 }
 
 /* More reloads than the pool has thunks for, if it never took any back. */
-TRAP(reload)
+CASE(reload)
 {
     long sum = 0;
     for (int i = 0; i < 2000; i++) {
@@ -84,23 +84,23 @@ TRAP(reload)
     printf("sum %ld\n", sum);
 }
 
-TRAP(calls_null)
+CASE(calls_null)
 {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     call(open_library(0), "cudnnNoSuchThing", 0);
 }
 
-TRAP(unread_error)
+CASE(unread_error)
 {
     fail_to_load();
 }
 
-TRAP(answer_of_plugin)
+CASE(answer_of_plugin)
 {
     printf("%d\n", call(open_library(0), "answer", 0));
 }
 
-TRAP(deepbind)
+CASE(deepbind)
 {
     printf("%d\n", call(dlopen(library_path(0), RTLD_NOW | RTLD_DEEPBIND), "main", 0));
 }

@@ -1,21 +1,21 @@
-/* Usage: traps NAME LIBRARY [LIBRARY]. The traps themselves are in traps_*.c. */
-#include "traps.h"
+/* Usage: exerciser NAME LIBRARY [LIBRARY]. The cases are in exerciser_*.c. */
+#include "exerciser.h"
 
 #include <string.h>
 
-enum { MOST_TRAPS = 64 };
+enum { MAX_CASES = 64 };
 
 static struct {
     const char *name;
     void (*run)(void);
-} traps[MOST_TRAPS];
-static int trap_count;
+} cases[MAX_CASES];
+static int case_count;
 static char **libraries;
 
-void add_trap(const char *name, void (*run)(void))
+void add_case(const char *name, void (*run)(void))
 {
-    traps[trap_count].name = name;
-    traps[trap_count++].run = run;
+    cases[case_count].name = name;
+    cases[case_count++].run = run;
 }
 
 const char *library_path(int index)
@@ -54,9 +54,9 @@ const char *__asan_default_options(void)
 int main(int argc, char **argv)
 {
     libraries = argv + 2;
-    for (int i = 0; argc > 2 && i < trap_count; i++) {
-        if (!strcmp(argv[1], traps[i].name)) {
-            traps[i].run();
+    for (int i = 0; argc > 2 && i < case_count; i++) {
+        if (!strcmp(argv[1], cases[i].name)) {
+            cases[i].run();
             return 0;
         }
     }

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from harness import CUDAWHY
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 PAGE = ROOT / "docs/cudawhy.1"
 COMPLETION = ROOT / "analyzer/release/completion.bash"
 

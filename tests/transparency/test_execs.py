@@ -22,8 +22,8 @@ def starter(tmp_path):
 
 @pytest.mark.parametrize("environment", ["kept", "cleared", "replaced"])
 @pytest.mark.parametrize("way", WAYS)
-def test_the_child_is_traced_unawares(machine, starter, traps, watched, way, environment):
-    run = machine.trace(starter, way, environment, traps, "environment", watched, KEPT=1)
+def test_the_child_is_traced_unawares(machine, starter, exerciser, watched, way, environment):
+    run = machine.trace(starter, way, environment, exerciser, "environment", watched, KEPT=1)
     assert (run.failures, run.report["not_seen"]) == ({("cudnnDestroy", 4000): 1}, [])
     assert ("LD_PRELOAD=libm.so.6\n" in run.stdout) == (environment == "replaced")
     assert "auxiliary vector lost" not in run.stdout
@@ -41,8 +41,8 @@ def test_an_exec_that_fails_keeps_its_errno_and_raises_no_doubt(machine, starter
 
 
 @pytest.mark.parametrize("way", ["execve", "vfork", "posix_spawn", *SHELLS])
-def test_a_relative_preload_survives_a_chdir(machine, starter, traps, watched, way):
-    command = [starter, way, "kept", traps, "one_failure", watched]
+def test_a_relative_preload_survives_a_chdir(machine, starter, exerciser, watched, way):
+    command = [starter, way, "kept", exerciser, "one_failure", watched]
     run = machine.run(*command, LD_PRELOAD=os.path.relpath(SHIM, machine.folder), CUDAWHY_DIR="raw")
     assert (run.stdout, run.stderr) == (machine.run(*command).stdout, "")
     assert "cudnnDestroy returned" in machine.cudawhy("log", "raw").stdout

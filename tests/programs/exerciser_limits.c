@@ -1,5 +1,5 @@
 /* What the program has and may do: descriptors, limits, its user and its environment. */
-#include "traps.h"
+#include "exerciser.h"
 
 #include <dirent.h>
 #include <elf.h>
@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-TRAP(descriptors)
+CASE(descriptors)
 {
     void *library = open_library(0);
     DIR *folder = opendir("/proc/self/fd");
@@ -34,17 +34,17 @@ static void limited(int resource, rlim_t limit)
     puts("survived");
 }
 
-TRAP(no_descriptors_left)
+CASE(no_descriptors_left)
 {
     limited(RLIMIT_NOFILE, 3);
 }
 
-TRAP(small_files_only)
+CASE(small_files_only)
 {
     limited(RLIMIT_FSIZE, 4096);
 }
 
-TRAP(many_kinds)
+CASE(many_kinds)
 {
     void *library = open_library(0);
     for (int status = 4000; status < 5000; status++)
@@ -52,7 +52,7 @@ TRAP(many_kinds)
     puts("survived");
 }
 
-TRAP(another_user)
+CASE(another_user)
 {
     void *library = open_library(0);
     printf("%d\n", setuid(65534));
@@ -65,7 +65,7 @@ static int compare_entries(const void *a, const void *b)
 }
 
 /* With KEPT set, the two variables that every traced program has are left out. */
-TRAP(environment)
+CASE(environment)
 {
     char **entry = environ;
     while (*entry)

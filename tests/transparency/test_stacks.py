@@ -18,31 +18,31 @@ def functions_by_stack(report):
     return {s["at"]: [frame["function"] for frame in s["frames"]] for s in report["stacks"]}
 
 
-def test_a_failure_has_its_stack_down_to_the_start(machine, traps, watched):
-    run = machine.trace(traps, "nested_failure", watched)
+def test_a_failure_has_its_stack_down_to_the_start(machine, exerciser, watched):
+    run = machine.trace(exerciser, "nested_failure", watched)
     functions = functions_by_stack(run.report)[AT_FAILURE]
     assert functions[:4] == ["call", "inner_function", "nested_failure", "main"]
     assert "__libc_start_main" in functions
     assert "inner_function" not in run.text
     for shown in machine.cudawhy("report", "-v"), machine.cudawhy("log"):
-        assert "#1  inner_function  traps+0x" in shown.stdout
+        assert "#1  inner_function  exerciser+0x" in shown.stdout
 
 
 @pytest.mark.parametrize("ending", ["abort", "failed-assertion"])
-def test_an_abort_has_its_stack(machine, traps, watched, ending):
-    run = machine.trace(traps, "nested_failure", watched, ENDING=ending)
+def test_an_abort_has_its_stack(machine, exerciser, watched, ending):
+    run = machine.trace(exerciser, "nested_failure", watched, ENDING=ending)
     assert functions_by_stack(run.report)["abort"][:2] == ["inner_function", "nested_failure"]
 
 
-def test_a_stack_goes_through_a_signal_handler(machine, traps, watched):
-    run = machine.trace(traps, "nested_failure_in_handler", watched)
+def test_a_stack_goes_through_a_signal_handler(machine, exerciser, watched):
+    run = machine.trace(exerciser, "nested_failure_in_handler", watched)
     functions = functions_by_stack(run.report)[AT_FAILURE]
     assert functions[:2] == ["call", "inner_function"]
     assert PLATFORM.is_emulated or "main" in functions  # qemu's signal frame has no unwind rules
 
 
-def test_a_failed_load_of_a_cuda_library_has_its_stack(machine, traps):
-    run = machine.trace(traps, "one_failure", "libcudnn.so.77")
+def test_a_failed_load_of_a_cuda_library_has_its_stack(machine, exerciser):
+    run = machine.trace(exerciser, "one_failure", "libcudnn.so.77")
     ((at, functions),) = functions_by_stack(run.report).items()
     assert (at[:29], functions[:2]) == (
         "dlopen failed: libcudnn.so.77",
@@ -57,15 +57,15 @@ def test_cpp_names_are_short_and_the_shims_frames_are_left_out(machine, watched,
     assert functions[:3] == ["model::Layer<>::fail_and_throw()", "cudnnSetCallback", "main"]
 
 
-def test_only_the_first_of_each_kind_has_one(machine, traps, watched):
-    run = machine.trace(traps, "repeats", watched)
+def test_only_the_first_of_each_kind_has_one(machine, exerciser, watched):
+    run = machine.trace(exerciser, "repeats", watched)
     assert len(run.report["stacks"]) == len({frame["stack"] for frame in run.events("frame")}) == 2
 
 
-def test_raw_bytes_stay_private_and_go_once_unwound(machine, traps, watched):
+def test_raw_bytes_stay_private_and_go_once_unwound(machine, exerciser, watched):
     events = machine.folder / "raw"
     events.mkdir(mode=0o755)
-    machine.run(traps, "nested_failure", watched, LD_PRELOAD=SHIM, CUDAWHY_DIR=events)
+    machine.run(exerciser, "nested_failure", watched, LD_PRELOAD=SHIM, CUDAWHY_DIR=events)
     (copy,) = (events / "stacks").iterdir()
     assert b"hunter2" in copy.read_bytes()
     assert [stat.S_IMODE(path.stat().st_mode) for path in (copy, copy.parent)] == [0o600, 0o700]
@@ -77,8 +77,8 @@ def test_raw_bytes_stay_private_and_go_once_unwound(machine, traps, watched):
 
 
 @pytest.mark.parametrize("kept_bytes", [0, 20, 300, 900])
-def test_a_damaged_copy_costs_only_the_stack(machine, traps, watched, kept_bytes):
-    machine.run(traps, "nested_failure", watched, LD_PRELOAD=SHIM, CUDAWHY_DIR="raw")
+def test_a_damaged_copy_costs_only_the_stack(machine, exerciser, watched, kept_bytes):
+    machine.run(exerciser, "nested_failure", watched, LD_PRELOAD=SHIM, CUDAWHY_DIR="raw")
     (copy,) = (machine.folder / "raw/stacks").iterdir()
     whole = copy.read_bytes()
     copy.write_bytes(whole[:kept_bytes] + b"\xff" * (len(whole) - kept_bytes))
@@ -87,24 +87,24 @@ def test_a_damaged_copy_costs_only_the_stack(machine, traps, watched, kept_bytes
     assert "main" not in functions_by_stack(report).get(AT_FAILURE, [])
 
 
-def test_a_program_rebuilt_since_is_not_used_for_names(machine, traps, watched):
-    machine.run(traps, "nested_failure", watched, LD_PRELOAD=SHIM, CUDAWHY_DIR="raw")
-    os.utime(traps, (0, time.time() + 60))
+def test_a_program_rebuilt_since_is_not_used_for_names(machine, exerciser, watched):
+    machine.run(exerciser, "nested_failure", watched, LD_PRELOAD=SHIM, CUDAWHY_DIR="raw")
+    os.utime(exerciser, (0, time.time() + 60))
     report = json.loads(machine.cudawhy("report", "--format", "json", "raw").stdout)
     assert functions_by_stack(report) == {AT_FAILURE: [None]}
 
 
 @native
-def test_aborts_in_different_places_are_each_shown(machine, traps, watched):
+def test_aborts_in_different_places_are_each_shown(machine, exerciser, watched):
     script = 'for how in abort abort failed-assertion; do ENDING=$how "$@"; done 2>&-; true'
-    run = machine.trace("sh", "-c", script, "sh", traps, "nested_failure", watched)
+    run = machine.trace("sh", "-c", script, "sh", exerciser, "nested_failure", watched)
     assert [stack["at"] for stack in run.report["stacks"]] == [AT_FAILURE, "abort", "abort"]
 
 
-def test_a_run_removes_day_old_copies_that_nobody_collected(machine, traps, watched):
+def test_a_run_removes_day_old_copies_that_nobody_collected(machine, exerciser, watched):
     for _ in range(2):
-        machine.run(traps, "nested_failure", watched, LD_PRELOAD=SHIM)
+        machine.run(exerciser, "nested_failure", watched, LD_PRELOAD=SHIM)
     old, new = machine.state.glob("events/stacks/*")
     os.utime(old, (0, time.time() - 25 * 3600))
-    machine.cudawhy(traps)
+    machine.cudawhy(exerciser)
     assert list(machine.state.glob("events/stacks/*")) == [new]

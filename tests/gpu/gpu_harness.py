@@ -47,7 +47,7 @@ def workload(name, *arguments):
     return [sys.executable, HERE / "workloads" / f"{name}.py", *arguments]
 
 
-class Rig:
+class Harness:
     def __init__(self):
         # A library is loaded from here, which a noexec mount forbids.
         is_noexec = os.statvfs(tempfile.gettempdir()).f_flag & os.ST_NOEXEC

@@ -45,31 +45,31 @@ def test_multiprocessing_workers(machine, watched, method):
     ],
 )
 @pytest.mark.parametrize("shell", ["sh", "bash"])
-def test_shell_scripts(machine, traps, watched, shell, script):
-    run = machine.trace(shell, "-c", script, shell, traps, "one_failure", watched)
+def test_shell_scripts(machine, exerciser, watched, shell, script):
+    run = machine.trace(shell, "-c", script, shell, exerciser, "one_failure", watched)
     assert (run.failures, run.report["not_seen"]) == ({FAILURE: 2}, [])
 
 
-def test_a_very_large_environment_is_passed_on_whole(machine, traps, watched):
-    command = [str(traps), "environment", str(watched)]
+def test_a_very_large_environment_is_passed_on_whole(machine, exerciser, watched):
+    command = [str(exerciser), "environment", str(watched)]
     code = f"subprocess.run({command}, env={{f'V{{n}}': 'x' for n in range(20000)}})"
     run = machine.trace(*python(code))
     assert (run.stdout.count("=x\n"), run.failures) == (20000, {FAILURE: 1})
 
 
-def test_the_users_own_preload_reaches_every_descendant(machine, traps, watched, tmp_path):
+def test_the_users_own_preload_reaches_every_descendant(machine, exerciser, watched, tmp_path):
     own = doubles.library(tmp_path / "libinterposer.so", "programs/interposer.c")
     run = machine.trace(
-        "sh", "-c", '"$@"; true', "sh", traps, "one_failure", watched, LD_PRELOAD=own
+        "sh", "-c", '"$@"; true', "sh", exerciser, "one_failure", watched, LD_PRELOAD=own
     )
     assert (run.stdout, run.failures) == (f"interposer saw {watched}\n4000\n", {FAILURE: 1})
 
 
-def test_emptying_both_variables_lets_a_child_go(machine, traps, watched):
+def test_emptying_both_variables_lets_a_child_go(machine, exerciser, watched):
     script = 'LD_PRELOAD= CUDAWHY_DIR= "$@"; true'
-    run = machine.trace("sh", "-c", script, "sh", traps, "one_failure", watched)
+    run = machine.trace("sh", "-c", script, "sh", exerciser, "one_failure", watched)
     assert (run.failures, run.verdict) == ({}, "unknown")
-    assert "traps ran untraced" in run.text
+    assert "exerciser ran untraced" in run.text
 
 
 def test_ldd_does_not_list_the_shim(machine):
@@ -92,15 +92,19 @@ def test_children_that_are_traced_or_never_start_raise_no_doubt(machine):
 
 
 @pytest.mark.parametrize("start", ["subprocess.run(WORDS)", "os.system('exec ' + ' '.join(WORDS))"])
-def test_a_killed_child_is_named_and_its_counts_are_lower_bounds(machine, traps, watched, start):
-    words = [str(traps), "nested_failure", str(watched)]
+def test_a_killed_child_is_named_and_its_counts_are_lower_bounds(
+    machine, exerciser, watched, start
+):
+    words = [str(exerciser), "nested_failure", str(watched)]
     run = machine.trace(*python(f"WORDS = {words}\n{start}"), ENDING="kill")
     (finding,) = run.report["findings"]
     assert [(p["exit_status"], p["signal"]) for p in finding["processes"]] == [(None, 9)]
     assert [(c["count"], c.get("at_least")) for c in run.report["calls"]] == [(1, None), (64, True)]
     verbose = machine.cudawhy("report", "-v").stdout
     assert "at least 64 times" in verbose
-    assert re.search(r"a signal ended\n  traps \(pid \d+\), which was ended by SIGKILL", verbose)
+    assert re.search(
+        r"a signal ended\n  exerciser \(pid \d+\), which was ended by SIGKILL", verbose
+    )
 
 
 def test_a_workers_crash_is_the_effect_though_its_parent_exits_normally(bare_machine, env):
@@ -159,9 +163,9 @@ def test_a_job_sent_to_the_background_at_the_last_moment_is_not_missed(machine, 
         assert (report["verdict"], os.path.isdir(report["events_folder"])) == ("unknown", True)
 
 
-def test_a_helper_that_lingers_after_the_gpu_work_casts_no_doubt(machine, traps, watched):
+def test_a_helper_that_lingers_after_the_gpu_work_casts_no_doubt(machine, exerciser, watched):
     script = 'sleep 2 >&- 2>&- & "$@"'
-    run = machine.trace("sh", "-c", script, "sh", traps, "successes", watched)
+    run = machine.trace("sh", "-c", script, "sh", exerciser, "successes", watched)
     assert (run.verdict, len(run.report["not_seen"])) == ("clean", 1)
 
 

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import pty
 import select
 import shutil
 import signal
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from harness import CUDAWHY, SHIM
+from terminals import Terminal
 from waiting import wait_until
 
 # Prints a line for each signal. Python would merge two that arrive together; its pipe does not.
@@ -58,32 +58,6 @@ def start(machine):
     for launcher in started:
         launcher.kill()
         launcher.wait()
-
-
-class Terminal:
-    """An interactive bash on a terminal of its own."""
-
-    def __init__(self, environment):
-        self.pid, self.descriptor = pty.fork()
-        if self.pid == 0:
-            os.execvpe("bash", ["bash", "--norc", "--noediting", "-i"], environment)
-        self.unread = ""
-        self.expect("prompt>")
-
-    def type(self, keys):
-        os.write(self.descriptor, keys.encode())
-
-    def expect(self, text):
-        while text not in self.unread:
-            assert select.select([self.descriptor], [], [], 20)[0], self.unread
-            self.unread += os.read(self.descriptor, 4096).decode()
-        before, _, self.unread = self.unread.partition(text)
-        return before
-
-    def close(self):
-        os.close(self.descriptor)
-        os.kill(self.pid, signal.SIGKILL)
-        os.waitpid(self.pid, 0)
 
 
 @pytest.fixture
