@@ -28,15 +28,24 @@ ANALYZER_LIBS := -lelf -ljansson -lunwind-ptrace -lunwind-generic -lunwind -lsup
 
 SHIM_SOURCES := $(wildcard shim/*.c) shim/$(CPU).S include/watched.c
 PROBE_SOURCES := $(wildcard analyzer/probe/*.c)
-ANALYZER_SOURCES := $(filter-out $(PROBE_SOURCES),$(wildcard analyzer/*/*.c)) include/watched.c \
-	analyzer/cli/embedded.S
+ANALYZER_SOURCES := $(filter-out $(PROBE_SOURCES),$(wildcard analyzer/*/*.c analyzer/*/*/*.c)) include/watched.c \
+	analyzer/store/embedded.S
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
-C_FILES := $(wildcard include/*.[ch] shim/*.[ch] analyzer/*/*.[ch] tests/*/*.[ch] tests/*/*.cpp)
+C_FILES := $(wildcard include/*.[ch] shim/*.[ch] analyzer/*/*.[ch] analyzer/*/*/*.[ch] \
+	tests/*/*.[ch] tests/*/*.cpp)
 
 SHIM_OBJECTS := $(SHIM_SOURCES:%=$(BUILD)/shim-objects/%.o)
 ANALYZER_OBJECTS := $(ANALYZER_SOURCES:%=$(BUILD)/objects/%.o)
 UNIT_OBJECTS := $(UNIT_SOURCES:%=$(BUILD)/objects/%.o)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
+
+# Where .ci/packages unpacks missing libraries for a user who cannot install them.
+UNPACKED := $(CURDIR)/build/packages/usr
+MULTIARCH := $(shell $(CC) -print-multiarch 2>/dev/null)
+ifneq ($(wildcard $(UNPACKED)),)
+export C_INCLUDE_PATH := $(UNPACKED)/include:$(UNPACKED)/include/$(MULTIARCH)$(C_INCLUDE_PATH:%=:%)
+export LIBRARY_PATH := $(UNPACKED)/lib/$(MULTIARCH)$(LIBRARY_PATH:%=:%)
+endif
 
 TOOLS := build/tools
 PYTHON := $(TOOLS)/bin/python
@@ -85,7 +94,7 @@ $(BUILD)/THIRD-PARTY-NOTICES: analyzer/release/notices $(wildcard /var/lib/dpkg/
 	CC="$(CC)" LDFLAGS="$(LDFLAGS)" sh $< >$@.new 2>/dev/null || true
 	@mv $@.new $@
 
-$(BUILD)/objects/analyzer/cli/embedded.S.o: analyzer/cli/embedded.S $(BUILD)/stripped/libcudawhy.so \
+$(BUILD)/objects/analyzer/store/embedded.S.o: analyzer/store/embedded.S $(BUILD)/stripped/libcudawhy.so \
 		$(BUILD)/stripped/cudawhy-probe $(BUILD)/THIRD-PARTY-NOTICES LICENSE
 	@mkdir -p $(@D)
 	$(CC) -DSHIM_FILE='"$(word 2,$^)"' -DPROBE_FILE='"$(word 3,$^)"' \
@@ -122,7 +131,7 @@ demo:
 test:
 	@.ci/packages install build test
 	@$(MAKE) -s $(JOBS) all test-unit $(TOOLS)/installed
-	$(PYTHON) -m pytest tests/traps tests/scenarios
+	$(PYTHON) -m pytest -n auto
 
 test-unit: $(UNIT_TESTS)
 	@for test in $^; do timeout 60 $$test || exit; done
@@ -137,9 +146,9 @@ test-real:
 	@$(MAKE) -s $(JOBS) all $(TOOLS)/installed
 	$(PYTHON) tests/support/pins.py
 	$(PYTHON) -m pytest tests/real
-	$(PYTHON) -m pytest tests/scenarios/test_release.py -k bare_container
+	$(PYTHON) -m pytest tests/scenarios/store/test_unpacking.py -k bare_container
 	for release in 2.17 2.28 2.39; do \
-		CUDAWHY_TEST_PLATFORM=glibc-$$release $(PYTHON) -m pytest tests/traps || exit; done
+		CUDAWHY_TEST_PLATFORM=glibc-$$release $(PYTHON) -m pytest tests/transparency || exit; done
 
 test-frameworks:
 	@.ci/packages install build test
@@ -182,7 +191,7 @@ aarch64:
 test-aarch64: aarch64
 	@.ci/packages install test
 	@$(MAKE) -s $(TOOLS)/installed
-	CUDAWHY_TEST_PLATFORM=aarch64 tests/support/aarch64 run $(ARM_ROOT) $(PYTHON) -m pytest tests/traps
+	CUDAWHY_TEST_PLATFORM=aarch64 tests/support/aarch64 run $(ARM_ROOT) $(PYTHON) -m pytest tests/transparency
 
 test-cpython:
 	@.ci/packages install build test cpython

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
-#include "cli/traces.h"
+#include "base/messages.h"
+#include "store/traces.h"
 
 static int log_main(const struct options *options)
 {

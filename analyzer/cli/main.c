@@ -1,8 +1,9 @@
 #include "cli/cli.h"
 
 #include "base/arena.h"
+#include "base/messages.h"
 #include "base/text.h"
-#include "cli/companions.h"
+#include "store/embedded_files.h"
 #include "version.h"
 
 static const char HELP[] =

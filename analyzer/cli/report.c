@@ -1,10 +1,11 @@
 #include "cli/cli.h"
 
 #include "base/arena.h"
-#include "cli/joint_report.h"
-#include "cli/trace_folders.h"
-#include "cli/traces.h"
-#include "fleet/queue.h"
+#include "base/messages.h"
+#include "batch/joint_report.h"
+#include "batch/triage.h"
+#include "store/trace_dirs.h"
+#include "store/traces.h"
 
 static int report_on_many(struct list paths, const struct options *options)
 {
@@ -50,11 +51,11 @@ static int report_on_each(struct list paths, const struct options *options)
     return worst;
 }
 
-static struct list named_traces(const struct options *options, bool opens_folders)
+static struct list named_traces(const struct options *options, bool opens_dirs)
 {
     struct list paths = {0};
     for (size_t i = 0; i < options->operand_count; i++) {
-        struct list inside = opens_folders ? traces_in(options->operands[i]) : (struct list){0};
+        struct list inside = opens_dirs ? traces_in(options->operands[i]) : (struct list){0};
         list_add_all(&paths, inside);
         list_add(&paths, inside.count ? NULL : options->operands[i]);
     }

@@ -4,10 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/messages.h"
 #include "base/text.h"
-#include "cli/attempt.h"
-#include "cli/retry.h"
-#include "cli/safety_net.h"
+#include "launch/attempt.h"
+#include "launch/crash_guard.h"
+#include "launch/retry.h"
 
 static int complain_of_exec(const char *command, int error)
 {
@@ -36,7 +37,7 @@ static void print_report(const struct attempt *attempt, const struct options *op
     static char buffer[1 << 16];
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
     struct style style = style_for(stderr, options, attempt->trace_path);
-    style.events_folder = attempt->report->is_unfinished ? attempt->folder : NULL;
+    style.events_dir = attempt->report->is_unfinished ? attempt->dir : NULL;
     if (heading)
         fprintf(stderr, "\n--- %s ---\n", heading);
     options->render(stderr, attempt->report, style);
@@ -119,7 +120,7 @@ static int run_main(const struct options *options)
         return STATUS_RUN_FAILED;
     }
     if (options->has_fail_on)
-        safety_net_fail_closed();
+        crash_guard_fail_closed();
     char **environment = copy_environment();
     struct attempt first;
     const char *error = attempt_prepare(&first, options->operands);
@@ -129,7 +130,7 @@ static int run_main(const struct options *options)
         attempt_choose_output(&first, options->output);
     if ((error = attempt_run(&first, options->retry))) {
         environ = environment;
-        rmdir(first.folder);
+        rmdir(first.dir);
         return run_untraced(options, error);
     }
     if (first.child.exec_error)

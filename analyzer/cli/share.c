@@ -3,12 +3,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/messages.h"
 #include "base/quote.h"
 #include "base/system.h"
-#include "cli/traces.h"
-#include "collect/host.h"
+#include "host/host.h"
 #include "render/summary.h"
 #include "share/copy.h"
+#include "store/traces.h"
 
 static struct privacy privacy_here(const struct options *options)
 {

@@ -2,12 +2,12 @@
  * what the loader printed. */
 #include "fuzz.h"
 
-#include "collect/hardware.h"
-#include "collect/host.h"
-#include "collect/loader_settings.h"
-#include "collect/machine.h"
-#include "collect/mounts.h"
-#include "collect/proc.h"
+#include "host/hardware.h"
+#include "host/host.h"
+#include "host/loader_settings.h"
+#include "os/fs.h"
+#include "os/mounts.h"
+#include "os/proc.h"
 #include "staged.h"
 
 enum { PID = 7 };
@@ -50,12 +50,12 @@ static void read_machine(void)
     was_changed_since_boot("/proc");
 
     parse_loader_debug(or_else(read_file("/loader", NULL), ""), &host);
-    REQUIRE(host.system_folders.count && !host.lib_token == !host.platform_token);
+    REQUIRE(host.system_dirs.count && !host.lib_token == !host.platform_token);
     touch(host.lib_token), touch(host.platform_token), touch_all(host.hwcaps);
 
-    struct list folders = read_configured_folders();
-    EACH (const char, folder, folders)
-        REQUIRE(exists(folder));
+    struct list dirs = read_configured_dirs();
+    EACH (const char, dir, dirs)
+        REQUIRE(exists(dir));
 }
 
 void fuzz(struct bytes input)

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "base/demangle.h"
-#include "collect/loader_cache.h"
-#include "collect/machine.h"
-#include "collect/streams.h"
 #include "collect/versions.h"
+#include "events/streams.h"
+#include "host/loader_cache.h"
 #include "obstacles.h"
+#include "os/fs.h"
 #include "this_cpu.h"
 
 TEST(a_record_cut_short_does_not_swallow_the_next)
@@ -23,7 +23,8 @@ TEST(a_record_cut_short_does_not_swallow_the_next)
     struct bytes rest = {bytes, sizeof bytes - 1};
     const struct event parsed = raw_to_event(raw_next_record(&rest));
     const struct event *event = &parsed;
-    assert_string_equal(event->type, "dlopen");
+    assert_int_equal(event->type, EVENT_DLOPEN);
+    assert_string_equal(event->type_name, "dlopen");
     assert_string_equal(event->name, "a=b\n\xff");
     assert_null(event->path);
     assert_true(event->flags == -2);

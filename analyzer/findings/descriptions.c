@@ -1,0 +1,73 @@
+/* The words in which findings speak of files, callers and searches. */
+#include "analysis/facts.h"
+
+#include "base/text.h"
+#include "probe_protocol.h"
+
+const char *describe_origin(const struct file *file)
+{
+    struct list parts = {0};
+    list_add(&parts, file->version);
+    if (file->package)
+        list_add(&parts, format(file->differs_from_package ? "not the file that %s %s installed"
+                                                           : "from %s %s",
+                                file->package, or_else(file->package_version, "")));
+    return parts.count ? format(" (%s)", join(parts, ", ")) : "";
+}
+
+const char *describe_file(const struct file *file)
+{
+    return format("%s%s", file->path, describe_origin(file));
+}
+
+const char *title_of(const struct file *file)
+{
+    const struct family *family = family_of(file->path);
+    return family && family->id != FAMILY_DRIVER ? family->title : soname_of(file);
+}
+
+const char *name_of_requester(const struct facts *facts, const struct requester *requester)
+{
+    if (requester && equal(path_basename(requester->file->path), PROBE_NAME))
+        return "an ordinary program";
+    if (!requester || is_dlopen_proxy(requester->file))
+        return process_name(facts->process);
+    const struct file *file = requester->file;
+    const struct family *family = family_of(file->path);
+    bool is_bundled = is_one_of(file->installer, "pip uv") && file->package &&
+                      !starts_with(file->package, "nvidia");
+    if (family)
+        return is_bundled ? format("%s's copy of %s", file->package, family->title) : family->title;
+    return or_else(file->package, path_basename(file->path));
+}
+
+const char *describe_search(const struct facts *facts, const struct requester *requester)
+{
+    static const char *const sources[] = {
+        [BY_RPATH] = "RPATH", [BY_LIBRARY_PATH] = "LD_LIBRARY_PATH", [BY_RUNPATH] = "RUNPATH"};
+    const struct disk *disk = facts->search.disk;
+    struct list places = search_entries(&facts->search, requester);
+    struct list parts = {0};
+    for (enum search_entry_kind kind = BY_RPATH; kind <= BY_RUNPATH; kind++) {
+        /* Directories that a build baked in are mostly noise; each that the user typed is a clue.
+         */
+        bool is_typed = kind == BY_LIBRARY_PATH;
+        struct list dirs = {0};
+        EACH (const struct search_entry, place, places) {
+            if (place->kind == kind && !disk_lacks_dir(disk, place->dir))
+                list_add_text_once(&dirs, disk_real_dir(disk, place->dir));
+            else if (place->kind == kind && is_typed)
+                list_add_text_once(&dirs, format("%s [no such folder]", place->dir));
+        }
+        if (!is_typed && dirs.count > 2)
+            list_add(&parts, format("%s and %zu more (%s)", (const char *)dirs.items[0],
+                                    dirs.count - 1, sources[kind]));
+        else if (dirs.count)
+            list_add(&parts, format("%s (%s)", join(dirs, ", "), sources[kind]));
+    }
+    bool has_defaults = ((const struct search_entry *)list_last(&places))->kind == BY_SYSTEM_DIR;
+    list_add(&parts, has_defaults
+                         ? "ld.so.cache, system folders"
+                         : "ld.so.cache, but no system folder (linked with -z nodefaultlib)");
+    return join(parts, ", ");
+}

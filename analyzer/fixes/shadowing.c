@@ -1,0 +1,212 @@
+#include "fixes/shadowing.h"
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "fixes/path_fixes.h"
+
+static bool is_same_family(const struct file *a, const struct file *b)
+{
+    return family_of(a->path) && family_of(a->path) == family_of(b->path);
+}
+
+struct list shadowed_copies(const struct facts *facts, const struct requester *requester,
+                            const struct file *file)
+{
+    struct list candidates = search_candidates(&facts->search, requester, soname_of(file));
+    struct list copies = {0};
+    EACH (const struct found, found, candidates)
+        if (is_usable_copy(found->file) && !is_same_file(found->file, file))
+            list_add_once(&copies, found->file);
+    return copies;
+}
+
+const char *how_it_was_found(const struct facts *facts, const struct file *file,
+                             const struct failed_load *failed)
+{
+    const struct object *object = object_of_file(facts->process, file);
+    if (object) {
+        struct provenance provenance = provenance_of(facts->model, facts->process, object);
+        return describe_winning(&provenance);
+    }
+    for (size_t i = 0; failed && i < failed->replay.mapped.count; i++) {
+        const struct requester *requester = failed->replay.mapped.items[i];
+        struct found found =
+            search_find(&facts->search, i ? requester->needed_by : requester_of(failed->load),
+                        i ? path_basename(file->path) : failed->load->name);
+        if (requester->file == file && found.file == file)
+            return describe_search_entry(found.place);
+    }
+    return NULL;
+}
+
+/* The library at the head of the load that brought this one in. */
+static const struct file *first_cause_of(const struct object *object)
+{
+    const struct requester *requester = &object->requester;
+    if (object->load && object->load->caller && family_of(object->load->caller->name))
+        requester = &object->load->caller->requester;
+    while (requester->needed_by)
+        requester = requester->needed_by;
+    return requester->file;
+}
+
+static const char *label_of(const struct file *file)
+{
+    return or_else(file->package, path_basename(file->path));
+}
+
+/* Python code that loads a library by hand leaves no file of its own to name. */
+static const char *label_of_loader(const struct file *file)
+{
+    bool is_bundled = is_one_of(file->installer, "pip uv") && !starts_with(file->package, "nvidia");
+    return family_of(file->path) && !is_bundled ? "the code that loads the wrong copy"
+                                                : label_of(file);
+}
+
+/* Who had it loaded before the dependent's own search, which leads elsewhere, could run. */
+static const struct file *earlier_loader(const struct facts *facts, struct shadowing shadowing)
+{
+    const struct object *object = object_of_file(facts->process, shadowing.loaded);
+    const struct file *own =
+        search_find(&facts->search, shadowing.dependent, soname_of(shadowing.loaded)).file;
+    return object && !is_same_file(own, shadowing.loaded) ? first_cause_of(object) : NULL;
+}
+
+static const char *outranking(const struct facts *facts, struct shadowing shadowing,
+                              struct search_entry winner)
+{
+    struct list candidates =
+        search_candidates(&facts->search, shadowing.dependent, soname_of(shadowing.loaded));
+    EACH (const struct found, found, candidates) {
+        if (!is_same_file(found->file, list_at(&shadowing.better, 0)))
+            continue;
+        if (winner.dir && equal(found->place.dir, winner.dir))
+            return format("lying in a subfolder for this CPU, of %s",
+                          describe_search_entry(winner));
+        if (found->place.kind == winner.kind && found->place.owner == winner.owner)
+            return format("coming earlier in %s", describe_search_entry(winner));
+        return format("%s, which comes before %s", describe_search_entry(winner),
+                      describe_search_entry(found->place));
+    }
+    return describe_search_entry(winner);
+}
+
+const char *why_it_won(const struct facts *facts, struct shadowing shadowing)
+{
+    const struct object *object = object_of_file(facts->process, shadowing.loaded);
+    struct provenance provenance =
+        object ? provenance_of(facts->model, facts->process, object) : (struct provenance){0};
+    struct found own =
+        search_find(&facts->search, shadowing.dependent, soname_of(shadowing.loaded));
+    const struct file *earlier = earlier_loader(facts, shadowing);
+    if (provenance.is_preload || provenance.replay_differs)
+        return describe_winning(&provenance);
+    /* A part is searched for by its own library, not by whoever needs the whole. */
+    if (provenance.won.place.kind != BY_PATH && provenance.requester &&
+        is_same_family(provenance.requester->file, shadowing.loaded) && provenance.lost.count) {
+        shadowing.dependent = provenance.requester;
+        return outranking(facts, shadowing, provenance.won.place);
+    }
+    if (earlier && (earlier == shadowing.loaded || is_same_family(earlier, shadowing.loaded)))
+        return format("being loaded first, through %s",
+                      or_else(describe_winning(&provenance), "a way that was not seen"));
+    if (earlier)
+        return format("being loaded first, for %s", label_of(earlier));
+    return is_same_file(own.file, shadowing.loaded) ? outranking(facts, shadowing, own.place)
+                                                    : NULL;
+}
+
+/* A library's parts must all give way together. */
+static struct list files_to_preload(const struct facts *facts, const struct file *better)
+{
+    struct list files = {0};
+    EACH (const struct object, object, facts->process->objects) {
+        const struct file *part =
+            disk_file(facts->search.disk, path_join(path_dirname(better->path), object->name));
+        if (part && is_same_family(part, better))
+            list_add_once(&files, part);
+    }
+    list_add_once(&files, better);
+    return files;
+}
+
+struct fix fix_shadowing(const struct facts *facts, struct shadowing shadowing)
+{
+    const struct file *loaded = shadowing.loaded;
+    const struct file *better = shadowing.better.items[0];
+    struct fix_goal goal = {.family = family_of(loaded->path),
+                            .failed = shadowing.failed,
+                            .loser = loaded,
+                            .winners = shadowing.better};
+    struct fix fixes[] = {
+        fix_by_dropping_preload(facts, goal, loaded),
+        fix_by_dropping_dir(facts, goal, path_dirname(loaded->path)),
+        fix_by_adding_dir(facts, goal, path_dirname(better->path)),
+        fix_by_preloading(facts, goal, files_to_preload(facts, better)),
+    };
+    struct fix fix = best_fix(fixes, COUNT_OF(fixes));
+    EACH (const struct object, other, facts->process->objects)
+        if (fix.confidence != CONFIDENCE_CHECKED &&
+            !is_same_family(other->requester.file, better) &&
+            disk_missing_symbol(facts->search.disk, other->requester.file, better))
+            return (struct fix){
+                .summary = format("no copy suits %s too: use releases that were built for the same "
+                                  "%s, or run them in separate processes",
+                                  label_of(other->requester.file), title_of(better))};
+    const struct file *earlier = earlier_loader(facts, shadowing);
+    bool is_by_order = earlier && !fixes[0].summary && fixes[1].confidence != CONFIDENCE_CHECKED &&
+                       earlier != facts->search.program && shadowing.dependent &&
+                       !equal(label_of(earlier), label_of(shadowing.dependent->file)) &&
+                       !is_dlopen_proxy(shadowing.dependent->file);
+    if (!is_by_order)
+        return fix.summary ? fix : (struct fix){.summary = "have the other copy loaded first"};
+    const char *reorder = format("%s %s before %s", facts->process->python ? "import" : "load",
+                                 label_of(shadowing.dependent->file), label_of_loader(earlier));
+    if (fix.confidence != CONFIDENCE_CHECKED)
+        return (struct fix){.summary = reorder};
+    fix.summary = format("%s, or %s", reorder, fix.summary);
+    return fix;
+}
+
+/* A library maps its parts from its own directory when they are first used, so the choice was made
+ * as the first of them was loaded. */
+static const struct object *first_part_of(const struct facts *facts, const struct file *file)
+{
+    struct list same_family = loaded_parts_of(facts, file);
+    EACH (const struct object, object, same_family)
+        if (is_same_file(object->requester.file, file) ||
+            equal(path_dirname(object->requester.file->path), path_dirname(file->path)))
+            return object;
+    return NULL;
+}
+
+/* An inner line that is in no package may be the user's too. */
+static bool is_same_line(const struct event *a, const struct event *b)
+{
+    return equal(a->path, b->path) && a->line == b->line &&
+           (contains(a->inner_path, "-packages/") ||
+            (equal(a->inner_path, b->inner_path) && a->inner_line == b->inner_line));
+}
+
+/* The finding's own place is the second import. */
+static void add_first_import(const struct facts *facts, struct finding *finding,
+                             struct shadowing shadowing)
+{
+    const struct object *object = first_part_of(facts, shadowing.loaded);
+    const struct event *first = object ? python_location_at(facts->process, object->mapped) : NULL;
+    const struct event *second = python_location_at(facts->process, finding->when);
+    if (object && object->was_loaded_before_shim)
+        add_evidence(finding, "loaded at", "some time before watching began");
+    else if (first && !(second && is_same_line(first, second)))
+        add_evidence(finding, "loaded at", describe_python_location(first));
+}
+
+void explain_shadowing(const struct facts *facts, struct finding *finding,
+                       struct shadowing shadowing)
+{
+    add_evidence(finding, "loaded", describe_file(shadowing.loaded));
+    add_evidence(finding, "won by", why_it_won(facts, shadowing));
+    add_first_import(facts, finding, shadowing);
+    add_evidence(finding, "would do", describe_file(shadowing.better.items[0]));
+    finding->fix = fix_shadowing(facts, shadowing);
+}

@@ -1,0 +1,177 @@
+#include "packages/wheels.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "os/fs.h"
+#include "packages/conda.h"
+#include "packages/markers.h"
+#include "packages/requirements.h"
+
+enum { MAX_REQUIREMENTS = 2000, MAX_EXTRAS_FOLLOWED = 100 };
+
+static struct list info_dirs_in(const char *dir)
+{
+    /* System directories are long to list and hold no wheels. What Debian's Python has is dpkg's,
+     * and what uv's cache has is not installed. */
+    bool holds_none =
+        contains(path_basename(dir), "-linux-gnu") ||
+        is_one_of(dir, "/ /usr /usr/lib /usr/lib64 /usr/bin /usr/lib/python3/dist-packages") ||
+        starts_with(path_basename(path_dirname(dir)), "archive-v");
+    return holds_none ? (struct list){0} : paths_matching(dir, "*.dist-info");
+}
+
+/* NULL if it belongs to another installer, which knows the package by a name of its own. */
+static struct installed *add_wheel(struct file_manifest *manifest, const char *info_dir)
+{
+    const char *name = path_basename(info_dir);
+    struct list words = split(text_slice(name, strlen(name) - strlen(".dist-info")), "-");
+    const char *record = path_join(info_dir, "RECORD");
+    const char *installer = read_file(path_join(info_dir, "INSTALLER"), NULL);
+    if (words.count < 2 || starts_with(installer, "conda") || starts_with(installer, "rpm") ||
+        starts_with(installer, "debian") || conda_wrote(manifest, record))
+        return NULL;
+    const char *version = words.items[--words.count];
+    struct package package = {.name = wheel_name(join(words, "-")),
+                              .version = version,
+                              .installer = starts_with(installer, "uv") ? "uv" : "pip",
+                              .root = path_dirname(info_dir)};
+    return manifest_add_package(manifest, package, info_dir, record);
+}
+
+/* Records list up to 100,000 files. Jumping between library names skips nearly all of them. */
+static struct list rows_with_libraries(const char *text)
+{
+    struct list rows = {0};
+    for (const char *at = text; at && (at = strstr(at, ".so"));) {
+        const char *before = memrchr(text, '\n', (size_t)(at - text));
+        const char *row = before ? before + 1 : text;
+        at = strchrnul(at, '\n');
+        list_add(&rows, text_slice(row, (size_t)(at - row)));
+    }
+    return rows;
+}
+
+/* A row is "path,hash,size"; a path with a comma in it is quoted. */
+static void add_row(struct file_manifest *manifest, struct installed *wheel, char *row)
+{
+    char *size = strrchr(row, ',');
+    char *hash = size ? memrchr(row, ',', (size_t)(size - row)) : NULL;
+    if (!hash)
+        return;
+    bool is_quoted = *row == '"' && hash - row >= 2;
+    hash[is_quoted ? -1 : 0] = '\0';
+    *size++ = '\0';
+    struct manifest_entry *claim = manifest_add_file(manifest, wheel, row + is_quoted);
+    claim->size = *size >= '0' && *size <= '9' ? strtoll(size, NULL, 10) : -1;
+    claim->sha256 = starts_with(hash + 1, "sha256=") ? hash + strlen(",sha256=") : NULL;
+}
+
+void read_wheels_with_libraries(struct file_manifest *manifest, const char *dir)
+{
+    struct list info_dirs = info_dirs_in(dir);
+    EACH (const char, info_dir, info_dirs) {
+        struct list rows = rows_with_libraries(read_file(path_join(info_dir, "RECORD"), NULL));
+        struct installed *wheel = rows.count ? add_wheel(manifest, info_dir) : NULL;
+        for (size_t i = 0; wheel && i < rows.count; i++)
+            add_row(manifest, wheel, rows.items[i]);
+    }
+}
+
+void read_remaining_wheels(struct file_manifest *manifest, const char *dir)
+{
+    struct list info_dirs = info_dirs_in(dir);
+    EACH (const char, info_dir, info_dirs)
+        if (!table_get(&manifest->by_source, info_dir))
+            add_wheel(manifest, info_dir);
+}
+
+static struct list requirements_of(struct installed *wheel)
+{
+    static const char KEY[] = "Requires-Dist:";
+    if (wheel->has_requirements)
+        return wheel->requirements;
+    wheel->has_requirements = true;
+    /* The headers end at an empty line, and the description that follows may quote some. */
+    for (const char *line = read_file(path_join(wheel->source, "METADATA"), NULL);
+         line && !strchr("\r\n", *line) && wheel->requirements.count < MAX_REQUIREMENTS;) {
+        if (strncasecmp(line, KEY, strlen(KEY)) == 0) {
+            const char *value = line + strlen(KEY);
+            list_add(&wheel->requirements,
+                     parse_wheel_requirement(text_slice(value, strcspn(value, "\r\n"))));
+        }
+        line = strchr(line, '\n');
+        line = line ? line + 1 : NULL;
+    }
+    return wheel->requirements;
+}
+
+static bool applies(const struct requirement *requirement, const struct installed *wheel,
+                    const char *extra)
+{
+    if (!requirement->marker)
+        return true;
+    /* As in lib/python3.11/site-packages. */
+    const char *dir = path_basename(path_dirname(wheel->package.root));
+    const char *version = starts_with(dir, "python") ? dir + strlen("python") : NULL;
+    const char *python = version_part(version, 1) >= 0 ? version : NULL;
+    return marker_holds(requirement->marker, (struct marker_setting){python, extra});
+}
+
+bool wheel_requires_cuda(struct installed *wheel)
+{
+    struct list requirements = requirements_of(wheel);
+    EACH (const struct requirement, requirement, requirements)
+        if (is_cuda_package(requirement->name) && applies(requirement, wheel, NULL))
+            return true;
+    return false;
+}
+
+static void add_brought_by_extra(struct list *requirements, struct installed *provider,
+                                 const char *extra)
+{
+    struct list offered = requirements_of(provider);
+    EACH (const struct requirement, requirement, offered)
+        if (applies(requirement, provider, extra) && !applies(requirement, provider, ""))
+            list_add(requirements, requirement);
+}
+
+/* PyTorch pins NVIDIA's wheels only through the extras of cuda-toolkit. */
+static struct list texts_with_extras(const struct file_manifest *manifest,
+                                     const struct installed *wheel, struct list requirements)
+{
+    struct list texts = {0};
+    struct list followed = {0};
+    EACH (const struct requirement, requirement, requirements) {
+        if (!equal(requirement->name, wheel->package.name))
+            keep_requirement(&texts, requirement);
+        struct installed *provider =
+            requirement->extras.count
+                ? manifest_newest_package(manifest, wheel->package.root, requirement->name)
+                : NULL;
+        EACH (const char, extra, requirement->extras) {
+            if (!provider || followed.count == MAX_EXTRAS_FOLLOWED)
+                break;
+            const char *key = format("%s[%s]", requirement->name, extra);
+            if (list_has_text(followed, key))
+                continue;
+            list_add(&followed, key);
+            add_brought_by_extra(&requirements, provider, extra);
+        }
+    }
+    return texts;
+}
+
+void describe_wheel_requirements(const struct file_manifest *manifest, struct installed *wheel)
+{
+    struct list all = requirements_of(wheel);
+    struct list required = {0};
+    struct list optional = {0};
+    EACH (const struct requirement, requirement, all)
+        if (applies(requirement, wheel, NULL))
+            list_add(applies(requirement, wheel, "") ? &required : &optional, requirement);
+    wheel->package.requires = texts_with_extras(manifest, wheel, required);
+    wheel->package.optional = texts_with_extras(manifest, wheel, optional);
+}
