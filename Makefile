@@ -24,7 +24,8 @@ SHIM_FLAGS += $(if $(filter aarch64,$(CPU)),-mno-outline-atomics,-fcf-protection
 SHIM_LINK := -shared -nostartfiles -Wl,-soname,libcudawhy.so,-z,now,-z,nodelete,-z,defs,-z,norelro \
 	-Wl,--sort-section=name,--version-script=shim/$(CPU).map
 ANALYZER_FLAGS := $(LANGUAGE) -Ianalyzer
-ANALYZER_LIBS := -lelf -ljansson -lunwind-ptrace -lunwind-generic -lunwind -lsupc++ -llzma -lz -lzstd
+ANALYZER_LIBS := -lelf -ljansson -lunwind-ptrace -lunwind-generic -lunwind -lsupc++ -llzma -lz -lzstd \
+	-lmd -lxxhash
 
 SHIM_SOURCES := $(wildcard shim/*.c) shim/$(CPU).S include/watched.c
 PROBE_SOURCES := $(wildcard analyzer/probe/*.c)

@@ -5,29 +5,9 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 enum { STRAY_BASE = 0xf700, ESCAPE_MAX_LEN = 4 };
-
-/* The length of the well-formed character here, or 0. */
-static size_t decode(const char *text, unsigned *character)
-{
-    static const unsigned smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    unsigned char lead = (unsigned char)*text;
-    *character = lead;
-    if (lead < 0x80)
-        return 1;
-    if (lead < 0xc0 || lead >= 0xf8)
-        return 0;
-    size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    *character = lead & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        *character = *character << 6 | (text[i] & 0x3f);
-    }
-    bool is_surrogate = *character >= 0xd800 && *character < 0xe000;
-    return *character < smallest[length] || *character > 0x10ffff || is_surrogate ? 0 : length;
-}
 
 /* Controls, line separators, and the marks that reorder what is shown. */
 static bool acts_on_a_terminal(unsigned character)
@@ -49,11 +29,7 @@ static char *put_hex(char *out, unsigned char byte)
 
 static char *put_stray(char *out, unsigned char byte)
 {
-    unsigned character = STRAY_BASE + byte;
-    *out++ = (char)(0xe0 | character >> 12);
-    *out++ = (char)(0x80 | (character >> 6 & 0x3f));
-    *out++ = (char)(0x80 | (character & 0x3f));
-    return out;
+    return encode_utf8(out, STRAY_BASE + byte);
 }
 
 static const char *escape(const char *text, bool (*must_escape)(unsigned),
@@ -63,7 +39,7 @@ static const char *escape(const char *text, bool (*must_escape)(unsigned),
     char *out = NULL;
     for (const char *in = text; *in;) {
         unsigned character;
-        size_t length = decode(in, &character);
+        size_t length = decode_utf8(in, &character);
         if (length && !must_escape(character)) {
             if (out)
                 out = mempcpy(out, in, length);
@@ -120,7 +96,7 @@ const char *bytes_from_unicode(const char *unicode)
     char *out = bytes;
     while (*unicode) {
         unsigned character;
-        size_t length = decode(unicode, &character);
+        size_t length = decode_utf8(unicode, &character);
         if (length && stands_for_a_stray_byte(character)) {
             *out++ = (char)(character - STRAY_BASE);
             unicode += length;

@@ -1,10 +1,10 @@
 #include "base/table.h"
 
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/hash.h"
 
 struct table_slot {
     const char *key;
@@ -13,10 +13,7 @@ struct table_slot {
 
 static struct table_slot *slot_for(const struct table *table, const char *key)
 {
-    uint64_t hash = 0xcbf29ce484222325U;
-    for (const char *byte = key; *byte; byte++)
-        hash = (hash ^ (unsigned char)*byte) * 0x100000001b3U;
-    for (size_t index = hash ^ (hash >> 32);; index++) {
+    for (size_t index = hash_text(0, key);; index++) {
         struct table_slot *slot = &table->slots[index & (table->capacity - 1)];
         if (!slot->key || strcmp(slot->key, key) == 0)
             return slot;

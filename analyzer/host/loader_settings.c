@@ -1,16 +1,11 @@
 #include "host/loader_settings.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "base/arena.h"
 #include "base/text.h"
 #include "os/fs.h"
+#include "os/subprocess.h"
 
 enum { ANSWER_MAX_LEN = 1 << 15, TIMEOUT_MILLISECONDS = 1000, MAX_CONFIGURATION_FILES = 256 };
 
@@ -52,39 +47,24 @@ void parse_loader_debug(const char *text, struct host *host)
         list_add(&host->system_dirs, system.items[i]);
 }
 
-/* --list maps its argument and runs none of it. The preload is what sets off a search. */
-static _Noreturn void become_the_loader(const char *loader, const char *libc, int output)
+/* --list maps its argument without running it. The missing preload makes the loader search. */
+void ask_the_loader(const char *loader, struct host *host)
 {
+    const char *libc = path_join(path_dirname(or_else(real_path(loader), "/")), "libc.so.6");
+    if (!exists(libc))
+        return;
     const char *tunables = getenv("GLIBC_TUNABLES");
     char *environment[] = {"LD_DEBUG=libs", "LD_PRELOAD=cudawhy-probe",
                            "LD_LIBRARY_PATH=" BEFORE_LIB "$LIB" BEFORE_PLATFORM
                            "$PLATFORM" END_OF_PROBE,
                            tunables ? format("GLIBC_TUNABLES=%s", tunables) : NULL, NULL};
-    dup2(output, STDOUT_FILENO);
-    dup2(output, STDERR_FILENO);
-    execle(loader, loader, "--list", libc, NULL, environment);
-    _exit(EXIT_FAILURE);
-}
-
-void ask_the_loader(const char *loader, struct host *host)
-{
-    int ends[2];
-    const char *libc = path_join(path_dirname(or_else(real_path(loader), "/")), "libc.so.6");
-    if (!exists(libc) || pipe2(ends, O_CLOEXEC) != 0)
-        return;
-    pid_t child = fork();
-    if (child == 0)
-        become_the_loader(loader, libc, ends[1]);
-    close(ends[1]);
-    char *text = arena_allocate(ANSWER_MAX_LEN + 1);
-    size_t length = 0;
-    for (ssize_t count; poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, TIMEOUT_MILLISECONDS) > 0 &&
-                        (count = read(ends[0], text + length, ANSWER_MAX_LEN - length)) > 0;)
-        length += (size_t)count;
-    close(ends[0]);
-    if (child > 0 && kill(child, SIGKILL) == 0)
-        waitpid(child, NULL, 0);
-    parse_loader_debug(text, host);
+    struct command command = {.environment = environment};
+    list_add(&command.argv, loader);
+    list_add(&command.argv, "--list");
+    list_add(&command.argv, libc);
+    struct capture_options options = {TIMEOUT_MILLISECONDS, ANSWER_MAX_LEN,
+                                      .includes_stderr = true};
+    parse_loader_debug(subprocess_capture(command, options), host);
 }
 
 struct list read_configured_dirs(void)

@@ -1,19 +1,12 @@
 #include "packages/rpm.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/arena.h"
-#include "base/system.h"
 #include "base/text.h"
 #include "os/fs.h"
+#include "os/subprocess.h"
 #include "packages/file_manifest.h"
 #include "packages/requirements.h"
 
@@ -36,60 +29,6 @@ static const char *find_database(void)
             if (exists(path_join(dirs[dir], names[name])))
                 return dirs[dir];
     return NULL;
-}
-
-/* Returns 0 if it could not be started. */
-static pid_t start_rpm(struct list words, int output)
-{
-    if (!may_run_its_programs())
-        return 0;
-    char **argv = arena_allocate((words.count + 1) * sizeof *argv);
-    memcpy(argv, words.items, words.count * sizeof *argv);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    pid_t child = 0;
-    int error = posix_spawn(&child, RPM, &actions, NULL, argv, (char *[]){NULL});
-    posix_spawn_file_actions_destroy(&actions);
-    return error ? 0 : child;
-}
-
-/* Returns whether the end came in time. Only the pages that are filled cost memory. */
-static bool read_to_end(int input, char *answer)
-{
-    int64_t deadline = milliseconds_now() + TIME_LIMIT_MS;
-    for (size_t length = 0; length < ANSWER_MAX_LEN;) {
-        int64_t left = deadline - milliseconds_now();
-        int ready = left > 0 ? poll(&(struct pollfd){input, POLLIN, 0}, 1, (int)left) : 0;
-        if (ready < 0 && errno == EINTR)
-            continue;
-        ssize_t count = ready > 0 ? read(input, answer + length, ANSWER_MAX_LEN - length) : -1;
-        if (count <= 0)
-            return count == 0;
-        length += (size_t)count;
-    }
-    return false;
-}
-
-static char *answer_to(struct list words)
-{
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return NULL;
-    pid_t child = start_rpm(words, ends[1]);
-    close(ends[1]);
-    char *answer = child ? arena_allocate(ANSWER_MAX_LEN + 1) : NULL;
-    if (child) {
-        bool has_ended = read_to_end(ends[0], answer);
-        if (!has_ended)
-            kill(child, SIGKILL);
-        /* One that is stuck on a mount outlives even that signal. */
-        waitpid(child, NULL, has_ended ? 0 : WNOHANG);
-    }
-    close(ends[0]);
-    return answer;
 }
 
 static struct list question_about(const char *database, struct list files)
@@ -169,6 +108,10 @@ struct list parse_rpm_answer(char *answer, struct unowned *unowned, bool is_thor
 struct list ask_rpm(struct unowned *unowned, bool is_thorough)
 {
     const char *database = unowned->left && exists(RPM) ? find_database() : NULL;
-    char *answer = database ? answer_to(question_about(database, unowned->files)) : NULL;
+    if (!database || !may_run_its_programs())
+        return (struct list){0};
+    char *answer = subprocess_capture(
+        (struct command){question_about(database, unowned->files), (char *[]){NULL}},
+        (struct capture_options){.timeout_ms = TIME_LIMIT_MS, .max_bytes = ANSWER_MAX_LEN});
     return parse_rpm_answer(answer, unowned, is_thorough);
 }

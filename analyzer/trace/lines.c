@@ -5,6 +5,8 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "base/utf8.h"
+
 enum { BLOCK = 1 << 16, GZIP_ONLY = 16 + MAX_WBITS };
 
 enum encoding { UNDECIDED, BYTES, UTF16_LITTLE, UTF16_BIG };
@@ -109,20 +111,10 @@ static enum encoding encoding_of(const unsigned char *start, size_t size)
     return BYTES;
 }
 
-static unsigned char *put_utf8(unsigned char *out, unsigned character)
-{
-    static const unsigned leads[] = {0, 0xc0, 0xe0, 0xf0};
-    int tail = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    *out++ = (unsigned char)(leads[tail] | character >> 6 * tail);
-    while (tail--)
-        *out++ = (unsigned char)(0x80 | (character >> 6 * tail & 0x3f));
-    return out;
-}
-
 /* Not iconv, which in a static program would load modules from the machine. */
 static unsigned char *narrow(struct decoder *decoder, size_t size)
 {
-    unsigned char *out = decoder->narrowed;
+    char *out = (char *)decoder->narrowed;
     size_t high_byte = decoder->encoding == UTF16_LITTLE;
     for (size_t i = 0; i + 1 < size; i += 2) {
         unsigned unit =
@@ -130,11 +122,11 @@ static unsigned char *narrow(struct decoder *decoder, size_t size)
         unsigned high = decoder->high_surrogate;
         decoder->high_surrogate = (unit & 0xfc00) == 0xd800 ? unit : 0;
         if (high && (unit & 0xfc00) == 0xdc00)
-            out = put_utf8(out, 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff)));
+            out = encode_utf8(out, 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff)));
         else if (!decoder->high_surrogate)
-            out = put_utf8(out, unit);
+            out = encode_utf8(out, unit);
     }
-    return out;
+    return (unsigned char *)out;
 }
 
 static bool refill(struct lines *lines)

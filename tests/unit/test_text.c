@@ -2,8 +2,10 @@
 
 #include <jansson.h>
 
+#include "base/edit_distance.h"
 #include "base/quote.h"
 #include "base/table.h"
+#include "base/utf8.h"
 
 TEST(paths_join_without_resolving_dot_dot)
 {
@@ -80,6 +82,29 @@ TEST(any_bytes_survive_json)
     }
 }
 
+TEST(edit_distance_ignores_case_and_can_count_a_swap_once)
+{
+    assert_int_equal(edit_distance("kitten", "sitting", SWAP_IS_TWO_EDITS), 3);
+    assert_int_equal(edit_distance("cuDNN", "cudnn", SWAP_IS_TWO_EDITS), 0);
+    assert_int_equal(edit_distance("", "lib", SWAP_IS_ONE_EDIT), 3);
+    assert_int_equal(edit_distance("lib", "", SWAP_IS_ONE_EDIT), 3);
+    assert_int_equal(edit_distance("lcoal", "local", SWAP_IS_TWO_EDITS), 2);
+    assert_int_equal(edit_distance("lcoal", "local", SWAP_IS_ONE_EDIT), 1);
+    assert_int_equal(edit_distance("ilb46", "lib64", SWAP_IS_ONE_EDIT), 2);
+}
+
+TEST(every_code_point_but_a_surrogate_survives_utf8)
+{
+    for (unsigned code_point = 1; code_point <= 0x10ffff; code_point++) {
+        char text[5] = {0};
+        unsigned decoded = 0;
+        size_t length = (size_t)(encode_utf8(text, code_point) - text);
+        bool is_surrogate = code_point >= 0xd800 && code_point <= 0xdfff;
+        assert_int_equal(decode_utf8(text, &decoded), is_surrogate ? 0 : length);
+        assert_int_equal(decoded, code_point);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -91,6 +116,8 @@ int main(void)
         cmocka_unit_test(terminals_get_only_text),
         cmocka_unit_test(shells_get_one_word),
         cmocka_unit_test(any_bytes_survive_json),
+        cmocka_unit_test(edit_distance_ignores_case_and_can_count_a_swap_once),
+        cmocka_unit_test(every_code_point_but_a_surrogate_survives_utf8),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
