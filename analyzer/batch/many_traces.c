@@ -13,15 +13,11 @@
 
 #include "base/arena.h"
 #include "base/messages.h"
-#include "base/quote.h"
 #include "base/system.h"
 #include "batch/ranks.h"
-#include "batch/trace_fingerprint.h"
 #include "batch/triage.h"
-#include "cli/cli.h"
-#include "os/fs.h"
 
-enum { MAX_WORKERS = 8, TRACES_FOR_A_WORKER = 16, LARGEST_COMPARED = 16 << 20, BAR_WIDTH = 30 };
+enum { MAX_WORKERS = 8, TRACES_FOR_A_WORKER = 16, BAR_WIDTH = 30 };
 enum { QUIET_MILLISECONDS = 300 };
 
 struct progress {
@@ -51,83 +47,30 @@ static void write_ticket(FILE *out, size_t index, struct trace_summary ticket)
     raw_end(out);
 }
 
-static const char *text_in(const json_t *json, const char *key)
+/* `preopened` is the trace if the parent has read it already, or else NULL. */
+static void summarize(FILE *out, size_t index, const char *path, const struct opened *preopened)
 {
-    return bytes_from_unicode(json_string_value(json_object_get(json, key)));
-}
-
-static const char *key_of_member(int64_t process, bool has_rank)
-{
-    return format("%ld %d", process, has_rank);
-}
-
-/* `known` has each member's profile, by that key, and the trace's ticket. */
-static void write_like_members(FILE *out, size_t index, struct bytes text, const json_t *known)
-{
-    struct list starts = starts_in(text);
-    EACH (const struct event, start, starts) {
-        for (int has_rank = 0; has_rank <= 1; has_rank++) {
-            const json_t *profile = json_object_get(known, key_of_member(start->process, has_rank));
-            if (profile)
-                write_member(out, index,
-                             &(struct member){.rank = has_rank ? start->rank : 0,
-                                              .ranks = has_rank ? start->ranks : 0,
-                                              .host = start->host,
-                                              .pid = start->pid,
-                                              .started = start->started,
-                                              .profile = json_string_value(profile)});
-        }
-    }
-    write_ticket(out, index,
-                 (struct trace_summary){.text = text_in(known, "ticket"),
-                                        .sender = text_in(known, "sender")});
-}
-
-/* `by_likeness` is JSON because that is not in the arena. */
-static void sum_up(FILE *out, size_t index, const char *path, const struct opened *held,
-                   json_t *by_likeness)
-{
-    struct stat status;
-    struct bytes text = {0};
-    if (!held && stat(path, &status) == 0 && status.st_size < LARGEST_COMPARED)
-        text.start = read_file(path, &text.size);
-    const char *likeness = text.start ? trace_fingerprint(text) : NULL;
-    const json_t *known = likeness ? json_object_get(by_likeness, likeness) : NULL;
-    if (known) {
-        write_like_members(out, index, text, known);
-        return;
-    }
-    struct opened opened = held ? *held : try_trace(path);
+    struct opened opened = preopened ? *preopened : try_trace(path);
     if (!opened.model) {
         write_ticket(out, index, (struct trace_summary){.error = opened.error});
         return;
     }
     const struct report *report = diagnose(opened.model);
     struct list members = members_of(report);
-    struct trace_summary ticket = {.text = grouping_key_of(report),
-                                   .sender = sender_of(opened.model->trace)};
-    json_t *profiles = json_pack("{s:o, s:o}", "ticket", json_from_text(ticket.text), "sender",
-                                 json_from_text(ticket.sender));
-    EACH (const struct member, member, members) {
+    EACH (const struct member, member, members)
         write_member(out, index, member);
-        json_object_set_new(profiles, key_of_member(member->process, member->ranks),
-                            json_string(member->profile));
-    }
-    write_ticket(out, index, ticket);
-    /* A trace that has been reformatted may hide its starts from the quick look. */
-    if (likeness && json_object_size(profiles) == members.count + 2 && starts_in(text).count)
-        json_object_set(by_likeness, likeness, profiles);
-    json_decref(profiles);
+    write_ticket(out, index,
+                 (struct trace_summary){.text = grouping_key_of(report),
+                                        .sender = sender_of(opened.model->trace)});
 }
 
 static _Noreturn void work(struct list paths, const struct table *held, struct progress *progress,
                            FILE *out)
 {
-    json_t *by_likeness = json_object();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (size_t index; (index = progress->taken++) < paths.count; progress->done++) {
         const void *mark = arena_mark();
-        sum_up(out, index, paths.items[index], table_get(held, paths.items[index]), by_likeness);
+        summarize(out, index, paths.items[index], table_get(held, paths.items[index]));
         fflush(out);
         arena_release(mark);
     }
@@ -172,18 +115,19 @@ struct gathered {
 
 static void take_member(struct gathered *gathered, const struct event *member, const char *path)
 {
-    const char *key =
-        format("%s %ld %ld %ld %ld", or_else(member->host, ""), member->pid, member->started,
-               member->rank, member->ranks || member->started ? member->ranks : member->key);
-    /* A rank that shares its -o with others writes its trace twice. */
+    const char *profile = kept_once(&gathered->texts, member->text);
+    const char *key = format(
+        "%s %ld %ld %ld %ld %p", or_else(member->host, ""), member->pid, member->started,
+        member->rank, member->ranks || member->started ? member->ranks : member->key, profile);
+    /* A rank that shares its -o with others writes its trace twice. Two traces of one process that
+     * have different outcomes both count, or else the files' names would decide the verdict. */
     if (table_get(&gathered->seen, key))
         return;
     table_set(&gathered->seen, key, key);
     list_add(&gathered->traces->members,
              NEW(struct member, .rank = member->rank, .ranks = member->ranks,
                  .host = kept_once(&gathered->texts, member->host), .pid = member->pid,
-                 .started = member->started, .trace = path,
-                 .profile = kept_once(&gathered->texts, member->text)));
+                 .started = member->started, .trace = path, .profile = profile));
 }
 
 static void take_summaries(struct gathered *gathered, FILE *in)

@@ -113,10 +113,9 @@ static struct member *whole_trace_as_member(const struct report *report, const s
     struct member *member =
         NEW(struct member, .rank = root ? root->rank : 0, .ranks = root ? root->ranks : 0,
             .host = start->host, .pid = start->pid, .started = start->started,
-            .process = start->process,
             .profile = profile_of(report, model->processes, findings_worth_telling(report),
                                   model->exit_status));
-    if (run && !member->process) {
+    if (run && !start->process) {
         member->rank = run->rank;
         member->ranks = run->ranks;
         member->host = run->host;
@@ -159,7 +158,7 @@ static struct member *rest_as_member(const struct report *report, struct list un
     if (!unclaimed.count && !exit_status_is_failure(exit_status))
         return NULL;
     return NEW(struct member, .host = first->start->host, .pid = first->start->pid,
-               .started = first->start->started, .process = first->start->process,
+               .started = first->start->started,
                .profile = profile_of(report, (struct list){0}, unclaimed, exit_status));
 }
 
@@ -188,7 +187,7 @@ struct list members_of(const struct report *report)
         list_add(&members,
                  NEW(struct member, .rank = root->rank, .ranks = root->ranks,
                      .host = root->start->host, .pid = root->start->pid,
-                     .started = root->start->started, .process = root->start->process,
+                     .started = root->start->started,
                      .profile = profile_of(report, lineage->processes, *own, exit_status)));
     }
     const struct list *unclaimed = table_get(&by_lineage, address_of(NULL));

@@ -9,7 +9,6 @@ struct member {
     int64_t rank, ranks; /* the second is 0 if it has no rank */
     const char *host;    /* may be NULL */
     int64_t pid, started;
-    int64_t process; /* the number of its first process in the trace; 0 for the launcher's record */
     const char *trace; /* its path; NULL if there is only one */
     /* How it fared, as JSON: text is all that can outlive its trace, and is equal for like ranks.
      */
