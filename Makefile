@@ -16,24 +16,25 @@ COMPANION_LINK := -Wl,--build-id=sha1
 
 # The shim runs inside other people's programs, at times before libc is ready. It must call
 # nothing behind our back, touch no floating-point register, and need no allocator for its TLS.
-SHIM_FLAGS := $(LANGUAGE) -fPIC -fvisibility=hidden -ffreestanding -fno-stack-protector \
+SHIM_FLAGS := $(LANGUAGE) -Ishim -fPIC -fvisibility=hidden -ffreestanding -fno-stack-protector \
 	-U_FORTIFY_SOURCE -ftls-model=initial-exec -mgeneral-regs-only \
 	-fno-delete-null-pointer-checks -fasynchronous-unwind-tables
 SHIM_FLAGS += $(if $(filter aarch64,$(CPU)),-mno-outline-atomics,-fcf-protection)
 # RELRO would cost each start a page and a system call, and guard only three slots.
 SHIM_LINK := -shared -nostartfiles -Wl,-soname,libcudawhy.so,-z,now,-z,nodelete,-z,defs,-z,norelro \
-	-Wl,--sort-section=name,--version-script=shim/$(CPU).map
+	-Wl,--sort-section=name,--version-script=shim/arch/$(CPU).map
 ANALYZER_FLAGS := $(LANGUAGE) -Ianalyzer
 ANALYZER_LIBS := -lelf -ljansson -lunwind-ptrace -lunwind-generic -lunwind -lsupc++ -llzma -lz -lzstd \
 	-lmd -lxxhash
 
-SHIM_SOURCES := $(wildcard shim/*.c) shim/$(CPU).S include/watched.c
+# The thunks' 128 kB of code come after the C, so that the code that every process runs is contiguous.
+SHIM_SOURCES := $(wildcard shim/*.c shim/*/*.c shim/*/stubs.S) shim/arch/$(CPU).S include/watched.c
 PROBE_SOURCES := $(wildcard analyzer/probe/*.c)
 ANALYZER_SOURCES := $(filter-out $(PROBE_SOURCES),$(wildcard analyzer/*/*.c analyzer/*/*/*.c)) include/watched.c \
 	analyzer/store/embedded.S
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
-C_FILES := $(wildcard include/*.[ch] shim/*.[ch] analyzer/*/*.[ch] analyzer/*/*/*.[ch] \
-	tests/*/*.[ch] tests/*/*.cpp)
+C_FILES := $(wildcard include/*.[ch] shim/*.[ch] shim/*/*.[ch] analyzer/*/*.[ch] \
+	analyzer/*/*/*.[ch] tests/*/*.[ch] tests/*/*.cpp)
 
 SHIM_OBJECTS := $(SHIM_SOURCES:%=$(BUILD)/shim-objects/%.o)
 ANALYZER_OBJECTS := $(ANALYZER_SOURCES:%=$(BUILD)/objects/%.o)
@@ -81,7 +82,7 @@ $(BUILD)/cudawhy-probe: $(PROBE_SOURCES) analyzer/probe/probe.h include/probe_pr
 	$(CC) $(COMPANION_FLAGS) $(WARNINGS) $(ANALYZER_FLAGS) -U_FORTIFY_SOURCE $(PROBE_SOURCES) \
 		$(COMPANION_LINK) -Wl,--wrap=__libc_start_main,--no-as-needed -l:libdl.so.2 -o $@
 
-$(BUILD)/libcudawhy.so: $(SHIM_OBJECTS) shim/$(CPU).map
+$(BUILD)/libcudawhy.so: $(SHIM_OBJECTS) shim/arch/$(CPU).map
 	$(CC) $(COMPANION_FLAGS) $(SHIM_OBJECTS) $(COMPANION_LINK) $(SHIM_LINK) -o $@
 
 $(BUILD)/stripped/%: $(BUILD)/%
@@ -222,7 +223,7 @@ lint:
 	$(CXX) $(WARNINGS) -Werror -fsyntax-only $(wildcard tests/programs/*.cpp)
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
-		xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(ANALYZER_FLAGS) -fno-caret-diagnostics
+		xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(ANALYZER_FLAGS) -Ishim -fno-caret-diagnostics
 	$(TOOLS)/bin/mypy
 	$(TOOLS)/bin/ruff check .
 	$(TOOLS)/bin/ruff format --check .

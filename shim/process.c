@@ -6,42 +6,36 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "answers.h"
-#include "endings.h"
+#include "cuda/calls.h"
+#include "cuda/device_info.h"
+#include "dl/dl_hooks.h"
+#include "dl/scan.h"
 #include "events.h"
-#include "handover.h"
-#include "loads.h"
-#include "lock.h"
-#include "objects.h"
+#include "exec/env_propagation.h"
+#include "exec/exit_hooks.h"
 #include "ranks.h"
-#include "real.h"
-#include "stacks.h"
-#include "stream.h"
-#include "tally.h"
-#include "variables.h"
+#include "record/env_changes.h"
+#include "record/event_counter.h"
+#include "record/process_state.h"
+#include "record/stacks.h"
+#include "record/stream.h"
+#include "rt/environ_guard.h"
+#include "rt/lock.h"
+#include "rt/next_symbol.h"
 
-static atomic_bool recording;
-static long own_pid;
 static int64_t started;
-static atomic_long forks;
-
 static struct utsname machine;
-
-bool process_is_recording(void)
-{
-    return recording;
-}
 
 static void begin_stream(struct event *event)
 {
-    own_pid = SYS(getpid);
+    process_state_reset();
     started = microseconds_now();
-    stream_begin(machine.nodename, own_pid, started);
+    stream_begin(machine.nodename, process_pid(), started);
     event_begin(event, "start");
     event_number(event, "version", EVENTS_VERSION);
     event_number(event, "started", started);
     event_text(event, "host", machine.nodename);
-    event_number(event, "pid", own_pid);
+    event_number(event, "pid", process_pid());
     event_number(event, "ppid", SYS(getppid));
 }
 
@@ -103,7 +97,7 @@ static _Thread_local bool locked_for_fork;
 
 static void before_fork(void)
 {
-    forks++;
+    process_count_fork();
     /* The holder may be waiting for a dl_iterate_phdr callback that needs a lock of this thread's.
      */
     locked_for_fork = lock_acquire_or_give_up();
@@ -117,18 +111,17 @@ static void after_fork_in_parent(void)
 
 static void after_fork_in_child(void)
 {
-    long parent = own_pid;
+    long parent = process_pid();
     int64_t parent_started = started;
     char parents_path[text_length(stream_path()) + 1];
     buffer_add(&BUFFER_OVER(parents_path), stream_path());
     struct event event;
     after_fork_in_parent();
     lock_forget_other_threads();
-    forks = 0;
     tally_reset();
     answers_note_failure(0);
     stacks_reset();
-    variables_reset();
+    environ_guard_reset();
     loads_forget_after_fork();
     objects_accept_after_fork();
     begin_stream(&event);
@@ -138,16 +131,6 @@ static void after_fork_in_child(void)
     /* Otherwise nothing would show that this process ever was. */
     if (!stream_flush())
         stream_mark_incomplete(parents_path);
-}
-
-long process_fork_count(void)
-{
-    return forks;
-}
-
-bool process_is_own(void)
-{
-    return recording && SYS(getpid) == own_pid;
 }
 
 /* `environment` is the one that the process started with. */
@@ -161,13 +144,14 @@ static void start_once(char *const *environment)
     /* Registered before any of the program's, so they run closest to the fork and the end. */
     real()->register_atfork(before_fork, after_fork_in_parent, after_fork_in_child, NULL);
     endings_watch();
-    recording = true;
+    calls_init();
+    process_set_recording();
 }
 
 /* The first library to initialise gets here, which may be before libc has set `environ`. */
 static void start_unless_late(void)
 {
-    if (!recording && !real_is_late())
+    if (!process_is_recording() && !real_is_late())
         start_once(environ);
 }
 
@@ -176,7 +160,7 @@ static void start_unless_late(void)
 EXPORTED void __gmon_start__(void)
 {
     start_unless_late();
-    if (recording)
+    if (process_is_recording())
         objects_scan();
 }
 
@@ -188,7 +172,7 @@ static struct {
 /* An earlier constructor may have started threads, hence the lock. */
 static bool record_arguments(void)
 {
-    if (!recording || !lock_acquire())
+    if (!process_is_recording() || !lock_acquire())
         return false;
     queue_arguments(command.count, command.words);
     lock_release();
@@ -204,11 +188,9 @@ __attribute__((constructor)) static void initialise(int argument_count, char **a
         objects_scan();
 }
 
-/* Starts a shim that was opened with RTLD_GLOBAL, which is what lets later libraries call the load
- * hook. Returns 0, or -1 if there is nowhere to record. */
 EXPORTED int cudawhy_watch(void)
 {
-    if (recording)
+    if (process_is_recording())
         return 0;
     char *const *first = variables_at_start();
     start_once(first);
@@ -219,10 +201,9 @@ EXPORTED int cudawhy_watch(void)
     return 0;
 }
 
-/* So that a notebook can tell, without a report, whether anything new has been recorded. */
 EXPORTED const char *cudawhy_events_path(void)
 {
-    return recording ? stream_path() : NULL;
+    return process_is_recording() ? stream_path() : NULL;
 }
 
 /* ASan refuses to run after another preload, for fear of a malloc that the shim does not have. */

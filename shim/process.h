@@ -1,15 +1,18 @@
-/* The life of the process: its start and its forks. */
+/* Starts recording, and restarts it in a forked child. Declares what the shim exports under its own
+ * name, which the Python package calls through ctypes. */
 #ifndef CUDAWHY_SHIM_PROCESS_H
 #define CUDAWHY_SHIM_PROCESS_H
 
-#include <stdbool.h>
+#include "rt/nolibc.h"
 
-bool process_is_recording(void);
+/* Starts recording in a shim that was loaded by dlopen. It must have been opened with RTLD_GLOBAL,
+ * so that libraries loaded later call the load hook. Returns 0, or -1 if no event directory can be
+ * written. */
+EXPORTED int cudawhy_watch(void);
 
-/* The same, but false in a vfork child, which shares our memory and whose end is not ours. */
-bool process_is_own(void);
-
-/* Lets the collector tell that a child has yet to make its file. */
-long process_fork_count(void);
+/* The path of this process's event file, or NULL if it is not recording. A notebook checks that
+ * file to learn whether there are new events without running a report. The string is static, and
+ * changes in a forked child. */
+EXPORTED const char *cudawhy_events_path(void);
 
 #endif

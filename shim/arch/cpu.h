@@ -1,0 +1,31 @@
+/* What the C and the assembly agree on. */
+#ifndef CUDAWHY_SHIM_ARCH_CPU_H
+#define CUDAWHY_SHIM_ARCH_CPU_H
+
+#define THUNK_COUNT 8192
+#define THUNK_CODE_SIZE 16
+#define MOST_STACK_WORDS 32
+#define COPIER_CODE_SIZE 512
+
+/* The layout of struct thunk; thunks.c asserts it. */
+#define THUNK_SIZE 40
+#define THUNK_TARGET 0
+#define THUNK_COPIER 8
+#define THUNK_REPORTS_SUCCESS 16
+
+#ifndef __ASSEMBLER__
+#include <stdint.h>
+
+#include "this_cpu.h"
+#ifdef __aarch64__
+#include "arch/aarch64.h"
+#else
+#include "arch/x86_64.h"
+#endif
+
+/* Stores the caller's callee-saved registers, stack pointer and program counter, indexed by their
+ * DWARF numbers. That is all that an unwinder needs. */
+void save_registers(uint64_t *registers);
+#endif
+
+#endif

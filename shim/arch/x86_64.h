@@ -1,0 +1,26 @@
+/* What the shim's C needs to know of x86-64. */
+#ifndef CUDAWHY_SHIM_ARCH_X86_64_H
+#define CUDAWHY_SHIM_ARCH_X86_64_H
+
+#include <elf.h>
+#include <stdbool.h>
+
+static inline bool relocation_holds_address(unsigned long type)
+{
+    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+}
+
+static inline long system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d;
+    register long r8 __asm__("r8") = e;
+    register long r9 __asm__("r9") = f;
+    long result;
+    __asm__ volatile("syscall"
+                     : "=a"(result)
+                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return result;
+}
+
+#endif

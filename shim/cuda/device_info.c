@@ -1,0 +1,76 @@
+#include "cuda/device_info.h"
+
+#include "record/event_counter.h"
+#include "record/stream.h"
+
+enum { ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };
+
+static _Thread_local unsigned last_failure;
+
+void answers_note_failure(unsigned key)
+{
+    last_failure = key;
+}
+
+static bool is_news(const char *about, long number)
+{
+    return tally_count(TALLY_CALL, hash_mix(text_hash(about), (uint64_t)number)).write;
+}
+
+static bool is_whole_text(const char *text, size_t size)
+{
+    for (size_t i = 0; text && i < size; i++)
+        if (!text[i])
+            return i > 0;
+    return false;
+}
+
+static void record_gpu(int device, const char *name, const int *value, const char *text)
+{
+    if ((!value && !text) || !is_news(name, device))
+        return;
+    struct event event;
+    event_begin(&event, "device");
+    event_number(&event, "device", device);
+    event_text(&event, "name", name);
+    if (value)
+        event_number(&event, "value", *value);
+    event_text(&event, "text", text);
+    event_write(&event);
+}
+
+static void record_message(const char *text, size_t size)
+{
+    if (!last_failure || !is_whole_text(text, size) || !is_news("message", last_failure))
+        return;
+    struct event event;
+    event_begin(&event, "message");
+    event_number(&event, "attempt", last_failure);
+    event_text(&event, "text", text);
+    event_write(&event);
+}
+
+bool answers_record(enum role role, void *argument0, void *argument1, int argument2)
+{
+    /* The upper half of a register that holds an int is undefined. */
+    int number = (int)(uintptr_t)argument1;
+    switch (role) {
+    case ROLE_GPU_ATTRIBUTE:
+        if (number == ATTRIBUTE_MAJOR || number == ATTRIBUTE_MINOR)
+            record_gpu(argument2, number == ATTRIBUTE_MAJOR ? "major" : "minor", argument0, NULL);
+        return true;
+    case ROLE_GPU_CAPABILITY:
+        record_gpu(argument2, "major", argument0, NULL);
+        record_gpu(argument2, "minor", argument1, NULL);
+        return true;
+    case ROLE_GPU_NAME:
+        if (number > 0 && is_whole_text(argument0, (size_t)number))
+            record_gpu(argument2, "name", NULL, argument0);
+        return true;
+    case ROLE_MESSAGE:
+        record_message(argument0, (uintptr_t)argument1);
+        return true;
+    default:
+        return false;
+    }
+}

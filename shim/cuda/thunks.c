@@ -1,0 +1,105 @@
+#include "cuda/thunks.h"
+
+#include "record/stream.h"
+
+_Static_assert(sizeof(struct thunk) == THUNK_SIZE &&
+                   offsetof(struct thunk, target) == THUNK_TARGET &&
+                   offsetof(struct thunk, copier) == THUNK_COPIER &&
+                   offsetof(struct thunk, reports_success) == THUNK_REPORTS_SUCCESS,
+               "the assembly reads struct thunk at these offsets");
+
+/* cuGetProcAddress gives whichever revision of a function suits the caller, and one that is newer
+ * than our table may take more arguments. */
+enum { SPARE_WORDS = 8 };
+
+#define WATCH(name, api, role, x86_64, aarch64)                                                    \
+    _Static_assert((x86_64) + (API_##api == API_DRIVER ? SPARE_WORDS : 0) <= MOST_STACK_WORDS,     \
+                   #name);
+#include "watched_functions.def"
+#undef WATCH
+
+/* Defined in this CPU's assembly file. */
+#pragma GCC visibility push(hidden)
+extern const char thunk_code[], cudawhy_watched_call[];
+extern struct thunk thunks[THUNK_COUNT];
+extern thunk_handler *thunk_return_handler;
+#pragma GCC visibility pop
+
+static atomic_size_t used;
+static size_t first_free;
+
+void thunks_set_return_handler(thunk_handler *handler)
+{
+    thunk_return_handler = handler;
+}
+
+struct thunk *thunk_create(uintptr_t target, const struct watched *function,
+                           const Elf64_Sym *symbol)
+{
+    while (first_free < used && thunks[first_free].target)
+        first_free++;
+    if (first_free == THUNK_COUNT) {
+        stream_count_loss();
+        return NULL;
+    }
+    struct thunk *thunk = &thunks[first_free];
+    size_t words = function->stack_words + (symbol ? 0 : SPARE_WORDS);
+    thunk->copier = cudawhy_watched_call + words * COPIER_CODE_SIZE;
+    thunk->reports_success = function->role != ROLE_STATUS;
+    thunk->function = function;
+    thunk->symbol = symbol;
+    thunk->symbol_size = symbol ? (uint32_t)symbol->st_size : 0;
+    atomic_thread_fence(memory_order_release);
+    thunk->target = target;
+    if (first_free == used)
+        used++;
+    return thunk;
+}
+
+void thunks_release_between(uintptr_t start, uintptr_t end)
+{
+    for (size_t i = 0; i < used; i++)
+        if (thunks[i].target >= start && thunks[i].target < end)
+            thunks[i].target = 0;
+    first_free = 0;
+}
+
+const struct thunk *thunk_of(uintptr_t target, const struct watched *function)
+{
+    for (size_t i = 0; i < used; i++)
+        if (thunks[i].target == target && thunks[i].function == function)
+            return &thunks[i];
+    return NULL;
+}
+
+const struct thunk *thunk_of_any_revision(uintptr_t target, const struct watched *function)
+{
+    for (size_t i = 0; i < used; i++) {
+        if (thunks[i].target != target || thunks[i].function->role != function->role)
+            continue;
+        const char *revision = text_after(watched_name(thunks[i].function), watched_name(function));
+        if (revision && (!*revision || *revision == '_'))
+            return &thunks[i];
+    }
+    return NULL;
+}
+
+uintptr_t thunk_entry(const struct thunk *thunk)
+{
+    return (uintptr_t)thunk_code + (size_t)(thunk - thunks) * THUNK_CODE_SIZE;
+}
+
+const struct thunk *thunk_at_entry(uintptr_t address)
+{
+    size_t offset = address - (uintptr_t)thunk_code;
+    bool is_entry = offset < used * THUNK_CODE_SIZE && offset % THUNK_CODE_SIZE == 0;
+    return is_entry ? &thunks[offset / THUNK_CODE_SIZE] : NULL;
+}
+
+const struct thunk *thunk_covering(uintptr_t address)
+{
+    for (size_t i = 0; i < used; i++)
+        if (thunks[i].target && address - thunks[i].target < thunks[i].symbol_size)
+            return &thunks[i];
+    return NULL;
+}

@@ -1,0 +1,43 @@
+/* The pool of thunks: one for each watched function of each loaded library. */
+#ifndef CUDAWHY_SHIM_CUDA_THUNKS_H
+#define CUDAWHY_SHIM_CUDA_THUNKS_H
+
+#include <stdatomic.h>
+
+#include "rt/nolibc.h"
+#include "watched.h"
+
+struct thunk {
+    uintptr_t target;   /* 0 while the thunk is free */
+    const char *copier; /* the code that passes on this many stack words */
+    atomic_uint reports_success;
+    uint32_t symbol_size; /* a copy, since the symbol may be unmapped before we notice */
+    const struct watched *function;
+    const Elf64_Sym *symbol; /* NULL when the target came from cuGetProcAddress alone */
+};
+
+/* Runs after a watched function has returned, if the low 32 bits of its result are not 0 or
+ * `reports_success` is set. It gets the first three arguments of the call. */
+typedef void thunk_handler(struct thunk *thunk, long result, void *argument0, void *argument1,
+                           int argument2, uintptr_t return_address);
+
+/* Call this before the first thunk_create. It is a callback because the handler itself creates
+ * thunks, for the functions that cuGetProcAddress returns. */
+void thunks_set_return_handler(thunk_handler *handler);
+
+/* These two need the lock. NULL when the pool is full. */
+struct thunk *thunk_create(uintptr_t target, const struct watched *function,
+                           const Elf64_Sym *symbol);
+void thunks_release_between(uintptr_t start, uintptr_t end);
+
+/* NULL if there is none. For the second, cuMemAlloc_v2's will do as cuMemAlloc's. */
+const struct thunk *thunk_of(uintptr_t target, const struct watched *function);
+const struct thunk *thunk_of_any_revision(uintptr_t target, const struct watched *function);
+
+uintptr_t thunk_entry(const struct thunk *thunk);
+/* NULL unless the address is a thunk's entry. */
+const struct thunk *thunk_at_entry(uintptr_t address);
+/* NULL unless the address is inside an exported function that has a thunk. */
+const struct thunk *thunk_covering(uintptr_t address);
+
+#endif

@@ -1,0 +1,269 @@
+#include "dl/dl_hooks.h"
+
+#include <errno.h>
+
+#include "dl/scan.h"
+#include "python/location.h"
+#include "record/event_counter.h"
+#include "record/object_table.h"
+#include "record/process_state.h"
+#include "record/stacks.h"
+#include "record/stream.h"
+#include "rt/environ_guard.h"
+#include "rt/next_symbol.h"
+
+enum attempt_kind { NO_ATTEMPT, DLOPEN_ATTEMPT, DLSYM_ATTEMPT };
+
+static _Thread_local struct {
+    enum attempt_kind kind;
+    struct occurrence dlopen;
+    int64_t caller;
+    char symbol[72];
+    bool scan_due;
+    bool inside_hook;
+    char *undelivered_error; /* read by us, and still owed to the program */
+} thread;
+
+/* Only when the program asks does the stack still show who made the attempt. */
+enum reader { READ_BY_US, READ_BY_THE_PROGRAM };
+
+static bool names_cuda_library(const char *error)
+{
+    return error && (text_contains(error, "libcu") || text_contains(error, "libnv") ||
+                     text_contains(error, "libnccl"));
+}
+
+static void record_dlopen_outcome(const char *error, enum reader reader)
+{
+    uint64_t hash = hash_mix(text_hash(error ? error : ""), thread.dlopen.key);
+    struct occurrence outcome = tally_count(TALLY_LOADER, hash);
+    if (!outcome.write && !thread.dlopen.write)
+        return;
+    bool wants_stack =
+        reader == READ_BY_THE_PROGRAM && outcome.is_first && names_cuda_library(error);
+    int stack = wants_stack ? stack_copy() : 0;
+    struct event event;
+    event_begin(&event, "dlresult");
+    event_number(&event, "key", outcome.key);
+    event_number(&event, "attempt", thread.dlopen.key);
+    event_text(&event, "error", error);
+    event_number_if_set(&event, "stack", stack);
+    event_write(&event);
+}
+
+static void record_dlsym_failure(const char *error)
+{
+    struct occurrence failure =
+        tally_count(TALLY_LOADER, hash_mix(text_hash(error), thread.caller));
+    if (!failure.write)
+        return;
+    python_record_place();
+    struct event event;
+    event_begin(&event, "dlsym");
+    event_number(&event, "key", failure.key);
+    event_text(&event, "name", thread.symbol);
+    event_number(&event, "caller", thread.caller);
+    event_text(&event, "error", error);
+    event_write(&event);
+}
+
+static void record_outcome(const char *error, enum reader reader)
+{
+    enum attempt_kind kind = thread.kind;
+    thread.kind = NO_ATTEMPT;
+    if (kind == DLOPEN_ATTEMPT)
+        record_dlopen_outcome(error, reader);
+    else if (kind == DLSYM_ATTEMPT && error)
+        record_dlsym_failure(error);
+}
+
+/* dlerror allocates, and an interposed malloc may call dlsym: hence inside_hook. */
+static char *read_outcome(void)
+{
+    if (thread.kind == NO_ATTEMPT || thread.inside_hook)
+        return NULL;
+    /* It also translates its message, for which it reads LANGUAGE. */
+    if (!variables_hold_still()) {
+        thread.kind = NO_ATTEMPT;
+        return NULL;
+    }
+    int kept_errno = errno;
+    thread.inside_hook = true;
+    char *error = real_dl()->dlerror();
+    variables_release();
+    thread.inside_hook = false;
+    errno = kept_errno;
+    record_outcome(error, READ_BY_US);
+    return error;
+}
+
+/* Libraries without _init never call the load hook; this finds them. */
+static void scan_if_due(void)
+{
+    if (!thread.scan_due)
+        return;
+    int kept_errno = errno;
+    thread.scan_due = false;
+    thread.inside_hook = true;
+    objects_scan_under_loader_lock();
+    thread.inside_hook = false;
+    errno = kept_errno;
+}
+
+/* For calls that are about to erase the pending error anyway. False if nothing is recorded. */
+static bool settle(bool must_scan)
+{
+    thread.undelivered_error = NULL;
+    if (thread.inside_hook || !process_is_recording())
+        return false;
+    read_outcome();
+    thread.scan_due = thread.scan_due || must_scan;
+    scan_if_due();
+    return true;
+}
+
+static void begin_dlopen(Lmid_t namespace_id, const char *name, int flags, uintptr_t return_address)
+{
+    if (!settle(true) || !name)
+        return;
+    thread.caller = object_id_at(return_address);
+    uint64_t hash = hash_mix(hash_mix(text_hash(name), (uint64_t)flags), thread.caller);
+    thread.dlopen = tally_count(TALLY_LOADER, hash_mix(hash, (uint64_t)namespace_id));
+    thread.kind = DLOPEN_ATTEMPT;
+    thread.scan_due = true;
+    if (!thread.dlopen.write)
+        return;
+    python_record_place();
+    struct event event;
+    event_begin(&event, "dlopen");
+    event_number(&event, "key", thread.dlopen.key);
+    event_text(&event, "name", name);
+    event_number(&event, "flags", flags);
+    event_number(&event, "caller", thread.caller);
+    event_number_if_set(&event, "namespace", namespace_id);
+    event_write(&event);
+}
+
+static bool is_cuda_name(const char *name)
+{
+    static const char *const prefixes[] = {"cuda",     "cudnn",    "cublas", "cufft",
+                                           "curand",   "cusolver", "nvrtc",  "nvml",
+                                           "cusparse", "nccl",     "nvJit",  "__nvJit"};
+    const char *rest = text_after(name, "cu");
+    if (rest && *rest >= 'A' && *rest <= 'Z')
+        return true;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_after(name, prefixes[i]))
+            return true;
+    return false;
+}
+
+/* Other names are left alone: sanitizers look them up before they can survive a dlerror. */
+static bool begin_dlsym(const char *name, uintptr_t return_address)
+{
+    bool is_watched = name && is_cuda_name(name);
+    thread.undelivered_error = NULL;
+    if (!is_watched && thread.kind == NO_ATTEMPT && !thread.scan_due)
+        return false;
+    if (!settle(is_watched) || !is_watched)
+        return false;
+    struct buffer symbol = BUFFER_OVER(thread.symbol);
+    buffer_add(&symbol, name);
+    thread.caller = object_id_at(return_address);
+    thread.kind = DLSYM_ATTEMPT;
+    return true;
+}
+
+/* A program that calls the NULL it gets leaves no later chance to read the error. With a real
+ * handle the caller makes no difference, so the same look-up can be made first. */
+static void rehearse_dlsym(void *handle, const char *name)
+{
+    if (handle == RTLD_DEFAULT || handle == RTLD_NEXT || real_dl()->dlsym != real_dl()->glibc_dlsym)
+        return;
+    int kept_errno = errno;
+    thread.inside_hook = true;
+    real_dl()->glibc_dlsym(handle, name);
+    thread.inside_hook = false;
+    errno = kept_errno;
+    read_outcome();
+}
+
+void *before_dlopen(const char *name, int flags, long unused, uintptr_t return_address)
+{
+    (void)unused;
+    begin_dlopen(LM_ID_BASE, name, flags, return_address);
+    return real_dl()->dlopen;
+}
+
+void *before_dlmopen(Lmid_t namespace_id, const char *name, int flags, uintptr_t return_address)
+{
+    begin_dlopen(namespace_id, name, flags, return_address);
+    return real_dl()->dlmopen;
+}
+
+void *before_dlsym(void *handle, const char *name, long unused, uintptr_t return_address)
+{
+    (void)unused;
+    if (begin_dlsym(name, return_address))
+        rehearse_dlsym(handle, name);
+    return real_dl()->dlsym;
+}
+
+void *before_dlvsym(void *handle, const char *name, const char *version, uintptr_t return_address)
+{
+    (void)handle, (void)version;
+    begin_dlsym(name, return_address);
+    return real_dl()->dlvsym;
+}
+
+void *before_dlclose(void)
+{
+    if (settle(false))
+        thread.scan_due = true;
+    return real_dl()->dlclose;
+}
+
+void *before_dlinfo(void)
+{
+    thread.undelivered_error = NULL;
+    read_outcome();
+    return real_dl()->dlinfo;
+}
+
+EXPORTED char *dlerror(void)
+{
+    char *error = thread.undelivered_error;
+    thread.undelivered_error = NULL;
+    if (error)
+        return error;
+    error = real_dl()->dlerror();
+    if (!thread.inside_hook)
+        record_outcome(error, READ_BY_THE_PROGRAM);
+    return error;
+}
+
+void loads_settle_at_exit(void)
+{
+    bool was_dlopen = thread.kind == DLOPEN_ATTEMPT;
+    char *error = read_outcome();
+    if (error)
+        thread.undelivered_error = error;
+    else if (was_dlopen)
+        scan_if_due();
+}
+
+void loads_settle_at_abort(int64_t aborting_object)
+{
+    /* A handler runs with its signal blocked, and may have interrupted the malloc that dlerror
+     * needs. A library that aborts over its own failed dlopen is not such a handler. */
+    uint64_t blocked = 0;
+    SYS(rt_sigprocmask, 0, NULL, &blocked, sizeof blocked);
+    char *error = !blocked || aborting_object == thread.caller ? read_outcome() : NULL;
+    if (error)
+        thread.undelivered_error = error;
+}
+
+void loads_forget_after_fork(void)
+{
+    thread.kind = NO_ATTEMPT;
+}

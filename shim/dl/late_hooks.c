@@ -1,0 +1,38 @@
+#include "dl/late_hooks.h"
+
+#include "record/stream.h"
+#include "rt/next_symbol.h"
+#include "rt/protected_memory.h"
+
+extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
+
+static void hook_relocations(const struct dl_phdr_info *object, const struct image *image,
+                             struct relocations relocations, uintptr_t start, uintptr_t end)
+{
+    struct image own = image_read((uintptr_t)&__ehdr_start, _DYNAMIC);
+    for (size_t i = 0; relocations.first && i < relocations.count; i++) {
+        const Elf64_Rela *relocation = &relocations.first[i];
+        const Elf64_Sym *symbol = &image->symbols[ELF64_R_SYM(relocation->r_info)];
+        if (!relocation_holds_address(ELF64_R_TYPE(relocation->r_info)) ||
+            symbol->st_shndx != SHN_UNDEF)
+            continue;
+        const char *name = image->strings + symbol->st_name;
+        const Elf64_Sym *hook = image_find_function(&own, name);
+        uintptr_t next = hook ? (uintptr_t)real_next(name) : 0;
+        uintptr_t *slot = (uintptr_t *)(image->base + relocation->r_offset);
+        /* One that is yet to be bound may be for the older posix_spawn, which we do not hook. */
+        bool is_unbound = *slot >= start && *slot < end && !text_after(name, "posix_spawn");
+        if (next && (*slot == next || is_unbound) &&
+            !write_word(object, slot, own.base + hook->st_value))
+            stream_count_loss();
+    }
+}
+
+void late_hooks_install(const struct dl_phdr_info *object, const struct image *image,
+                        uintptr_t start, uintptr_t end)
+{
+    if (!image->symbols || !image->strings)
+        return;
+    hook_relocations(object, image, image->data_slots, 0, 0);
+    hook_relocations(object, image, image->call_slots, start, end);
+}

@@ -1,0 +1,181 @@
+#include "dl/scan.h"
+
+#include "cuda/patch.h"
+#include "cuda/thunks.h"
+#include "dl/late_hooks.h"
+#include "dl/map_events.h"
+#include "record/object_table.h"
+#include "record/stream.h"
+#include "rt/lock.h"
+#include "rt/next_symbol.h"
+#include "rt/proc_files.h"
+
+enum { ID_BITS = 48 };
+
+static struct {
+    unsigned number;
+    unsigned long long adds, subs;
+    uint64_t fingerprint;
+    bool may_have_reloaded;
+    uintptr_t new_providers_start, new_providers_end;
+    bool is_catching_up; /* with what was loaded before a late start */
+    struct buffer maps;  /* read only then */
+} scan;
+
+struct mapping {
+    uintptr_t start, end;
+    int64_t id;
+    Elf64_Dyn *dynamic;
+};
+
+static struct mapping mapping_of(const struct dl_phdr_info *info)
+{
+    struct mapping mapping = {.start = UINTPTR_MAX};
+    mapping.id = (int64_t)(text_hash(info->dlpi_name) >> (64 - ID_BITS)) + 1;
+    for (size_t i = 0; i < info->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &info->dlpi_phdr[i];
+        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_DYNAMIC)
+            mapping.dynamic = (Elf64_Dyn *)start;
+        if (segment->p_type == PT_LOAD && start < mapping.start)
+            mapping.start = start;
+        if (segment->p_type == PT_LOAD && start + segment->p_memsz > mapping.end)
+            mapping.end = start + segment->p_memsz;
+    }
+    return mapping;
+}
+
+static int mark_if_known(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    struct mapping mapping = mapping_of(info);
+    struct object *object = object_table_find(mapping.start, mapping.id);
+    if (object && object->is_provider && scan.may_have_reloaded) {
+        struct image image = image_read(info->dlpi_addr, mapping.dynamic);
+        if (!provider_is_patched(&image))
+            return 0;
+    }
+    if (object)
+        object->last_seen = scan.number;
+    return 0;
+}
+
+static void forget_unmarked(void)
+{
+    struct object_rows rows = object_table_rows();
+    for (struct object *object = rows.first; object < rows.first + rows.count; object++) {
+        if (!object->end || object->last_seen == scan.number)
+            continue;
+        if (object->is_provider)
+            thunks_release_between(object->start, object->end);
+        object->end = 0;
+        map_events_queue_unmap(object);
+    }
+}
+
+static int add_if_new(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    struct mapping mapping = mapping_of(info);
+    if (object_table_find(mapping.start, mapping.id))
+        return 0;
+    struct object *object = object_table_add(mapping.start, mapping.end, mapping.id);
+    if (!object) {
+        stream_count_loss();
+        return 1;
+    }
+    struct image image = image_read(info->dlpi_addr, mapping.dynamic);
+    object->first_seen = object->last_seen = scan.number;
+    map_events_queue_map(object, info->dlpi_name, image.soname,
+                         scan.is_catching_up ? &scan.maps : NULL);
+    if (real_is_late())
+        late_hooks_install(info, &image, mapping.start, mapping.end);
+    object->is_provider = patch_provider(info, &image);
+    if (object->is_provider && mapping.start < scan.new_providers_start)
+        scan.new_providers_start = mapping.start;
+    if (object->is_provider && mapping.end > scan.new_providers_end)
+        scan.new_providers_end = mapping.end;
+    return 0;
+}
+
+/* Only objects that came with a provider can have bound to it before it was patched. */
+static int patch_slots_if_new(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    struct mapping mapping = mapping_of(info);
+    const struct object *object = object_table_find(mapping.start, mapping.id);
+    if (object && object->first_seen == scan.number) {
+        struct image image = image_read(info->dlpi_addr, mapping.dynamic);
+        patch_slots(info, &image, scan.new_providers_start, scan.new_providers_end);
+    }
+    return 0;
+}
+
+/* Safe only while the loader's list cannot change. */
+static uint64_t list_fingerprint(void)
+{
+    uint64_t hash = 1;
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
+        hash = hash_mix(hash_mix(hash, (uintptr_t)map), (uintptr_t)map->l_ld);
+    return hash;
+}
+
+void objects_accept_after_fork(void)
+{
+    scan.fingerprint = list_fingerprint();
+}
+
+static int scan_if_changed(struct dl_phdr_info *first, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    scan.fingerprint = list_fingerprint();
+    if (first->dlpi_adds == scan.adds && first->dlpi_subs == scan.subs)
+        return 1;
+    scan.number++;
+    scan.may_have_reloaded = first->dlpi_subs != scan.subs;
+    scan.adds = first->dlpi_adds;
+    scan.subs = first->dlpi_subs;
+    scan.new_providers_start = UINTPTR_MAX;
+    scan.new_providers_end = 0;
+    if (scan.may_have_reloaded) {
+        real()->dl_iterate_phdr(mark_if_known, NULL);
+        forget_unmarked();
+    }
+    scan.is_catching_up = scan.number == 1 && real_is_late();
+    if (scan.is_catching_up)
+        scan.maps = proc_file_read("/proc/self/maps");
+    real()->dl_iterate_phdr(add_if_new, NULL);
+    proc_file_release(&scan.maps);
+    if (scan.new_providers_end)
+        real()->dl_iterate_phdr(patch_slots_if_new, NULL);
+    return 1;
+}
+
+void objects_scan(void)
+{
+    /* Held outside dl_iterate_phdr, whose own lock a child forked meanwhile could never take. */
+    if (!lock_acquire())
+        return;
+    real()->dl_iterate_phdr(scan_if_changed, NULL);
+    stream_flush();
+    lock_release();
+}
+
+/* dl_iterate_phdr also lists objects that another thread is still relocating, or is about to
+ * give up on. glibc offers one way to run code while no load is under way: dlsym holds the
+ * loader's lock while it calls the resolver of an indirect function. */
+static void (*scan_as_resolver(void))(void)
+{
+    /* With nothing new, stay clear of dl_iterate_phdr's lock, which the program's call would not
+     * take and whose holder may be waiting for the loader's. */
+    if (list_fingerprint() != scan.fingerprint)
+        objects_scan();
+    return objects_scan;
+}
+
+EXPORTED void cudawhy_scan(void) __attribute__((ifunc("scan_as_resolver")));
+
+void objects_scan_under_loader_lock(void)
+{
+    real_dl()->glibc_dlsym(RTLD_DEFAULT, "cudawhy_scan");
+}

@@ -1,0 +1,32 @@
+/* Walks a thread's Python frames from the innermost outwards, as a traceback would list them. */
+#ifndef CUDAWHY_SHIM_PYTHON_FRAMES_H
+#define CUDAWHY_SHIM_PYTHON_FRAMES_H
+
+#include "python/objects.h"
+
+/* Its members are addresses in the interpreter, but for the last two. */
+struct python_frame {
+    uintptr_t address; /* 0 where there is no frame */
+    uintptr_t file, function_name, line_table;
+    int first_line;
+    long offset; /* of the current instruction, in bytes */
+};
+
+struct python_walk {
+    struct python_reader *reader;
+    uintptr_t next;
+    unsigned frames_left;
+    union python_head frame, code;
+};
+
+uintptr_t python_innermost_frame(const struct python_reader *reader, uintptr_t thread_state);
+
+void python_walk_begin(struct python_walk *walk, struct python_reader *reader, uintptr_t frame);
+
+/* False at the end, past the limit, and at anything that is not a frame. */
+bool python_walk_next(struct python_walk *walk, struct python_frame *frame);
+
+uintptr_t python_first_argument(const struct python_reader *reader,
+                                const struct python_frame *frame);
+
+#endif

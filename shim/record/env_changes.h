@@ -1,0 +1,25 @@
+/* Records the program's changes to LD_LIBRARY_PATH and CUDA_VISIBLE_DEVICES, which programs often
+ * set too late to have any effect. Each change is recorded as it is made, since reading `environ`
+ * at the time of a failure would race with another thread's setenv. */
+#ifndef CUDAWHY_SHIM_RECORD_ENV_CHANGES_H
+#define CUDAWHY_SHIM_RECORD_ENV_CHANGES_H
+
+#include <stdbool.h>
+
+/* Records a setenv, or an unsetenv if `value` is NULL. Other variables are ignored. */
+void record_if_followed(const char *name, const char *value, bool only_if_unset);
+/* The same for the argument of putenv: "NAME=value", or "NAME" to unset. */
+void env_changes_record_entry(const char *entry);
+
+/* After its first few repeats a change is only counted, so the events may no longer show the
+ * current values. This writes them if so. Call it before recording a watched call. */
+void variables_catch_up(void);
+
+/* For a late start. Returns the recorded variables as they were at exec, since the loader uses
+ * those whatever was set afterwards. Returns `environ` if they are lost. The result is never freed.
+ */
+char *const *variables_at_start(void);
+/* For a late start. Records how the two variables now differ from those in `first`. */
+void variables_record_changes_since(char *const *first);
+
+#endif

@@ -1,0 +1,64 @@
+#include "record/stacks.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+
+#include "record/object_table.h"
+#include "record/stream.h"
+#include "rt/output.h"
+#include "stack_copy.h"
+
+enum { MOST_FOR_FAILURES = 64, MOST_FOR_ABORTS = 4, PIECE_BYTES = 4096, STACK_PIECES = 16 };
+
+static atomic_int failures, aborts;
+
+/* The bytes may hold secrets, whatever the mode of a folder that the user chose. */
+static void name_in_private_folder(struct buffer *path, int number)
+{
+    stream_add_folder(path);
+    buffer_add(path, "/" STACKS_FOLDER);
+    if (SYS(mkdirat, AT_FDCWD, path->bytes, 0700) == 0)
+        SYS(fchmodat, AT_FDCWD, path->bytes, 0700);
+    buffer_add(path, stream_path() + stream_folder_length());
+    buffer_add_byte(path, '.');
+    buffer_add_number(path, number);
+    buffer_add(path, RAW_STACK_SUFFIX);
+}
+
+__attribute__((noinline)) static int write_copy(int number)
+{
+    char path[text_length(stream_path()) + sizeof "/" STACKS_FOLDER ".999" RAW_STACK_SUFFIX];
+    name_in_private_folder(&BUFFER_OVER(path), number);
+    struct object_rows objects = object_table_rows();
+    struct stack_header header = {ELF_MACHINE, objects.count, sizeof *objects.first, {0}};
+    struct iovec pieces[2 + STACK_PIECES] = {
+        {&header, sizeof header},
+        {objects.first, objects.count * sizeof *objects.first},
+    };
+    save_registers(header.registers);
+    /* The kernel reads the stack, so its end shortens the write instead of raising a signal. */
+    uintptr_t start = header.registers[DWARF_STACK_POINTER];
+    for (size_t i = 2; i < COUNT_OF(pieces); i++) {
+        pieces[i] = (struct iovec){(void *)start, PIECE_BYTES - start % PIECE_BYTES};
+        start += pieces[i].iov_len;
+    }
+    output_write(path, CREATE_FILE, pieces, COUNT_OF(pieces));
+    return number;
+}
+
+int stack_copy(void)
+{
+    int number = ++failures;
+    return number <= MOST_FOR_FAILURES ? write_copy(number) : 0;
+}
+
+int stack_copy_at_abort(void)
+{
+    int number = ++aborts;
+    return number <= MOST_FOR_ABORTS ? write_copy(MOST_FOR_FAILURES + number) : 0;
+}
+
+void stacks_reset(void)
+{
+    failures = aborts = 0;
+}

@@ -1,0 +1,203 @@
+#include "record/stream.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+
+#include "events.h"
+#include "record/event_dir.h"
+#include "rt/output.h"
+
+static struct {
+    atomic_long lost;
+    atomic_bool ends_with_marker;
+    bool exists;
+    size_t folder_length;
+    char *queue; /* in what the path leaves of its buffer, which spares a page fault */
+    size_t queued;
+} stream;
+
+LARGE_TABLE static char path[4 * PATH_MAX];
+
+bool stream_choose_folder(const char *lent)
+{
+    struct buffer folder = {.bytes = path, .capacity = PATH_MAX};
+    stream.folder_length = folder_prepare(&folder, lent) ? folder.length : 0;
+    return stream.folder_length != 0;
+}
+
+void stream_add_folder(struct buffer *buffer)
+{
+    buffer_add_span(buffer, path, path + stream.folder_length);
+}
+
+size_t stream_folder_length(void)
+{
+    return stream.folder_length;
+}
+
+const char *stream_path(void)
+{
+    return path;
+}
+
+void stream_begin(const char *host, long pid, int64_t started)
+{
+    struct buffer name = {.bytes = path, .capacity = sizeof path, .length = stream.folder_length};
+    buffer_add_byte(&name, '/');
+    for (const char *byte = host; *byte; byte++)
+        buffer_add_byte(&name, (char)(*byte == '/' ? '_' : *byte));
+    buffer_add_byte(&name, '-');
+    buffer_add_number(&name, pid);
+    buffer_add_byte(&name, '-');
+    buffer_add_number(&name, started);
+    buffer_add(&name, EVENTS_SUFFIX);
+    stream.queue = path + name.length + 1;
+    stream.lost = 0;
+    stream.queued = 0;
+    stream.exists = false;
+}
+
+void stream_mark_incomplete(const char *file)
+{
+    SYS(fchmodat, AT_FDCWD, file, EVENTS_MODE_AFTER_LOSS);
+}
+
+void stream_count_loss(void)
+{
+    if (stream.lost++ == 0)
+        stream_mark_incomplete(path);
+}
+
+bool stream_flush(void)
+{
+    struct iovec all = {stream.queue, stream.queued};
+    if (stream.exists && !stream.queued)
+        return true;
+    bool is_whole = output_write(path, stream.exists ? APPEND_TO_FILE : CREATE_FILE, &all, 1);
+    stream.exists = true;
+    stream.ends_with_marker = false;
+    stream.queued = 0;
+    if (!is_whole)
+        stream_count_loss();
+    return is_whole;
+}
+
+static void add_piece(struct event *event, const char *bytes, size_t size)
+{
+    event->pieces[event->piece_count++] = (struct iovec){(void *)bytes, size};
+}
+
+static void add_scratch_piece(struct event *event)
+{
+    add_piece(event, event->scratch_bytes + event->scratch_sent,
+              event->scratch.length - event->scratch_sent);
+    event->scratch_sent = event->scratch.length;
+}
+
+static void begin_field(struct event *event, const char *key, char kind)
+{
+    buffer_add_byte(&event->scratch, '\0');
+    buffer_add(&event->scratch, key);
+    buffer_add_byte(&event->scratch, kind);
+}
+
+static void add_text(struct event *event, const char *key, char kind, const char *text)
+{
+    if (!text || event->piece_count + 3 > COUNT_OF(event->pieces))
+        return;
+    begin_field(event, key, kind);
+    add_scratch_piece(event);
+    add_piece(event, text, text_length(text));
+}
+
+void event_begin(struct event *event, const char *type)
+{
+    event->piece_count = 0;
+    event->scratch_sent = 0;
+    event->scratch = BUFFER_OVER(event->scratch_bytes);
+    begin_field(event, "", RECORD_START);
+    buffer_add(&event->scratch, type);
+    event_number(event, "time", microseconds_now());
+    event_number(event, "thread", SYS(gettid));
+}
+
+void event_number(struct event *event, const char *key, int64_t number)
+{
+    begin_field(event, key, FIELD_NUMBER);
+    buffer_add_number(&event->scratch, number);
+}
+
+void event_number_if_set(struct event *event, const char *key, int64_t number)
+{
+    if (number)
+        event_number(event, key, number);
+}
+
+void event_text(struct event *event, const char *key, const char *text)
+{
+    add_text(event, key, FIELD_TEXT, text);
+}
+
+void event_item(struct event *event, const char *key, const char *text)
+{
+    add_text(event, key, FIELD_ITEM, text);
+}
+
+void event_environment(struct event *event, char *const *environment)
+{
+    static const char *const variables[] = {RECORDED_VARIABLES};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        char **entry = environment_entry(environment, variables[i]);
+        event_item(event, "env", entry ? *entry : NULL);
+    }
+}
+
+static void end_event(struct event *event)
+{
+    begin_field(event, "", RECORD_END);
+    add_scratch_piece(event);
+}
+
+static bool append(const struct event *event)
+{
+    return !event->scratch.overflowed &&
+           output_write(path, APPEND_TO_FILE, event->pieces, event->piece_count);
+}
+
+void event_write_marker(struct event *event)
+{
+    end_event(event);
+    if (!stream.ends_with_marker)
+        stream.ends_with_marker = append(event);
+}
+
+void event_write(struct event *event)
+{
+    stream.ends_with_marker = false;
+    long lost_before = atomic_exchange(&stream.lost, 0);
+    event_number_if_set(event, "lost", lost_before);
+    end_event(event);
+    if (!append(event)) {
+        stream_count_loss();
+        stream.lost += lost_before;
+    }
+}
+
+void event_queue(struct event *event)
+{
+    end_event(event);
+    size_t size = 0;
+    for (size_t i = 0; i < event->piece_count; i++)
+        size += event->pieces[i].iov_len;
+    if (size > (size_t)(path + sizeof path - stream.queue) - stream.queued ||
+        event->scratch.overflowed) {
+        if (!stream_flush() || !append(event))
+            stream_count_loss();
+        return;
+    }
+    for (const struct iovec *piece = event->pieces; piece < event->pieces + event->piece_count;
+         piece++)
+        for (size_t i = 0; i < piece->iov_len; i++)
+            stream.queue[stream.queued++] = ((const char *)piece->iov_base)[i];
+}

@@ -1,0 +1,21 @@
+/* Keeps the shim's reads of `environ` apart from another thread's setenv or putenv, which can
+ * reallocate it. The program made no such read itself, so it has no lock to cover one. */
+#ifndef CUDAWHY_SHIM_RT_ENVIRON_GUARD_H
+#define CUDAWHY_SHIM_RT_ENVIRON_GUARD_H
+
+#include <stdbool.h>
+
+/* Returns false if a write is in progress. The caller must then skip both the read and the call of
+ * variables_release. Never blocks. */
+bool variables_hold_still(void);
+void variables_release(void);
+
+/* Waits for readers to finish, but only for a limited time, since a reader may need a lock that
+ * the calling thread holds. */
+void begin_growing(void);
+void end_growing(void);
+
+/* For a forked child, in which the other threads no longer exist. */
+void environ_guard_reset(void);
+
+#endif

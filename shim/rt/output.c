@@ -1,0 +1,51 @@
+#include "rt/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Writing at or past `ulimit -f` raises SIGXFSZ, which must not reach the program. */
+static long write_under_limit(long file, const struct iovec *pieces, size_t count)
+{
+    uint64_t signal_bit = 1UL << (SIGXFSZ - 1);
+    uint64_t mask = 0;
+    SYS(rt_sigprocmask, SIG_BLOCK, &signal_bit, &mask, sizeof mask);
+    long written = SYS(writev, file, pieces, count);
+    if (written == -EFBIG)
+        SYS(rt_sigtimedwait, &signal_bit, NULL, &(struct timespec){0}, sizeof mask);
+    SYS(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    return written;
+}
+
+static bool write_all(long file, const struct iovec *pieces, size_t count)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += pieces[i].iov_len;
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+    SYS(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    if (limit.rlim_cur == RLIM_INFINITY)
+        return SYS(writev, file, pieces, count) == (long)size;
+    /* Even with room now, another thread can fill the file first. */
+    long end = SYS(lseek, file, 0, SEEK_END);
+    return end >= 0 && (rlim_t)end + size <= limit.rlim_cur &&
+           write_under_limit(file, pieces, count) == (long)size;
+}
+
+bool output_write(const char *path, enum output_mode mode, const struct iovec *pieces, size_t count)
+{
+    int flags = O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW;
+    long file =
+        SYS(openat, AT_FDCWD, path, mode == CREATE_FILE ? flags | O_CREAT | O_EXCL : flags, 0600);
+    if (file < 0)
+        return false;
+    /* Under a strict umask the file could not be opened again. */
+    if (mode == CREATE_FILE)
+        SYS(fchmod, file, 0600);
+    bool is_whole = write_all(file, pieces, count);
+    SYS(close, file);
+    return is_whole;
+}
