@@ -127,7 +127,7 @@ thunk_return_handler:
 	.globl thunks
 	.hidden thunks
 	.type thunks, %object
-	.balign 32
+	.balign 4096
 thunks:
 	.zero THUNK_COUNT * THUNK_SIZE
 	.size thunks, . - thunks

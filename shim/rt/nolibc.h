@@ -11,8 +11,10 @@
 #include "arch/cpu.h"
 
 #define EXPORTED __attribute__((visibility("default")))
-/* Sorted after all other data, so that the small variables share one page and one fault. */
-#define LARGE_TABLE __attribute__((section(".bss.large")))
+/* For static arrays of a page or more. The linker sorts sections by name, so these follow the small
+ * variables, which then share a page and cost one page fault. Most processes use only the start of
+ * each array, and the alignment keeps that part on one page whatever the link order. */
+#define LARGE_TABLE __attribute__((section(".bss.large"), aligned(4096)))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* SYS(name, arguments...) gives the result, or minus the error number. */
