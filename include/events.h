@@ -1,8 +1,9 @@
 /* The raw event files that the shim writes and the collector reads; see docs/trace-format.md.
  *
- * A record is a run of fields, each led by a NUL: the start mark and the event's type, then
- * "key=text", "key#number" or "key+list item", then the end mark. No C string holds a NUL, so
- * nothing is escaped, and a record cut short by a full disk cannot swallow the next one. */
+ * A record is a sequence of fields, each preceded by a NUL: the start mark with the event's type,
+ * then any number of "key=text", "key#number" and "key+list item", then the end mark. A C string
+ * cannot contain a NUL, so nothing needs escaping, and a record that a full disk cut short cannot
+ * run into the next one. */
 #ifndef CUDAWHY_EVENTS_H
 #define CUDAWHY_EVENTS_H
 
@@ -13,23 +14,24 @@ enum {
     FIELD_TEXT = '=',
     FIELD_NUMBER = '#',
     FIELD_ITEM = '+',
-    EVENTS_MODE_AFTER_LOSS = 0700, /* instead of 0600, once a write to the file has failed */
+    EVENTS_MODE_AFTER_LOSS = 0700, /* replaces 0600 once an event has been lost */
 };
 
 #define SHIM_NAME "libcudawhy.so"
 #define EVENTS_SUFFIX ".events"
 #define EVENTS_FOLDER_VARIABLE "CUDAWHY_DIR"
 
-/* Stands for the folder in an environment that had lost the shim. The child takes both out again.
- */
+/* Carries the event directory when the shim injects itself into an environment that lacked it. The
+ * child's shim removes this variable and the added LD_PRELOAD item. */
 #define LENT_FOLDER_VARIABLE "CUDAWHY_LENT"
 
-/* The state folder is the first of these that can be written. */
+/* The state directory is the first of these that can be written: under $XDG_STATE_HOME, under
+ * $HOME, or in /tmp with the user id appended. */
 #define STATE_UNDER_XDG "/cudawhy"
 #define STATE_UNDER_HOME "/.local/state/cudawhy"
 #define STATE_BEFORE_UID "/tmp/cudawhy-"
 
-/* Where, inside the state folder, a bare preload records when it is given no folder. */
+/* The subdirectory of the state directory that a preloaded shim uses if CUDAWHY_DIR is not set. */
 #define BARE_EVENTS_FOLDER "/events"
 
 /* No other environment variable is ever recorded. */

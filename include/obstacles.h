@@ -1,4 +1,5 @@
-/* Why the shim cannot go into a program. Traces hold these words, and the rules match them. */
+/* The reasons why a program cannot be traced. Traces store these strings and the rules compare
+ * them, so they are part of the trace format. */
 #ifndef CUDAWHY_OBSTACLES_H
 #define CUDAWHY_OBSTACLES_H
 
@@ -13,7 +14,9 @@
 #define OBSTACLE_NO_SHIM "libcudawhy.so cannot be read from there"
 #define OBSTACLE_SEPARATOR "LD_PRELOAD cannot hold the space or colon in the path of libcudawhy.so"
 
-/* Takes a file name. Some of these would carry LD_PRELOAD to where the loader complains of it. */
+/* Whether a program with this base name runs its command in a container, on another host or as
+ * another user. Some of these pass LD_PRELOAD on to a place where the loader prints an error about
+ * it. */
 static inline bool runs_its_command_elsewhere(const char *name)
 {
     static const char names[] =

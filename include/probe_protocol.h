@@ -1,8 +1,9 @@
-/* How `cudawhy check` talks to the probe and to frameworks.py, over a socket.
+/* The protocol between `cudawhy check` and its children, the probe and frameworks.py, over a
+ * socket.
  *
- * A request is three words, each ended by a NUL: a trial's name, a library and a number.
- * A reply is "key=value" fields, each ended by a NUL and sent as soon as it is known, so that a
- * crash loses none. The key "outcome", with "passed" or "failed", is the last. */
+ * A request is three NUL-terminated strings: the name of the test to run, a library and a number. A
+ * reply is a series of NUL-terminated "key=value" fields. Each is sent as soon as it is known, so
+ * that a crash loses none. The last has the key "outcome" and the value "passed" or "failed". */
 #ifndef CUDAWHY_PROBE_PROTOCOL_H
 #define CUDAWHY_PROBE_PROTOCOL_H
 

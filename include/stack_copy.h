@@ -1,5 +1,5 @@
-/* The file in which the shim leaves a stack for the collector to unwind: this header, a row for
- * each loaded object, and then the bytes from the stack pointer up. */
+/* The format of a stack copy, which the shim writes and the collector unwinds: this header, a row
+ * for each loaded object, and then the bytes from the stack pointer upwards. */
 #ifndef CUDAWHY_STACK_COPY_H
 #define CUDAWHY_STACK_COPY_H
 
@@ -7,7 +7,7 @@
 
 #include "this_cpu.h"
 
-/* Stack N of FOLDER/NAME.events is FOLDER/stacks/NAME.events.N.raw. */
+/* Stack N of DIR/NAME.events is DIR/stacks/NAME.events.N.raw. */
 #define STACKS_FOLDER "stacks"
 #define RAW_STACK_SUFFIX ".raw"
 
@@ -17,6 +17,7 @@ struct stack_header {
     uint64_t registers[DWARF_PROGRAM_COUNTER + 1];
 };
 
+/* The start of each row. Rows are `object_size` bytes long. */
 struct stack_object {
     uint64_t start, end; /* `end` is 0 in a row that is not in use */
     int64_t id;

@@ -24,7 +24,7 @@ enum {
 #error "cudawhy is written for x86-64 and aarch64"
 #endif
 
-/* Debian's name for the folder of this CPU's libraries. */
+/* Debian's multiarch name, which is the subdirectory for this CPU's libraries. */
 #define MULTIARCH CPU_NAME "-linux-gnu"
 
 #endif

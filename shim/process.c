@@ -24,22 +24,22 @@
 #include "rt/next_symbol.h"
 
 static int64_t started;
-static struct utsname machine;
+static struct utsname uts;
 
 static void begin_stream(struct event *event)
 {
     process_state_reset();
     started = microseconds_now();
-    stream_begin(machine.nodename, process_pid(), started);
+    stream_begin(uts.nodename, process_pid(), started);
     event_begin(event, "start");
     event_number(event, "version", EVENTS_VERSION);
     event_number(event, "started", started);
-    event_text(event, "host", machine.nodename);
+    event_text(event, "host", uts.nodename);
     event_number(event, "pid", process_pid());
     event_number(event, "ppid", SYS(getppid));
 }
 
-static const char *ended_at(char *text, long length)
+static const char *nul_terminate(char *text, long length)
 {
     text[length > 0 ? length : 0] = '\0';
     return length > 0 ? text : NULL;
@@ -47,7 +47,7 @@ static const char *ended_at(char *text, long length)
 
 static const char *read_link(const char *path, char *target, size_t size)
 {
-    return ended_at(target, SYS(readlinkat, AT_FDCWD, path, target, size - 1));
+    return nul_terminate(target, SYS(readlinkat, AT_FDCWD, path, target, size - 1));
 }
 
 static const char *read_boot_id(char *boot_id, size_t size)
@@ -57,7 +57,7 @@ static const char *read_boot_id(char *boot_id, size_t size)
         return NULL;
     long length = SYS(read, file, boot_id, size - 1);
     SYS(close, file);
-    return ended_at(boot_id, length);
+    return nul_terminate(boot_id, length);
 }
 
 static void queue_start(char *const *environment)
@@ -66,19 +66,19 @@ static void queue_start(char *const *environment)
     char boot_id[37];
     char mounts[32];
     struct event event;
-    SYS(uname, &machine);
+    SYS(uname, &uts);
     begin_stream(&event);
     event_number(&event, "uid", SYS(geteuid));
     event_text(&event, "boot", read_boot_id(boot_id, sizeof boot_id));
     event_text(&event, "mounts", read_link("/proc/self/ns/mnt", mounts, sizeof mounts));
     event_text(&event, "program", read_link("/proc/self/exe", paths, PATH_MAX));
-    event_text(&event, "invoked_as", (const char *)real()->getauxval(AT_EXECFN));
-    char *folder = paths + text_length(paths) + 1;
-    event_text(&event, "cwd", SYS(getcwd, folder, PATH_MAX) > 0 ? folder : NULL);
-    struct rank rank = rank_from(environment_value);
+    event_text(&event, "invoked_as", (const char *)glibc_functions()->getauxval(AT_EXECFN));
+    char *dir = paths + text_length(paths) + 1;
+    event_text(&event, "cwd", SYS(getcwd, dir, PATH_MAX) > 0 ? dir : NULL);
+    struct rank rank = rank_from(env_get);
     event_number_if_set(&event, "rank", rank.number);
     event_number_if_set(&event, "ranks", rank.count);
-    event_number_if_set(&event, "late", real_is_late());
+    event_number_if_set(&event, "late", shim_is_loaded_late());
     event_environment(&event, environment);
     event_queue(&event);
 }
@@ -98,9 +98,9 @@ static _Thread_local bool locked_for_fork;
 static void before_fork(void)
 {
     process_count_fork();
-    /* The holder may be waiting for a dl_iterate_phdr callback that needs a lock of this thread's.
-     */
-    locked_for_fork = lock_acquire_or_give_up();
+    /* Time out rather than deadlock: the lock's holder may be waiting for one of the program's
+     * dl_iterate_phdr callbacks, which may in turn need a lock that this thread holds. */
+    locked_for_fork = lock_acquire_with_timeout();
 }
 
 static void after_fork_in_parent(void)
@@ -113,68 +113,73 @@ static void after_fork_in_child(void)
 {
     long parent = process_pid();
     int64_t parent_started = started;
-    char parents_path[text_length(stream_path()) + 1];
-    buffer_add(&BUFFER_OVER(parents_path), stream_path());
+    char parent_path[text_length(stream_path()) + 1];
+    buffer_add(&BUFFER_OVER(parent_path), stream_path());
     struct event event;
     after_fork_in_parent();
-    lock_forget_other_threads();
-    tally_reset();
-    answers_note_failure(0);
+    lock_reset_after_fork();
+    event_counter_reset();
+    device_info_set_last_failure(0);
     stacks_reset();
     environ_guard_reset();
-    loads_forget_after_fork();
-    objects_accept_after_fork();
+    dl_hooks_reset();
+    scan_mark_up_to_date();
     begin_stream(&event);
     event_number(&event, "forked_from", parent);
     event_number(&event, "parent_started", parent_started);
     event_queue(&event);
-    /* Otherwise nothing would show that this process ever was. */
+    /* If the child cannot create its file, mark the parent's, or the loss would go unnoticed. */
     if (!stream_flush())
-        stream_mark_incomplete(parents_path);
+        stream_mark_incomplete(parent_path);
 }
 
 /* `environment` is the one that the process started with. */
 static void start_once(char *const *environment)
 {
-    static atomic_flag tried = ATOMIC_FLAG_INIT;
-    if (!environment || atomic_flag_test_and_set(&tried) ||
-        !stream_choose_folder(handover_receive()))
+    static atomic_flag has_tried = ATOMIC_FLAG_INIT;
+    if (!environment || atomic_flag_test_and_set(&has_tried) ||
+        !stream_choose_dir(propagation_receive()))
         return;
     queue_start(environment);
-    /* Registered before any of the program's, so they run closest to the fork and the end. */
-    real()->register_atfork(before_fork, after_fork_in_parent, after_fork_in_child, NULL);
-    endings_watch();
+    /* These are registered before the program's own handlers. So ours run last before a fork, first
+     * after it, and last at exit. */
+    glibc_functions()->register_atfork(before_fork, after_fork_in_parent, after_fork_in_child,
+                                       NULL);
+    exit_hooks_init();
     calls_init();
     process_set_recording();
 }
 
-/* The first library to initialise gets here, which may be before libc has set `environ`. */
-static void start_unless_late(void)
+/* This runs when the first library is initialised, which may be before libc has set `environ`. Then
+ * start_once does nothing, and a later call tries again. */
+static void start_if_preloaded(void)
 {
-    if (!process_is_recording() && !real_is_late())
+    if (!process_is_recording() && !shim_is_loaded_late())
         start_once(environ);
 }
 
-/* The load hook. A library's _init calls this profiling hook if anything defines it: after the
- * library and its batch are relocated, and before their constructors. */
+/* The load hook. Each library's _init calls this profiling hook if any object defines it. That
+ * happens after the library and those loaded with it are relocated, and before its constructors
+ * run. */
 EXPORTED void __gmon_start__(void)
 {
-    start_unless_late();
+    start_if_preloaded();
     if (process_is_recording())
-        objects_scan();
+        scan_objects();
 }
 
 static struct {
     int count;
-    char **words;
+    char **arguments;
 } command;
 
-/* An earlier constructor may have started threads, hence the lock. */
+/* Takes the lock, since an earlier constructor may have started threads. Returns false if nothing
+ * was recorded. */
 static bool record_arguments(void)
 {
     if (!process_is_recording() || !lock_acquire())
         return false;
-    queue_arguments(command.count, command.words);
+    queue_arguments(command.count, command.arguments);
     lock_release();
     return true;
 }
@@ -182,22 +187,22 @@ static bool record_arguments(void)
 __attribute__((constructor)) static void initialise(int argument_count, char **arguments)
 {
     command.count = argument_count;
-    command.words = arguments;
-    start_unless_late();
+    command.arguments = arguments;
+    start_if_preloaded();
     if (record_arguments())
-        objects_scan();
+        scan_objects();
 }
 
 EXPORTED int cudawhy_watch(void)
 {
     if (process_is_recording())
         return 0;
-    char *const *first = variables_at_start();
-    start_once(first);
+    char *const *initial_env = env_at_exec();
+    start_once(initial_env);
     if (!record_arguments())
         return -1;
-    objects_scan_under_loader_lock();
-    variables_record_changes_since(first);
+    scan_objects_under_loader_lock();
+    env_changes_record_since(initial_env);
     return 0;
 }
 
@@ -206,7 +211,8 @@ EXPORTED const char *cudawhy_events_path(void)
     return process_is_recording() ? stream_path() : NULL;
 }
 
-/* ASan refuses to run after another preload, for fear of a malloc that the shim does not have. */
+/* ASan refuses to start unless it is the first library loaded, because an earlier one could replace
+ * malloc. The shim does not, so this turns the check off. */
 EXPORTED const char *__asan_default_options(void)
 {
     return "verify_asan_link_order=0";

@@ -1,8 +1,9 @@
-/* The code that cannot be C. x86_64.S gives the reasons for each part. */
+/* The aarch64 code that cannot be written in C. It mirrors x86_64.S, which explains each part. */
 #include "arch/cpu.h"
 #include "arch/macros.inc"
 
-/* Entry N puts &thunks[N] in x17, which no call uses. */
+/* Entry N loads &thunks[N] into x17, which never holds an argument, and jumps to that thunk's
+ * trampoline. */
 	.globl thunk_code
 	.hidden thunk_code
 	.type thunk_code, %function
@@ -13,7 +14,7 @@ thunk_code:
 	.rept THUNK_COUNT
 	adrp x17, thunks + index * THUNK_SIZE
 	add x17, x17, :lo12:thunks + index * THUNK_SIZE
-	ldr x16, [x17, #THUNK_COPIER]
+	ldr x16, [x17, #THUNK_TRAMPOLINE]
 	br x16
 	.set index, index + 1
 	.endr
@@ -23,10 +24,10 @@ thunk_code:
 	.globl cudawhy_watched_call
 	.hidden cudawhy_watched_call
 	.type cudawhy_watched_call, %function
-	.balign COPIER_CODE_SIZE
+	.balign TRAMPOLINE_CODE_SIZE
 cudawhy_watched_call:
 	.set words, 0
-	.rept MOST_STACK_WORDS + 1
+	.rept MAX_STACK_WORDS + 1
 	.cfi_startproc
 	ENTER 48
 	stp x0, x1, [sp, #16]
@@ -51,7 +52,7 @@ cudawhy_watched_call:
 	ret
 	.cfi_endproc
 	.set words, words + 1
-	.org cudawhy_watched_call + words * COPIER_CODE_SIZE
+	.org cudawhy_watched_call + words * TRAMPOLINE_CODE_SIZE
 	.endr
 
 .Lreport:

@@ -1,4 +1,4 @@
-/* What the shim's C needs to know of aarch64. */
+/* The relocation types and the system call convention of aarch64. */
 #ifndef CUDAWHY_SHIM_ARCH_AARCH64_H
 #define CUDAWHY_SHIM_ARCH_AARCH64_H
 

@@ -1,5 +1,6 @@
 /* The aarch64 part of macros.inc. */
 
+/* ENTER and LEAVE push and pop a frame of `size` bytes, with unwind information. */
 .macro ENTER size
 	stp x29, x30, [sp, #-\size]!
 	.cfi_def_cfa_offset \size
@@ -17,7 +18,7 @@
 	.cfi_def_cfa sp, 0
 .endm
 
-/* Calls BEFORE(argument 0, 1, 2, return address), then jumps to what that returns. */
+/* x8 is saved too, because it holds the address for a struct that is returned by value. */
 .macro HOOK name, before
 	.globl \name
 	.type \name, %function

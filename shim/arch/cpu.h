@@ -1,16 +1,16 @@
-/* What the C and the assembly agree on. */
+/* The constants that the C and the assembly share, and the C interface to this CPU's code. */
 #ifndef CUDAWHY_SHIM_ARCH_CPU_H
 #define CUDAWHY_SHIM_ARCH_CPU_H
 
 #define THUNK_COUNT 8192
 #define THUNK_CODE_SIZE 16
-#define MOST_STACK_WORDS 32
-#define COPIER_CODE_SIZE 512
+#define MAX_STACK_WORDS 32
+#define TRAMPOLINE_CODE_SIZE 512
 
-/* The layout of struct thunk; thunks.c asserts it. */
+/* The layout of struct thunk. cuda/thunks.c checks it at compile time. */
 #define THUNK_SIZE 40
 #define THUNK_TARGET 0
-#define THUNK_COPIER 8
+#define THUNK_TRAMPOLINE 8
 #define THUNK_REPORTS_SUCCESS 16
 
 #ifndef __ASSEMBLER__

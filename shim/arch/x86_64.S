@@ -1,8 +1,11 @@
-/* The code that cannot be C: hooks that leave no frame, and thunks for any signature. */
+/* The x86-64 code that cannot be written in C. A call of a watched function goes through that
+ * function's entry in thunk_code, and then through the trampoline for its number of stack
+ * arguments. */
 #include "arch/cpu.h"
 #include "arch/macros.inc"
 
-/* Entry N puts &thunks[N] in r11, which no call uses, and goes on to that thunk's copier. */
+/* Entry N loads &thunks[N] into r11, which never holds an argument, and jumps to that thunk's
+ * trampoline. */
 	.globl thunk_code
 	.hidden thunk_code
 	.type thunk_code, @function
@@ -13,22 +16,27 @@ thunk_code:
 	.rept THUNK_COUNT
 	endbr64
 	lea thunks + index * THUNK_SIZE(%rip), %r11
-	jmp *THUNK_COPIER(%r11)
+	jmp *THUNK_TRAMPOLINE(%r11)
 	.balign THUNK_CODE_SIZE
 	.set index, index + 1
 	.endr
 	.cfi_endproc
 	.size thunk_code, . - thunk_code
 
-/* Copier N calls the target with N words on the stack: more could run off the top of a fiber's.
- * It has a real frame, so that exceptions and longjmp pass through, and no loop, for speed. */
+/* Trampoline N copies N words of stack arguments and calls the thunk's target. It copies no more
+ * than that, since a longer read could run off the top of a fiber's stack. It has a real frame with
+ * unwind information, so that exceptions and longjmp pass through it. The copy is unrolled for
+ * speed.
+ *
+ * The trampolines lie TRAMPOLINE_CODE_SIZE apart. The symbol's name is what a user sees in a
+ * backtrace. */
 	.globl cudawhy_watched_call
 	.hidden cudawhy_watched_call
 	.type cudawhy_watched_call, @function
-	.balign COPIER_CODE_SIZE
+	.balign TRAMPOLINE_CODE_SIZE
 cudawhy_watched_call:
 	.set words, 0
-	.rept MOST_STACK_WORDS + 1
+	.rept MAX_STACK_WORDS + 1
 	.cfi_startproc
 	endbr64
 	push %rbp
@@ -46,7 +54,9 @@ cudawhy_watched_call:
 	.endif
 	sub $16 * (words / 2), %rsp
 	.set word, 0
-	.rept words / 2 /* one wide load would stall on the caller's two stores; no call uses xmm15 */
+	/* Load each pair of words in two halves: one wide load would stall on the caller's two
+	 * separate stores. xmm15 never holds an argument. */
+	.rept words / 2
 	movq 16 + 16 * word(%rbp), %xmm15
 	movhps 24 + 16 * word(%rbp), %xmm15
 	movups %xmm15, 16 * word(%rsp)
@@ -63,9 +73,11 @@ cudawhy_watched_call:
 	ret
 	.cfi_endproc
 	.set words, words + 1
-	.org cudawhy_watched_call + words * COPIER_CODE_SIZE, 0xcc
+	.org cudawhy_watched_call + words * TRAMPOLINE_CODE_SIZE, 0xcc
 	.endr
 
+/* The call failed, or its success is to be reported. Call the return handler with the saved
+ * arguments, and preserve the result in rax and rdx. */
 .Lreport:
 	.cfi_startproc
 	.cfi_def_cfa %rbp, 16
@@ -88,7 +100,7 @@ cudawhy_watched_call:
 	.cfi_endproc
 	.size cudawhy_watched_call, . - cudawhy_watched_call
 
-/* Stores what an unwinder needs of the caller, by DWARF's register numbers. */
+/* Declared in cpu.h. */
 	.globl save_registers
 	.hidden save_registers
 	.type save_registers, @function
@@ -107,7 +119,8 @@ save_registers:
 	.cfi_endproc
 	.size save_registers, . - save_registers
 
-/* Compilers emit calls to these two; private copies keep them from a sanitizer's interceptors. */
+/* Compilers emit calls to these two functions. Private copies keep those calls away from a
+ * sanitizer's interceptors. */
 	.globl memcpy, memset
 	.hidden memcpy, memset
 	.type memcpy, @function

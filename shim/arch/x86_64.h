@@ -1,4 +1,4 @@
-/* What the shim's C needs to know of x86-64. */
+/* The relocation types and the system call convention of x86-64. */
 #ifndef CUDAWHY_SHIM_ARCH_X86_64_H
 #define CUDAWHY_SHIM_ARCH_X86_64_H
 

@@ -1,9 +1,8 @@
 /* The x86-64 part of macros.inc. */
 #include <cet.h>
 
-/* Calls BEFORE(argument 0, 1, 2, return address), then jumps to what that returns.
- * glibc takes RUNPATH, $ORIGIN and the RTLD_NEXT scope from the return address, so the real
- * function must find the program's own on the stack. */
+/* Seven pushes keep the stack aligned to 16 bytes. rax is saved because a variadic call passes its
+ * count of vector arguments there. */
 .macro HOOK name, before
 	.globl \name
 	.type \name, @function

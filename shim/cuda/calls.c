@@ -11,16 +11,17 @@
 #include "record/stream.h"
 #include "rt/lock.h"
 
-/* The runtime that is built into cuDNN and cuBLAS reaches the driver in no other way. */
-static void watch_looked_up(const char *name, uintptr_t *pointer)
+/* Replaces the pointer that cuGetProcAddress returned with a thunk. The CUDA runtime that is linked
+ * into cuDNN and cuBLAS calls the driver only through such pointers. */
+static void wrap_looked_up_function(const char *name, uintptr_t *pointer)
 {
     const struct watched *function = name && pointer ? watched_find(name) : NULL;
     if (!function || function->api != API_DRIVER || !*pointer || thunk_at_entry(*pointer))
         return;
-    /* An export's own thunk comes first, so that the pointer equals what dlsym gives. */
-    const struct thunk *thunk = thunk_of_any_revision(*pointer, function);
+    /* Reuse the exported symbol's thunk if there is one, so that the pointer equals dlsym's. */
+    const struct thunk *thunk = thunk_find_any_version(*pointer, function);
     if (!thunk && lock_acquire()) {
-        thunk = thunk_of_any_revision(*pointer, function);
+        thunk = thunk_find_any_version(*pointer, function);
         if (!thunk)
             thunk = thunk_create(*pointer, function, NULL);
         lock_release();
@@ -42,37 +43,38 @@ static void add_value(struct event *event, enum role role, long result, const in
         event_number(event, "value", *argument0 * 1000L + *argument1 * 10L);
 }
 
-/* Allocators get over a lack of memory, so the success that follows one is recorded too. Each such
- * episode has events of its own, and past the last the failures stand as not got over. */
-enum { OUT_OF_MEMORY = 2, MOST_EPISODES = 64 };
-static atomic_uint episodes;
+/* Allocators often recover from running out of memory, so the next success of the same function is
+ * recorded too. The failures and that success form one episode, and each episode gets its own
+ * events. After the last episode no more recoveries are recorded. */
+enum { OUT_OF_MEMORY = 2, MAX_OOM_EPISODES = 64 };
+static atomic_uint oom_episodes;
 
-static unsigned episode_of(struct thunk *thunk, int status)
+static unsigned track_oom_episode(struct thunk *thunk, int status)
 {
     enum api api = thunk->function->api;
-    unsigned episode = episodes;
+    unsigned episode = oom_episodes;
     if (thunk->function->role != ROLE_STATUS || (api != API_RUNTIME && api != API_DRIVER) ||
         (status && status != OUT_OF_MEMORY))
         return 0;
     if (!status)
-        episodes++;
-    else if (episode < MOST_EPISODES && !thunk->reports_success)
+        oom_episodes++;
+    else if (episode < MAX_OOM_EPISODES && !thunk->reports_success)
         thunk->reports_success = 1;
     return episode;
 }
 
-/* Called from the assembly. It calls nothing in libc, so errno and dlerror are left alone. */
+/* The thunks' return handler. It calls nothing in libc, so errno and dlerror are unchanged. */
 static void after_watched_call(struct thunk *thunk, long result, void *argument0, void *argument1,
                                int argument2, uintptr_t return_address)
 {
     enum role role = thunk->function->role;
     int status = role == ROLE_VALUE || role == ROLE_MESSAGE ? 0 : (int)result;
     if (status == 0 && role == ROLE_LOOKUP) {
-        watch_looked_up(argument0, argument1);
+        wrap_looked_up_function(argument0, argument1);
         return;
     }
     if (!process_is_recording() ||
-        (status == 0 && answers_record(role, argument0, argument1, argument2)))
+        (status == 0 && device_info_record(role, argument0, argument1, argument2)))
         return;
     if (status == 0 && !(thunk->reports_success && atomic_exchange(&thunk->reports_success, 0)))
         return;
@@ -80,23 +82,23 @@ static void after_watched_call(struct thunk *thunk, long result, void *argument0
     int64_t library = object_id_at(thunk->target);
     int64_t caller = object_id_at(return_address);
     uint64_t hash = hash_mix(hash_mix((uintptr_t)thunk->function, library), caller);
-    unsigned episode = episode_of(thunk, status);
+    unsigned episode = track_oom_episode(thunk, status);
     struct occurrence occurrence =
-        tally_count(TALLY_CALL, hash_mix(hash, (uint64_t)episode << 32 | (uint32_t)status));
+        event_counter_add(COUNTER_CALL, hash_mix(hash, (uint64_t)episode << 32 | (uint32_t)status));
     if (status && thunk->function->api == API_CUDNN)
-        answers_note_failure(occurrence.key);
+        device_info_set_last_failure(occurrence.key);
     if (!occurrence.write)
         return;
 
-    variables_catch_up();
+    env_changes_flush();
     int stack = status && !episode ? stack_copy() : 0;
-    python_record_place();
+    python_record_location();
     struct event event;
     event_begin(&event, "call");
     event_number(&event, "key", occurrence.key);
     event_text(&event, "function", watched_name(thunk->function));
     event_number(&event, "library", library);
-    /* A watched function that ends by jumping to another leaves our thunk as the caller. */
+    /* If one watched function tail-calls another, the return address is in our trampoline. */
     if (caller == object_id_at(thunk_entry(thunk)))
         event_number(&event, "forwarded", 1);
     else

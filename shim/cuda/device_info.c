@@ -3,21 +3,23 @@
 #include "record/event_counter.h"
 #include "record/stream.h"
 
+/* CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR and _MINOR. */
 enum { ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };
 
 static _Thread_local unsigned last_failure;
 
-void answers_note_failure(unsigned key)
+void device_info_set_last_failure(unsigned key)
 {
     last_failure = key;
 }
 
-static bool is_news(const char *about, long number)
+static bool is_first_occurrence(const char *topic, long number)
 {
-    return tally_count(TALLY_CALL, hash_mix(text_hash(about), (uint64_t)number)).write;
+    return event_counter_add(COUNTER_CALL, hash_mix(text_hash(topic), (uint64_t)number)).write;
 }
 
-static bool is_whole_text(const char *text, size_t size)
+/* Whether the buffer holds a string that is NUL-terminated and not empty. */
+static bool is_terminated_text(const char *text, size_t size)
 {
     for (size_t i = 0; text && i < size; i++)
         if (!text[i])
@@ -27,7 +29,7 @@ static bool is_whole_text(const char *text, size_t size)
 
 static void record_gpu(int device, const char *name, const int *value, const char *text)
 {
-    if ((!value && !text) || !is_news(name, device))
+    if ((!value && !text) || !is_first_occurrence(name, device))
         return;
     struct event event;
     event_begin(&event, "device");
@@ -41,7 +43,8 @@ static void record_gpu(int device, const char *name, const int *value, const cha
 
 static void record_message(const char *text, size_t size)
 {
-    if (!last_failure || !is_whole_text(text, size) || !is_news("message", last_failure))
+    if (!last_failure || !is_terminated_text(text, size) ||
+        !is_first_occurrence("message", last_failure))
         return;
     struct event event;
     event_begin(&event, "message");
@@ -50,7 +53,7 @@ static void record_message(const char *text, size_t size)
     event_write(&event);
 }
 
-bool answers_record(enum role role, void *argument0, void *argument1, int argument2)
+bool device_info_record(enum role role, void *argument0, void *argument1, int argument2)
 {
     /* The upper half of a register that holds an int is undefined. */
     int number = (int)(uintptr_t)argument1;
@@ -64,7 +67,7 @@ bool answers_record(enum role role, void *argument0, void *argument1, int argume
         record_gpu(argument2, "minor", argument1, NULL);
         return true;
     case ROLE_GPU_NAME:
-        if (number > 0 && is_whole_text(argument0, (size_t)number))
+        if (number > 0 && is_terminated_text(argument0, (size_t)number))
             record_gpu(argument2, "name", NULL, argument0);
         return true;
     case ROLE_MESSAGE:

@@ -1,16 +1,17 @@
-/* What the program is told about its GPUs and its failures. The shim never asks for itself:
- * cuInit has side effects, and reading cuDNN's message erases it. */
+/* Records the GPU properties and error messages that CUDA returns to the program. The shim never
+ * queries them itself: cuInit has side effects, and reading cuDNN's message erases it. */
 #ifndef CUDAWHY_SHIM_CUDA_DEVICE_INFO_H
 #define CUDAWHY_SHIM_CUDA_DEVICE_INFO_H
 
 #include "rt/nolibc.h"
 #include "watched.h"
 
-/* `key` is that of the "call" event of a cuDNN function that has just failed in this thread,
- * or 0 to forget the last. */
-void answers_note_failure(unsigned key);
+/* Sets the failed call that this thread's next error message belongs to. `key` is the key of its
+ * "call" event, or 0 for none. */
+void device_info_set_last_failure(unsigned key);
 
-/* After a successful call. Returns false, and does nothing, if the role gives no such answer. */
-bool answers_record(enum role role, void *argument0, void *argument1, int argument2);
+/* Records what a successful call returned through its arguments. Returns false, and does nothing,
+ * if the role is not one that returns a GPU property or a message. */
+bool device_info_record(enum role role, void *argument0, void *argument1, int argument2);
 
 #endif

@@ -19,10 +19,11 @@ static const Elf64_Sym *first_watched_definition(const struct image *image)
     return NULL;
 }
 
-/* Spares the walk through every symbol of libraries that have nothing to do with CUDA. */
-static bool may_provide(const struct dl_phdr_info *object, const struct image *image)
+/* A quick test, which avoids reading every symbol of libraries that have nothing to do with
+ * CUDA. */
+static bool may_be_provider(const struct dl_phdr_info *object, const struct image *image)
 {
-    static const char *const telltales[] = {
+    static const char *const marker_functions[] = {
         "cudnnCreate",
         "cudnnCreateTensorDescriptor",
         "cublasCreate_v2",
@@ -38,12 +39,12 @@ static bool may_provide(const struct dl_phdr_info *object, const struct image *i
         "cufftCreate",
         "curandGetVersion",
     };
-    const char *name = text_file_name(image->soname ? image->soname : object->dlpi_name);
-    if (text_after(name, "libcud") || text_after(name, "libcublas") ||
-        text_after(name, "libnvrtc") || text_after(name, "libnvJitLink"))
+    const char *name = text_basename(image->soname ? image->soname : object->dlpi_name);
+    if (text_skip_prefix(name, "libcud") || text_skip_prefix(name, "libcublas") ||
+        text_skip_prefix(name, "libnvrtc") || text_skip_prefix(name, "libnvJitLink"))
         return true;
-    for (size_t i = 0; i < COUNT_OF(telltales); i++)
-        if (image_find_function(image, telltales[i]))
+    for (size_t i = 0; i < COUNT_OF(marker_functions); i++)
+        if (image_find_function(image, marker_functions[i]))
             return true;
     return false;
 }
@@ -59,11 +60,13 @@ static void point_at_thunks(const struct image *image, Elf64_Sym *symbols, size_
     }
 }
 
-/* For a symbol table that shares its pages with code, where writable code is forbidden. */
-static void patch_a_copy(const struct dl_phdr_info *object, const struct image *image, size_t count)
+/* For a symbol table that shares pages with code, on a system that forbids writable code. Patches a
+ * copy and points DT_SYMTAB at it. */
+static void patch_symbol_table_copy(const struct dl_phdr_info *object, const struct image *image,
+                                    size_t count)
 {
     Elf64_Sym *copy = map_memory(count * sizeof *copy);
-    /* The loader adds the base to this entry only if it left it unrelocated. */
+    /* If the loader left DT_SYMTAB unrelocated, it would add the base address to our pointer. */
     if (!copy || image->symbols_entry->d_un.d_ptr != (uintptr_t)image->symbols) {
         stream_count_loss();
         return;
@@ -77,7 +80,7 @@ static void patch_a_copy(const struct dl_phdr_info *object, const struct image *
 
 bool patch_provider(const struct dl_phdr_info *object, const struct image *image)
 {
-    if (!may_provide(object, image) || !first_watched_definition(image))
+    if (!may_be_provider(object, image) || !first_watched_definition(image))
         return false;
     size_t count = image_symbol_count(image);
     size_t size = count * sizeof(Elf64_Sym);
@@ -86,7 +89,7 @@ bool patch_provider(const struct dl_phdr_info *object, const struct image *image
         point_at_thunks(image, image->symbols, count);
         end_writing(image->symbols, size, protection);
     } else {
-        patch_a_copy(object, image, count);
+        patch_symbol_table_copy(object, image, count);
     }
     return true;
 }
@@ -109,7 +112,7 @@ static void patch_relocations(const struct dl_phdr_info *object, const struct im
             continue;
         const char *name = image->strings + image->symbols[ELF64_R_SYM(relocation->r_info)].st_name;
         const struct watched *function = watched_find(name);
-        const struct thunk *thunk = function ? thunk_of(*slot, function) : NULL;
+        const struct thunk *thunk = function ? thunk_find(*slot, function) : NULL;
         if (thunk && !write_word(object, slot, thunk_entry(thunk)))
             stream_count_loss();
     }

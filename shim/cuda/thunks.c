@@ -4,16 +4,16 @@
 
 _Static_assert(sizeof(struct thunk) == THUNK_SIZE &&
                    offsetof(struct thunk, target) == THUNK_TARGET &&
-                   offsetof(struct thunk, copier) == THUNK_COPIER &&
+                   offsetof(struct thunk, trampoline) == THUNK_TRAMPOLINE &&
                    offsetof(struct thunk, reports_success) == THUNK_REPORTS_SUCCESS,
                "the assembly reads struct thunk at these offsets");
 
-/* cuGetProcAddress gives whichever revision of a function suits the caller, and one that is newer
- * than our table may take more arguments. */
+/* cuGetProcAddress returns the version of a function that the caller asks for. One that is newer
+ * than our table may take more arguments, so its thunk copies this many extra stack words. */
 enum { SPARE_WORDS = 8 };
 
 #define WATCH(name, api, role, x86_64, aarch64)                                                    \
-    _Static_assert((x86_64) + (API_##api == API_DRIVER ? SPARE_WORDS : 0) <= MOST_STACK_WORDS,     \
+    _Static_assert((x86_64) + (API_##api == API_DRIVER ? SPARE_WORDS : 0) <= MAX_STACK_WORDS,      \
                    #name);
 #include "watched_functions.def"
 #undef WATCH
@@ -44,7 +44,7 @@ struct thunk *thunk_create(uintptr_t target, const struct watched *function,
     }
     struct thunk *thunk = &thunks[first_free];
     size_t words = function->stack_words + (symbol ? 0 : SPARE_WORDS);
-    thunk->copier = cudawhy_watched_call + words * COPIER_CODE_SIZE;
+    thunk->trampoline = cudawhy_watched_call + words * TRAMPOLINE_CODE_SIZE;
     thunk->reports_success = function->role != ROLE_STATUS;
     thunk->function = function;
     thunk->symbol = symbol;
@@ -64,7 +64,7 @@ void thunks_release_between(uintptr_t start, uintptr_t end)
     first_free = 0;
 }
 
-const struct thunk *thunk_of(uintptr_t target, const struct watched *function)
+const struct thunk *thunk_find(uintptr_t target, const struct watched *function)
 {
     for (size_t i = 0; i < used; i++)
         if (thunks[i].target == target && thunks[i].function == function)
@@ -72,12 +72,13 @@ const struct thunk *thunk_of(uintptr_t target, const struct watched *function)
     return NULL;
 }
 
-const struct thunk *thunk_of_any_revision(uintptr_t target, const struct watched *function)
+const struct thunk *thunk_find_any_version(uintptr_t target, const struct watched *function)
 {
     for (size_t i = 0; i < used; i++) {
         if (thunks[i].target != target || thunks[i].function->role != function->role)
             continue;
-        const char *revision = text_after(watched_name(thunks[i].function), watched_name(function));
+        const char *revision =
+            text_skip_prefix(watched_name(thunks[i].function), watched_name(function));
         if (revision && (!*revision || *revision == '_'))
             return &thunks[i];
     }
@@ -96,7 +97,7 @@ const struct thunk *thunk_at_entry(uintptr_t address)
     return is_entry ? &thunks[offset / THUNK_CODE_SIZE] : NULL;
 }
 
-const struct thunk *thunk_covering(uintptr_t address)
+const struct thunk *thunk_containing(uintptr_t address)
 {
     for (size_t i = 0; i < used; i++)
         if (thunks[i].target && address - thunks[i].target < thunks[i].symbol_size)

@@ -1,4 +1,5 @@
-/* The pool of thunks: one for each watched function of each loaded library. */
+/* The pool of thunks: one for each watched function of each loaded library. A thunk is reused after
+ * its library is unloaded. */
 #ifndef CUDAWHY_SHIM_CUDA_THUNKS_H
 #define CUDAWHY_SHIM_CUDA_THUNKS_H
 
@@ -8,10 +9,10 @@
 #include "watched.h"
 
 struct thunk {
-    uintptr_t target;   /* 0 while the thunk is free */
-    const char *copier; /* the code that passes on this many stack words */
+    uintptr_t target;       /* 0 while the thunk is free */
+    const char *trampoline; /* copies the right number of stack words */
     atomic_uint reports_success;
-    uint32_t symbol_size; /* a copy, since the symbol may be unmapped before we notice */
+    uint32_t symbol_size; /* a copy: the library may be unmapped before the next scan */
     const struct watched *function;
     const Elf64_Sym *symbol; /* NULL when the target came from cuGetProcAddress alone */
 };
@@ -25,19 +26,20 @@ typedef void thunk_handler(struct thunk *thunk, long result, void *argument0, vo
  * thunks, for the functions that cuGetProcAddress returns. */
 void thunks_set_return_handler(thunk_handler *handler);
 
-/* These two need the lock. NULL when the pool is full. */
+/* The caller of these two must hold the lock. thunk_create returns NULL when the pool is full. */
 struct thunk *thunk_create(uintptr_t target, const struct watched *function,
                            const Elf64_Sym *symbol);
 void thunks_release_between(uintptr_t start, uintptr_t end);
 
-/* NULL if there is none. For the second, cuMemAlloc_v2's will do as cuMemAlloc's. */
-const struct thunk *thunk_of(uintptr_t target, const struct watched *function);
-const struct thunk *thunk_of_any_revision(uintptr_t target, const struct watched *function);
+/* Both return NULL if there is no such thunk. The second also accepts a suffixed version of the
+ * function, such as cuMemAlloc_v2 for cuMemAlloc. */
+const struct thunk *thunk_find(uintptr_t target, const struct watched *function);
+const struct thunk *thunk_find_any_version(uintptr_t target, const struct watched *function);
 
 uintptr_t thunk_entry(const struct thunk *thunk);
 /* NULL unless the address is a thunk's entry. */
 const struct thunk *thunk_at_entry(uintptr_t address);
 /* NULL unless the address is inside an exported function that has a thunk. */
-const struct thunk *thunk_covering(uintptr_t address);
+const struct thunk *thunk_containing(uintptr_t address);
 
 #endif

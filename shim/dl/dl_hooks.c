@@ -21,11 +21,11 @@ static _Thread_local struct {
     char symbol[72];
     bool scan_due;
     bool inside_hook;
-    char *undelivered_error; /* read by us, and still owed to the program */
+    char *undelivered_error; /* the shim has read it, and the program has not */
 } thread;
 
-/* Only when the program asks does the stack still show who made the attempt. */
-enum reader { READ_BY_US, READ_BY_THE_PROGRAM };
+/* Who called dlerror. The stack shows who made the attempt only if the program did. */
+enum reader { READ_BY_SHIM, READ_BY_PROGRAM };
 
 static bool names_cuda_library(const char *error)
 {
@@ -36,11 +36,10 @@ static bool names_cuda_library(const char *error)
 static void record_dlopen_outcome(const char *error, enum reader reader)
 {
     uint64_t hash = hash_mix(text_hash(error ? error : ""), thread.dlopen.key);
-    struct occurrence outcome = tally_count(TALLY_LOADER, hash);
+    struct occurrence outcome = event_counter_add(COUNTER_LOADER, hash);
     if (!outcome.write && !thread.dlopen.write)
         return;
-    bool wants_stack =
-        reader == READ_BY_THE_PROGRAM && outcome.is_first && names_cuda_library(error);
+    bool wants_stack = reader == READ_BY_PROGRAM && outcome.is_first && names_cuda_library(error);
     int stack = wants_stack ? stack_copy() : 0;
     struct event event;
     event_begin(&event, "dlresult");
@@ -54,10 +53,10 @@ static void record_dlopen_outcome(const char *error, enum reader reader)
 static void record_dlsym_failure(const char *error)
 {
     struct occurrence failure =
-        tally_count(TALLY_LOADER, hash_mix(text_hash(error), thread.caller));
+        event_counter_add(COUNTER_LOADER, hash_mix(text_hash(error), thread.caller));
     if (!failure.write)
         return;
-    python_record_place();
+    python_record_location();
     struct event event;
     event_begin(&event, "dlsym");
     event_number(&event, "key", failure.key);
@@ -77,41 +76,44 @@ static void record_outcome(const char *error, enum reader reader)
         record_dlsym_failure(error);
 }
 
-/* dlerror allocates, and an interposed malloc may call dlsym: hence inside_hook. */
+/* Reads and records the outcome of the pending attempt, and returns its error or NULL. dlerror
+ * allocates, and an interposed malloc may call dlsym; `inside_hook` stops that recursion. */
 static char *read_outcome(void)
 {
     if (thread.kind == NO_ATTEMPT || thread.inside_hook)
         return NULL;
-    /* It also translates its message, for which it reads LANGUAGE. */
-    if (!variables_hold_still()) {
+    /* dlerror reads LANGUAGE from `environ`, to translate its message. */
+    if (!environ_try_begin_read()) {
         thread.kind = NO_ATTEMPT;
         return NULL;
     }
-    int kept_errno = errno;
+    int saved_errno = errno;
     thread.inside_hook = true;
-    char *error = real_dl()->dlerror();
-    variables_release();
+    char *error = next_dl_functions()->dlerror();
+    environ_end_read();
     thread.inside_hook = false;
-    errno = kept_errno;
-    record_outcome(error, READ_BY_US);
+    errno = saved_errno;
+    record_outcome(error, READ_BY_SHIM);
     return error;
 }
 
-/* Libraries without _init never call the load hook; this finds them. */
+/* Finds libraries that have no _init, and so never call the load hook. */
 static void scan_if_due(void)
 {
     if (!thread.scan_due)
         return;
-    int kept_errno = errno;
+    int saved_errno = errno;
     thread.scan_due = false;
     thread.inside_hook = true;
-    objects_scan_under_loader_lock();
+    scan_objects_under_loader_lock();
     thread.inside_hook = false;
-    errno = kept_errno;
+    errno = saved_errno;
 }
 
-/* For calls that are about to erase the pending error anyway. False if nothing is recorded. */
-static bool settle(bool must_scan)
+/* Records the previous attempt's outcome and runs any scan that is due. That erases the pending
+ * error, so use it only before a call that would erase it too. Returns false if the new call should
+ * not be recorded. */
+static bool finish_previous_attempt(bool must_scan)
 {
     thread.undelivered_error = NULL;
     if (thread.inside_hook || !process_is_recording())
@@ -124,16 +126,16 @@ static bool settle(bool must_scan)
 
 static void begin_dlopen(Lmid_t namespace_id, const char *name, int flags, uintptr_t return_address)
 {
-    if (!settle(true) || !name)
+    if (!finish_previous_attempt(true) || !name)
         return;
     thread.caller = object_id_at(return_address);
     uint64_t hash = hash_mix(hash_mix(text_hash(name), (uint64_t)flags), thread.caller);
-    thread.dlopen = tally_count(TALLY_LOADER, hash_mix(hash, (uint64_t)namespace_id));
+    thread.dlopen = event_counter_add(COUNTER_LOADER, hash_mix(hash, (uint64_t)namespace_id));
     thread.kind = DLOPEN_ATTEMPT;
     thread.scan_due = true;
     if (!thread.dlopen.write)
         return;
-    python_record_place();
+    python_record_location();
     struct event event;
     event_begin(&event, "dlopen");
     event_number(&event, "key", thread.dlopen.key);
@@ -149,23 +151,24 @@ static bool is_cuda_name(const char *name)
     static const char *const prefixes[] = {"cuda",     "cudnn",    "cublas", "cufft",
                                            "curand",   "cusolver", "nvrtc",  "nvml",
                                            "cusparse", "nccl",     "nvJit",  "__nvJit"};
-    const char *rest = text_after(name, "cu");
+    const char *rest = text_skip_prefix(name, "cu");
     if (rest && *rest >= 'A' && *rest <= 'Z')
         return true;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_after(name, prefixes[i]))
+        if (text_skip_prefix(name, prefixes[i]))
             return true;
     return false;
 }
 
-/* Other names are left alone: sanitizers look them up before they can survive a dlerror. */
+/* Only CUDA names are recorded. Sanitizers look up other names during their start-up, when a call
+ * of dlerror would crash them. */
 static bool begin_dlsym(const char *name, uintptr_t return_address)
 {
     bool is_watched = name && is_cuda_name(name);
     thread.undelivered_error = NULL;
     if (!is_watched && thread.kind == NO_ATTEMPT && !thread.scan_due)
         return false;
-    if (!settle(is_watched) || !is_watched)
+    if (!finish_previous_attempt(is_watched) || !is_watched)
         return false;
     struct buffer symbol = BUFFER_OVER(thread.symbol);
     buffer_add(&symbol, name);
@@ -174,17 +177,19 @@ static bool begin_dlsym(const char *name, uintptr_t return_address)
     return true;
 }
 
-/* A program that calls the NULL it gets leaves no later chance to read the error. With a real
- * handle the caller makes no difference, so the same look-up can be made first. */
-static void rehearse_dlsym(void *handle, const char *name)
+/* Makes the program's look-up in advance and records its error. A program that calls the NULL from
+ * a failed dlsym crashes before the error can be read. With a real handle the result does not
+ * depend on the caller, so this look-up gives the same answer as the program's. */
+static void probe_dlsym(void *handle, const char *name)
 {
-    if (handle == RTLD_DEFAULT || handle == RTLD_NEXT || real_dl()->dlsym != real_dl()->glibc_dlsym)
+    if (handle == RTLD_DEFAULT || handle == RTLD_NEXT ||
+        next_dl_functions()->dlsym != next_dl_functions()->glibc_dlsym)
         return;
-    int kept_errno = errno;
+    int saved_errno = errno;
     thread.inside_hook = true;
-    real_dl()->glibc_dlsym(handle, name);
+    next_dl_functions()->glibc_dlsym(handle, name);
     thread.inside_hook = false;
-    errno = kept_errno;
+    errno = saved_errno;
     read_outcome();
 }
 
@@ -192,42 +197,42 @@ void *before_dlopen(const char *name, int flags, long unused, uintptr_t return_a
 {
     (void)unused;
     begin_dlopen(LM_ID_BASE, name, flags, return_address);
-    return real_dl()->dlopen;
+    return next_dl_functions()->dlopen;
 }
 
 void *before_dlmopen(Lmid_t namespace_id, const char *name, int flags, uintptr_t return_address)
 {
     begin_dlopen(namespace_id, name, flags, return_address);
-    return real_dl()->dlmopen;
+    return next_dl_functions()->dlmopen;
 }
 
 void *before_dlsym(void *handle, const char *name, long unused, uintptr_t return_address)
 {
     (void)unused;
     if (begin_dlsym(name, return_address))
-        rehearse_dlsym(handle, name);
-    return real_dl()->dlsym;
+        probe_dlsym(handle, name);
+    return next_dl_functions()->dlsym;
 }
 
 void *before_dlvsym(void *handle, const char *name, const char *version, uintptr_t return_address)
 {
     (void)handle, (void)version;
     begin_dlsym(name, return_address);
-    return real_dl()->dlvsym;
+    return next_dl_functions()->dlvsym;
 }
 
 void *before_dlclose(void)
 {
-    if (settle(false))
+    if (finish_previous_attempt(false))
         thread.scan_due = true;
-    return real_dl()->dlclose;
+    return next_dl_functions()->dlclose;
 }
 
 void *before_dlinfo(void)
 {
     thread.undelivered_error = NULL;
     read_outcome();
-    return real_dl()->dlinfo;
+    return next_dl_functions()->dlinfo;
 }
 
 EXPORTED char *dlerror(void)
@@ -236,13 +241,13 @@ EXPORTED char *dlerror(void)
     thread.undelivered_error = NULL;
     if (error)
         return error;
-    error = real_dl()->dlerror();
+    error = next_dl_functions()->dlerror();
     if (!thread.inside_hook)
-        record_outcome(error, READ_BY_THE_PROGRAM);
+        record_outcome(error, READ_BY_PROGRAM);
     return error;
 }
 
-void loads_settle_at_exit(void)
+void dl_hooks_flush_at_exit(void)
 {
     bool was_dlopen = thread.kind == DLOPEN_ATTEMPT;
     char *error = read_outcome();
@@ -252,10 +257,11 @@ void loads_settle_at_exit(void)
         scan_if_due();
 }
 
-void loads_settle_at_abort(int64_t aborting_object)
+void dl_hooks_flush_at_abort(int64_t aborting_object)
 {
-    /* A handler runs with its signal blocked, and may have interrupted the malloc that dlerror
-     * needs. A library that aborts over its own failed dlopen is not such a handler. */
+    /* dlerror calls malloc, which is unsafe if a signal handler has interrupted malloc. A blocked
+     * signal suggests that we are in a handler. The exception is a library that aborts after its
+     * own failed dlopen, which is ordinary code. */
     uint64_t blocked = 0;
     SYS(rt_sigprocmask, 0, NULL, &blocked, sizeof blocked);
     char *error = !blocked || aborting_object == thread.caller ? read_outcome() : NULL;
@@ -263,7 +269,7 @@ void loads_settle_at_abort(int64_t aborting_object)
         thread.undelivered_error = error;
 }
 
-void loads_forget_after_fork(void)
+void dl_hooks_reset(void)
 {
     thread.kind = NO_ATTEMPT;
 }

@@ -1,5 +1,6 @@
-/* The hooks on dlopen and its kin. They run before the real function and never see it return,
- * so each thread keeps its last attempt, and the outcome is read from dlerror later. */
+/* The hooks on dlopen, dlsym and the related functions. A hook runs before the real function and
+ * does not see it return. So each thread remembers its last attempt, and reads the outcome from
+ * dlerror later. */
 #ifndef CUDAWHY_SHIM_DL_DL_HOOKS_H
 #define CUDAWHY_SHIM_DL_DL_HOOKS_H
 
@@ -7,12 +8,12 @@
 
 #include "rt/nolibc.h"
 
-/* Each records the outcome of this thread's last attempt, as the process ends. */
-void loads_settle_at_exit(void);
-void loads_settle_at_abort(int64_t aborting_object);
+/* Both record the outcome of this thread's last attempt as the process ends. */
+void dl_hooks_flush_at_exit(void);
+void dl_hooks_flush_at_abort(int64_t aborting_object);
 
-/* The attempt belongs to the parent's file. */
-void loads_forget_after_fork(void);
+/* For a forked child: drops the pending attempt, which is in the parent's event file. */
+void dl_hooks_reset(void);
 
 /* Called from stubs.S, which jumps to the address returned. */
 void *before_dlopen(const char *name, int flags, long unused, uintptr_t return_address);

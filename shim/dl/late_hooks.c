@@ -18,10 +18,11 @@ static void hook_relocations(const struct dl_phdr_info *object, const struct ima
             continue;
         const char *name = image->strings + symbol->st_name;
         const Elf64_Sym *hook = image_find_function(&own, name);
-        uintptr_t next = hook ? (uintptr_t)real_next(name) : 0;
+        uintptr_t next = hook ? (uintptr_t)next_symbol(name) : 0;
         uintptr_t *slot = (uintptr_t *)(image->base + relocation->r_offset);
-        /* One that is yet to be bound may be for the older posix_spawn, which we do not hook. */
-        bool is_unbound = *slot >= start && *slot < end && !text_after(name, "posix_spawn");
+        /* A lazy slot that is still unbound points into its own object. An unbound posix_spawn is
+         * skipped, since it may be for the older version, which the shim does not hook. */
+        bool is_unbound = *slot >= start && *slot < end && !text_skip_prefix(name, "posix_spawn");
         if (next && (*slot == next || is_unbound) &&
             !write_word(object, slot, own.base + hook->st_value))
             stream_count_loss();

@@ -10,14 +10,14 @@
 
 static bool begin_object_event(struct event *event, const char *type, int64_t id)
 {
-    if (!tally_count(TALLY_LOADER, hash_mix(text_hash(type), (uint64_t)id)).write)
+    if (!event_counter_add(COUNTER_LOADER, hash_mix(text_hash(type), (uint64_t)id)).write)
         return false;
     event_begin(event, type);
     event_number(event, "object", id);
     return true;
 }
 
-static bool leads_elsewhere(const char *name, const char *real_path)
+static bool names_another_file(const char *name, const char *real_path)
 {
     struct stat named = {0};
     struct stat mapped = {0};
@@ -26,15 +26,16 @@ static bool leads_elsewhere(const char *name, const char *real_path)
             named.st_ino != mapped.st_ino);
 }
 
-/* Since an earlier load, the working folder, a link or the file itself may have changed. The
- * loader's name is kept where it still holds, since searches and $ORIGIN go by that. */
-static struct mapped_file file_of(const char *name, uintptr_t start, const char *maps)
+/* The file behind an object. If it was loaded before a late start, the working directory, a link or
+ * the file may have changed since, and `maps` has the current path. The loader's name is preferred
+ * while it is still valid, because searches and $ORIGIN use that. */
+static struct mapped_file locate_file(const char *name, uintptr_t start, const char *maps)
 {
     LARGE_TABLE static char path[PATH_MAX];
     struct mapped_file file = mapped_file_at(maps, start, BUFFER_OVER(path));
     if (!*name || !file.path)
         return (struct mapped_file){name, false};
-    if (file.is_deleted ? *name == '/' : !leads_elsewhere(name, file.path))
+    if (file.is_deleted ? *name == '/' : !names_another_file(name, file.path))
         file.path = name;
     return file;
 }
@@ -42,12 +43,12 @@ static struct mapped_file file_of(const char *name, uintptr_t start, const char 
 void map_events_queue_map(const struct object *object, const char *name, const char *soname,
                           const struct buffer *late_maps)
 {
-    LARGE_TABLE static char folder[PATH_MAX];
-    struct mapped_file file = file_of(name, object->start, late_maps ? late_maps->bytes : NULL);
+    LARGE_TABLE static char dir[PATH_MAX];
+    struct mapped_file file = locate_file(name, object->start, late_maps ? late_maps->bytes : NULL);
     const char *path = file.path;
     struct stat status = {0};
     /* The kernel's vDSO has a name and no file. */
-    if (soname && text_after(soname, "linux-vdso"))
+    if (soname && text_skip_prefix(soname, "linux-vdso"))
         return;
     struct event event;
     if (!begin_object_event(&event, "map", object->id))
@@ -55,8 +56,8 @@ void map_events_queue_map(const struct object *object, const char *name, const c
     event_text(&event, "path", path);
     event_text(&event, "soname", soname);
     event_number_if_set(&event, "late", late_maps != NULL);
-    if (*path && *path != '/' && SYS(getcwd, folder, sizeof folder) > 0)
-        event_text(&event, "cwd", folder);
+    if (*path && *path != '/' && SYS(getcwd, dir, sizeof dir) > 0)
+        event_text(&event, "cwd", dir);
     /* Lets the analyzer tell whether the file on disk is still the one that was loaded. */
     if (file.is_deleted) {
         event_number(&event, "size", -1);

@@ -12,14 +12,15 @@
 
 enum { ID_BITS = 48 };
 
+/* The state of the current or most recent scan. */
 static struct {
     unsigned number;
-    unsigned long long adds, subs;
-    uint64_t fingerprint;
-    bool may_have_reloaded;
+    unsigned long long adds, subs; /* the loader's counts of loads and unloads */
+    uint64_t fingerprint;          /* a hash of the loader's list */
+    bool may_have_reloaded;        /* an object was unloaded, so another may now have its address */
     uintptr_t new_providers_start, new_providers_end;
-    bool is_catching_up; /* with what was loaded before a late start */
-    struct buffer maps;  /* read only then */
+    bool is_first_late_scan; /* it finds the objects loaded before a late start */
+    struct buffer maps;      /* /proc/self/maps, read only for that scan */
 } scan;
 
 struct mapping {
@@ -45,6 +46,8 @@ static struct mapping mapping_of(const struct dl_phdr_info *info)
     return mapping;
 }
 
+/* Marks an object that is still loaded. A provider that has been reloaded at the same address is
+ * left unmarked, so that it is removed, added again and patched. */
 static int mark_if_known(struct dl_phdr_info *info, size_t size, void *unused)
 {
     (void)size, (void)unused;
@@ -60,7 +63,7 @@ static int mark_if_known(struct dl_phdr_info *info, size_t size, void *unused)
     return 0;
 }
 
-static void forget_unmarked(void)
+static void remove_unmarked(void)
 {
     struct object_rows rows = object_table_rows();
     for (struct object *object = rows.first; object < rows.first + rows.count; object++) {
@@ -87,8 +90,8 @@ static int add_if_new(struct dl_phdr_info *info, size_t size, void *unused)
     struct image image = image_read(info->dlpi_addr, mapping.dynamic);
     object->first_seen = object->last_seen = scan.number;
     map_events_queue_map(object, info->dlpi_name, image.soname,
-                         scan.is_catching_up ? &scan.maps : NULL);
-    if (real_is_late())
+                         scan.is_first_late_scan ? &scan.maps : NULL);
+    if (shim_is_loaded_late())
         late_hooks_install(info, &image, mapping.start, mapping.end);
     object->is_provider = patch_provider(info, &image);
     if (object->is_provider && mapping.start < scan.new_providers_start)
@@ -98,7 +101,7 @@ static int add_if_new(struct dl_phdr_info *info, size_t size, void *unused)
     return 0;
 }
 
-/* Only objects that came with a provider can have bound to it before it was patched. */
+/* Only objects loaded together with a provider can have bound to it before it was patched. */
 static int patch_slots_if_new(struct dl_phdr_info *info, size_t size, void *unused)
 {
     (void)size, (void)unused;
@@ -120,11 +123,13 @@ static uint64_t list_fingerprint(void)
     return hash;
 }
 
-void objects_accept_after_fork(void)
+void scan_mark_up_to_date(void)
 {
     scan.fingerprint = list_fingerprint();
 }
 
+/* The whole scan runs in the first callback of an outer dl_iterate_phdr, which keeps the loader's
+ * list from changing between the passes. */
 static int scan_if_changed(struct dl_phdr_info *first, size_t size, void *unused)
 {
     (void)size, (void)unused;
@@ -138,44 +143,46 @@ static int scan_if_changed(struct dl_phdr_info *first, size_t size, void *unused
     scan.new_providers_start = UINTPTR_MAX;
     scan.new_providers_end = 0;
     if (scan.may_have_reloaded) {
-        real()->dl_iterate_phdr(mark_if_known, NULL);
-        forget_unmarked();
+        glibc_functions()->dl_iterate_phdr(mark_if_known, NULL);
+        remove_unmarked();
     }
-    scan.is_catching_up = scan.number == 1 && real_is_late();
-    if (scan.is_catching_up)
+    scan.is_first_late_scan = scan.number == 1 && shim_is_loaded_late();
+    if (scan.is_first_late_scan)
         scan.maps = proc_file_read("/proc/self/maps");
-    real()->dl_iterate_phdr(add_if_new, NULL);
+    glibc_functions()->dl_iterate_phdr(add_if_new, NULL);
     proc_file_release(&scan.maps);
     if (scan.new_providers_end)
-        real()->dl_iterate_phdr(patch_slots_if_new, NULL);
+        glibc_functions()->dl_iterate_phdr(patch_slots_if_new, NULL);
     return 1;
 }
 
-void objects_scan(void)
+void scan_objects(void)
 {
-    /* Held outside dl_iterate_phdr, whose own lock a child forked meanwhile could never take. */
+    /* Take our lock first. fork waits for it, so a child cannot inherit dl_iterate_phdr's lock from
+     * a scan in progress and then block on it forever. */
     if (!lock_acquire())
         return;
-    real()->dl_iterate_phdr(scan_if_changed, NULL);
+    glibc_functions()->dl_iterate_phdr(scan_if_changed, NULL);
     stream_flush();
     lock_release();
 }
 
-/* dl_iterate_phdr also lists objects that another thread is still relocating, or is about to
- * give up on. glibc offers one way to run code while no load is under way: dlsym holds the
- * loader's lock while it calls the resolver of an indirect function. */
+/* dl_iterate_phdr also lists objects that another thread is still relocating, or is about to unload
+ * after a failure. glibc offers one way to run code while no load is in progress: dlsym holds the
+ * loader's lock while it calls an ifunc resolver. So the scan runs as the resolver of
+ * cudawhy_scan. */
 static void (*scan_as_resolver(void))(void)
 {
-    /* With nothing new, stay clear of dl_iterate_phdr's lock, which the program's call would not
-     * take and whose holder may be waiting for the loader's. */
+    /* If nothing has changed, avoid dl_iterate_phdr's lock. The program's own call would not take
+     * it, and its holder may be waiting for the loader's lock, which we hold. */
     if (list_fingerprint() != scan.fingerprint)
-        objects_scan();
-    return objects_scan;
+        scan_objects();
+    return scan_objects;
 }
 
 EXPORTED void cudawhy_scan(void) __attribute__((ifunc("scan_as_resolver")));
 
-void objects_scan_under_loader_lock(void)
+void scan_objects_under_loader_lock(void)
 {
-    real_dl()->glibc_dlsym(RTLD_DEFAULT, "cudawhy_scan");
+    next_dl_functions()->glibc_dlsym(RTLD_DEFAULT, "cudawhy_scan");
 }

@@ -1,14 +1,17 @@
-/* Keeps up with what the loader has mapped: records each change, and has providers patched. */
+/* Tracks the objects that the loader has mapped. A scan records each change, updates the object
+ * table and patches new providers of watched functions. */
 #ifndef CUDAWHY_SHIM_DL_SCAN_H
 #define CUDAWHY_SHIM_DL_SCAN_H
 
-/* Only where no other thread can be half-way through a load: at start-up or inside dlopen. */
-void objects_scan(void);
+/* Call this only where no other thread can be in the middle of a load: at start-up, or inside
+ * dlopen. */
+void scan_objects(void);
 
-/* Anywhere else. It waits for the loader's lock, and erases a pending dlerror. */
-void objects_scan_under_loader_lock(void);
+/* The scan for all other places. It waits for the loader's lock, and erases a pending dlerror. */
+void scan_objects_under_loader_lock(void);
 
-/* Takes the list as it is for scanned: a thread that is gone may hold the lock that scans need. */
-void objects_accept_after_fork(void);
+/* For a forked child: treats the loader's current list as scanned. A scan could deadlock, since a
+ * thread that no longer exists may hold dl_iterate_phdr's lock. */
+void scan_mark_up_to_date(void);
 
 #endif

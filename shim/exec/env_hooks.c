@@ -8,24 +8,24 @@
 
 EXPORTED int setenv(const char *name, const char *value, int overwrite)
 {
-    record_if_followed(name, value, !overwrite);
-    begin_growing();
+    env_changes_record(name, value, !overwrite);
+    environ_begin_write();
     int result = NEXT(setenv)(name, value, overwrite);
-    end_growing();
+    environ_end_write();
     return result;
 }
 
 EXPORTED int unsetenv(const char *name)
 {
-    record_if_followed(name, NULL, false);
+    env_changes_record(name, NULL, false);
     return NEXT(unsetenv)(name);
 }
 
 EXPORTED int putenv(char *entry)
 {
     env_changes_record_entry(entry);
-    begin_growing();
+    environ_begin_write();
     int result = NEXT(putenv)(entry);
-    end_growing();
+    environ_end_write();
     return result;
 }

@@ -11,7 +11,9 @@
 #include "rt/next_symbol.h"
 
 #define PRELOAD "LD_PRELOAD"
-#define PADDING LENT_FOLDER_VARIABLE "_TOO"
+/* An empty variable, which is added when LD_PRELOAD needs no new entry. See
+ * propagation_build_env. */
+#define PADDING_VARIABLE LENT_FOLDER_VARIABLE "_TOO"
 
 enum { ADDED_SLOTS = 3 }; /* two entries and the NULL */
 
@@ -27,20 +29,20 @@ static void find_shim_path(void)
 {
     LARGE_TABLE static char absolute[PATH_MAX];
     LARGE_TABLE static char link[PATH_MAX];
-    const char *name = real_name_of_shim();
+    const char *name = shim_loaded_name();
     if (*name != '/' && buffer_add_absolute(&BUFFER_OVER(absolute), name))
         name = absolute;
-    if (fits_in_preload(name))
+    if (is_valid_preload_path(name))
         shim_path = name;
-    else if (*name == '/' && real_is_late() && folder_link_shim(&BUFFER_OVER(link), name))
+    else if (*name == '/' && shim_is_loaded_late() && event_dir_link_shim(&BUFFER_OVER(link), name))
         shim_path = link;
 }
 
-/* The loader goes by the last, should there be several. */
+/* The last LD_PRELOAD entry, since that is the one the loader uses if there are several. */
 static char **preload_entry(char *const *environment)
 {
     char **last = NULL;
-    for (char **entry; (entry = environment_entry(last ? last + 1 : environment, PRELOAD));)
+    for (char **entry; (entry = env_find_entry(last ? last + 1 : environment, PRELOAD));)
         last = entry;
     return last;
 }
@@ -52,7 +54,7 @@ struct span {
 /* The last item of an LD_PRELOAD value that names a shim; its start is NULL if none does. */
 static struct span shim_item(const char *preload)
 {
-    const char *own_name = text_file_name(real_name_of_shim());
+    const char *own_name = text_basename(shim_loaded_name());
     struct span found = {0};
     for (const char *byte = preload; *byte; byte += is_separator(*byte)) {
         const char *start = byte;
@@ -60,7 +62,7 @@ static struct span shim_item(const char *preload)
         for (; *byte && !is_separator(*byte); byte++)
             if (*byte == '/')
                 name = byte + 1;
-        if (name < byte && text_after(name, own_name) == byte)
+        if (name < byte && text_skip_prefix(name, own_name) == byte)
             found = (struct span){start, byte};
     }
     return found;
@@ -69,15 +71,15 @@ static struct span shim_item(const char *preload)
 static struct span shim_item_in(char *const *environment)
 {
     char **preload = preload_entry(environment);
-    return shim_item(preload ? entry_value(*preload, PRELOAD) : "");
+    return shim_item(preload ? env_entry_value(*preload, PRELOAD) : "");
 }
 
-bool handover_has_shim(char *const *environment)
+bool propagation_preloads_shim(char *const *environment)
 {
     return shim_item_in(environment).start != NULL;
 }
 
-/* Returns the new place of the environment's NULL. */
+/* Returns the new position of the NULL that ends the environment. */
 static char **remove_entry(char **entry)
 {
     while ((entry[0] = entry[1]))
@@ -85,7 +87,8 @@ static char **remove_entry(char **entry)
     return entry;
 }
 
-/* Adds the variable with the shim's item replaced, or taken out if `replacement` is empty. */
+/* Appends "LD_PRELOAD=value" with the shim's item replaced, or removed if `replacement` is empty.
+ * Returns false if there is no such item or the new value is empty. */
 static bool add_edited_preload(struct buffer *text, const char *value, const char *replacement)
 {
     struct span item = shim_item(value);
@@ -111,18 +114,18 @@ static void edit_environ(const char *replacement)
     struct buffer text = {.bytes = map_memory(size), .capacity = size};
     if (!text.bytes)
         return;
-    if (add_edited_preload(&text, entry_value(*preload, PRELOAD), replacement))
+    if (add_edited_preload(&text, env_entry_value(*preload, PRELOAD), replacement))
         *preload = text.bytes;
     else
         remove_entry(preload);
 }
 
-void handover_withdraw_from_environ(void)
+void propagation_remove_from_environ(void)
 {
     edit_environ("");
 }
 
-/* A child that starts in another folder would not find the shim. */
+/* With a relative path, a child in another working directory would not find the shim. */
 static void make_preload_absolute(void)
 {
     const char *item = shim_item_in(environ).start;
@@ -130,105 +133,109 @@ static void make_preload_absolute(void)
         edit_environ(shim_path);
 }
 
-const char *handover_receive(void)
+const char *propagation_receive(void)
 {
     find_shim_path();
     make_preload_absolute();
-    const char *folder = environment_value(LENT_FOLDER_VARIABLE);
-    if (!folder)
+    const char *dir = env_get(LENT_FOLDER_VARIABLE);
+    if (!dir)
         return NULL;
     char **preload = preload_entry(environ);
-    const char *value = preload ? entry_value(*preload, PRELOAD) : "";
+    const char *value = preload ? env_entry_value(*preload, PRELOAD) : "";
     char *item = (char *)shim_item(value).start;
-    char **second = item == value ? preload : environment_entry(environ, PADDING);
+    char **second = item == value ? preload : env_find_entry(environ, PADDING_VARIABLE);
     if (item && item != value)
         item[-1] = '\0';
     if (second)
         remove_entry(second);
-    char **end = remove_entry(environment_entry(environ, LENT_FOLDER_VARIABLE));
-    /* Go's runtime finds the auxiliary vector right after the environment. The two slots that
-     * have come free become one of its entries. */
+    char **end = remove_entry(env_find_entry(environ, LENT_FOLDER_VARIABLE));
+    /* Go's runtime expects the auxiliary vector directly after the environment's NULL. Turn the two
+     * freed slots into an AT_IGNORE entry of that vector. */
     if (second)
         end[1] = (char *)AT_IGNORE;
-    return folder;
+    return dir;
 }
 
-static enum handover_kind choose(struct target *target, char *const *environment)
+static enum propagation_action choose_action(struct target *target, char *const *environment)
 {
     struct span item = shim_item_in(environment);
-    char **folder = environment_entry(environment, EVENTS_FOLDER_VARIABLE);
-    bool is_another_copy = item.start && text_after(item.start, shim_path) != item.end;
-    /* After a chroot or a change of user, say. */
+    char **dir = env_find_entry(environment, EVENTS_FOLDER_VARIABLE);
+    bool is_another_copy = item.start && text_skip_prefix(item.start, shim_path) != item.end;
+    /* The shim may have become unreadable, for example after a chroot or a change of user. */
     if (!target->rejects_shim && !is_another_copy && *shim_path &&
         SYS(faccessat, AT_FDCWD, shim_path, R_OK) != 0)
         *target = (struct target){target->program, OBSTACLE_NO_SHIM, true};
     if (target->rejects_shim)
-        return item.start ? HANDOVER_WITHDRAW : HANDOVER_AS_GIVEN;
+        return item.start ? PROPAGATION_REMOVE : PROPAGATION_UNCHANGED;
     if (!*shim_path && !item.start && !target->obstacle)
         target->obstacle = OBSTACLE_SEPARATOR;
     if (!*shim_path || is_another_copy)
-        return HANDOVER_AS_GIVEN;
-    bool opts_out = folder && !*entry_value(*folder, EVENTS_FOLDER_VARIABLE);
-    /* A static program would not take out again what we add. */
-    if ((item.start && folder) || opts_out || target->obstacle || !stream_folder_length() ||
-        environment_entry(environment, LENT_FOLDER_VARIABLE))
-        return HANDOVER_AS_GIVEN;
-    return HANDOVER_LEND;
+        return PROPAGATION_UNCHANGED;
+    bool opts_out = dir && !*env_entry_value(*dir, EVENTS_FOLDER_VARIABLE);
+    /* Among other cases, inject nothing into a static program: it has no shim to remove it
+     * again. */
+    if ((item.start && dir) || opts_out || target->obstacle || !stream_dir_length() ||
+        env_find_entry(environment, LENT_FOLDER_VARIABLE))
+        return PROPAGATION_UNCHANGED;
+    return PROPAGATION_INJECT;
 }
 
-struct handover handover_plan(const char *path, char *const *arguments, char *const *environment)
+struct propagation propagation_plan(const char *path, char *const *arguments,
+                                    char *const *environment)
 {
     struct target target = target_inspect(path, arguments, environment);
-    enum handover_kind kind = choose(&target, environment);
-    struct handover handover = {kind, target, environment, 0, 0};
-    if (kind == HANDOVER_AS_GIVEN)
-        return handover;
-    while (environment && environment[handover.count])
-        handover.count++;
+    enum propagation_action action = choose_action(&target, environment);
+    struct propagation propagation = {action, target, environment, 0, 0};
+    if (action == PROPAGATION_UNCHANGED)
+        return propagation;
+    while (environment && environment[propagation.count])
+        propagation.count++;
     char **preload = preload_entry(environment);
-    handover.size = (handover.count + ADDED_SLOTS) * sizeof(char *) +
-                    text_length(preload ? *preload : PRELOAD "=") + text_length(shim_path) +
-                    sizeof ":" + sizeof LENT_FOLDER_VARIABLE "=" + stream_folder_length();
-    return handover;
+    propagation.size = (propagation.count + ADDED_SLOTS) * sizeof(char *) +
+                       text_length(preload ? *preload : PRELOAD "=") + text_length(shim_path) +
+                       sizeof ":" + sizeof LENT_FOLDER_VARIABLE "=" + stream_dir_length();
+    return propagation;
 }
 
-/* Returns false if the variable should go. `theirs` is NULL if it was not set. */
-static bool add_new_preload(struct buffer *text, enum handover_kind kind, const char *theirs)
+/* Returns false if LD_PRELOAD should be left out. `old_value` is NULL if it was not set. */
+static bool add_new_preload(struct buffer *text, enum propagation_action action,
+                            const char *old_value)
 {
-    if (kind == HANDOVER_WITHDRAW)
-        return theirs && add_edited_preload(text, theirs, "");
+    if (action == PROPAGATION_REMOVE)
+        return old_value && add_edited_preload(text, old_value, "");
     buffer_add(text, PRELOAD "=");
-    buffer_add(text, theirs ? theirs : "");
-    buffer_add(text, theirs ? ":" : "");
+    buffer_add(text, old_value ? old_value : "");
+    buffer_add(text, old_value ? ":" : "");
     buffer_add(text, shim_path);
     return true;
 }
 
-char *const *handover_environment(const struct handover *handover, void *memory)
+char *const *propagation_build_env(const struct propagation *propagation, void *memory)
 {
-    if (handover->kind == HANDOVER_AS_GIVEN)
-        return handover->given;
-    size_t slots = handover->count + ADDED_SLOTS;
+    if (propagation->action == PROPAGATION_UNCHANGED)
+        return propagation->original;
+    size_t slots = propagation->count + ADDED_SLOTS;
     char **out = memory;
-    struct buffer text = {(char *)(out + slots), handover->size - slots * sizeof *out, 0, false};
-    char **preload = preload_entry(handover->given);
-    bool keeps_preload =
-        add_new_preload(&text, handover->kind, preload ? entry_value(*preload, PRELOAD) : NULL);
-    for (size_t i = 0; i < handover->count && handover->given[i]; i++) {
-        char *const *entry = &handover->given[i];
+    struct buffer text = {(char *)(out + slots), propagation->size - slots * sizeof *out, 0, false};
+    char **preload = preload_entry(propagation->original);
+    bool keeps_preload = add_new_preload(&text, propagation->action,
+                                         preload ? env_entry_value(*preload, PRELOAD) : NULL);
+    for (size_t i = 0; i < propagation->count && propagation->original[i]; i++) {
+        char *const *entry = &propagation->original[i];
         if (entry == preload && keeps_preload)
             *out++ = text.bytes;
-        else if (entry != preload && !(handover->kind == HANDOVER_WITHDRAW &&
-                                       entry_value(*entry, EVENTS_FOLDER_VARIABLE)))
+        else if (entry != preload && !(propagation->action == PROPAGATION_REMOVE &&
+                                       env_entry_value(*entry, EVENTS_FOLDER_VARIABLE)))
             *out++ = *entry;
     }
-    if (handover->kind == HANDOVER_LEND) {
-        char *lent = text.bytes + ++text.length;
+    if (propagation->action == PROPAGATION_INJECT) {
+        char *dir_entry = text.bytes + ++text.length;
         buffer_add(&text, LENT_FOLDER_VARIABLE "=");
-        stream_add_folder(&text);
-        /* Always two entries, for the sake of handover_receive's last step. */
-        *out++ = preload ? PADDING "=" : text.bytes;
-        *out++ = lent;
+        stream_append_dir(&text);
+        /* Always add exactly two entries, so that propagation_receive frees the two slots of one
+         * auxiliary vector entry. */
+        *out++ = preload ? PADDING_VARIABLE "=" : text.bytes;
+        *out++ = dir_entry;
     }
     *out = NULL;
     return memory;

@@ -1,35 +1,40 @@
-/* Passes the shim on to a new program, or keeps it from one that it would disturb. */
+/* Edits a new program's environment, to pass the shim on or to keep it out of a program that it
+ * would disturb. */
 #ifndef CUDAWHY_SHIM_EXEC_ENV_PROPAGATION_H
 #define CUDAWHY_SHIM_EXEC_ENV_PROPAGATION_H
 
 #include "exec/target.h"
 #include "rt/nolibc.h"
 
-enum handover_kind {
-    HANDOVER_AS_GIVEN,
-    HANDOVER_LEND,     /* the environment lacks the shim or its folder: add them, out of sight */
-    HANDOVER_WITHDRAW, /* take both out */
+enum propagation_action {
+    PROPAGATION_UNCHANGED,
+    PROPAGATION_INJECT, /* add the shim and its event directory; the child hides them again */
+    PROPAGATION_REMOVE, /* remove the shim from LD_PRELOAD, and remove CUDAWHY_DIR */
 };
 
-struct handover {
-    enum handover_kind kind;
+struct propagation {
+    enum propagation_action action;
     struct target target;
-    char *const *given;
-    size_t count; /* of its entries */
-    size_t size;  /* of the memory that handover_environment needs */
+    char *const *original;
+    size_t count; /* the number of entries in `original` */
+    size_t size;  /* the bytes that propagation_build_env needs */
 };
 
-/* At start-up. Takes what the parent lent out of `environ`, and returns the lent folder or NULL. */
-const char *handover_receive(void);
+/* Call this at start-up. It removes from `environ` what the parent injected, and returns the
+ * injected event directory or NULL. */
+const char *propagation_receive(void);
 
-/* Whether LD_PRELOAD there names the shim. */
-bool handover_has_shim(char *const *environment);
+/* Whether this environment's LD_PRELOAD names the shim. */
+bool propagation_preloads_shim(char *const *environment);
 
-/* Neither changes any state, so both are safe in a vfork child. */
-struct handover handover_plan(const char *path, char *const *arguments, char *const *environment);
-char *const *handover_environment(const struct handover *handover, void *memory);
+/* Neither changes any state, so both are safe in a vfork child. The plan points to `path`,
+ * `arguments` and `environment`. The new environment is the original, or is built in `memory`. */
+struct propagation propagation_plan(const char *path, char *const *arguments,
+                                    char *const *environment);
+char *const *propagation_build_env(const struct propagation *propagation, void *memory);
 
-/* Takes the shim out of `environ` for good, for a child that can be given no other environment. */
-void handover_withdraw_from_environ(void);
+/* Removes the shim from `environ` permanently. For system and popen, whose child can be given no
+ * other environment. */
+void propagation_remove_from_environ(void);
 
 #endif

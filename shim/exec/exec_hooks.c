@@ -13,12 +13,12 @@
 #include "record/stream.h"
 #include "rt/next_symbol.h"
 
-enum { MOST_BYTES_ON_STACK = 512, LONGEST_PATH = 1024 };
+enum { STACK_ENV_MAX_LEN = 512, STACK_PATH_MAX_LEN = 1024 };
 
-enum way { EXECV, EXECVE, EXECVP, EXECVPE, FEXECVE, EXECVEAT, SPAWN, SPAWNP };
+enum variant { EXECV, EXECVE, EXECVP, EXECVPE, FEXECVE, EXECVEAT, SPAWN, SPAWNP };
 
 struct launch {
-    enum way way;
+    enum variant variant;
     const char *path;
     char *const *arguments;
     char *const *environment;
@@ -32,21 +32,21 @@ struct launch {
 int execveat(int descriptor, const char *path, char *const arguments[], char *const environment[],
              int flags);
 
-__attribute__((noinline)) void execs_record(const struct handover *handover, long pid,
-                                            int64_t since)
+__attribute__((noinline)) void record_exec(const struct propagation *propagation, long pid,
+                                           int64_t since)
 {
-    if (!process_is_recording() || !handover->target.program)
+    if (!process_is_recording() || !propagation->target.program)
         return;
-    char folder[LONGEST_PATH];
+    char dir[STACK_PATH_MAX_LEN];
     struct event event;
     event_begin(&event, "exec");
-    event_text(&event, "path", handover->target.program);
-    event_text(&event, "cwd", SYS(getcwd, folder, sizeof folder) > 0 ? folder : NULL);
+    event_text(&event, "path", propagation->target.program);
+    event_text(&event, "cwd", SYS(getcwd, dir, sizeof dir) > 0 ? dir : NULL);
     event_number_if_set(&event, "pid", pid);
     event_number_if_set(&event, "since", since);
-    event_number_if_set(&event, "lent", handover->kind == HANDOVER_LEND);
-    event_text(&event, "untraced", handover->target.obstacle);
-    event_environment(&event, handover->given);
+    event_number_if_set(&event, "lent", propagation->action == PROPAGATION_INJECT);
+    event_text(&event, "untraced", propagation->target.obstacle);
+    event_environment(&event, propagation->original);
     event_write(&event);
 }
 
@@ -63,11 +63,12 @@ __attribute__((noinline)) static void record_failure(int error)
 
 static bool is_spawn(const struct launch *launch)
 {
-    return launch->way == SPAWN || launch->way == SPAWNP;
+    return launch->variant == SPAWN || launch->variant == SPAWNP;
 }
 
-/* Our hook makes the name exist under a glibc that lacks the function. */
-static int execveat_anyhow(const struct launch *launch, char *const *environment)
+/* A program can find our execveat even if glibc lacks the function. Then make the system call
+ * directly. */
+static int execveat_or_syscall(const struct launch *launch, char *const *environment)
 {
     if (NEXT(execveat))
         return NEXT(execveat)(launch->descriptor, launch->path, launch->arguments, environment,
@@ -77,34 +78,35 @@ static int execveat_anyhow(const struct launch *launch, char *const *environment
     return -1;
 }
 
-static int perform(const struct launch *launch, char *const *environment)
+static int call_next(const struct launch *launch, char *const *environment)
 {
     bool is_unchanged = environment == launch->environment;
-    switch (launch->way) {
+    switch (launch->variant) {
     case EXECV:
     case EXECVE:
-        return launch->way == EXECV && (is_unchanged || !NEXT_IS_GLIBCS(execv))
+        return launch->variant == EXECV && (is_unchanged || !NEXT_IS_IN_GLIBC(execv))
                    ? NEXT(execv)(launch->path, launch->arguments)
                    : NEXT(execve)(launch->path, launch->arguments, environment);
     case EXECVP:
     case EXECVPE:
-        return launch->way == EXECVP && (is_unchanged || !NEXT_IS_GLIBCS(execvp))
+        return launch->variant == EXECVP && (is_unchanged || !NEXT_IS_IN_GLIBC(execvp))
                    ? NEXT(execvp)(launch->path, launch->arguments)
                    : NEXT(execvpe)(launch->path, launch->arguments, environment);
     case FEXECVE:
         return NEXT(fexecve)(launch->descriptor, launch->arguments, environment);
     case EXECVEAT:
-        return execveat_anyhow(launch, environment);
+        return execveat_or_syscall(launch, environment);
     case SPAWN:
     case SPAWNP:
         break;
     }
-    return (launch->way == SPAWN ? NEXT(posix_spawn) : NEXT(posix_spawnp))(
+    return (launch->variant == SPAWN ? NEXT(posix_spawn) : NEXT(posix_spawnp))(
         launch->child, launch->path, launch->actions, launch->attributes, launch->arguments,
         environment);
 }
 
-/* A vfork child that succeeds leaves its mapping in the parent, whose thread then uses it again. */
+/* Memory for a large environment. A vfork child that execs cannot unmap it, so it stays in the
+ * parent. Keeping it per thread lets the next launch reuse it and not leak another. */
 static _Thread_local struct {
     void *memory;
     size_t size;
@@ -117,7 +119,7 @@ static void release_scratch(void)
     scratch.size = 0;
 }
 
-static void *scratch_of(size_t size)
+static void *reserve_scratch(size_t size)
 {
     if (scratch.size < size) {
         release_scratch();
@@ -127,79 +129,82 @@ static void *scratch_of(size_t size)
     return scratch.memory;
 }
 
-__attribute__((noinline)) static int perform_with_handover(const struct launch *launch,
-                                                           const struct handover *handover)
+__attribute__((noinline)) static int
+call_next_with_propagation(const struct launch *launch, const struct propagation *propagation)
 {
-    void *on_stack[MOST_BYTES_ON_STACK / sizeof(void *)];
-    void *memory = handover->size <= sizeof on_stack ? on_stack : scratch_of(handover->size);
-    int result =
-        perform(launch, memory ? handover_environment(handover, memory) : launch->environment);
+    void *on_stack[STACK_ENV_MAX_LEN / sizeof(void *)];
+    void *memory =
+        propagation->size <= sizeof on_stack ? on_stack : reserve_scratch(propagation->size);
+    int result = call_next(launch, memory ? propagation_build_env(propagation, memory)
+                                          : launch->environment);
     if (memory != on_stack)
         release_scratch();
-    /* What we added must not be what breaks the limit. */
-    if (handover->kind == HANDOVER_LEND && (is_spawn(launch) ? result : errno) == E2BIG)
-        return perform(launch, launch->environment);
+    /* If the injected variables pushed the launch over the size limit, retry without them. */
+    if (propagation->action == PROPAGATION_INJECT && (is_spawn(launch) ? result : errno) == E2BIG)
+        return call_next(launch, launch->environment);
     return result;
 }
 
 static const char *find_program(const struct launch *launch, struct buffer *path)
 {
-    enum way way = launch->way;
-    if (is_spawn(launch) && launch->path && (way == SPAWN || text_contains(launch->path, "/")))
-        return find_after_actions(launch->actions, launch->path, path);
-    if (way == EXECVP || way == EXECVPE || way == SPAWNP)
+    enum variant variant = launch->variant;
+    if (is_spawn(launch) && launch->path && (variant == SPAWN || text_contains(launch->path, "/")))
+        return find_after_file_actions(launch->actions, launch->path, path);
+    if (variant == EXECVP || variant == EXECVPE || variant == SPAWNP)
         return find_on_path(launch->path, path);
-    if (way == FEXECVE)
+    if (variant == FEXECVE)
         return find_by_descriptor(launch->descriptor, "", path);
-    if (way == EXECVEAT && launch->descriptor != AT_FDCWD && launch->path && *launch->path != '/')
+    if (variant == EXECVEAT && launch->descriptor != AT_FDCWD && launch->path &&
+        *launch->path != '/')
         return find_by_descriptor(launch->descriptor, launch->path, path);
     return launch->path;
 }
 
-static int replace_this_program(const struct launch *launch)
+static int exec_and_record(const struct launch *launch)
 {
-    char bytes[LONGEST_PATH];
+    char bytes[STACK_PATH_MAX_LEN];
     const char *path = find_program(launch, &BUFFER_OVER(bytes));
-    /* Callers try each folder of PATH in turn; only a file that is there counts. */
-    if (!path || !is_runnable(path))
-        return perform(launch, launch->environment);
-    struct handover handover = handover_plan(path, launch->arguments, launch->environment);
-    if (process_is_own())
-        tally_flush();
-    execs_record(&handover, SYS(getpid), 0);
-    int result = perform_with_handover(launch, &handover);
+    /* Callers often try each directory of PATH in turn, so record only a file that can be
+     * executed. */
+    if (!path || !is_executable(path))
+        return call_next(launch, launch->environment);
+    struct propagation propagation = propagation_plan(path, launch->arguments, launch->environment);
+    if (process_owns_event_file())
+        event_counter_flush();
+    record_exec(&propagation, SYS(getpid), 0);
+    int result = call_next_with_propagation(launch, &propagation);
     record_failure(errno);
     return result;
 }
 
-/* Recorded as it returns, which tells the pid. */
-static int start_child(struct launch launch)
+/* A spawn is recorded after it returns, when the child's pid is known. */
+static int spawn_and_record(struct launch launch)
 {
-    char bytes[LONGEST_PATH];
+    char bytes[STACK_PATH_MAX_LEN];
     const char *found = find_program(&launch, &BUFFER_OVER(bytes));
     const char *path = found ? found : launch.path;
     pid_t child = 0;
     if (!launch.child)
         launch.child = &child;
     if (!path)
-        return perform(&launch, launch.environment);
-    struct handover handover = handover_plan(path, launch.arguments, launch.environment);
+        return call_next(&launch, launch.environment);
+    struct propagation propagation = propagation_plan(path, launch.arguments, launch.environment);
     int64_t since = microseconds_now();
-    int error = perform_with_handover(&launch, &handover);
+    int error = call_next_with_propagation(&launch, &propagation);
     if (!error)
-        execs_record(&handover, *launch.child, since);
+        record_exec(&propagation, *launch.child, since);
     return error;
 }
 
-static int exec_vector(enum way way, const char *path, char *const *arguments,
+static int exec_vector(enum variant variant, const char *path, char *const *arguments,
                        char *const *environment)
 {
-    return replace_this_program(&(struct launch){
-        .way = way, .path = path, .arguments = arguments, .environment = environment});
+    return exec_and_record(&(struct launch){
+        .variant = variant, .path = path, .arguments = arguments, .environment = environment});
 }
 
-/* For EXECVE, the environment follows the list's NULL. */
-static int exec_list(enum way way, const char *path, const char *first, va_list rest)
+/* For EXECVE, the environment follows the NULL that ends the argument list. */
+static int exec_list(enum variant variant, const char *path, const char *first, va_list rest)
 {
     size_t count = 1;
     va_list counting;
@@ -211,22 +216,24 @@ static int exec_list(enum way way, const char *path, const char *first, va_list 
     arguments[0] = (char *)first;
     for (size_t i = 1; i < count; i++)
         arguments[i] = va_arg(rest, char *);
-    return exec_vector(way, path, arguments, way == EXECVE ? va_arg(rest, char *const *) : environ);
+    return exec_vector(variant, path, arguments,
+                       variant == EXECVE ? va_arg(rest, char *const *) : environ);
 }
 
-/* C cannot pass on a list, so the assembly calls before_NAME, and jumps to what that returns. */
-#define EXEC_WITH_LIST(name, way)                                                                  \
+/* C cannot forward variadic arguments. So the stub calls before_NAME and jumps to what that
+ * returns: our own variadic function, or another library's definition. */
+#define EXEC_WITH_LIST(name, variant)                                                              \
     static int recorded_##name(const char *path, const char *first, ...)                           \
     {                                                                                              \
         va_list rest;                                                                              \
         va_start(rest, first);                                                                     \
-        int result = exec_list(way, path, first, rest);                                            \
+        int result = exec_list(variant, path, first, rest);                                        \
         va_end(rest);                                                                              \
         return result;                                                                             \
     }                                                                                              \
     void *before_##name(void)                                                                      \
     {                                                                                              \
-        return NEXT_IS_GLIBCS(name) ? recorded_##name : NEXT(name);                                \
+        return NEXT_IS_IN_GLIBC(name) ? recorded_##name : NEXT(name);                              \
     }
 
 EXEC_WITH_LIST(execl, EXECV)
@@ -255,24 +262,25 @@ EXPORTED int execvpe(const char *name, char *const arguments[], char *const envi
 
 EXPORTED int fexecve(int descriptor, char *const arguments[], char *const environment[])
 {
-    return replace_this_program(
+    return exec_and_record(
         &(struct launch){FEXECVE, NULL, arguments, environment, .descriptor = descriptor});
 }
 
 EXPORTED int execveat(int descriptor, const char *path, char *const arguments[],
                       char *const environment[], int flags)
 {
-    return replace_this_program(&(struct launch){EXECVEAT, path, arguments, environment,
-                                                 .descriptor = descriptor, .flags = flags});
+    return exec_and_record(&(struct launch){EXECVEAT, path, arguments, environment,
+                                            .descriptor = descriptor, .flags = flags});
 }
 
-#define SPAWN_HOOK(name, way)                                                                      \
+#define SPAWN_HOOK(name, variant)                                                                  \
     EXPORTED int name(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,   \
                       const posix_spawnattr_t *attributes, char *const arguments[],                \
                       char *const environment[])                                                   \
     {                                                                                              \
-        return start_child((struct launch){way, path, arguments, environment, .child = child,      \
-                                           .actions = actions, .attributes = attributes});         \
+        return spawn_and_record((struct launch){variant, path, arguments, environment,             \
+                                                .child = child, .actions = actions,                \
+                                                .attributes = attributes});                        \
     }
 
 SPAWN_HOOK(posix_spawn, SPAWN)

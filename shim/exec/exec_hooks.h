@@ -1,12 +1,13 @@
-/* The hooks on exec and spawn. The new program may never reach the shim, so each is recorded here.
- */
+/* The hooks on the exec and posix_spawn families. They record each launch, since the new program
+ * may die before it loads the shim. */
 #ifndef CUDAWHY_SHIM_EXEC_EXEC_HOOKS_H
 #define CUDAWHY_SHIM_EXEC_EXEC_HOOKS_H
 
 #include "exec/env_propagation.h"
 
-/* `pid` is 0 if it is not known. `since` is when a spawn began, and 0 for one yet to begin. */
-void execs_record(const struct handover *handover, long pid, int64_t since);
+/* Writes an "exec" event. `pid` is 0 if it is unknown. `since` is the time at which a finished
+ * spawn began, or 0 if the launch is still to come. */
+void record_exec(const struct propagation *propagation, long pid, int64_t since);
 
 /* Called from stubs.S, which jumps to the address returned. */
 void *before_execl(void);

@@ -16,39 +16,40 @@
 static void record_exit(int status, void *unused)
 {
     (void)unused;
-    if (!process_is_own())
+    if (!process_owns_event_file())
         return;
     struct event event;
-    tally_flush();
+    event_counter_flush();
     event_begin(&event, "exit");
     event_number(&event, "status", status & 0xff);
     event_number_if_set(&event, "forks", process_fork_count());
     event_write(&event);
 }
 
-void endings_watch(void)
+void exit_hooks_init(void)
 {
-    real()->on_exit(record_exit, NULL);
+    glibc_functions()->on_exit(record_exit, NULL);
 }
 
-/* Not in record_exit, which comes after an older libdl's destructor has freed the error. */
+/* This cannot wait for record_exit, which runs after an older libdl's destructor has freed the
+ * error. */
 __attribute__((destructor)) static void finalise(void)
 {
-    if (process_is_own())
-        loads_settle_at_exit();
+    if (process_owns_event_file())
+        dl_hooks_flush_at_exit();
 }
 
-/* Leaves dlerror unread: _exit is what signal handlers call. */
-void *before_exit_now(int status)
+/* Does not read dlerror, which is unsafe in the signal handlers that often call _exit. */
+void *before_exit(int status)
 {
     record_exit(status, NULL);
     return NEXT(_exit);
 }
 
-/* Apart from its caller, so that a small signal stack never holds two events at once. */
+/* Not inlined, so that a small signal stack never holds two events at once. */
 __attribute__((noinline)) static void write_abort(int64_t caller, int stack)
 {
-    python_record_place();
+    python_record_location();
     struct event event;
     event_begin(&event, "abort");
     event_number(&event, "caller", caller);
@@ -58,12 +59,12 @@ __attribute__((noinline)) static void write_abort(int64_t caller, int stack)
 
 static void record_abort(uintptr_t return_address)
 {
-    if (!process_is_own())
+    if (!process_owns_event_file())
         return;
     /* abort does not return, so the address after its call may lie outside the caller. */
     int64_t caller = object_id_at(return_address - 1);
-    loads_settle_at_abort(caller);
-    tally_flush();
+    dl_hooks_flush_at_abort(caller);
+    event_counter_flush();
     write_abort(caller, stack_copy_at_abort());
 }
 
@@ -74,10 +75,10 @@ void *before_abort(long unused0, long unused1, long unused2, uintptr_t return_ad
     return NEXT(abort);
 }
 
-/* glibc's own call of abort passes no hook. */
+/* A failed assert needs its own hook, since glibc's internal call of abort bypasses ours. */
 void *before_assert_fail(long unused0, long unused1, long unused2, uintptr_t return_address)
 {
     (void)unused0, (void)unused1, (void)unused2;
     record_abort(return_address);
-    return real_next("__assert_fail");
+    return next_symbol("__assert_fail");
 }

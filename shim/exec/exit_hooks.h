@@ -5,10 +5,10 @@
 #include <stdint.h>
 
 /* Registers the handler that records a call of exit, or a return from main. */
-void endings_watch(void);
+void exit_hooks_init(void);
 
 /* Called from stubs.S, which jumps to the address returned. */
-void *before_exit_now(int status);
+void *before_exit(int status);
 void *before_abort(long unused0, long unused1, long unused2, uintptr_t return_address);
 void *before_assert_fail(long unused0, long unused1, long unused2, uintptr_t return_address);
 

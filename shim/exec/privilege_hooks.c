@@ -9,70 +9,70 @@
 #include "record/stream.h"
 #include "rt/next_symbol.h"
 
-static void record_confinement(void)
+static void record_privilege_change(void)
 {
     if (!process_is_recording())
         return;
     struct event event;
     event_begin(&event, "confine");
     /* A child made by a raw clone, as sandboxes are, has no file but its parent's. */
-    if (!process_is_own())
+    if (!process_owns_event_file())
         event_number(&event, "pid", SYS(getpid));
     event_write_marker(&event);
 }
 
-static void record_if_another_user(uid_t user)
+static void record_if_user_changes(uid_t user)
 {
     if (user != (uid_t)-1 && user != (uid_t)SYS(geteuid))
-        record_confinement();
+        record_privilege_change();
 }
 
 void *before_setuid(uid_t user)
 {
-    record_if_another_user(user);
+    record_if_user_changes(user);
     return NEXT(setuid);
 }
 
 void *before_seteuid(uid_t user)
 {
-    record_if_another_user(user);
+    record_if_user_changes(user);
     return NEXT(seteuid);
 }
 
 void *before_setreuid(uid_t real_user, uid_t effective_user)
 {
     (void)real_user;
-    record_if_another_user(effective_user);
+    record_if_user_changes(effective_user);
     return NEXT(setreuid);
 }
 
 void *before_setresuid(uid_t real_user, uid_t effective_user)
 {
     (void)real_user;
-    record_if_another_user(effective_user);
+    record_if_user_changes(effective_user);
     return NEXT(setresuid);
 }
 
 void *before_chroot(void)
 {
-    record_confinement();
+    record_privilege_change();
     return NEXT(chroot);
 }
 
 void *before_setfsuid(uid_t user)
 {
-    record_if_another_user(user);
+    record_if_user_changes(user);
     return NEXT(setfsuid);
 }
 
 void *before_mount(void)
 {
-    record_confinement();
+    record_privilege_change();
     return NEXT(mount);
 }
 
 void *before_setns(void)
 {
-    record_confinement();
+    record_privilege_change();
     return NEXT(setns);
 }

@@ -3,27 +3,27 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-bool is_runnable(const char *path)
+bool is_executable(const char *path)
 {
     return SYS(faccessat, AT_FDCWD, path, X_OK) == 0;
 }
 
 const char *find_on_path(const char *name, struct buffer *path)
 {
-    if (text_file_name(name) != name)
+    if (text_basename(name) != name)
         return name;
-    const char *folders = environment_value("PATH");
-    for (const char *byte = folders ? folders : "/bin:/usr/bin";; byte++) {
+    const char *dirs = env_get("PATH");
+    for (const char *byte = dirs ? dirs : "/bin:/usr/bin";; byte++) {
         *path = (struct buffer){.bytes = path->bytes, .capacity = path->capacity};
         while (*byte && *byte != ':')
             buffer_add_byte(path, *byte++);
         buffer_add(path, path->length ? "/" : "./");
         buffer_add(path, name);
-        /* With a slash after it, only a folder is found. */
+        /* Rule out a directory: only a directory can be accessed with a trailing slash. */
         buffer_add_byte(path, '/');
-        if (!path->overflowed && !is_runnable(path->bytes)) {
+        if (!path->overflowed && !is_executable(path->bytes)) {
             path->bytes[path->length - 1] = '\0';
-            if (is_runnable(path->bytes))
+            if (is_executable(path->bytes))
                 return path->bytes;
         }
         if (!*byte)
@@ -31,7 +31,8 @@ const char *find_on_path(const char *name, struct buffer *path)
     }
 }
 
-/* The path that /proc gives is the better name, but a file in memory has none. */
+/* Prefers the target of the /proc/self/fd link. A memfd has no such path, so the link itself is
+ * used. */
 const char *find_by_descriptor(int descriptor, const char *name, struct buffer *path)
 {
     char link[32];
@@ -41,7 +42,7 @@ const char *find_by_descriptor(int descriptor, const char *name, struct buffer *
     long length = SYS(readlinkat, AT_FDCWD, link, path->bytes, path->capacity - 1);
     path->length = length > 0 ? (size_t)length : 0;
     path->bytes[path->length] = '\0';
-    if (!is_runnable(path->bytes)) {
+    if (!is_executable(path->bytes)) {
         path->length = 0;
         buffer_add(path, link);
     }
@@ -50,7 +51,7 @@ const char *find_by_descriptor(int descriptor, const char *name, struct buffer *
     return path->bytes;
 }
 
-/* glibc's own layout, which no header has. These two kinds came in 2.29. */
+/* glibc's private layout of a spawn file action. These two kinds were added in 2.29. */
 struct file_action {
     enum { ACTION_CHDIR = 3, ACTION_FCHDIR = 4 } kind;
     union {
@@ -60,8 +61,8 @@ struct file_action {
     };
 };
 
-const char *find_after_actions(const posix_spawn_file_actions_t *actions, const char *name,
-                               struct buffer *path)
+const char *find_after_file_actions(const posix_spawn_file_actions_t *actions, const char *name,
+                                    struct buffer *path)
 {
     for (int i = 0; actions && *name != '/' && i < actions->__used; i++) {
         const struct file_action *action = (const struct file_action *)actions->__actions + i;

@@ -1,4 +1,5 @@
-/* Which file an exec or spawn will run. Each result is its argument, or is built in `path`. */
+/* Finds the file that an exec or spawn will run. Each result is either the `name` argument or a
+ * string built in `path`. */
 #ifndef CUDAWHY_SHIM_EXEC_PROGRAM_PATH_H
 #define CUDAWHY_SHIM_EXEC_PROGRAM_PATH_H
 
@@ -6,14 +7,14 @@
 
 #include "rt/nolibc.h"
 
-bool is_runnable(const char *path);
+bool is_executable(const char *path);
 
-/* NULL if no folder of PATH has it. */
+/* Returns NULL if no directory of PATH has the program. */
 const char *find_on_path(const char *name, struct buffer *path);
-/* With an empty name, the descriptor is the program's own. */
+/* `name` is relative to the descriptor. If it is empty, the descriptor is the program itself. */
 const char *find_by_descriptor(int descriptor, const char *name, struct buffer *path);
-/* A spawn's file actions may change folder first. */
-const char *find_after_actions(const posix_spawn_file_actions_t *actions, const char *name,
-                               struct buffer *path);
+/* Resolves a relative name against any change of directory in a spawn's file actions. */
+const char *find_after_file_actions(const posix_spawn_file_actions_t *actions, const char *name,
+                                    struct buffer *path);
 
 #endif

@@ -1,4 +1,5 @@
-/* system and popen start a shell inside glibc, past the hooks on exec and wait. */
+/* The hooks on system, popen and pclose. These start and reap a shell inside glibc, which bypasses
+ * the hooks on exec and wait. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -11,7 +12,7 @@
 
 #define SHELL "/bin/sh"
 
-enum { LONGEST_ARGUMENT = 128 * 1024 }; /* the kernel's limit */
+enum { ARGUMENT_MAX_LEN = 128 * 1024 }; /* the kernel's limit */
 
 struct command {
     const char *text;
@@ -30,18 +31,19 @@ static void add_quoted(struct buffer *out, const char *word)
     buffer_add_byte(out, '\'');
 }
 
-/* Other threads read `environ`, so it cannot be swapped for the call. Instead the shell is told to
- * lend the shim to a second one, which takes its place and runs the command. */
-static struct command through_second_shell(const char *text, const struct handover *handover)
+/* Injects the shim into a shell command. `environ` cannot be swapped for the call, since other
+ * threads read it. So the shell is told to export our variables and exec a second shell, which runs
+ * the command. */
+static struct command wrap_in_second_shell(const char *text, const struct propagation *propagation)
 {
-    size_t size = handover->size + LONGEST_ARGUMENT;
+    size_t size = propagation->size + ARGUMENT_MAX_LEN;
     struct command command = {text, map_memory(size), size};
     if (!command.memory)
         return command;
-    struct buffer out = {command.memory + handover->size, LONGEST_ARGUMENT, 0, false};
+    struct buffer out = {command.memory + propagation->size, ARGUMENT_MAX_LEN, 0, false};
     buffer_add(&out, "export");
-    for (char *const *entry = handover_environment(handover, command.memory); *entry; entry++)
-        if (entry_value(*entry, "LD_PRELOAD") || entry_value(*entry, LENT_FOLDER_VARIABLE))
+    for (char *const *entry = propagation_build_env(propagation, command.memory); *entry; entry++)
+        if (env_entry_value(*entry, "LD_PRELOAD") || env_entry_value(*entry, LENT_FOLDER_VARIABLE))
             add_quoted(&out, *entry);
     buffer_add(&out, "; exec " SHELL " -c");
     add_quoted(&out, text);
@@ -56,18 +58,19 @@ static struct command prepare(const char *text)
     struct command command = {.text = text};
     if (!text)
         return command;
-    struct handover handover = handover_plan(SHELL, NULL, environ);
-    if (handover.kind == HANDOVER_WITHDRAW && handover.target.program)
-        handover_withdraw_from_environ();
-    /* With the shim preloaded, only a folder is lacking, and the shell finds the default one. */
-    bool has_shim = handover_has_shim(environ);
-    /* glibcs differ on whether such a command is an option of the shell's. */
+    struct propagation propagation = propagation_plan(SHELL, NULL, environ);
+    if (propagation.action == PROPAGATION_REMOVE && propagation.target.program)
+        propagation_remove_from_environ();
+    /* If the shim is preloaded, only CUDAWHY_DIR is missing, and the shell uses the default
+     * directory. */
+    bool has_shim = propagation_preloads_shim(environ);
+    /* Versions of glibc differ on whether the shell reads such a command as an option. */
     bool looks_like_option = *text == '-' || *text == '+';
-    if (handover.kind == HANDOVER_LEND && !has_shim && !looks_like_option)
-        command = through_second_shell(text, &handover);
+    if (propagation.action == PROPAGATION_INJECT && !has_shim && !looks_like_option)
+        command = wrap_in_second_shell(text, &propagation);
     if (command.text == text)
-        handover.kind = HANDOVER_AS_GIVEN;
-    execs_record(&handover, 0, 0);
+        propagation.action = PROPAGATION_UNCHANGED;
+    record_exec(&propagation, 0, 0);
     return command;
 }
 
@@ -77,11 +80,11 @@ static void release(const struct command *command)
         SYS(munmap, command->memory, command->size);
 }
 
-/* A shell that exits says so itself. */
+/* A shell that exits normally records that itself. */
 static int record_if_killed(int wait_status)
 {
     if (wait_status != -1 && WIFSIGNALED(wait_status))
-        endings_record_child(0, wait_status);
+        record_child_status(0, wait_status);
     return wait_status;
 }
 

@@ -16,5 +16,5 @@
 	HOOK setns, before_setns
 	HOOK abort, before_abort
 	HOOK __assert_fail, before_assert_fail
-	HOOK _exit, before_exit_now
-	HOOK _Exit, before_exit_now
+	HOOK _exit, before_exit
+	HOOK _Exit, before_exit

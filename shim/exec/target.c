@@ -6,19 +6,19 @@
 #include "obstacles.h"
 #include "rt/nolibc.h"
 
-enum { MOST_NESTED_SCRIPTS = 4, LONGEST_FIRST_LINE = 256 };
+enum { MAX_NESTED_SCRIPTS = 4, FIRST_LINE_MAX_LEN = 256 };
 
 union file_start {
     Elf64_Ehdr elf;
-    char text[LONGEST_FIRST_LINE];
+    char text[FIRST_LINE_MAX_LEN];
 };
 
-static struct target rejecting(const char *obstacle)
+static struct target incompatible_target(const char *obstacle)
 {
     return (struct target){.obstacle = obstacle, .rejects_shim = true};
 }
 
-/* The loader then ignores LD_PRELOAD, or complains of it. */
+/* The loader of a privileged program ignores LD_PRELOAD, or prints an error about it. */
 static bool gains_privileges(const char *path, const struct stat *status)
 {
     long user = SYS(getuid);
@@ -30,41 +30,42 @@ static bool gains_privileges(const char *path, const struct stat *status)
 
 static bool is_loader(const char *path)
 {
-    const char *name = text_file_name(path);
-    return text_after(name, "ld-linux") || text_after(name, "ld-musl") ||
-           text_after(name, "ld-2.") || text_equal(name, "ld.so");
+    const char *name = text_basename(path);
+    return text_skip_prefix(name, "ld-linux") || text_skip_prefix(name, "ld-musl") ||
+           text_skip_prefix(name, "ld-2.") || text_equal(name, "ld.so");
 }
 
-static struct target judge_loader(const char *loader)
+static struct target inspect_loader(const char *loader)
 {
-    return text_contains(loader, "ld-musl") ? rejecting(OBSTACLE_MUSL) : (struct target){0};
+    return text_contains(loader, "ld-musl") ? incompatible_target(OBSTACLE_MUSL)
+                                            : (struct target){0};
 }
 
 static struct target inspect_elf(const char *path, long file, const Elf64_Ehdr *header)
 {
     if (header->e_ident[EI_CLASS] == ELFCLASS32)
-        return rejecting(OBSTACLE_32_BIT);
+        return incompatible_target(OBSTACLE_32_BIT);
     if (header->e_machine != ELF_MACHINE)
-        return rejecting(OBSTACLE_OTHER_CPU);
+        return incompatible_target(OBSTACLE_OTHER_CPU);
     for (size_t i = 0; i < header->e_phnum; i++) {
         Elf64_Phdr segment = {0};
         if (SYS(pread64, file, &segment, sizeof segment, header->e_phoff + i * sizeof segment) <= 0)
             return (struct target){0};
         if (segment.p_type != PT_INTERP)
             continue;
-        char loader[LONGEST_FIRST_LINE] = {0};
+        char loader[FIRST_LINE_MAX_LEN] = {0};
         SYS(pread64, file, loader, sizeof loader - 1, segment.p_offset);
-        return judge_loader(loader);
+        return inspect_loader(loader);
     }
-    /* A loader that is run by name has none of its own either. */
-    return is_loader(path) ? judge_loader(text_file_name(path))
+    /* No PT_INTERP: this is a static program, or the loader itself. */
+    return is_loader(path) ? inspect_loader(text_basename(path))
                            : (struct target){.obstacle = OBSTACLE_STATIC};
 }
 
-/* Ends the interpreter's path in place. NULL if this is no script. */
+/* The interpreter's path from a #! line, NUL-terminated in place. NULL if this is not a script. */
 static const char *script_interpreter(char *line)
 {
-    if (!text_after(line, "#!"))
+    if (!text_skip_prefix(line, "#!"))
         return NULL;
     char *path = line + 2;
     while (*path == ' ' || *path == '\t')
@@ -78,50 +79,52 @@ static const char *script_interpreter(char *line)
 
 static struct target inspect_file(const char *path)
 {
-    if (runs_its_command_elsewhere(text_file_name(path)))
-        return rejecting(OBSTACLE_ELSEWHERE);
-    union file_start starts[2]; /* `path` may point into the one read last */
-    for (int depth = 0; path && depth <= MOST_NESTED_SCRIPTS; depth++) {
+    if (runs_its_command_elsewhere(text_basename(path)))
+        return incompatible_target(OBSTACLE_ELSEWHERE);
+    union file_start starts[2]; /* two, since `path` may point into the previous one */
+    for (int depth = 0; path && depth <= MAX_NESTED_SCRIPTS; depth++) {
         union file_start *start = &starts[depth % 2];
         struct stat status = {0};
         if (SYS(newfstatat, AT_FDCWD, path, &status, 0) != 0 || !S_ISREG(status.st_mode))
             break;
-        /* A program may be runnable and yet unreadable, as setuid ones often are. */
+        /* A program may be executable but not readable, as setuid ones often are. */
         long file = SYS(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
         *start = (union file_start){.text = {0}};
         struct target target = {0};
         if (file >= 0) {
             SYS(pread64, file, start, sizeof *start - 1, 0);
-            if (text_after(start->text, ELFMAG))
+            if (text_skip_prefix(start->text, ELFMAG))
                 target = inspect_elf(path, file, &start->elf);
             SYS(close, file);
         }
         const char *interpreter = script_interpreter(start->text);
         if (!interpreter)
-            return gains_privileges(path, &status) ? rejecting(OBSTACLE_SETUID) : target;
+            return gains_privileges(path, &status) ? incompatible_target(OBSTACLE_SETUID) : target;
         path = interpreter;
     }
     return (struct target){0};
 }
 
-/* As ldd asks, and the loader would list the shim. */
-static bool only_asks_the_loader(const char *option, char *const *environment)
+/* Whether the loader will only print information, as it does for ldd. Its list of libraries must
+ * not include the shim. */
+static bool is_loader_query(const char *option, char *const *environment)
 {
-    return environment_entry(environment, "LD_TRACE_LOADED_OBJECTS") ||
-           (option && (text_after(option, "--list") || text_after(option, "--ver") ||
+    return env_find_entry(environment, "LD_TRACE_LOADED_OBJECTS") ||
+           (option && (text_skip_prefix(option, "--list") || text_skip_prefix(option, "--ver") ||
                        text_equal(option, "--help")));
 }
 
 struct target target_inspect(const char *path, char *const *arguments, char *const *environment)
 {
-    const char *for_loader = is_loader(path) && arguments && arguments[0] ? arguments[1] : NULL;
-    if (only_asks_the_loader(for_loader, environment))
+    const char *loader_argument =
+        is_loader(path) && arguments && arguments[0] ? arguments[1] : NULL;
+    if (is_loader_query(loader_argument, environment))
         return (struct target){.rejects_shim = true};
     struct target target = inspect_file(path);
     target.program = path;
-    if (!target.obstacle && for_loader && *for_loader != '-') {
-        target = inspect_file(for_loader);
-        target.program = for_loader;
+    if (!target.obstacle && loader_argument && *loader_argument != '-') {
+        target = inspect_file(loader_argument);
+        target.program = loader_argument;
     }
     return target;
 }

@@ -7,7 +7,7 @@
 
 /* Writes a "reaped" event. `pid` is 0 for the shell that system or popen ran, since they do not
  * reveal its pid. */
-void endings_record_child(pid_t pid, int wait_status);
+void record_child_status(pid_t pid, int wait_status);
 
 /* Called from stubs.S, which jumps to the address returned. */
 void *before_wait(void);

@@ -1,11 +1,12 @@
 #include "python/frames.h"
 
-/* Twice what the default recursion limit allows, with the interpreter's own entry frames. */
-enum { MOST_FRAMES = 4096 };
+/* Twice the depth that the default recursion limit allows, counting the interpreter's entry
+ * frames. */
+enum { MAX_FRAMES = 4096 };
 
-enum { INSTRUCTION_BYTES = 2, OWNED_BY_GENERATOR = 1, FIRST_OWNER_OF_ENTRY_FRAMES = 3 };
+enum { INSTRUCTION_BYTES = 2, OWNED_BY_GENERATOR = 1, FIRST_ENTRY_FRAME_OWNER = 3 };
 
-/* From 3.14 the low bits of a frame's references say how they are counted. */
+/* From 3.14, a frame's references carry reference-counting tags in their low bits. */
 static uintptr_t untagged(uintptr_t reference)
 {
     return reference & ~(uintptr_t)3;
@@ -24,30 +25,31 @@ void python_walk_begin(struct python_walk *walk, struct python_reader *reader, u
 {
     walk->reader = reader;
     walk->next = frame;
-    walk->frames_left = MOST_FRAMES;
+    walk->frames_left = MAX_FRAMES;
 }
 
 static long instruction_offset(const struct python_walk *walk, uintptr_t code)
 {
     const struct python_layout *layout = walk->reader->layout;
-    if (python_has_light_frames(layout))
+    if (python_has_interpreter_frames(layout))
         return (long)(WORD_AT(walk->frame, layout->frame.instruction) - code - layout->code.size);
     long last = INT_AT(walk->frame, layout->frame.instruction);
     return layout->minor_version == 9 ? last : last * INSTRUCTION_BYTES;
 }
 
-/* The interpreter pushes one wherever C calls into Python. It need not have code. */
+/* The interpreter pushes an entry frame wherever C calls into Python. It may have no code
+ * object. */
 static bool is_entry_frame(const struct python_walk *walk)
 {
     const struct python_layout *layout = walk->reader->layout;
-    return python_has_light_frames(layout) &&
-           walk->frame.bytes[layout->setup.owner] >= FIRST_OWNER_OF_ENTRY_FRAMES;
+    return python_has_interpreter_frames(layout) &&
+           walk->frame.bytes[layout->setup.owner] >= FIRST_ENTRY_FRAME_OWNER;
 }
 
-static bool is_being_set_up(const struct python_walk *walk, long offset)
+static bool is_incomplete_frame(const struct python_walk *walk, long offset)
 {
     const struct python_layout *layout = walk->reader->layout;
-    return python_has_light_frames(layout) &&
+    return python_has_interpreter_frames(layout) &&
            walk->frame.bytes[layout->setup.owner] != OWNED_BY_GENERATOR &&
            offset < (long)INT_AT(walk->code, layout->setup.first_traceable) * INSTRUCTION_BYTES;
 }
@@ -55,8 +57,9 @@ static bool is_being_set_up(const struct python_walk *walk, long offset)
 bool python_walk_next(struct python_walk *walk, struct python_frame *frame)
 {
     const struct python_layout *layout = walk->reader->layout;
-    size_t size = python_has_light_frames(layout) ? layout->frame.locals
-                                                  : layout->frame.instruction + sizeof(int32_t);
+    size_t size = python_has_interpreter_frames(layout)
+                      ? layout->frame.locals
+                      : layout->frame.instruction + sizeof(int32_t);
     while (walk->next && walk->frames_left) {
         uintptr_t address = walk->next;
         if (!python_read(walk->reader, address, &walk->frame, size))
@@ -69,7 +72,7 @@ bool python_walk_next(struct python_walk *walk, struct python_frame *frame)
         if (!python_read_code(walk->reader, code, &walk->code))
             return false;
         long offset = instruction_offset(walk, code);
-        if (is_being_set_up(walk, offset))
+        if (is_incomplete_frame(walk, offset))
             continue;
         *frame = (struct python_frame){
             .address = address,

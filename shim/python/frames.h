@@ -4,26 +4,27 @@
 
 #include "python/objects.h"
 
-/* Its members are addresses in the interpreter, but for the last two. */
+/* The uintptr_t members are addresses in the interpreter, to be read through a python_reader. */
 struct python_frame {
-    uintptr_t address; /* 0 where there is no frame */
+    uintptr_t address; /* 0 if there is no frame */
     uintptr_t file, function_name, line_table;
     int first_line;
-    long offset; /* of the current instruction, in bytes */
+    long offset; /* the current instruction's offset, in bytes */
 };
 
 struct python_walk {
     struct python_reader *reader;
     uintptr_t next;
     unsigned frames_left;
-    union python_head frame, code;
+    union python_header frame, code;
 };
 
 uintptr_t python_innermost_frame(const struct python_reader *reader, uintptr_t thread_state);
 
 void python_walk_begin(struct python_walk *walk, struct python_reader *reader, uintptr_t frame);
 
-/* False at the end, past the limit, and at anything that is not a frame. */
+/* Returns false at the end of the stack, at the limit on frames, and at anything that is not a
+ * frame. */
 bool python_walk_next(struct python_walk *walk, struct python_frame *frame);
 
 uintptr_t python_first_argument(const struct python_reader *reader,

@@ -54,7 +54,8 @@ static const struct python_layout layouts[] = {
 };
 
 static _Atomic(const struct python_layout *) known_layout;
-/* It only reads a pthread key. CPython's own handler for fatal signals calls it too. */
+/* PyGILState_GetThisThreadState. It only reads a pthread key, so it is safe anywhere: CPython calls
+ * it from its own handler for fatal signals. */
 static uintptr_t (*get_this_thread_state)(void);
 
 static const void *find_variable(const struct image *image, const char *name)
@@ -67,17 +68,16 @@ static const void *find_variable(const struct image *image, const char *name)
     return NULL;
 }
 
-/* 0 if it cannot be told, or if layouts could still change, as they may until release candidates.
- */
+/* Returns 0 if the version is unknown, or is an alpha or beta, whose layouts may still change. */
 static unsigned minor_version_of(const struct image *image)
 {
     enum { RELEASE_CANDIDATE = 0xc };
     const unsigned long *version = find_variable(image, "Py_Version");
     if (version) {
-        bool is_settled = (*version >> 4 & 0xf) >= RELEASE_CANDIDATE;
-        return *version >> 24 == 3 && is_settled ? *version >> 16 & 0xff : 0;
+        bool is_abi_frozen = (*version >> 4 & 0xf) >= RELEASE_CANDIDATE;
+        return *version >> 24 == 3 && is_abi_frozen ? *version >> 16 & 0xff : 0;
     }
-    /* Py_Version came with 3.11, and these three with 3.11, 3.10 and 3.9. */
+    /* Py_Version was added in 3.11. These three functions were added in 3.11, 3.10 and 3.9. */
     if (image_find_function(image, "PyFrame_GetLasti"))
         return 0;
     if (image_find_function(image, "PyIter_Send"))
@@ -96,8 +96,8 @@ static const struct python_layout *layout_of(const struct image *image)
     return NULL;
 }
 
-/* Takes no lock: the walk ends at the loader's own entry, which follows the program and all that
- * it names as needed, and objects loaded at start-up are never unloaded. */
+/* Needs no lock: the walk stops at the loader's own entry, which follows the program and its
+ * DT_NEEDED libraries, and objects loaded at start-up are never unloaded. */
 __attribute__((constructor)) static void find_interpreter(void)
 {
     for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {

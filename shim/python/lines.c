@@ -1,11 +1,11 @@
 #include "python/lines.h"
 
-enum { MOST_TABLE_BYTES = 1 << 22, END = -1 };
+enum { TABLE_MAX_LEN = 1 << 22, END = -1 };
 
 struct table {
     struct python_reader *reader;
     struct python_span unread;
-    size_t at, filled; /* in the reader's chunk */
+    size_t at, filled; /* offsets into the reader's chunk */
 };
 
 static int next_byte(struct table *table)
@@ -23,8 +23,9 @@ static int next_byte(struct table *table)
     return chunk[table->at++];
 }
 
-/* 3.9: pairs of the distance to where the line changes, and that change. */
-static long line_by_changes(struct table *table, long line, long offset)
+/* 3.9: pairs of bytes, giving the distance to the next change of line and the size of that
+ * change. */
+static long line_from_lnotab(struct table *table, long line, long offset)
 {
     for (int distance; (distance = next_byte(table)) != END && distance <= offset;) {
         offset -= distance;
@@ -33,8 +34,8 @@ static long line_by_changes(struct table *table, long line, long offset)
     return line;
 }
 
-/* 3.10: pairs of a range's length, and the change of line at its start. */
-static long line_by_ranges(struct table *table, long line, long offset)
+/* 3.10: pairs of bytes, giving the length of a range and the change of line at its start. */
+static long line_from_linetable(struct table *table, long line, long offset)
 {
     for (int length; (length = next_byte(table)) != END; offset -= length) {
         int8_t change = (int8_t)next_byte(table);
@@ -46,8 +47,9 @@ static long line_by_ranges(struct table *table, long line, long offset)
     return 0;
 }
 
-/* Six bits a byte, the lowest first; bit 6 says that more follow. The sign is the lowest bit. */
-static long next_signed_number(struct table *table)
+/* Each byte holds six bits, least significant first, and bit 6 is set if more follow. The lowest
+ * bit of the result is the sign. */
+static long next_signed_varint(struct table *table)
 {
     long number = 0;
     int byte = 0x40;
@@ -58,8 +60,9 @@ static long next_signed_number(struct table *table)
     return number & 1 ? -(number >> 1) : number >> 1;
 }
 
-/* From 3.11: entries whose first byte alone has bit 7, then a form and a count of instructions. */
-static long line_by_locations(struct table *table, long line, long offset)
+/* From 3.11: entries of varying length. Only an entry's first byte has bit 7 set; it also holds the
+ * entry's form and the number of instructions that it covers. */
+static long line_from_location_table(struct table *table, long line, long offset)
 {
     enum { SAME_LINE = 10, WITHOUT_COLUMNS = 13, LONG_FORM = 14, NO_LOCATION = 15 };
     for (int byte; (byte = next_byte(table)) != END;) {
@@ -67,7 +70,7 @@ static long line_by_locations(struct table *table, long line, long offset)
             continue;
         int form = byte >> 3 & 0xf;
         if (form == WITHOUT_COLUMNS || form == LONG_FORM)
-            line += next_signed_number(table);
+            line += next_signed_varint(table);
         else if (form > SAME_LINE && form < WITHOUT_COLUMNS)
             line += form - SAME_LINE;
         offset -= 2L * ((byte & 7) + 1);
@@ -82,11 +85,11 @@ long python_line_of(struct python_reader *reader, const struct python_frame *fra
     if (frame->offset < 0)
         return frame->first_line;
     struct table table = {.reader = reader, .unread = python_bytes_of(reader, frame->line_table)};
-    if (table.unread.size > MOST_TABLE_BYTES)
+    if (table.unread.size > TABLE_MAX_LEN)
         return 0;
     if (reader->layout->minor_version == 9)
-        return line_by_changes(&table, frame->first_line, frame->offset);
+        return line_from_lnotab(&table, frame->first_line, frame->offset);
     if (reader->layout->minor_version == 10)
-        return line_by_ranges(&table, frame->first_line, frame->offset);
-    return line_by_locations(&table, frame->first_line, frame->offset);
+        return line_from_linetable(&table, frame->first_line, frame->offset);
+    return line_from_location_table(&table, frame->first_line, frame->offset);
 }

@@ -6,40 +6,43 @@
 #include "python/origins.h"
 #include "record/stream.h"
 
-/* What lies between a frame and the next one inside it that is not importlib's. */
+/* An import in progress: the run of importlib frames that a frame has called. */
 struct import {
-    uintptr_t first_frame; /* the innermost of importlib's */
+    uintptr_t first_frame; /* the innermost importlib frame */
     unsigned frame_count;
-    uintptr_t file; /* of that next frame */
+    uintptr_t file; /* the file of the frame that importlib called */
 };
 
-struct place {
+/* `user` is the innermost frame of the user's own code, and `inner` the innermost outside the
+ * standard library. */
+struct location {
     struct python_frame user, inner;
-    struct import import; /* that of the user's frame */
+    struct import import; /* the import that the user's frame is executing */
 };
 
-/* Mapped for each event: a signal stack has no room for it, and sharing it would need a lock. */
+/* Mapped anew for each event, since it is too large for a signal stack and a shared one would need
+ * a lock. */
 struct workspace {
     struct python_reader reader;
-    struct python_walk walk, walk_of_import;
-    struct place place;
+    struct python_walk walk, import_walk;
+    struct location location;
     struct event event;
     struct {
         uintptr_t file;
         enum python_origin origin;
-    } known_files[16];
-    char texts[3 * PATH_MAX]; /* end to end, so that short ones touch no further page */
+    } origin_cache[16];
+    char texts[3 * PATH_MAX]; /* packed, so that short strings touch no extra page */
     size_t texts_used;
 };
 
-/* Lasts until the next call. NULL if it cannot be read. */
+/* Reads a Python str. The result is valid until the next call, or is NULL if it cannot be read. */
 static const char *peek_text(struct workspace *work, uintptr_t str)
 {
     struct buffer text = {.bytes = work->texts + work->texts_used, .capacity = PATH_MAX};
     return str && python_read_text(&work->reader, str, text) ? text.bytes : NULL;
 }
 
-/* There is room to keep three. */
+/* Like peek_text, but the result stays valid. The workspace has room for three. */
 static const char *keep_text(struct workspace *work, uintptr_t str)
 {
     const char *text = peek_text(work, str);
@@ -47,26 +50,26 @@ static const char *keep_text(struct workspace *work, uintptr_t str)
     return text;
 }
 
-/* A deep stack has few files, and each reading of a name costs two system calls. */
+/* Cached, since even a deep stack has few files and reading a name costs two system calls. */
 static enum python_origin origin_of(struct workspace *work, uintptr_t file)
 {
-    size_t slot = hash_mix(0, file) % COUNT_OF(work->known_files);
-    if (!file || work->known_files[slot].file != file) {
+    size_t slot = hash_mix(0, file) % COUNT_OF(work->origin_cache);
+    if (!file || work->origin_cache[slot].file != file) {
         const char *path = peek_text(work, file);
-        work->known_files[slot].file = file;
-        work->known_files[slot].origin =
+        work->origin_cache[slot].file = file;
+        work->origin_cache[slot].origin =
             path ? python_origin_of(path, work->reader.layout->minor_version) : ORIGIN_GENERATED;
     }
-    return work->known_files[slot].origin;
+    return work->origin_cache[slot].origin;
 }
 
-/* The outermost _find_and_load has the full name, even for a relative import. Those inside it
- * load its parent packages. */
+/* The name of the module being imported. The outermost _find_and_load has the full name, even for a
+ * relative import; the inner ones load its parent packages. */
 static uintptr_t imported_name(struct workspace *work, const struct import *import)
 {
     uintptr_t name = 0;
     struct python_frame frame;
-    struct python_walk *walk = &work->walk_of_import;
+    struct python_walk *walk = &work->import_walk;
     python_walk_begin(walk, &work->reader, import->first_frame);
     for (unsigned i = 0; i < import->frame_count && python_walk_next(walk, &frame); i++) {
         const char *function = peek_text(work, frame.function_name);
@@ -76,50 +79,51 @@ static uintptr_t imported_name(struct workspace *work, const struct import *impo
     return name;
 }
 
-/* Whether the file lies in a folder that is named as the package from which it imports. */
-static bool imports_its_own_part(struct workspace *work, uintptr_t file,
-                                 const struct import *import)
+/* Whether the file's path contains a directory named after the top-level package that it
+ * imports. */
+static bool imports_own_package(struct workspace *work, uintptr_t file, const struct import *import)
 {
     char bytes[NAME_MAX];
-    struct buffer folder = BUFFER_OVER(bytes);
+    struct buffer dir = BUFFER_OVER(bytes);
     const char *name = peek_text(work, imported_name(work, import));
-    buffer_add_byte(&folder, '/');
+    buffer_add_byte(&dir, '/');
     for (; name && *name && *name != '.'; name++)
-        buffer_add_byte(&folder, *name);
-    buffer_add_byte(&folder, '/');
+        buffer_add_byte(&dir, *name);
+    buffer_add_byte(&dir, '/');
     const char *path = name ? peek_text(work, file) : NULL;
     return path && text_contains(path, bytes);
 }
 
-/* A framework outside site-packages looks like the user's code. Where its frame is the innermost,
- * and so is named anyway, the line that imports it tells more. */
+/* Called when the innermost frame looks like the user's code. It may belong to a framework
+ * installed outside site-packages. That frame is reported as the inner one anyway, so this moves
+ * the user's frame outwards, to the line that imports it. */
 static void find_importer(struct workspace *work)
 {
-    struct place *place = &work->place;
-    struct import import = {.file = place->user.file};
+    struct location *location = &work->location;
+    struct import import = {.file = location->user.file};
     struct python_frame frame;
-    bool goes_on =
-        !place->import.frame_count || imports_its_own_part(work, place->user.file, &place->import);
-    while (goes_on && python_walk_next(&work->walk, &frame)) {
+    bool keep_walking = !location->import.frame_count ||
+                        imports_own_package(work, location->user.file, &location->import);
+    while (keep_walking && python_walk_next(&work->walk, &frame)) {
         enum python_origin origin = origin_of(work, frame.file);
         if (origin == ORIGIN_IMPORTLIB) {
             import.first_frame = import.frame_count++ ? import.first_frame : frame.address;
             continue;
         }
         if (origin == ORIGIN_USER && import.frame_count) {
-            place->user = frame;
-            place->import = import;
-            goes_on = imports_its_own_part(work, frame.file, &import);
+            location->user = frame;
+            location->import = import;
+            keep_walking = imports_own_package(work, frame.file, &import);
         }
         import = (struct import){.file = frame.file};
     }
 }
 
-static void find_place(struct workspace *work, uintptr_t thread_state)
+static void find_location(struct workspace *work, uintptr_t thread_state)
 {
-    struct place *place = &work->place;
+    struct location *location = &work->location;
     struct import import = {0};
-    bool is_user_a_string = false;
+    bool user_frame_is_string = false;
     struct python_frame frame;
     python_walk_begin(&work->walk, &work->reader,
                       python_innermost_frame(&work->reader, thread_state));
@@ -129,18 +133,19 @@ static void find_place(struct workspace *work, uintptr_t thread_state)
             import.first_frame = import.frame_count++ ? import.first_frame : frame.address;
             continue;
         }
-        if (origin >= ORIGIN_PACKAGE && !place->inner.address)
-            place->inner = frame;
-        /* What a package calls, as it does a dataclass's __init__, is its own. */
-        if (origin == ORIGIN_PACKAGE && is_user_a_string)
-            place->user = (struct python_frame){0};
-        bool is_stand_in = origin == ORIGIN_CONSOLE_SCRIPT || origin == ORIGIN_STRING;
-        if (origin == ORIGIN_USER || (is_stand_in && !place->user.address)) {
-            is_user_a_string = origin == ORIGIN_STRING;
-            place->user = frame;
-            place->import = import;
+        if (origin >= ORIGIN_PACKAGE && !location->inner.address)
+            location->inner = frame;
+        /* Code from a string that a package calls, such as a dataclass's __init__, is not the
+         * user's. */
+        if (origin == ORIGIN_PACKAGE && user_frame_is_string)
+            location->user = (struct python_frame){0};
+        bool is_fallback = origin == ORIGIN_CONSOLE_SCRIPT || origin == ORIGIN_STRING;
+        if (origin == ORIGIN_USER || (is_fallback && !location->user.address)) {
+            user_frame_is_string = origin == ORIGIN_STRING;
+            location->user = frame;
+            location->import = import;
         }
-        if (origin == ORIGIN_USER && place->inner.address == frame.address)
+        if (origin == ORIGIN_USER && location->inner.address == frame.address)
             find_importer(work);
         if (origin == ORIGIN_USER)
             return;
@@ -169,20 +174,20 @@ static bool add_frame(struct workspace *work, const struct python_frame *frame,
     return true;
 }
 
-/* False if there is nothing to tell. */
+/* Returns false if neither frame has a readable file name. */
 static bool build_event(struct workspace *work)
 {
-    const struct place *place = &work->place;
+    const struct location *location = &work->location;
     event_begin(&work->event, "place");
-    bool has_user = add_frame(work, &place->user, "path", "line");
-    bool has_inner = place->inner.address != place->user.address &&
-                     add_frame(work, &place->inner, "inner_path", "inner_line");
-    if (has_user && place->import.frame_count)
-        add_import(work, &place->import);
+    bool has_user = add_frame(work, &location->user, "path", "line");
+    bool has_inner = location->inner.address != location->user.address &&
+                     add_frame(work, &location->inner, "inner_path", "inner_line");
+    if (has_user && location->import.frame_count)
+        add_import(work, &location->import);
     return has_user || has_inner;
 }
 
-void python_record_place(void)
+void python_record_location(void)
 {
     const struct python_layout *layout = python_layout();
     uintptr_t thread_state = layout ? python_thread_state() : 0;
@@ -190,11 +195,11 @@ void python_record_place(void)
     if (!work)
         return;
     if (python_reader_open(&work->reader, layout)) {
-        find_place(work, thread_state);
-        bool has_place = build_event(work);
+        find_location(work, thread_state);
+        bool has_location = build_event(work);
         /* First, since the process may have only one descriptor to spare. */
         python_reader_close(&work->reader);
-        if (has_place)
+        if (has_location)
             event_write(&work->event);
     }
     SYS(munmap, work, sizeof *work);

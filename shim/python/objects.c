@@ -14,7 +14,8 @@ enum {
 
 enum { STR_WIDTH_SHIFT = 2, STR_WIDTH_MASK = 7, STR_IS_COMPACT = 0x20, STR_IS_ASCII = 0x40 };
 
-/* Not process_vm_readv, on which a seccomp filter is far more likely to kill. */
+/* Uses /proc/self/mem, because a seccomp filter is far more likely to kill the process for
+ * process_vm_readv. */
 bool python_reader_open(struct python_reader *reader, const struct python_layout *layout)
 {
     reader->layout = layout;
@@ -46,8 +47,9 @@ static bool type_is_named(const struct python_reader *reader, uintptr_t type, co
     return python_read(reader, address, found, text_length(name) + 1) && text_equal(found, name);
 }
 
-/* A build with a longer object header, such as one that traces references, fails this test. */
-bool python_read_code(struct python_reader *reader, uintptr_t address, union python_head *code)
+/* The type check also rejects a build with a longer object header, such as one with
+ * Py_TRACE_REFS. */
+bool python_read_code(struct python_reader *reader, uintptr_t address, union python_header *code)
 {
     size_t size = reader->layout->code.size;
     if (!python_read(reader, address, code, size))
@@ -68,7 +70,7 @@ static bool is_str_type(struct python_reader *reader, uintptr_t type)
 
 static void add_character(struct buffer *text, uint32_t character)
 {
-    /* surrogateescape keeps a byte that is not UTF-8 as one of these. */
+    /* The surrogateescape handler stores each byte that is not valid UTF-8 in this range. */
     bool is_escaped_byte = character >= 0xdc80 && character <= 0xdcff;
     if (character < 0x80 || is_escaped_byte) {
         buffer_add_byte(text, (char)character);

@@ -1,5 +1,6 @@
-/* Reads Python's objects without the GIL. The kernel does the reading, so any address is safe:
- * finalisation unmaps the frames of a daemon thread even while that thread is walking them. */
+/* Reads Python objects without the GIL. The kernel does the reading, so a bad address cannot crash
+ * the program. That matters because finalisation can unmap a daemon thread's frames while the
+ * thread is walking them. */
 #ifndef CUDAWHY_SHIM_PYTHON_OBJECTS_H
 #define CUDAWHY_SHIM_PYTHON_OBJECTS_H
 
@@ -7,21 +8,21 @@
 
 struct python_reader {
     const struct python_layout *layout;
-    long memory;                   /* a descriptor */
-    uintptr_t code_type, str_type; /* once they have been recognised */
-    uint8_t chunk[1024];           /* for whoever reads something long */
+    long memory;                   /* a descriptor for /proc/self/mem */
+    uintptr_t code_type, str_type; /* cached; 0 until first seen */
+    uint8_t chunk[1024];           /* scratch space for long strings and line tables */
 };
 
 bool python_reader_open(struct python_reader *reader, const struct python_layout *layout);
 void python_reader_close(const struct python_reader *reader);
 
-/* False unless all of it could be read. */
+/* Returns false unless every byte could be read. */
 bool python_read(const struct python_reader *reader, uintptr_t address, void *copy, size_t size);
-/* 0 if it cannot be read. */
+/* Returns 0 if the word cannot be read. */
 uintptr_t python_read_word(const struct python_reader *reader, uintptr_t address);
 
-/* The start of an object or a frame: enough to hold the fields that a layout names, but locals. */
-union python_head {
+/* A copy of the start of an object or frame. It covers every field of a layout except `locals`. */
+union python_header {
     uintptr_t words[26];
     int32_t ints[52];
     uint8_t bytes[208];
@@ -30,11 +31,11 @@ union python_head {
 #define WORD_AT(head, offset) ((head).words[(offset) / sizeof(uintptr_t)])
 #define INT_AT(head, offset) ((head).ints[(offset) / sizeof(int32_t)])
 
-/* False unless it is a code object of the size that the layout expects. */
-bool python_read_code(struct python_reader *reader, uintptr_t address, union python_head *code);
+/* Returns false unless the address holds a code object of the size that the layout expects. */
+bool python_read_code(struct python_reader *reader, uintptr_t address, union python_header *code);
 
-/* Gives a str as the bytes of a UTF-8 file name. False if it is no str, is empty or does not fit.
- */
+/* Encodes a str as a UTF-8 file name. Returns false if the object is not a str, is empty or does
+ * not fit. */
 bool python_read_text(struct python_reader *reader, uintptr_t address, struct buffer text);
 
 struct python_span {

@@ -1,12 +1,14 @@
-/* Tells whose code a frame runs, from its file name alone. */
+/* Classifies a frame's code as the user's, a package's and so on, from its file name alone. */
 #ifndef CUDAWHY_SHIM_PYTHON_ORIGINS_H
 #define CUDAWHY_SHIM_PYTHON_ORIGINS_H
 
+/* The order matters: from ORIGIN_PACKAGE on, the code is in a file outside the standard library, or
+ * was typed by the user. */
 enum python_origin {
     ORIGIN_IMPORTLIB,
-    ORIGIN_STANDARD,  /* the rest of the standard library */
-    ORIGIN_GENERATED, /* no file that anyone could open */
-    ORIGIN_STRING,    /* -c or exec, which a package may have used to make code */
+    ORIGIN_STDLIB,    /* the rest of the standard library */
+    ORIGIN_GENERATED, /* has no source file */
+    ORIGIN_STRING,    /* from -c or exec(), which packages also use */
     ORIGIN_PACKAGE,
     ORIGIN_CONSOLE_SCRIPT,
     ORIGIN_USER,

@@ -10,7 +10,7 @@
 #include "rt/environ_guard.h"
 #include "rt/proc_files.h"
 
-static const char *const followed[] = {"LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES"};
+static const char *const tracked[] = {"LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES"};
 
 static atomic_bool has_unwritten_change;
 
@@ -28,47 +28,49 @@ static void record_change(const char *name, const char *value, bool only_if_unse
 {
     if (!process_is_recording())
         return;
-    if (tally_count(TALLY_LOADER, hash_mix(text_hash(name), value ? text_hash(value) : 0)).write)
+    if (event_counter_add(COUNTER_LOADER, hash_mix(text_hash(name), value ? text_hash(value) : 0))
+            .write)
         write_change(name, value, only_if_unset);
     else
         has_unwritten_change = true;
 }
 
-void record_if_followed(const char *name, const char *value, bool only_if_unset)
+void env_changes_record(const char *name, const char *value, bool only_if_unset)
 {
-    for (size_t i = 0; name && i < COUNT_OF(followed); i++)
-        if (text_equal(name, followed[i]))
+    for (size_t i = 0; name && i < COUNT_OF(tracked); i++)
+        if (text_equal(name, tracked[i]))
             record_change(name, value, only_if_unset);
 }
 
 void env_changes_record_entry(const char *entry)
 {
-    for (size_t i = 0; i < COUNT_OF(followed); i++) {
-        const char *rest = text_after(entry, followed[i]);
+    for (size_t i = 0; i < COUNT_OF(tracked); i++) {
+        const char *rest = text_skip_prefix(entry, tracked[i]);
         if (rest && (*rest == '=' || !*rest))
-            record_change(followed[i], *rest ? rest + 1 : NULL, false);
+            record_change(tracked[i], *rest ? rest + 1 : NULL, false);
     }
 }
 
-void variables_catch_up(void)
+void env_changes_flush(void)
 {
-    if (!has_unwritten_change || !variables_hold_still())
+    if (!has_unwritten_change || !environ_try_begin_read())
         return;
     has_unwritten_change = false;
-    for (size_t i = 0; i < COUNT_OF(followed); i++)
-        write_change(followed[i], environment_value(followed[i]), false);
-    variables_release();
+    for (size_t i = 0; i < COUNT_OF(tracked); i++)
+        write_change(tracked[i], env_get(tracked[i]), false);
+    environ_end_read();
 }
 
-/* setproctitle moves the variables away, and fills their first place with a title and padding. */
+/* setproctitle moves the variables elsewhere, and overwrites their original memory with a title and
+ * padding. */
 static bool is_overwritten(const struct buffer *file)
 {
-    size_t first = text_length(file->bytes);
+    size_t initial_env = text_length(file->bytes);
     return file->length && (!text_contains(file->bytes, "=") ||
-                            (first + 1 < file->length && !file->bytes[first + 1]));
+                            (initial_env + 1 < file->length && !file->bytes[initial_env + 1]));
 }
 
-char *const *variables_at_start(void)
+char *const *env_at_exec(void)
 {
     static const char *const recorded[] = {RECORDED_VARIABLES};
     static char *entries[COUNT_OF(recorded) + 1];
@@ -81,19 +83,19 @@ char *const *variables_at_start(void)
     for (char *entry = file.bytes; entry < file.bytes + file.length;
          entry += text_length(entry) + 1)
         for (size_t i = 0; i < COUNT_OF(recorded) && count < COUNT_OF(recorded); i++)
-            if (entry_value(entry, recorded[i]))
+            if (env_entry_value(entry, recorded[i]))
                 entries[count++] = entry;
     entries[count] = NULL;
     return entries;
 }
 
-void variables_record_changes_since(char *const *first)
+void env_changes_record_since(char *const *initial_env)
 {
-    for (size_t i = 0; i < COUNT_OF(followed); i++) {
-        char **entry = environment_entry(first, followed[i]);
-        const char *then = entry ? entry_value(*entry, followed[i]) : NULL;
-        const char *now = environment_value(followed[i]);
-        if (then && now ? !text_equal(then, now) : then != now)
-            write_change(followed[i], now, false);
+    for (size_t i = 0; i < COUNT_OF(tracked); i++) {
+        char **entry = env_find_entry(initial_env, tracked[i]);
+        const char *before = entry ? env_entry_value(*entry, tracked[i]) : NULL;
+        const char *now = env_get(tracked[i]);
+        if (before && now ? !text_equal(before, now) : before != now)
+            write_change(tracked[i], now, false);
     }
 }

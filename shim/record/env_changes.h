@@ -7,19 +7,18 @@
 #include <stdbool.h>
 
 /* Records a setenv, or an unsetenv if `value` is NULL. Other variables are ignored. */
-void record_if_followed(const char *name, const char *value, bool only_if_unset);
+void env_changes_record(const char *name, const char *value, bool only_if_unset);
 /* The same for the argument of putenv: "NAME=value", or "NAME" to unset. */
 void env_changes_record_entry(const char *entry);
 
 /* After its first few repeats a change is only counted, so the events may no longer show the
  * current values. This writes them if so. Call it before recording a watched call. */
-void variables_catch_up(void);
+void env_changes_flush(void);
 
 /* For a late start. Returns the recorded variables as they were at exec, since the loader uses
- * those whatever was set afterwards. Returns `environ` if they are lost. The result is never freed.
- */
-char *const *variables_at_start(void);
-/* For a late start. Records how the two variables now differ from those in `first`. */
-void variables_record_changes_since(char *const *first);
+ * those whatever was set afterwards. Returns `environ` if they are lost. The result is static. */
+char *const *env_at_exec(void);
+/* For a late start. Records how the two variables now differ from those in `initial_env`. */
+void env_changes_record_since(char *const *initial_env);
 
 #endif

@@ -4,23 +4,25 @@
 
 #include "rt/nolibc.h"
 
-enum tally_kind {
-    TALLY_LOADER, /* the first few are events, since their order tells the story */
-    TALLY_CALL,   /* only the first is */
+enum counter_kind {
+    COUNTER_LOADER, /* the first few repeats are written, since their order matters */
+    COUNTER_CALL,   /* only the first occurrence is written */
 };
 
 struct occurrence {
-    unsigned key; /* names these repeats in "count" events; 0 when they cannot be counted */
+    unsigned key; /* identifies the event in "count" events; 0 if the table is full */
     bool write;   /* whether the caller should write this one as an event */
     bool is_first;
 };
 
-struct occurrence tally_count(enum tally_kind kind, uint64_t hash);
+/* Counts one occurrence of the event that `hash` identifies. A repeat that is not to be written
+ * produces a "count" event whenever the count reaches a power of two. */
+struct occurrence event_counter_add(enum counter_kind kind, uint64_t hash);
 
-/* Writes the counts that have grown since they were last written. */
-void tally_flush(void);
+/* Writes a "count" event for each count that has grown since it was last written. */
+void event_counter_flush(void);
 
 /* For a forked child, which has one thread and a new file. */
-void tally_reset(void);
+void event_counter_reset(void);
 
 #endif

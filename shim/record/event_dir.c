@@ -8,7 +8,8 @@
 
 #include "events.h"
 
-static bool make_writable(struct buffer *path)
+/* Like mkdir -p. Returns whether the directory now exists and can be written. */
+static bool ensure_writable_dir(struct buffer *path)
 {
     if (path->overflowed)
         return false;
@@ -16,17 +17,18 @@ static bool make_writable(struct buffer *path)
     if (result != -ENOENT)
         return result == 0;
     for (size_t end = 1; end <= path->length; end++) {
-        char kept = path->bytes[end];
-        if (kept != '/' && kept != '\0')
+        char saved = path->bytes[end];
+        if (saved != '/' && saved != '\0')
             continue;
         path->bytes[end] = '\0';
         result = SYS(mkdirat, AT_FDCWD, path->bytes, 0700);
-        path->bytes[end] = kept;
+        path->bytes[end] = saved;
     }
     return result == 0 || result == -EEXIST;
 }
 
-/* A child that starts elsewhere would read a relative name differently, and scatter folders. */
+/* Rewrites a relative CUDAWHY_DIR in `environ`. Otherwise each child with another working directory
+ * would create its own event directory. */
 static const char *make_variable_absolute(const char *relative)
 {
     LARGE_TABLE static char entry[PATH_MAX];
@@ -35,7 +37,7 @@ static const char *make_variable_absolute(const char *relative)
     char *value = entry + text.length;
     if (!buffer_add_absolute(&text, relative))
         return NULL;
-    *environment_entry(environ, EVENTS_FOLDER_VARIABLE) = entry;
+    *env_find_entry(environ, EVENTS_FOLDER_VARIABLE) = entry;
     return value;
 }
 
@@ -46,11 +48,12 @@ static bool try_under(struct buffer *path, const char *parent, const char *rest)
     *path = (struct buffer){.bytes = path->bytes, .capacity = path->capacity};
     buffer_add(path, parent);
     buffer_add(path, rest);
-    return make_writable(path);
+    return ensure_writable_dir(path);
 }
 
-/* Anyone can plant this name, so it counts only as a real folder that is ours alone. */
-static bool try_shared_temporary(struct buffer *path, const char *rest)
+/* Any user can create this name in /tmp, so it is used only if it is a real directory that we own
+ * and that nobody else can access. */
+static bool try_under_tmp(struct buffer *path, const char *rest)
 {
     char name[64];
     struct buffer state = BUFFER_OVER(name);
@@ -65,14 +68,15 @@ static bool try_shared_temporary(struct buffer *path, const char *rest)
     return try_under(path, name, rest);
 }
 
-static bool is_ours(const char *folder)
+static bool is_owned_by_user(const char *dir)
 {
     struct stat status = {0};
-    return SYS(newfstatat, AT_FDCWD, folder, &status, 0) == 0 && status.st_uid == SYS(geteuid);
+    return SYS(newfstatat, AT_FDCWD, dir, &status, 0) == 0 && status.st_uid == SYS(geteuid);
 }
 
-/* Of the name itself, and of what it leads to. One that is absent will be made. */
-static bool is_anothers(const char *path, mode_t forbidden)
+/* Whether the path, or the target of a link there, belongs to a user other than us or root, or has
+ * a forbidden mode bit. A path that does not exist is trusted, since we will create it. */
+static bool is_untrusted(const char *path, mode_t forbidden_mode)
 {
     struct stat status = {0};
     long user = SYS(geteuid);
@@ -80,60 +84,62 @@ static bool is_anothers(const char *path, mode_t forbidden)
         return false;
     if (S_ISLNK(status.st_mode) && (!status.st_uid || status.st_uid == user))
         SYS(newfstatat, AT_FDCWD, path, &status, 0);
-    return (status.st_uid && status.st_uid != user) || (status.st_mode & forbidden);
+    return (status.st_uid && status.st_uid != user) || (status.st_mode & forbidden_mode);
 }
 
-/* In a home such as /tmp, or one that another user has made, any name may be planted. */
-static bool try_under_private(struct buffer *path, const char *variable, const char *state,
+/* Uses a directory under the one that `variable` names, unless that one is world-writable
+ * (HOME=/tmp) or belongs to another user. Someone else could create any name in it. */
+static bool try_under_trusted(struct buffer *path, const char *variable, const char *state,
                               const char *rest)
 {
-    const char *parent = environment_value(variable);
-    if (!parent || *parent != '/' || is_anothers(parent, S_IWOTH))
+    const char *parent = env_get(variable);
+    if (!parent || *parent != '/' || is_untrusted(parent, S_IWOTH))
         return false;
     *path = (struct buffer){.bytes = path->bytes, .capacity = path->capacity};
     buffer_add(path, parent);
     buffer_add(path, state);
-    if (is_anothers(path->bytes, 0))
+    if (is_untrusted(path->bytes, 0))
         return false;
     buffer_add(path, rest);
-    return make_writable(path);
+    return ensure_writable_dir(path);
 }
 
-bool folder_prepare(struct buffer *path, const char *lent)
+bool event_dir_prepare(struct buffer *path, const char *injected_dir)
 {
-    if (lent)
-        return try_under(path, lent, "");
-    const char *chosen = environment_value(EVENTS_FOLDER_VARIABLE);
+    if (injected_dir)
+        return try_under(path, injected_dir, "");
+    const char *chosen = env_get(EVENTS_FOLDER_VARIABLE);
     if (chosen && *chosen)
         return try_under(path, *chosen == '/' ? chosen : make_variable_absolute(chosen), "");
-    return try_under_private(path, "XDG_STATE_HOME", STATE_UNDER_XDG, BARE_EVENTS_FOLDER) ||
-           try_under_private(path, "HOME", STATE_UNDER_HOME, BARE_EVENTS_FOLDER) ||
-           try_shared_temporary(path, BARE_EVENTS_FOLDER);
+    return try_under_trusted(path, "XDG_STATE_HOME", STATE_UNDER_XDG, BARE_EVENTS_FOLDER) ||
+           try_under_trusted(path, "HOME", STATE_UNDER_HOME, BARE_EVENTS_FOLDER) ||
+           try_under_tmp(path, BARE_EVENTS_FOLDER);
 }
 
-/* Whoever else could change the link would choose what our children load. */
+/* The link's directories must be ours, since anyone who can change the link controls what our
+ * children preload. */
 static bool try_link(struct buffer *path, const char *shim)
 {
     char target[PATH_MAX] = {0};
-    if (!fits_in_preload(path->bytes) || !is_ours(path->bytes))
+    if (!is_valid_preload_path(path->bytes) || !is_owned_by_user(path->bytes))
         return false;
     buffer_add(path, "/shim-");
     buffer_add_number(path, (int64_t)(text_hash(shim) >> 1));
-    if (!make_writable(path) || !is_ours(path->bytes))
+    if (!ensure_writable_dir(path) || !is_owned_by_user(path->bytes))
         return false;
     buffer_add_byte(path, '/');
-    buffer_add(path, text_file_name(shim));
-    if (path->overflowed || !fits_in_preload(path->bytes))
+    buffer_add(path, text_basename(shim));
+    if (path->overflowed || !is_valid_preload_path(path->bytes))
         return false;
     SYS(symlinkat, shim, AT_FDCWD, path->bytes);
     SYS(readlinkat, AT_FDCWD, path->bytes, target, sizeof target - 1);
     return text_equal(target, shim);
 }
 
-bool folder_link_shim(struct buffer *path, const char *shim)
+bool event_dir_link_shim(struct buffer *path, const char *shim)
 {
-    return (try_under_private(path, "XDG_STATE_HOME", STATE_UNDER_XDG, "") &&
+    return (try_under_trusted(path, "XDG_STATE_HOME", STATE_UNDER_XDG, "") &&
             try_link(path, shim)) ||
-           (try_under_private(path, "HOME", STATE_UNDER_HOME, "") && try_link(path, shim)) ||
-           (try_shared_temporary(path, "") && try_link(path, shim));
+           (try_under_trusted(path, "HOME", STATE_UNDER_HOME, "") && try_link(path, shim)) ||
+           (try_under_tmp(path, "") && try_link(path, shim));
 }

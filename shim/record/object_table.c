@@ -7,7 +7,7 @@ enum { MAX_OBJECTS = 8192, HINT_COUNT = 64 };
 LARGE_TABLE static struct object objects[MAX_OBJECTS];
 static atomic_size_t used;
 
-static bool holds(const struct object *object, uintptr_t address)
+static bool contains(const struct object *object, uintptr_t address)
 {
     return address < object->end && address >= object->start;
 }
@@ -18,11 +18,11 @@ int64_t object_id_at(uintptr_t address)
     static _Atomic uint16_t hints[HINT_COUNT];
     _Atomic uint16_t *hint = &hints[hash_mix(0, address) % HINT_COUNT];
     const struct object *found = &objects[*hint];
-    if (holds(found, address) && !found->encloses_another)
+    if (contains(found, address) && !found->encloses_another)
         return found->id;
     found = NULL;
     for (const struct object *object = objects; object < objects + used; object++)
-        if (holds(object, address) && (!found || object->start > found->start))
+        if (contains(object, address) && (!found || object->start > found->start))
             found = object;
     if (!found)
         return 0;
@@ -64,7 +64,7 @@ struct object *object_table_add(uintptr_t start, uintptr_t end, int64_t id)
     object->id = id;
     object->encloses_another = false;
     for (struct object *other = objects; other < objects + used; other++)
-        if (holds(other, start))
+        if (contains(other, start))
             other->encloses_another = true;
     /* Stored last, since this makes the entry visible to threads that do not hold the lock. */
     object->end = end;

@@ -5,8 +5,7 @@
 
 #include "rt/nolibc.h"
 
-/* Stack copies hold these entries verbatim, so the first three members match struct stack_object.
- */
+/* Stack copies hold these entries verbatim, so an entry must start like struct stack_object. */
 struct object {
     uintptr_t start;
     _Atomic uintptr_t end; /* 0 while the entry is free; storing 0 frees it */

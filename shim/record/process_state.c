@@ -29,7 +29,7 @@ bool process_is_recording(void)
     return recording;
 }
 
-bool process_is_own(void)
+bool process_owns_event_file(void)
 {
     return recording && SYS(getpid) == own_pid;
 }

@@ -15,7 +15,7 @@ bool process_is_recording(void);
 
 /* Like process_is_recording, but false in a child of vfork or of a raw clone. Such a child runs no
  * fork handlers, so it uses its parent's event file and must not record its own exit there. */
-bool process_is_own(void);
+bool process_owns_event_file(void);
 
 /* The "exit" event gives the number of forks, so that the collector can tell when a child has not
  * created its event file yet. */

@@ -8,18 +8,19 @@
 #include "rt/output.h"
 #include "stack_copy.h"
 
-enum { MOST_FOR_FAILURES = 64, MOST_FOR_ABORTS = 4, PIECE_BYTES = 4096, STACK_PIECES = 16 };
+enum { MAX_FAILURE_COPIES = 64, MAX_ABORT_COPIES = 4, PIECE_BYTES = 4096, STACK_PIECES = 16 };
 
 static atomic_int failures, aborts;
 
-/* The bytes may hold secrets, whatever the mode of a folder that the user chose. */
-static void name_in_private_folder(struct buffer *path, int number)
+/* A stack may hold secrets, so copies go in a subdirectory of mode 0700, whatever the mode of the
+ * event directory. */
+static void prepare_copy_path(struct buffer *path, int number)
 {
-    stream_add_folder(path);
+    stream_append_dir(path);
     buffer_add(path, "/" STACKS_FOLDER);
     if (SYS(mkdirat, AT_FDCWD, path->bytes, 0700) == 0)
         SYS(fchmodat, AT_FDCWD, path->bytes, 0700);
-    buffer_add(path, stream_path() + stream_folder_length());
+    buffer_add(path, stream_path() + stream_dir_length());
     buffer_add_byte(path, '.');
     buffer_add_number(path, number);
     buffer_add(path, RAW_STACK_SUFFIX);
@@ -28,7 +29,7 @@ static void name_in_private_folder(struct buffer *path, int number)
 __attribute__((noinline)) static int write_copy(int number)
 {
     char path[text_length(stream_path()) + sizeof "/" STACKS_FOLDER ".999" RAW_STACK_SUFFIX];
-    name_in_private_folder(&BUFFER_OVER(path), number);
+    prepare_copy_path(&BUFFER_OVER(path), number);
     struct object_rows objects = object_table_rows();
     struct stack_header header = {ELF_MACHINE, objects.count, sizeof *objects.first, {0}};
     struct iovec pieces[2 + STACK_PIECES] = {
@@ -36,7 +37,8 @@ __attribute__((noinline)) static int write_copy(int number)
         {objects.first, objects.count * sizeof *objects.first},
     };
     save_registers(header.registers);
-    /* The kernel reads the stack, so its end shortens the write instead of raising a signal. */
+    /* The kernel reads the stack, one page for each piece. Reaching the end of the stack therefore
+     * shortens the write and raises no signal. */
     uintptr_t start = header.registers[DWARF_STACK_POINTER];
     for (size_t i = 2; i < COUNT_OF(pieces); i++) {
         pieces[i] = (struct iovec){(void *)start, PIECE_BYTES - start % PIECE_BYTES};
@@ -49,13 +51,13 @@ __attribute__((noinline)) static int write_copy(int number)
 int stack_copy(void)
 {
     int number = ++failures;
-    return number <= MOST_FOR_FAILURES ? write_copy(number) : 0;
+    return number <= MAX_FAILURE_COPIES ? write_copy(number) : 0;
 }
 
 int stack_copy_at_abort(void)
 {
     int number = ++aborts;
-    return number <= MOST_FOR_ABORTS ? write_copy(MOST_FOR_FAILURES + number) : 0;
+    return number <= MAX_ABORT_COPIES ? write_copy(MAX_FAILURE_COPIES + number) : 0;
 }
 
 void stacks_reset(void)

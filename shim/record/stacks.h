@@ -1,8 +1,10 @@
-/* Copies this thread's stack for the collector. An unwinder in here would change the program. */
+/* Copies this thread's stack to a file, which the collector unwinds later. Linking an unwinder into
+ * the shim would replace the program's own _Unwind_* functions. */
 #ifndef CUDAWHY_SHIM_RECORD_STACKS_H
 #define CUDAWHY_SHIM_RECORD_STACKS_H
 
-/* Both return the copy's number, for the event to carry; 0 once the process has made enough. */
+/* Both return the copy's number, which the event refers to, or 0 once the process has reached its
+ * limit of copies. */
 int stack_copy(void);
 int stack_copy_at_abort(void);
 

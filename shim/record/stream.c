@@ -12,28 +12,28 @@ static struct {
     atomic_long lost;
     atomic_bool ends_with_marker;
     bool exists;
-    size_t folder_length;
-    char *queue; /* in what the path leaves of its buffer, which spares a page fault */
+    size_t dir_length;
+    char *queue; /* uses the rest of `path`, which saves a page fault */
     size_t queued;
 } stream;
 
 LARGE_TABLE static char path[4 * PATH_MAX];
 
-bool stream_choose_folder(const char *lent)
+bool stream_choose_dir(const char *injected_dir)
 {
-    struct buffer folder = {.bytes = path, .capacity = PATH_MAX};
-    stream.folder_length = folder_prepare(&folder, lent) ? folder.length : 0;
-    return stream.folder_length != 0;
+    struct buffer dir = {.bytes = path, .capacity = PATH_MAX};
+    stream.dir_length = event_dir_prepare(&dir, injected_dir) ? dir.length : 0;
+    return stream.dir_length != 0;
 }
 
-void stream_add_folder(struct buffer *buffer)
+void stream_append_dir(struct buffer *buffer)
 {
-    buffer_add_span(buffer, path, path + stream.folder_length);
+    buffer_add_span(buffer, path, path + stream.dir_length);
 }
 
-size_t stream_folder_length(void)
+size_t stream_dir_length(void)
 {
-    return stream.folder_length;
+    return stream.dir_length;
 }
 
 const char *stream_path(void)
@@ -43,7 +43,7 @@ const char *stream_path(void)
 
 void stream_begin(const char *host, long pid, int64_t started)
 {
-    struct buffer name = {.bytes = path, .capacity = sizeof path, .length = stream.folder_length};
+    struct buffer name = {.bytes = path, .capacity = sizeof path, .length = stream.dir_length};
     buffer_add_byte(&name, '/');
     for (const char *byte = host; *byte; byte++)
         buffer_add_byte(&name, (char)(*byte == '/' ? '_' : *byte));
@@ -74,13 +74,13 @@ bool stream_flush(void)
     struct iovec all = {stream.queue, stream.queued};
     if (stream.exists && !stream.queued)
         return true;
-    bool is_whole = output_write(path, stream.exists ? APPEND_TO_FILE : CREATE_FILE, &all, 1);
+    bool is_complete = output_write(path, stream.exists ? APPEND_TO_FILE : CREATE_FILE, &all, 1);
     stream.exists = true;
     stream.ends_with_marker = false;
     stream.queued = 0;
-    if (!is_whole)
+    if (!is_complete)
         stream_count_loss();
-    return is_whole;
+    return is_complete;
 }
 
 static void add_piece(struct event *event, const char *bytes, size_t size)
@@ -148,7 +148,7 @@ void event_environment(struct event *event, char *const *environment)
 {
     static const char *const variables[] = {RECORDED_VARIABLES};
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        char **entry = environment_entry(environment, variables[i]);
+        char **entry = env_find_entry(environment, variables[i]);
         event_item(event, "env", entry ? *entry : NULL);
     }
 }

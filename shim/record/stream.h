@@ -1,4 +1,5 @@
-/* This process's event file. Safe in any thread and in signal handlers; never fails visibly. */
+/* Writes this process's event file. Safe in any thread and in signal handlers. A failed write is
+ * counted as a lost event, and the program never sees it. */
 #ifndef CUDAWHY_SHIM_RECORD_STREAM_H
 #define CUDAWHY_SHIM_RECORD_STREAM_H
 
@@ -8,7 +9,8 @@
 
 enum { EVENT_MAX_TEXTS = 24 };
 
-/* Built on the caller's stack. Texts are not copied: they must last until event_write. */
+/* An event under construction, usually on the caller's stack. Its strings are not copied, so they
+ * must stay valid until it is written or queued. */
 struct event {
     struct iovec pieces[2 * EVENT_MAX_TEXTS + 1];
     size_t piece_count;
@@ -17,11 +19,11 @@ struct event {
     char scratch_bytes[448];
 };
 
-/* False if there is nowhere to record. `lent` is as for folder_prepare. */
-bool stream_choose_folder(const char *lent);
-/* The length is 0 if there is none. */
-size_t stream_folder_length(void);
-void stream_add_folder(struct buffer *buffer);
+/* Returns false if no event directory can be written. See event_dir_prepare for `injected_dir`. */
+bool stream_choose_dir(const char *injected_dir);
+/* The length of the event directory's path, or 0 if there is no such directory. */
+size_t stream_dir_length(void);
+void stream_append_dir(struct buffer *buffer);
 
 /* Names a new file for this process, which the next stream_flush creates. */
 void stream_begin(const char *host, long pid, int64_t started);
@@ -30,25 +32,27 @@ const char *stream_path(void);
 void event_begin(struct event *event, const char *type);
 void event_number(struct event *event, const char *key, int64_t number);
 void event_number_if_set(struct event *event, const char *key, int64_t number);
-/* These two skip a NULL text. */
+/* These two add nothing if `text` is NULL. event_item adds one item of a list. */
 void event_text(struct event *event, const char *key, const char *text);
 void event_item(struct event *event, const char *key, const char *text);
-/* Adds the variables that may be recorded, and no others. */
+/* Adds the variables that RECORDED_VARIABLES lists, and no others. */
 void event_environment(struct event *event, char *const *environment);
 void event_write(struct event *event);
 
-/* For an event that only matters as the last: a repeat is left out, and a failure is no loss. */
+/* Writes an event that matters only if it is the last in the file. It is skipped if the file
+ * already ends with such a marker, and a failed write does not count as a loss. */
 void event_write_marker(struct event *event);
 
-/* For a run of events, which then cost one write. Only one thread may be at it: the lock's holder,
- * or the one that starts the process. Flush before any of the program's code can run. */
+/* Buffers events, so that several cost one write. Only the lock's holder, or the thread that starts
+ * recording, may queue. Call stream_flush before any of the program's code can run. */
 void event_queue(struct event *event);
 bool stream_flush(void);
 
-/* Marks the file as lacking events. This needs no descriptor and no room on the disk. */
+/* Marks the file as missing events, by changing its mode. That needs neither a descriptor nor free
+ * disk space. */
 void stream_mark_incomplete(const char *file);
 
-/* Notes something that should have been recorded and was not. */
+/* Counts an event that should have been recorded and was not. */
 void stream_count_loss(void);
 
 #endif

@@ -4,8 +4,9 @@
 
 enum { HIDDEN_VERSION = 0x8000 };
 
-/* The loader turns offsets into addresses, except in a read-only dynamic section. DT_STRTAB
- * tells which happened; DT_SYMTAB could not, once it points at a copy that lies below the base. */
+/* What to add to the dynamic section's pointers. The loader relocates them in place unless the
+ * section is read-only. DT_STRTAB shows which case this is. DT_SYMTAB would not, because the shim
+ * may have pointed it at a copy below the base address. */
 static uintptr_t bias_of(uintptr_t base, const Elf64_Dyn *dynamic)
 {
     for (const Elf64_Dyn *entry = dynamic; entry && entry->d_tag != DT_NULL; entry++)
@@ -74,7 +75,7 @@ struct gnu_table {
     uint32_t bucket_count;
     uint32_t first_symbol;
     const uint32_t *buckets;
-    const uint32_t *chains; /* by symbol less first_symbol; the low bit ends a chain */
+    const uint32_t *chains; /* index: symbol - first_symbol; the low bit ends a chain */
 };
 
 static struct gnu_table gnu_table_of(const uint32_t *header)
@@ -83,7 +84,7 @@ static struct gnu_table gnu_table_of(const uint32_t *header)
     return (struct gnu_table){header[0], header[1], buckets, buckets + header[0]};
 }
 
-static bool is_default_function(const struct image *image, size_t index, const char *name)
+static bool is_default_version_of(const struct image *image, size_t index, const char *name)
 {
     const Elf64_Sym *symbol = &image->symbols[index];
     if (image->symbol_versions && (image->symbol_versions[index] & HIDDEN_VERSION))
@@ -100,7 +101,7 @@ static const Elf64_Sym *find_by_gnu_hash(const struct image *image, const char *
     for (uint32_t index = table.bucket_count ? table.buckets[hash % table.bucket_count] : 0; index;
          index++) {
         uint32_t link = table.chains[index - table.first_symbol];
-        if ((link | 1) == (hash | 1) && is_default_function(image, index, name))
+        if ((link | 1) == (hash | 1) && is_default_version_of(image, index, name))
             return &image->symbols[index];
         if (link & 1)
             break;
@@ -116,7 +117,7 @@ const Elf64_Sym *image_find_function(const struct image *image, const char *name
         return find_by_gnu_hash(image, name);
     size_t count = image_symbol_count(image);
     for (size_t index = 0; index < count; index++)
-        if (is_default_function(image, index, name))
+        if (is_default_version_of(image, index, name))
             return &image->symbols[index];
     return NULL;
 }

@@ -1,4 +1,5 @@
-/* Reads the dynamic section of an object that the loader has mapped. */
+/* Reads the dynamic section of an object that the loader has mapped. A struct image points into
+ * that mapping, and is valid until the object is unloaded. */
 #ifndef CUDAWHY_SHIM_RT_ELF_IMAGE_H
 #define CUDAWHY_SHIM_RT_ELF_IMAGE_H
 
@@ -16,11 +17,11 @@ struct image {
     const char *soname;
     const char *strings;
     Elf64_Sym *symbols;
-    Elf64_Dyn *symbols_entry; /* DT_SYMTAB itself */
+    Elf64_Dyn *symbols_entry; /* the DT_SYMTAB entry */
     const Elf64_Half *symbol_versions;
     const uint32_t *gnu_hash;
     const uint32_t *sysv_hash;
-    struct relocations data_slots; /* less the relative ones, which name no symbol */
+    struct relocations data_slots; /* without relative relocations, which name no symbol */
     struct relocations call_slots;
 };
 

@@ -7,7 +7,7 @@
 
 static atomic_int readers, writers;
 
-bool variables_hold_still(void)
+bool environ_try_begin_read(void)
 {
     readers++;
     if (!writers)
@@ -16,7 +16,7 @@ bool variables_hold_still(void)
     return false;
 }
 
-void variables_release(void)
+void environ_end_read(void)
 {
     readers--;
 }
@@ -26,15 +26,15 @@ void environ_guard_reset(void)
     readers = writers = 0;
 }
 
-void begin_growing(void)
+void environ_begin_write(void)
 {
-    enum { MOST_PAUSES = 2000, PAUSE_NANOSECONDS = 50000 };
+    enum { MAX_SLEEPS = 2000, SLEEP_NANOSECONDS = 50000 };
     writers++;
-    for (int pauses = 0; readers > 0 && pauses < MOST_PAUSES; pauses++)
-        SYS(nanosleep, &(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
+    for (int sleeps = 0; readers > 0 && sleeps < MAX_SLEEPS; sleeps++)
+        SYS(nanosleep, &(struct timespec){.tv_nsec = SLEEP_NANOSECONDS}, NULL);
 }
 
-void end_growing(void)
+void environ_end_write(void)
 {
     writers--;
 }

@@ -5,15 +5,15 @@
 
 #include <stdbool.h>
 
-/* Returns false if a write is in progress. The caller must then skip both the read and the call of
- * variables_release. Never blocks. */
-bool variables_hold_still(void);
-void variables_release(void);
+/* Returns false if a write is in progress. The caller must then skip both the read and
+ * environ_end_read. Never blocks. */
+bool environ_try_begin_read(void);
+void environ_end_read(void);
 
 /* Waits for readers to finish, but only for a limited time, since a reader may need a lock that
  * the calling thread holds. */
-void begin_growing(void);
-void end_growing(void);
+void environ_begin_write(void);
+void environ_end_write(void);
 
 /* For a forked child, in which the other threads no longer exist. */
 void environ_guard_reset(void);

@@ -5,17 +5,20 @@
 
 #include "rt/nolibc.h"
 
+/* The address of the holder's `this_thread`, or NULL if the lock is free. */
 static _Atomic(const void *) owner;
 static _Thread_local char this_thread;
 
-static bool acquire_by(int64_t deadline)
+enum { LOCK_TIMEOUT_MICROSECONDS = 200000 };
+
+static bool acquire_before(int64_t deadline)
 {
     const void *holder = NULL;
     while (!atomic_compare_exchange_strong(&owner, &holder, &this_thread)) {
         if (holder == &this_thread || microseconds_now() > deadline)
             return false;
         holder = NULL;
-        /* A sleep, since yielding would starve a holder of lower real-time priority. */
+        /* Sleep, because sched_yield would starve a holder of lower real-time priority. */
         SYS(nanosleep, &(struct timespec){.tv_nsec = 20000}, NULL);
     }
     return true;
@@ -23,15 +26,15 @@ static bool acquire_by(int64_t deadline)
 
 bool lock_acquire(void)
 {
-    return acquire_by(INT64_MAX);
+    return acquire_before(INT64_MAX);
 }
 
-bool lock_acquire_or_give_up(void)
+bool lock_acquire_with_timeout(void)
 {
-    return acquire_by(microseconds_now() + 200000);
+    return acquire_before(microseconds_now() + LOCK_TIMEOUT_MICROSECONDS);
 }
 
-void lock_forget_other_threads(void)
+void lock_reset_after_fork(void)
 {
     if (owner != &this_thread)
         owner = NULL;

@@ -1,18 +1,20 @@
-/* The one lock, over the tables of objects and thunks. It is held across fork, and its holder
- * neither allocates nor runs the program's code. */
+/* The shim's only lock, which guards the tables of objects and thunks. It is held across fork. Its
+ * holder must not call malloc or run the program's code. */
 #ifndef CUDAWHY_SHIM_RT_LOCK_H
 #define CUDAWHY_SHIM_RT_LOCK_H
 
 #include <stdbool.h>
 
-/* False if this thread holds it already, which means that we are in a signal handler. */
+/* Returns false if this thread already holds the lock, as it does when a signal handler has
+ * interrupted the holder. */
 bool lock_acquire(void);
-/* The same, but also false after a fifth of a second, for a caller that the holder may be waiting
- * on. */
-bool lock_acquire_or_give_up(void);
+/* Like lock_acquire, but also returns false after 0.2 s. For a caller that the holder may be
+ * waiting on. */
+bool lock_acquire_with_timeout(void);
 void lock_release(void);
 
-/* For a forked child, in which a holder other than this thread is gone. */
-void lock_forget_other_threads(void);
+/* For a forked child: frees the lock if another thread held it, since that thread no longer
+ * exists. */
+void lock_reset_after_fork(void);
 
 #endif

@@ -12,25 +12,25 @@ static bool is_glibc(const struct image *image)
             text_equal(image->soname, "libpthread.so.0"));
 }
 
-bool real_is_late(void)
+bool shim_is_loaded_late(void)
 {
-    static enum { UNASKED, EARLY, LATE } answer;
-    for (const struct link_map *map = _r_debug.r_map; map && !answer; map = map->l_next) {
+    static enum { UNKNOWN, PRELOADED, LATE } cached;
+    for (const struct link_map *map = _r_debug.r_map; map && !cached; map = map->l_next) {
         const char *soname = image_read(map->l_addr, map->l_ld).soname;
         if (map->l_ld == _DYNAMIC)
-            answer = EARLY;
+            cached = PRELOADED;
         else if (soname && text_equal(soname, "libc.so.6"))
-            answer = LATE;
+            cached = LATE;
     }
-    return answer == LATE;
+    return cached == LATE;
 }
 
 enum source { NEXT_DEFINITION, GLIBC_ONLY };
 
-/* Takes no lock: the walk ends at glibc, and objects loaded at start-up are never unloaded. */
+/* Needs no lock: the walk stops at glibc, and objects loaded at start-up are never unloaded. */
 static void *find(const char *name, enum source source)
 {
-    bool after_shim = real_is_late();
+    bool after_shim = shim_is_loaded_late();
     for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
         struct image image = image_read(map->l_addr, map->l_ld);
         if (is_glibc(&image) ||
@@ -44,17 +44,17 @@ static void *find(const char *name, enum source source)
     return NULL;
 }
 
-void *real_next(const char *name)
+void *next_symbol(const char *name)
 {
     return find(name, NEXT_DEFINITION);
 }
 
-void *real_glibc(const char *name)
+void *glibc_symbol(const char *name)
 {
     return find(name, GLIBC_ONLY);
 }
 
-const char *real_name_of_shim(void)
+const char *shim_loaded_name(void)
 {
     const struct link_map *map = _r_debug.r_map;
     while (map && map->l_ld != _DYNAMIC)
@@ -62,11 +62,11 @@ const char *real_name_of_shim(void)
     return map ? map->l_name : "";
 }
 
-/* Threads that race in these two store the same values. */
+/* The next two accessors need no lock, since threads that race store the same values. */
 
-const struct real_functions *real(void)
+const struct glibc_functions *glibc_functions(void)
 {
-    static struct real_functions functions;
+    static struct glibc_functions functions;
     static atomic_bool found;
     if (!found) {
         functions.dl_iterate_phdr = find("dl_iterate_phdr", GLIBC_ONLY);
@@ -78,21 +78,21 @@ const struct real_functions *real(void)
     return &functions;
 }
 
-static long give_zero(void)
+static long return_zero(void)
 {
     return 0;
 }
 
-const struct real_dl_functions *real_dl(void)
+const struct dl_functions *next_dl_functions(void)
 {
-#define ZERO ((void *)give_zero)
-    static const struct real_dl_functions absent = {ZERO, ZERO, ZERO, ZERO, ZERO,
-                                                    ZERO, ZERO, ZERO, ZERO, ZERO};
-    static struct real_dl_functions functions;
+#define ZERO ((void *)return_zero)
+    static const struct dl_functions without_libdl = {ZERO, ZERO, ZERO, ZERO, ZERO,
+                                                      ZERO, ZERO, ZERO, ZERO, ZERO};
+    static struct dl_functions functions;
     static atomic_bool found;
     if (!found) {
         if (!find("dlsym", GLIBC_ONLY))
-            return &absent;
+            return &without_libdl;
         functions.dlopen = find("dlopen", NEXT_DEFINITION);
         functions.dlmopen = find("dlmopen", NEXT_DEFINITION);
         functions.dlsym = find("dlsym", NEXT_DEFINITION);

@@ -1,6 +1,9 @@
-/* The functions behind our hooks, found in symbol tables because dlsym is one of the hooks. Each
- * is the next definition after the shim, so that a later preload keeps its place. Those marked
- * otherwise are glibc's own, for the calls that we add and that no interposer should see. */
+/* Finds the functions that the hooks forward to. It reads symbol tables directly, because dlsym is
+ * itself hooked. Everything here works before any constructor has run.
+ *
+ * A hook forwards to the next definition after the shim, so that a library preloaded after it still
+ * gets the call. Calls that the shim makes for itself go straight to glibc, so that no interposer
+ * sees them. */
 #ifndef CUDAWHY_SHIM_RT_NEXT_SYMBOL_H
 #define CUDAWHY_SHIM_RT_NEXT_SYMBOL_H
 
@@ -8,15 +11,16 @@
 #include <link.h>
 #include <stdbool.h>
 
-/* glibc's own */
-struct real_functions {
+/* glibc's own definitions, for the calls that the shim makes for itself. */
+struct glibc_functions {
     int (*dl_iterate_phdr)(int (*)(struct dl_phdr_info *, size_t, void *), void *);
     unsigned long (*getauxval)(unsigned long);
     int (*on_exit)(void (*)(int, void *), void *);
     int (*register_atfork)(void (*)(void), void (*)(void), void (*)(void), void *);
 };
 
-struct real_dl_functions {
+/* The functions that the dl* hooks forward to, and glibc's own dlsym. */
+struct dl_functions {
     void *dlopen, *dlmopen, *dlsym, *dlvsym, *dlclose, *dlinfo;
     char *(*dlerror)(void);
     int (*dladdr)(const void *, Dl_info *);
@@ -24,32 +28,36 @@ struct real_dl_functions {
     void *(*glibc_dlsym)(void *, const char *);
 };
 
-/* All three are usable from the first instruction of the process, before any constructor. */
-const struct real_functions *real(void);
+const struct glibc_functions *glibc_functions(void);
 
-#define LOOKED_UP_ONCE(find, name)                                                                 \
+/* Calls find("name") once for each place of use, and gives the result the function's type. */
+#define CACHED_LOOKUP(find, name)                                                                  \
     __extension__({                                                                                \
-        static void *known;                                                                        \
-        (__typeof__(name) *)(known ? known : (known = find(#name)));                               \
+        static void *cached;                                                                       \
+        (__typeof__(name) *)(cached ? cached : (cached = find(#name)));                            \
     })
-void *real_next(const char *name);
-void *real_glibc(const char *name);
 
-/* NEXT(execve) is the function behind that hook, with its type; NULL if this glibc has none. */
-#define NEXT(name) LOOKED_UP_ONCE(real_next, name)
-/* Another library's function of that name may mean anything, and must get the call as it was made.
- */
-#define NEXT_IS_GLIBCS(name) (NEXT(name) == LOOKED_UP_ONCE(real_glibc, name))
+/* Uncached look-ups of the next definition and of glibc's. Both return NULL if there is none. */
+void *next_symbol(const char *name);
+void *glibc_symbol(const char *name);
 
-/* Whether the shim came by dlopen, so that libc's definitions hide its own. The function behind a
- * hook is then the first definition of all. */
-bool real_is_late(void);
+/* NEXT(execve) is the function that the hook forwards to, with its proper type. It is NULL if this
+ * glibc lacks the function. */
+#define NEXT(name) CACHED_LOOKUP(next_symbol, name)
+/* Whether NEXT(name) is glibc's. Another library's function of that name may have any signature, so
+ * it must get the call exactly as the program made it. */
+#define NEXT_IS_IN_GLIBC(name) (NEXT(name) == CACHED_LOOKUP(glibc_symbol, name))
 
-/* As LD_PRELOAD gave it, so perhaps relative. */
-const char *real_name_of_shim(void);
+/* Whether the shim was loaded by dlopen and not preloaded. It then comes after libc, whose
+ * definitions hide the hooks, and a hook forwards to the first definition in the process. */
+bool shim_is_loaded_late(void);
 
-/* Before glibc 2.34 these are in libdl, and all give 0 until the program loads it. The shim does
- * not name libdl itself: a program that brings its own glibc would get the system's. */
-const struct real_dl_functions *real_dl(void);
+/* The shim's path as it was given to the loader, which may be relative. */
+const char *shim_loaded_name(void);
+
+/* Before glibc 2.34 these functions are in libdl. Until the program loads libdl, each member is a
+ * function that returns 0. The shim does not link to libdl, because a program that ships its own
+ * glibc would then get the system's libdl. */
+const struct dl_functions *next_dl_functions(void);
 
 #endif

@@ -12,7 +12,7 @@ size_t text_length(const char *text)
     return length;
 }
 
-const char *text_after(const char *text, const char *prefix)
+const char *text_skip_prefix(const char *text, const char *prefix)
 {
     while (*prefix)
         if (*text++ != *prefix++)
@@ -22,19 +22,19 @@ const char *text_after(const char *text, const char *prefix)
 
 bool text_equal(const char *a, const char *b)
 {
-    const char *rest = text_after(a, b);
+    const char *rest = text_skip_prefix(a, b);
     return rest && !*rest;
 }
 
 bool text_contains(const char *text, const char *part)
 {
     for (; *text; text++)
-        if (text_after(text, part))
+        if (text_skip_prefix(text, part))
             return true;
     return false;
 }
 
-const char *text_file_name(const char *path)
+const char *text_basename(const char *path)
 {
     for (const char *byte = path; *byte; byte++)
         if (*byte == '/')
@@ -80,10 +80,10 @@ void buffer_add_span(struct buffer *buffer, const char *start, const char *end)
 
 bool buffer_add_absolute(struct buffer *buffer, const char *relative)
 {
-    char *folder = buffer->bytes + buffer->length;
-    if (SYS(getcwd, folder, buffer->capacity - buffer->length) <= 0 || *folder != '/')
+    char *dir = buffer->bytes + buffer->length;
+    if (SYS(getcwd, dir, buffer->capacity - buffer->length) <= 0 || *dir != '/')
         return false;
-    buffer->length += text_length(folder);
+    buffer->length += text_length(dir);
     buffer_add_byte(buffer, '/');
     buffer_add(buffer, relative);
     return !buffer->overflowed;
@@ -104,24 +104,24 @@ void buffer_add_number(struct buffer *buffer, int64_t number)
         buffer_add_byte(buffer, reversed[--count]);
 }
 
-const char *entry_value(const char *entry, const char *name)
+const char *env_entry_value(const char *entry, const char *name)
 {
-    const char *rest = text_after(entry, name);
+    const char *rest = text_skip_prefix(entry, name);
     return rest && *rest == '=' ? rest + 1 : NULL;
 }
 
-char **environment_entry(char *const *environment, const char *name)
+char **env_find_entry(char *const *environment, const char *name)
 {
     for (char *const *entry = environment; entry && *entry; entry++)
-        if (entry_value(*entry, name))
+        if (env_entry_value(*entry, name))
             return (char **)entry;
     return NULL;
 }
 
-const char *environment_value(const char *name)
+const char *env_get(const char *name)
 {
-    char **entry = environment_entry(environ, name);
-    return entry ? entry_value(*entry, name) : NULL;
+    char **entry = env_find_entry(environ, name);
+    return entry ? env_entry_value(*entry, name) : NULL;
 }
 
 void *map_memory(size_t size)

@@ -1,4 +1,4 @@
-/* System calls and string handling without libc, whose versions would set errno, act as
+/* System calls and string handling that do not use libc. Its functions would set errno, act as
  * cancellation points, and run whatever the program or a sanitizer has interposed. */
 #ifndef CUDAWHY_SHIM_RT_NOLIBC_H
 #define CUDAWHY_SHIM_RT_NOLIBC_H
@@ -17,22 +17,24 @@
 #define LARGE_TABLE __attribute__((section(".bss.large"), aligned(4096)))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* SYS(name, arguments...) gives the result, or minus the error number. */
+/* SYS(name, arguments...) makes a system call. It returns the result, or the negated error
+ * number. */
 #define SYS(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define SYS_PADDED(name, a, b, c, d, e, f, ...)                                                    \
     system_call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
 size_t text_length(const char *text);
 bool text_equal(const char *a, const char *b);
-/* What follows the prefix, or NULL if the text does not start with it. */
-const char *text_after(const char *text, const char *prefix);
+/* The text after the prefix, or NULL if the text does not start with it. */
+const char *text_skip_prefix(const char *text, const char *prefix);
 bool text_contains(const char *text, const char *part);
-/* What follows the last slash. */
-const char *text_file_name(const char *path);
+/* The text after the last slash. */
+const char *text_basename(const char *path);
 uint64_t text_hash(const char *text);
 uint64_t hash_mix(uint64_t hash, uint64_t value);
 
-/* Text built in the caller's memory. It is always terminated. */
+/* A string builder over memory that the caller owns. Each append leaves it NUL-terminated; what
+ * does not fit is dropped, and sets `overflowed`. */
 struct buffer {
     char *bytes;
     size_t capacity;
@@ -45,17 +47,19 @@ struct buffer {
 void buffer_add_byte(struct buffer *buffer, char byte);
 void buffer_add(struct buffer *buffer, const char *text);
 void buffer_add_span(struct buffer *buffer, const char *start, const char *end);
-/* Adds the working folder, then the path. False if there is no such folder, or no room. */
+/* Appends the working directory, a slash and the path. Returns false if the working directory has
+ * no path or the result does not fit. */
 bool buffer_add_absolute(struct buffer *buffer, const char *relative);
 void buffer_add_number(struct buffer *buffer, int64_t number);
 
-/* The value in a "NAME=value" entry; NULL if the entry is another variable's. */
-const char *entry_value(const char *entry, const char *name);
-/* The first such entry's place in the environment, or NULL. */
-char **environment_entry(char *const *environment, const char *name);
-const char *environment_value(const char *name);
+/* The value of a "NAME=value" entry, or NULL if the entry is for another variable. */
+const char *env_entry_value(const char *entry, const char *name);
+/* A pointer to the first entry of `environment` for this variable, or NULL. */
+char **env_find_entry(char *const *environment, const char *name);
+/* Like getenv. */
+const char *env_get(const char *name);
 
-/* Zeroed memory from the kernel, or NULL. */
+/* Zeroed memory from mmap, or NULL. The caller frees it with munmap. */
 void *map_memory(size_t size);
 
 int64_t microseconds_now(void);

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* Writing at or past `ulimit -f` raises SIGXFSZ, which must not reach the program. */
-static long write_under_limit(long file, const struct iovec *pieces, size_t count)
+static long write_without_sigxfsz(long file, const struct iovec *pieces, size_t count)
 {
     uint64_t signal_bit = 1UL << (SIGXFSZ - 1);
     uint64_t mask = 0;
@@ -29,10 +29,10 @@ static bool write_all(long file, const struct iovec *pieces, size_t count)
     SYS(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
     if (limit.rlim_cur == RLIM_INFINITY)
         return SYS(writev, file, pieces, count) == (long)size;
-    /* Even with room now, another thread can fill the file first. */
+    /* Block the signal even if there is room now, since another thread can fill the file first. */
     long end = SYS(lseek, file, 0, SEEK_END);
     return end >= 0 && (rlim_t)end + size <= limit.rlim_cur &&
-           write_under_limit(file, pieces, count) == (long)size;
+           write_without_sigxfsz(file, pieces, count) == (long)size;
 }
 
 bool output_write(const char *path, enum output_mode mode, const struct iovec *pieces, size_t count)
@@ -42,10 +42,10 @@ bool output_write(const char *path, enum output_mode mode, const struct iovec *p
         SYS(openat, AT_FDCWD, path, mode == CREATE_FILE ? flags | O_CREAT | O_EXCL : flags, 0600);
     if (file < 0)
         return false;
-    /* Under a strict umask the file could not be opened again. */
+    /* A strict umask would otherwise stop us from reopening the file. */
     if (mode == CREATE_FILE)
         SYS(fchmod, file, 0600);
-    bool is_whole = write_all(file, pieces, count);
+    bool is_complete = write_all(file, pieces, count);
     SYS(close, file);
-    return is_whole;
+    return is_complete;
 }

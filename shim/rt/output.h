@@ -1,4 +1,5 @@
-/* Writes to a file without a trace in the program: no descriptor kept, and no signal raised. */
+/* Writes to a file without the program noticing: no descriptor stays open, and no signal is
+ * raised. */
 #ifndef CUDAWHY_SHIM_RT_OUTPUT_H
 #define CUDAWHY_SHIM_RT_OUTPUT_H
 
@@ -8,7 +9,7 @@
 
 enum output_mode { APPEND_TO_FILE, CREATE_FILE };
 
-/* False unless all was written. */
+/* Returns false unless every byte was written. */
 bool output_write(const char *path, enum output_mode mode, const struct iovec *pieces,
                   size_t count);
 

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-enum { FIRST_CAPACITY = 64 << 10, MOST_CAPACITY = 64 << 20 };
+enum { INITIAL_CAPACITY = 64 << 10, MAX_CAPACITY = 64 << 20 };
 
 static const char DELETED[] = " (deleted)";
 
@@ -13,10 +13,10 @@ void proc_file_release(struct buffer *file)
     *file = (struct buffer){0};
 }
 
-/* These files tell no size, so one that does not fit is read again. */
+/* Files of /proc report no size, so one that does not fit is read again into a larger buffer. */
 struct buffer proc_file_read(const char *path)
 {
-    for (size_t capacity = FIRST_CAPACITY; capacity <= MOST_CAPACITY; capacity *= 4) {
+    for (size_t capacity = INITIAL_CAPACITY; capacity <= MAX_CAPACITY; capacity *= 4) {
         long descriptor = SYS(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
         if (descriptor < 0)
             break;
@@ -35,7 +35,7 @@ struct buffer proc_file_read(const char *path)
     return (struct buffer){0};
 }
 
-static uintptr_t take_address(const char **text, const char *end)
+static uintptr_t parse_address(const char **text, const char *end)
 {
     uintptr_t address = 0;
     for (; *text < end && **text != '-' && **text != ' '; ++*text)
@@ -44,14 +44,15 @@ static uintptr_t take_address(const char **text, const char *end)
     return address;
 }
 
-/* No field before the path holds a slash. */
-static struct mapped_file file_in(const char *line, const char *end, struct buffer path)
+/* The path starts at the line's first slash, since no earlier field contains one. */
+static struct mapped_file parse_mapped_file(const char *line, const char *end, struct buffer path)
 {
     while (line < end && *line != '/')
         line++;
-    size_t mark = sizeof DELETED - 1;
-    bool is_deleted = (size_t)(end - line) > mark && text_after(end - mark, DELETED);
-    buffer_add_span(&path, line, is_deleted ? end - mark : end);
+    size_t suffix_length = sizeof DELETED - 1;
+    bool is_deleted =
+        (size_t)(end - line) > suffix_length && text_skip_prefix(end - suffix_length, DELETED);
+    buffer_add_span(&path, line, is_deleted ? end - suffix_length : end);
     return (struct mapped_file){path.length && !path.overflowed ? path.bytes : NULL, is_deleted};
 }
 
@@ -60,9 +61,9 @@ struct mapped_file mapped_file_at(const char *maps, uintptr_t address, struct bu
     for (const char *line = maps, *end; line && *line; line = *end ? end + 1 : end) {
         for (end = line; *end && *end != '\n';)
             end++;
-        uintptr_t first = take_address(&line, end);
-        if (address < take_address(&line, end) && address >= first)
-            return file_in(line, end, path);
+        uintptr_t first = parse_address(&line, end);
+        if (address < parse_address(&line, end) && address >= first)
+            return parse_mapped_file(line, end, path);
     }
     return (struct mapped_file){0};
 }

@@ -6,7 +6,7 @@
 
 static uintptr_t page_start(uintptr_t address)
 {
-    return address & -real()->getauxval(AT_PAGESZ);
+    return address & -glibc_functions()->getauxval(AT_PAGESZ);
 }
 
 int protection_at(const struct dl_phdr_info *object, uintptr_t address)
