@@ -51,6 +51,7 @@ endif
 
 TOOLS := build/tools
 PYTHON := $(TOOLS)/bin/python
+PYTEST := $(PYTHON) -m pytest -n auto
 
 .PHONY: all demo test test-unit test-sanitized test-real test-frameworks test-gpu dist test-python aarch64 test-aarch64 test-cpython bench lint format tables clean packages-present
 .PHONY: install uninstall tarball
@@ -110,10 +111,16 @@ $(BUILD)/unit/%: $(BUILD)/objects/tests/unit/%.c.o $(filter-out %/main.c.o,$(ANA
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $^ $(ANALYZER_LIBS) -lcmocka -o $@
 
-$(TOOLS)/installed: tests/requirements.txt
-	@echo "Installing pytest, ruff and mypy into $(TOOLS)"
+# The tests need only the first of these. Python compiles just the modules that they import.
+$(TOOLS)/pytest-installed: tests/requirements.txt
+	@echo "Installing pytest into $(TOOLS)"
 	python3 -m venv $(TOOLS)
-	$(PYTHON) -m pip install --quiet -r $<
+	$(PYTHON) -m pip install --quiet --no-compile -r $<
+	@touch $@
+
+$(TOOLS)/installed: tests/requirements-dev.txt $(TOOLS)/pytest-installed
+	@echo "Installing ruff, mypy and hatchling into $(TOOLS)"
+	$(PYTHON) -m pip install --quiet --no-compile -r $<
 	@touch $@
 
 install uninstall: export PREFIX := $(PREFIX)
@@ -132,8 +139,8 @@ demo:
 
 test:
 	@.ci/packages install build test
-	@$(MAKE) -s $(JOBS) all test-unit $(TOOLS)/installed
-	$(PYTHON) -m pytest -n auto
+	@$(MAKE) -s $(JOBS) $(TOOLS)/pytest-installed all test-unit
+	$(PYTEST)
 
 test-unit: $(UNIT_TESTS)
 	@for test in $^; do timeout 60 $$test || exit; done
@@ -145,18 +152,22 @@ test-sanitized:
 
 test-real:
 	@.ci/packages install build test
-	@$(MAKE) -s $(JOBS) all $(TOOLS)/installed
+	@$(MAKE) -s $(JOBS) $(TOOLS)/pytest-installed all
 	$(PYTHON) tests/support/pins.py
-	$(PYTHON) -m pytest tests/real
+	$(PYTEST) tests/real
 	$(PYTHON) -m pytest tests/scenarios/store/test_unpacking.py -k bare_container
 	for release in 2.17 2.28 2.39; do \
-		CUDAWHY_TEST_PLATFORM=glibc-$$release $(PYTHON) -m pytest tests/transparency || exit; done
+		CUDAWHY_TEST_PLATFORM=glibc-$$release $(PYTEST) tests/transparency || exit; done
+
+# One worker for each core, as far as there are 4 GB of free memory for each.
+FRAMEWORK_WORKERS = $(shell awk -v cores=$$(nproc) '/^MemAvailable/ { n = int($$2 / 4e6); \
+	print (n < 1 ? 1 : n < cores ? n : cores) }' /proc/meminfo)
 
 test-frameworks:
 	@.ci/packages install build test
-	@$(MAKE) -s $(JOBS) all $(TOOLS)/installed
+	@$(MAKE) -s $(JOBS) $(TOOLS)/pytest-installed all
 	$(PYTHON) tests/support/pins.py frameworks
-	$(PYTHON) -m pytest tests/frameworks
+	$(PYTHON) -m pytest -n $(FRAMEWORK_WORKERS) tests/frameworks
 
 # A GPU machine may be offline and have no compiler. Then it runs programs that were built elsewhere.
 GPU_PYTHON ?= python3
@@ -179,7 +190,7 @@ dist:
 test-python: dist
 	@.ci/packages install test
 	@$(PYTHON) -m pip install --quiet -r tests/python/requirements.txt
-	$(PYTHON) -m pytest tests/python
+	$(PYTEST) tests/python
 
 ARM_ROOT := $(CURDIR)/build/aarch64/root
 
@@ -192,12 +203,12 @@ aarch64:
 
 test-aarch64: aarch64
 	@.ci/packages install test
-	@$(MAKE) -s $(TOOLS)/installed
-	CUDAWHY_TEST_PLATFORM=aarch64 tests/support/aarch64 run $(ARM_ROOT) $(PYTHON) -m pytest tests/transparency
+	@$(MAKE) -s $(TOOLS)/pytest-installed
+	CUDAWHY_TEST_PLATFORM=aarch64 tests/support/aarch64 run $(ARM_ROOT) $(PYTEST) tests/transparency
 
 test-cpython:
 	@.ci/packages install build test cpython
-	@$(MAKE) -s $(JOBS) all $(TOOLS)/installed
+	@$(MAKE) -s $(JOBS) $(TOOLS)/pytest-installed all
 	$(PYTHON) -m pytest tests/cpython
 
 bench:

@@ -1,3 +1,4 @@
+import os
 import signal
 
 import doubles
@@ -6,10 +7,25 @@ import sandbox
 from harness import Environment, Machine
 from hosts import Host
 
+# More would only cost start-up time, and memory in the tests of real libraries.
+MAX_WORKERS = 8
+
 # A background job or nohup starts us with some of these ignored, which children would inherit.
 for number in signal.SIGINT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU:
     if signal.getsignal(number) == signal.SIG_IGN:
         signal.signal(number, signal.SIG_DFL)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, so that they stay busy while a test waits."""
+    chosen = os.environ.get("PYTEST_XDIST_AUTO_NUM_WORKERS")
+    return int(chosen or min(len(os.sched_getaffinity(0)) + 1, MAX_WORKERS))
+
+
+def pytest_collection_modifyitems(items):
+    """Starts slow tests first, so that no worker is left running one alone at the end."""
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ static inline int fault_of(const char *function)
         return raise(SIGSEGV);
     /* Long enough to be a hang, and not for ever if the test fails to end it. */
     if (*fault == 'h')
-        sleep(100);
+        sleep(600);
     return (int)strtol(fault, NULL, 10);
 }
 

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 CASE(descriptors)
@@ -57,6 +58,51 @@ CASE(another_user)
     void *library = open_library(0);
     printf("%d\n", setuid(65534));
     call(library, "cudnnDestroy", 4000);
+}
+
+static long mapped_pages(void)
+{
+    char text[64] = "";
+    int file = open("/proc/self/statm", O_RDONLY);
+    if (read(file, text, sizeof text - 1) <= 0)
+        exit(1);
+    close(file);
+    return strtol(text, NULL, 10);
+}
+
+/* Returns how many of the children exited with 0. */
+static int run_by_vfork(int count, char **environment)
+{
+    char *arguments[] = {(char *)library_path(0), NULL};
+    volatile int successes = 0;
+    for (volatile int i = 0; i < count; i++) {
+        int status = 1;
+        // NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork)
+        if (vfork() == 0) {
+            execve(arguments[0], arguments, environment);
+            _exit(127);
+        }
+        wait(&status);
+        successes += status == 0;
+    }
+    return successes;
+}
+
+/* The shim copies a child's environment, and what a vfork child maps stays in the parent. Each
+ * copy of this one takes 18 pages. */
+CASE(many_vforks)
+{
+    enum { VARIABLES = 9000 };
+    static char texts[VARIABLES][16];
+    static char *environment[VARIABLES + 1];
+    for (int i = 0; i < VARIABLES; i++) {
+        snprintf(texts[i], sizeof *texts, "V%d=", i);
+        environment[i] = texts[i];
+    }
+    int children = run_by_vfork(10, environment);
+    long before = mapped_pages();
+    children += run_by_vfork(100, environment);
+    printf("%d children, %s\n", children, mapped_pages() - before < 1000 ? "no leak" : "a leak");
 }
 
 static int compare_entries(const void *a, const void *b)

@@ -97,7 +97,7 @@ CASE(fork_during_iteration)
     while (!is_iterating)
         usleep(1000);
     if (fork() == 0) {
-        alarm(5);
+        alarm(100);
         _exit(dlsym(RTLD_DEFAULT, "cuInit") != NULL);
     }
     wait(&status);
@@ -178,7 +178,7 @@ CASE(cancelled_wait)
     void *result = NULL;
     pid_t child = fork();
     if (child == 0)
-        _exit((int)sleep(20));
+        _exit((int)sleep(100));
     pthread_create(&thread, NULL, wait_for_ever, NULL);
     usleep(50000);
     pthread_cancel(thread);
@@ -210,10 +210,27 @@ CASE(waits)
 }
 
 static pthread_mutex_t interpreter_lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool is_loading;
+
+static void wait_for(const atomic_bool *flag)
+{
+    while (!*flag)
+        usleep(1000);
+}
+
+/* Called by the constructor in slow_constructor.c. It returns once the other thread holds the
+ * loader's list of libraries. */
+void while_loading(void)
+{
+    is_loading = true;
+    wait_for(&is_iterating);
+    is_done = true;
+}
 
 static int need_the_lock(struct dl_phdr_info *info, size_t size, void *unused)
 {
     (void)info, (void)size, (void)unused;
+    is_iterating = true;
     pthread_mutex_lock(&interpreter_lock);
     pthread_mutex_unlock(&interpreter_lock);
     return 1;
@@ -221,7 +238,7 @@ static int need_the_lock(struct dl_phdr_info *info, size_t size, void *unused)
 
 static void *iterate_during_load(void *unused)
 {
-    usleep(100000);
+    wait_for(&is_loading);
     dl_iterate_phdr(need_the_lock, NULL);
     return unused;
 }
@@ -236,11 +253,13 @@ static void *load(void *unused)
 CASE(fork_during_load)
 {
     pthread_t threads[2];
-    alarm(20);
+    alarm(100);
     pthread_mutex_lock(&interpreter_lock);
     pthread_create(&threads[0], NULL, load, NULL);
     pthread_create(&threads[1], NULL, iterate_during_load, NULL);
-    usleep(400000);
+    wait_for(&is_done);
+    /* Time for the shim to reach the list too. The result is the same if it has not. */
+    usleep(100000);
     if (fork() == 0)
         _exit(0);
     wait(NULL);

@@ -115,7 +115,7 @@ def test_the_probe_starts_on_glibc_2_17(fetched):
     ours.shutdown(socket.SHUT_WR)
     with ours, theirs:
         subprocess.run(
-            ["sh", "-c", '"$@" 3<&0', "sh", *command], stdin=theirs, check=True, timeout=60
+            ["sh", "-c", '"$@" 3<&0', "sh", *command], stdin=theirs, check=True, timeout=120
         )
         assert ours.recv(99) == b"outcome=passed\0"
 

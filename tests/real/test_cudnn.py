@@ -164,7 +164,7 @@ def test_a_program_linked_to_cudnn_8(bare_machine, fetched, tmp_path):
     path = f"{tmp_path}/links:{eight}"
     run = bare_machine.trace(program, LD_LIBRARY_PATH=path)
     assert (run.causes, run.cause["fix"]["env"]) == (["soname-mismatch"], {})
-    subprocess.run(*run.cause["fix"]["commands"], shell=True, check=True, timeout=10)
+    subprocess.run(*run.cause["fix"]["commands"], shell=True, check=True, timeout=120)
     assert bare_machine.trace(program, LD_LIBRARY_PATH=path).status == 0
 
 

@@ -18,7 +18,7 @@ MOUNT_NOEXEC = 'mount -t tmpfs -o noexec,mode=1777 none "$0" && exec "$@"'
 
 def _glibc(name):
     """Its loader's path in a program, the folder of its libraries, and the compiler's flags."""
-    listing = subprocess.check_output(["ldd", shutil.which("true")], text=True, timeout=30)
+    listing = subprocess.check_output(["ldd", shutil.which("true")], text=True, timeout=120)
     loader = Path(re.search(r"/\S*ld-linux\S*", listing)[0])
     if name == "native":
         return loader, Path(re.search(r"=> (\S*)/libc\.so", listing)[1]), []

@@ -2,45 +2,36 @@
 
 import json
 import shutil
-import subprocess
 from pathlib import Path
 
+import compile_cache
 from platforms import PLATFORM
 
 TESTS = Path(__file__).resolve().parents[1]
-_built = {}
 
 
 def build(source, output, *flags, compiler=None, **defines):
-    """Compiles a file under tests/, for the platform unless a compiler is named.
-
-    Equal builds are compiled once and copied.
-    """
+    """Compiles a file under tests/, for the platform unless a compiler is named."""
+    driver = [PLATFORM.compiler_prefix + ("g++" if source.endswith(".cpp") else "gcc")]
+    words = [] if compiler or "-shared" in flags else [*PLATFORM.program_flags]
+    words += ["-O1", "-D_GNU_SOURCE", TESTS / source, *flags]
+    words += [f"-D{name}={value}" for name, value in defines.items()]
+    content = compile_cache.build([compiler] if compiler else [*driver, *PLATFORM.flags], words)
     output = Path(output)
     output.parent.mkdir(parents=True, exist_ok=True)
-    usual = [
-        PLATFORM.compiler_prefix + ("g++" if source.endswith(".cpp") else "gcc"),
-        *PLATFORM.flags,
-    ]
-    usual += [] if "-shared" in flags else PLATFORM.program_flags
-    command = (*([compiler] if compiler else usual), "-O1", "-D_GNU_SOURCE", str(TESTS / source))
-    command += tuple(map(str, flags))
-    command += tuple(f"-D{name}={value}" for name, value in defines.items())
-    if command not in _built:
-        subprocess.run([*command, "-o", output], check=True, timeout=120)
-        _built[command] = output.read_bytes()
     output.unlink(missing_ok=True)
-    output.write_bytes(_built[command])
+    output.write_bytes(content)
     output.chmod(0o755)
     return output
 
 
 def program(source, output, *flags, **defines):
     """A program that lists its mapped files as it exits, for Machine.trace to compare."""
-    return build(source, output, "-xc", TESTS / "programs/mapped.c", "-xnone", *flags, **defines)
+    return build(source, output, TESTS / "programs/mapped.c", *flags, **defines)
 
 
 def exerciser(output, *flags, **defines):
+    """The program that runs the named case of tests/programs/exerciser_*.c."""
     parts = sorted(TESTS.glob("programs/exerciser_*.c"))
     common = ["-rdynamic", "-fPIC", "-pthread", "-ldl"]
     return program("programs/exerciser.c", output, *parts, *common, *flags, **defines)
@@ -66,10 +57,7 @@ def provider(path, *functions, version=None, **options):
 
 def importer(path, function, *needs, **options):
     """A library whose `use` calls that function. It is linked against `needs` as they are now."""
-    # Equal builds are compiled once, and a file of the same name may have changed since.
-    contents = hash(tuple(need.read_bytes() for need in needs)) & 0xFFFFFF
-    options |= {"IMPORTED": function, "AGAINST": contents}
-    return library(path, "doubles/importer.c", needs=needs, **options)
+    return library(path, "doubles/importer.c", needs=needs, IMPORTED=function, **options)
 
 
 def cudnn_front(path, version="9.1.0", **options):

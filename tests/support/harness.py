@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import reports
+import stalls
 from platforms import PLATFORM
 from venvs import Environment as Environment
+from waiting import TIME_LIMIT as TIME_LIMIT
 
 CUDAWHY = PLATFORM.build / "cudawhy"
 SHIM = PLATFORM.build / "libcudawhy.so"
-TIME_LIMIT = 120
 
 
 def calling(library, *functions, then=""):
@@ -91,6 +92,8 @@ class Checked(Traced):
 class Machine:
     """A home folder, a bare environment, and optionally a sandbox to run things in."""
 
+    ignores_stalls = False
+
     def __init__(self, folder, sandbox=()):
         self.folder = folder
         self.sandbox = list(sandbox)
@@ -104,8 +107,11 @@ class Machine:
         return {name: str(value) for name, value in (base | variables).items() if value is not None}
 
     def run(self, *command, stdin="", **variables):
+        return self._run_unconfined(*self.sandbox, *command, stdin=stdin, **variables)
+
+    def _run_unconfined(self, *command, stdin="", **variables):
         return subprocess.run(
-            [*self.sandbox, *map(str, command)],
+            [str(word) for word in command],
             env=self.environment(**variables),
             cwd=self.folder,
             input=stdin,
@@ -118,6 +124,10 @@ class Machine:
     def cudawhy(self, *arguments, **variables):
         return self.run(CUDAWHY, *arguments, **variables)
 
+    def _read_trace(self, *arguments, stdin=""):
+        """Runs a subcommand that only reads a trace, and so needs no sandbox."""
+        return self._run_unconfined(CUDAWHY, *arguments, stdin=stdin)
+
     def take_mapped_files(self):
         """What the programs that were built by doubles.program had mapped, less the shim."""
         paths = set()
@@ -129,12 +139,12 @@ class Machine:
 
     def report_on(self, trace):
         """Requires that it fits the schema, and that a redacted copy gives the same diagnosis."""
-        reported = self.cudawhy("report", "--format", "json", trace)
+        reported = self._read_trace("report", "--format", "json", trace)
         report = reports.parsed(reported.stdout)
         assert reported.returncode == (report["verdict"] == "fault")
-        shared = self.cudawhy("share", trace, "-o", "-")
+        shared = self._read_trace("share", trace, "-o", "-")
         assert "  diagnosis  the same: " in shared.stderr
-        copy = self.cudawhy("report", "--format", "json", "-", stdin=shared.stdout)
+        copy = self._read_trace("report", "--format", "json", "-", stdin=shared.stdout)
         assert reports.diagnosis(json.loads(copy.stdout)) == reports.diagnosis(report)
         return report
 
@@ -149,6 +159,8 @@ class Machine:
         assert traced.stderr.startswith(plain.stderr + "cudawhy: "), traced.stderr
         assert self.take_mapped_files() == mapped
         text = traced.stderr[len(plain.stderr) :]
+        if self.remove_stalls(trace):
+            text = self._read_trace("report", trace).stdout
         print(text)
         report = self.report_on(trace)
         return Traced(plain.returncode, plain.stdout, plain.stderr, text, report, trace, mapped)
@@ -160,7 +172,7 @@ class Machine:
         print(run.stdout)
         assert run.stderr == ""
         text = run.stdout.replace(f"  trace      {trace}\n", "")
-        assert self.cudawhy("report", trace).stdout == text
+        assert self._read_trace("report", trace).stdout == text
         report = self.report_on(trace)
         assert run.returncode == (0 if report["ok"] else 1)
         return Checked(run.returncode, text, "", text, report, trace, set())
@@ -169,9 +181,20 @@ class Machine:
         """The JSON report on the trace of a state that cannot be staged, made from one that can."""
         text = run.trace.read_text()
         assert old in text
-        return json.loads(
-            self.cudawhy("report", "--format", "json", "-", stdin=text.replace(old, new)).stdout
-        )
+        return self._report_on_text(text.replace(old, new))
+
+    def _report_on_text(self, text):
+        return json.loads(self._read_trace("report", "--format", "json", "-", stdin=text).stdout)
+
+    def remove_stalls(self, trace):
+        """Rewrites the times in a trace if delays changed its diagnosis. Returns whether it did."""
+        text = trace.read_text() if self.ignores_stalls else ""
+        if not (quick := stalls.compressed(text)):
+            return False
+        before, after = (reports.diagnosis(self._report_on_text(each)) for each in (text, quick))
+        if before != after:
+            trace.write_text(quick)
+        return before != after
 
     def cure(self, run, *command, **variables):
         """Requires that the cause's fix is a checked setting, and that it mends the command."""

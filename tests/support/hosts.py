@@ -11,6 +11,7 @@ CONTAINER_MARKS = {
     "podman": "/run/.containerenv",
     "apptainer": "/.singularity.d/runscript",
 }
+STAGED_IN_USR_LIB = {"wsl", "modules"}
 SECURE_BOOT = "firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 
 
@@ -38,23 +39,34 @@ class Host:
         machine.sandbox = [
             bwrap,
             *_rebuilt("/", without={".dockerenv", ".singularity.d", "dev", "run", "sys"}),
-            *_rebuilt("/usr/lib", without={"wsl", "modules"}),
-            *words[3:],
-            *["--bind", str(self.sys), "/sys", "--tmpfs", "/proc/driver"],
         ]
+        self._end_of_root = len(machine.sandbox)
+        machine.sandbox += [*words[3:], "--bind", str(self.sys), "/sys", "--tmpfs", "/proc/driver"]
+        if any(Path("/usr/lib", name).exists() for name in STAGED_IN_USR_LIB):
+            self._rebuild_usr_lib()
         self.kernel("6.8.0-generic")
+
+    def _rebuild_usr_lib(self):
+        """Only on demand, since its many mounts make every command several times slower."""
+        if self._end_of_root:
+            words = _rebuilt("/usr/lib", without=STAGED_IN_USR_LIB)
+            self.machine.sandbox[self._end_of_root : self._end_of_root] = words
+            self._end_of_root = None
+
+    def _mount(self, source, path):
+        if path.startswith("/usr/lib/"):
+            self._rebuild_usr_lib()
+        self.machine.sandbox += ["--bind", str(source), path]
+        return source
 
     def file(self, path, content="", mode=0o666):
         source = Path(tempfile.mkdtemp(dir=self.scratch), "file")
         source.write_text(content)
         source.chmod(mode)
-        self.machine.sandbox += ["--bind", str(source), path]
-        return source
+        return self._mount(source, path)
 
     def folder(self, path):
-        source = Path(tempfile.mkdtemp(dir=self.scratch))
-        self.machine.sandbox += ["--bind", str(source), path]
-        return source
+        return self._mount(Path(tempfile.mkdtemp(dir=self.scratch)), path)
 
     def in_sys(self, path, content=""):
         (self.sys / path).parent.mkdir(parents=True, exist_ok=True)

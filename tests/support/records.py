@@ -90,7 +90,7 @@ def rpm(database, name, version, files, requires=()):
     macros = [f"_topdir {top}", f"_tmppath {top}", "_build_id_links none"]
     macros += ["__os_install_post %{nil}", "debug_package %{nil}"]
     options = ["--quiet", "--dbpath", database, *(f"--define={macro}" for macro in macros)]
-    subprocess.run(["rpmbuild", *options, "-bb", top / "spec"], check=True, timeout=60)
+    subprocess.run(["rpmbuild", *options, "-bb", top / "spec"], check=True, timeout=120)
     (built,) = top.glob("RPMS/*/*.rpm")
     record_only = ["--install", "--justdb", "--nodeps", "--noscripts", "--ignoresize"]
-    subprocess.run(["rpm", *options, *record_only, built], check=True, timeout=60)
+    subprocess.run(["rpm", *options, *record_only, built], check=True, timeout=120)

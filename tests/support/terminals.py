@@ -5,6 +5,17 @@ import pty
 import select
 import signal
 
+from waiting import TIME_LIMIT
+
+
+def read_until(descriptor, text):
+    """Returns the bytes read. A terminal passes output on in pieces, some time after the write."""
+    seen = b""
+    while text not in seen:
+        assert select.select([descriptor], [], [], TIME_LIMIT)[0], seen
+        seen += os.read(descriptor, 4096)
+    return seen
+
 
 class Terminal:
     """An interactive bash on a terminal of its own."""
@@ -21,7 +32,7 @@ class Terminal:
 
     def expect(self, text):
         while text not in self.unread:
-            assert select.select([self.descriptor], [], [], 20)[0], self.unread
+            assert select.select([self.descriptor], [], [], TIME_LIMIT)[0], self.unread
             self.unread += os.read(self.descriptor, 4096).decode()
         before, _, self.unread = self.unread.partition(text)
         return before

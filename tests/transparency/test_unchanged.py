@@ -224,7 +224,7 @@ def test_other_threads_cannot_trip_the_shim(machine, exerciser, watched, case):
 
 
 def test_a_fork_is_not_held_up_by_a_load_that_waits_on_it(machine, exerciser, tmp_path):
-    inner = doubles.library(tmp_path / "libinner.so", "programs/sleeper.c")
+    inner = doubles.library(tmp_path / "libinner.so", "programs/slow_constructor.c")
     outer = doubles.library(tmp_path / "libouter.so", needs=[inner], runpath="$ORIGIN")
     assert machine.trace(exerciser, "fork_during_load", outer).stdout == "done\n"
 

@@ -13,7 +13,7 @@ import gpus
 import pytest
 import records
 from harness import CUDAWHY, SHIM, Machine, Traced, calling
-from waiting import state_of, wait_until
+from waiting import state_of, threads_blocked_in, wait_until
 
 WAIT = "print('pid', os.getpid(), flush=True); sys.stdin.read()"
 HOLD_GPU = "gpu = open('/dev/nvidia0')\n"
@@ -174,7 +174,7 @@ def test_the_stacks_of_a_hung_job(host, start, attach):
     gpus.driver(inside)
     hang = "threading.Thread(target=ctypes.CDLL('/inside/libcuda.so.1').cuInit).start()"
     pid = start(f"import ctypes, threading\nfor _ in range(3): {hang}", DOUBLE_FAULTS="cuInit=hang")
-    wait_until(lambda: {state_of(task) for task in os.listdir(f"/proc/{pid}/task")} == {"S"})
+    wait_until(lambda: threads_blocked_in("clock_nanosleep", pid) == 3)
     run = attach(pid, "--stacks")
     hung = [t for t in run.report["threads"] if any("libcuda.so.575" in f for f in t["frames"])]
     assert (len(run.report["threads"]), len(hung)) == (4, 3)
@@ -192,29 +192,29 @@ def test_a_stopped_job_stays_stopped(start, attach):
 
 
 def test_the_job_resumes_however_early_cudawhy_is_killed(machine, start):
-    sleepers = "for _ in range(200): threading.Thread(target=time.sleep, args=[99]).start()"
+    sleepers = "for _ in range(200): threading.Thread(target=time.sleep, args=[600]).start()"
     pid = start(f"import threading, time\n{sleepers}")
     tasks = os.listdir(f"/proc/{pid}/task")
     command = [CUDAWHY, "attach", "--stacks", str(pid)]
+    options = {"env": machine.environment(), "stdout": subprocess.DEVNULL}
     for _ in range(5):
-        with subprocess.Popen(
-            command, stdout=subprocess.DEVNULL, start_new_session=True
-        ) as cudawhy:
+        with subprocess.Popen(command, **options, start_new_session=True) as cudawhy:
             wait_until(lambda: cudawhy.poll() is not None or "t" in map(state_of, tasks))
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(cudawhy.pid, signal.SIGKILL)
         wait_until(lambda: set(map(state_of, tasks)) == {"S"})
 
 
-def test_no_signal_is_lost_to_a_walk(start, attach, tmp_path):
+def test_no_signal_is_lost_to_a_walk(machine, start):
     """Real-time signals queue, so each one that is sent must be there to take."""
     count = "r, w = os.pipe2(os.O_NONBLOCK); signal.set_wakeup_fd(w)"
-    sleeper = "threading.Thread(target=time.sleep, args=[99]).start()"
+    sleeper = "threading.Thread(target=time.sleep, args=[600]).start()"
     blocked_here = "signal.pthread_sigmask(signal.SIG_BLOCK, [40])"
     handled = "import signal, threading, time; signal.signal(40, lambda *_: None)"
     pid = start(f"{handled}; {count}; {sleeper}; {blocked_here}")
     with subprocess.Popen(
         ["sh", "-c", f"for i in $(seq 8); do {CUDAWHY} attach --stacks {pid}; done"],
+        env=machine.environment(),
         stdout=subprocess.DEVNULL,
     ) as walks:
         sent = 0
@@ -273,7 +273,7 @@ def test_a_call_that_a_stop_would_cut_short_is_left_alone(start, attach, tmp_pat
         "threading.Thread(target=take).start()"
     )
     pid = start(code)
-    wait_until(lambda: list(map(state_of, os.listdir(f"/proc/{pid}/task"))) == ["S", "S"])
+    wait_until(lambda: threads_blocked_in("recvfrom", pid) == 1)
     frames = attach(pid, "--stacks").report["threads"][1]["frames"]
     assert ("recv" in frames[0], (tmp_path / "taken").read_text()) == (True, "")
     assert len(os.listdir(f"/proc/{pid}/task")) == 2
@@ -301,7 +301,7 @@ def test_a_trace_is_named_after_the_jobs_rank(machine, start, tmp_path):
 
 def test_a_job_whose_first_thread_has_exited(host, start, attach, cuda):
     host.gpu()
-    lingering = "import threading, time; threading.Thread(target=time.sleep, args=[99]).start()"
+    lingering = "import threading, time; threading.Thread(target=time.sleep, args=[600]).start()"
     leave = "print('pid', os.getpid(), flush=True); ctypes.CDLL(None).pthread_exit(0)"
     pid = start(f"{cuda}{HOLD_GPU}{lingering}\n{leave}")
     wait_until(lambda: state_of(pid) == "Z")

@@ -11,6 +11,7 @@ import gpus
 import pytest
 import records
 from harness import CUDAWHY
+from terminals import read_until
 from waiting import has_ended, wait_until
 
 LIBRARIES = ["runtime", "cuBLAS", "NVRTC", "cuDNN"]
@@ -266,8 +267,9 @@ def test_progress_shows_only_on_a_terminal(host):
     ours, theirs = pty.openpty()
     command = [*host.machine.sandbox, CUDAWHY, "check"]
     variables = host.machine.environment()
-    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, env=variables, timeout=60)
-    assert os.read(ours, 999) == b"\r\x1b[Kchecking: driver\r\x1b[K"
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, env=variables, timeout=120)
+    os.write(theirs, b"END")
+    assert read_until(ours, b"END") == b"\r\x1b[Kchecking: driver\r\x1b[KEND"
 
 
 @pytest.fixture
@@ -459,7 +461,7 @@ def test_a_conda_environment_without_python_and_a_preload(check, tmp_path):
 
 
 def test_an_interrupt_ends_all_that_it_started_and_leaves_nothing(machine, env, tmp_path):
-    fake_ctranslate2(env, "os.system('sleep 100 & echo $! > pid; mv pid started; wait')")
+    fake_ctranslate2(env, "os.system('sleep 600 & echo $! > pid; mv pid started; wait')")
     command = [CUDAWHY, "check", "--no-gpu", "--python", env.python]
     with subprocess.Popen(command, env=machine.environment(), cwd=tmp_path) as process:
         wait_until((tmp_path / "started").exists)

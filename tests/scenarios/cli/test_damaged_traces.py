@@ -186,7 +186,7 @@ def test_the_limits_on_size_can_be_lifted(machine):
 )
 def test_nothing_that_it_names_is_opened_or_run(command):
     traced = ["strace", "-f", "-e", "trace=%file,%network", CUDAWHY, *command.split(), TRACE]
-    calls = subprocess.run(traced, capture_output=True, text=True, timeout=60).stderr
+    calls = subprocess.run(traced, capture_output=True, text=True, timeout=120).stderr
     assert str(TRACE) in calls
     assert calls.count("execve(") == 1
     assert not any(word in calls for word in ("/home/me", "/usr/lib", "socket("))

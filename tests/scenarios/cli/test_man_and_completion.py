@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import CUDAWHY
+from harness import CUDAWHY, TIME_LIMIT
 
 ROOT = Path(__file__).resolve().parents[3]
 PAGE = ROOT / "docs/cudawhy.1"
@@ -17,7 +17,7 @@ COMPLETION = ROOT / "analyzer/release/completion.bash"
 
 
 def output_of(*command):
-    run = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    run = subprocess.run(command, capture_output=True, text=True, timeout=TIME_LIMIT)
     assert (run.returncode, run.stderr) == (0, "")
     return run.stdout
 
@@ -36,7 +36,7 @@ def declared_options(subcommand):
 def accepted_values(subcommand, option):
     """As the program lists them when it is given another."""
     command = [CUDAWHY, subcommand, option, "?"]
-    error = subprocess.run(command, capture_output=True, text=True, timeout=60).stderr
+    error = subprocess.run(command, capture_output=True, text=True, timeout=TIME_LIMIT).stderr
     return set(re.split(", | or ", re.search(r"takes (.*), not '", error)[1]))
 
 
@@ -131,7 +131,7 @@ def type_line(request, machine):
         def expect(pattern):
             nonlocal seen
             while not (match := re.search(pattern, seen)):
-                assert select.select([ours], [], [], 20)[0], seen
+                assert select.select([ours], [], [], TIME_LIMIT)[0], seen
                 seen += os.read(ours, 4096)
             return match
 

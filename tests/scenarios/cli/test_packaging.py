@@ -29,7 +29,11 @@ with_dpkg = pytest.mark.skipif(not shutil.which("dpkg-query"), reason="the notic
 
 @pytest.fixture
 def make(machine, tmp_path):
-    """Runs make with a strict umask, where Python and any other named programs fail."""
+    """Runs make with a strict umask, where Python and any other named programs fail.
+
+    It must never write into build/, whose programs other tests are running.
+    """
+    taken_as_built = ["all", "packages-present", "build/THIRD-PARTY-NOTICES"]
 
     def make(*arguments, status=0, without=()):
         broken = tmp_path / "broken"
@@ -38,6 +42,8 @@ def make(machine, tmp_path):
         for name in "python", "python3", *without:
             (broken / name).symlink_to(shutil.which("false"))
         command = ["sh", "-c", 'umask 077; exec make -s "$@"', "sh", "-C", ROOT, *arguments]
+        if not any(argument.startswith("BUILD=") for argument in arguments):
+            command += [f"--assume-old={target}" for target in taken_as_built]
         run = machine.run(*command, PATH=f"{broken}:{os.environ['PATH']}")
         assert run.returncode == status, run.stderr
         return run
@@ -100,7 +106,7 @@ def test_the_tarball_and_the_single_file(machine, make, tmp_path, name):
     assert paths == sorted(paths)
     assert len({(m.uid, m.gid, m.uname, m.mtime) for m in members}) == 1
     assert (members[0].uid, members[0].uname) == (0, "")
-    subprocess.run(["tar", "-xpf", tarball, "-C", tmp_path], check=True, timeout=60)
+    subprocess.run(["tar", "-xpf", tarball, "-C", tmp_path], check=True, timeout=120)
     assert_is_an_installation(machine, tmp_path / name)
     assert "it loaded no CUDA library" in machine.run(single, "true").stderr
     assert single.stat().st_size < CUDAWHY.stat().st_size

@@ -11,6 +11,7 @@ import doubles
 import gpus
 import pytest
 from harness import CUDAWHY, calling
+from terminals import read_until
 
 LAUNCHERS = {
     "torchrun": ("RANK", "WORLD_SIZE"),
@@ -186,14 +187,18 @@ def test_a_rank_that_dies_before_main_keeps_its_number(machine, tmp_path):
 def test_progress_shows_on_a_terminal_once_it_takes_a_while(machine, record, tmp_path):
     record(range(2), 2)
     ours, theirs = pty.openpty()
-    slowly = ["strace", "-f", "-o", "/dev/null", "-e", "inject=exit_group:delay_enter=700000"]
-    command = [*slowly, CUDAWHY, "report", tmp_path / "traces"]
-    subprocess.run(
-        command, stdout=subprocess.DEVNULL, stderr=theirs, env=machine.environment(), timeout=60
-    )
-    os.set_blocking(ours, False)
-    shown = os.read(ours, 4095)
-    assert (b"] 2 of 2 traces" in shown, shown.endswith(b"\r\x1b[K")) == (True, True)
+    # strace holds up the workers' exits until it is killed.
+    held_up = ["strace", "-f", "-o", "/dev/null", "-e", "inject=exit_group:delay_enter=600000000"]
+    command = [*held_up, CUDAWHY, "report", tmp_path / "traces"]
+    options = {"stdout": subprocess.PIPE, "stderr": theirs, "env": machine.environment()}
+    with subprocess.Popen(command, **options) as strace:
+        try:
+            shown = read_until(ours, b"] 2 of 2 traces")
+        finally:
+            strace.kill()
+        assert b"2 ranks" in strace.stdout.read()
+    os.write(theirs, b"END")
+    assert (shown + read_until(ours, b"END")).endswith(b"\r\x1b[KEND")
 
 
 def test_a_cause_outside_the_ranks_is_kept(host, job, tmp_path):

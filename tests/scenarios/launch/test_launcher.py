@@ -1,5 +1,6 @@
 """`cudawhy run` behaves like `env`."""
 
+import contextlib
 import fcntl
 import os
 import select
@@ -8,42 +9,68 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 from harness import CUDAWHY, SHIM
 from terminals import Terminal
-from waiting import wait_until
+from waiting import TIME_LIMIT, has_ended, state_of, wait_until
 
-# Prints a line for each signal. Python would merge two that arrive together; its pipe does not.
+# The launcher handles pending signals in order of number, so this one comes after any repeat.
+LAST_SIGNAL = signal.SIGRTMIN
+# Prints a line for each signal, and exits on LAST_SIGNAL. It reads them from the wakeup pipe,
+# since Python calls a handler only once for two signals that arrive together.
 SIGNAL_COUNTER = """
 import os, select, signal
 reader, writer = os.pipe2(os.O_NONBLOCK)
 signal.set_wakeup_fd(writer)
-for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1:
+for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGRTMIN:
     signal.signal(number, lambda *_: None)
-print('ready', os.getpid(), flush=True)
-wait = 20
-while select.select([reader], [], [], wait)[0]:
-    print('got', os.read(reader, 1)[0], flush=True)
-    wait = 0.4
+os.write(1, b'ready %d %d\\n' % (os.getpid(), os.getppid()))
+numbers = b''
+while signal.SIGRTMIN not in numbers and select.select([reader], [], [], 600)[0]:
+    numbers = os.read(reader, 99)
+    os.write(1, b''.join(b'got %d\\n' % n for n in numbers if n != signal.SIGRTMIN))
 """
 
 
-def state_of(pid):
+def wait_for_output(stream):
+    assert select.select([stream], [], [], TIME_LIMIT)[0]
+
+
+def finish_counting(process, launcher_pid=None):
+    """Ends SIGNAL_COUNTER once it has had a signal. Returns the rest of its stdout and stderr."""
+    wait_for_output(process.stdout)
+    os.kill(launcher_pid or process.pid, LAST_SIGNAL)
+    return process.communicate(timeout=TIME_LIMIT)
+
+
+def assert_arrives_once(terminal, number):
+    assert "got" not in terminal.expect(f"got {int(number)}\r\n")
+    os.kill(terminal.launcher_pid, LAST_SIGNAL)
+    assert "got" not in terminal.expect("\x1b[1mcudawhy:")
+
+
+@contextlib.contextmanager
+def real_time_priority(pid):
+    """Keeps other load from delaying the process. Yields whether that is permitted here."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ")[1][0]
-    except (FileNotFoundError, ProcessLookupError):
-        return "Z"
+        os.sched_setscheduler(pid, os.SCHED_FIFO, os.sched_param(1))
+    except PermissionError:
+        yield False
+        return
+    try:
+        yield True
+    finally:
+        os.sched_setscheduler(pid, os.SCHED_OTHER, os.sched_param(0))
 
 
 @pytest.fixture
 def start(machine):
     started = []
 
-    def start(code):
+    def start(code, before=()):
         launcher = subprocess.Popen(
-            [CUDAWHY, sys.executable, "-c", code],
+            [*before, CUDAWHY, sys.executable, "-c", code],
             env=machine.environment(),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -51,7 +78,7 @@ def start(machine):
             preexec_fn=os.setpgrp,
         )
         started.append(launcher)
-        assert select.select([launcher.stdout], [], [], 20)[0]
+        wait_for_output(launcher.stdout)
         return launcher, int(launcher.stdout.readline().split()[1])
 
     yield start
@@ -72,6 +99,7 @@ def terminal(machine, shell):
     (machine.folder / "counter.py").write_text(SIGNAL_COUNTER)
     shell.type(f"{CUDAWHY} {sys.executable} {machine.folder}/counter.py\n")
     shell.expect("ready")
+    shell.launcher_pid = int(shell.expect("\n").split()[1])
     return shell
 
 
@@ -139,9 +167,9 @@ def test_only_two_variables_are_added(machine):
 
 def test_a_reader_sees_the_program_close_its_output(start):
     launcher, _ = start(
-        "import os, time; print('ready 0', flush=True); os.close(1); time.sleep(30)"
+        "import os, time; print('ready 0', flush=True); os.close(1); time.sleep(600)"
     )
-    assert select.select([launcher.stdout], [], [], 20)[0]
+    wait_for_output(launcher.stdout)
     assert (launcher.stdout.read(), launcher.poll()) == ("", None)
 
 
@@ -150,22 +178,22 @@ def test_a_reader_sees_the_program_close_its_output(start):
 def test_a_signal_reaches_the_program_once(start, send, number):
     launcher, _ = start(SIGNAL_COUNTER)
     send(launcher.pid, number)
-    stdout, stderr = launcher.communicate(timeout=30)
+    stdout, stderr = finish_counting(launcher)
     assert (launcher.returncode, stdout) == (0, f"got {int(number)}\n")
     assert "exited normally" in stderr
 
 
 def test_a_signal_that_kills_the_program_still_leaves_a_report(start):
-    launcher, _ = start("import time; print('ready 0', flush=True); time.sleep(30)")
+    launcher, _ = start("import time; print('ready 0', flush=True); time.sleep(600)")
     launcher.terminate()
-    assert "was ended by SIGTERM" in launcher.communicate(timeout=30)[1]
+    assert "was ended by SIGTERM" in launcher.communicate(timeout=TIME_LIMIT)[1]
     assert launcher.returncode == -signal.SIGTERM
 
 
 def test_killing_the_launcher_kills_the_program_and_keeps_its_events(machine, start):
     launcher, program = start(SIGNAL_COUNTER)
     launcher.kill()
-    wait_until(lambda: state_of(program) == "Z")
+    wait_until(lambda: has_ended(program))
     assert "ended without calling exit" in machine.cudawhy("report").stdout
 
 
@@ -175,17 +203,18 @@ def test_stopping_and_continuing_the_program_alone(start):
     wait_until(lambda: state_of(launcher.pid) == "T")
     os.kill(program, signal.SIGCONT)
     os.kill(program, signal.SIGUSR1)
-    assert launcher.communicate(timeout=30)[0] == f"got {int(signal.SIGUSR1)}\n"
+    assert finish_counting(launcher)[0] == f"got {int(signal.SIGUSR1)}\n"
 
 
 def test_a_launcher_that_is_slow_to_take_a_signal_does_not_repeat_it(start):
-    launcher, _ = start(SIGNAL_COUNTER.replace("wait = 0.4", "wait = 2"))
+    launcher, _ = start(SIGNAL_COUNTER)
     os.kill(launcher.pid, signal.SIGSTOP)
     wait_until(lambda: state_of(launcher.pid) == "T")
     os.killpg(launcher.pid, signal.SIGUSR1)
+    # Longer than a signal is remembered when it is not pending. Any further delay is harmless.
     time.sleep(0.8)
     os.kill(launcher.pid, signal.SIGCONT)
-    assert launcher.communicate(timeout=30)[0] == f"got {int(signal.SIGUSR1)}\n"
+    assert finish_counting(launcher)[0] == f"got {int(signal.SIGUSR1)}\n"
 
 
 @pytest.mark.parametrize(
@@ -198,16 +227,16 @@ def test_a_crash_of_the_analysis(machine, tmp_path, options, own, status):
     command = [CUDAWHY, *options, "-o", tmp_path / "full", "sh", "-c", f"exit {own}", "x" * 100_000]
     with subprocess.Popen(command, env=machine.environment(), stderr=subprocess.PIPE) as launcher:
         # The trace is larger than the pipe, so the launcher is still writing it.
-        assert select.select([pipe], [], [], 20)[0]
+        wait_for_output(pipe)
         launcher.send_signal(signal.SIGBUS)
-        assert b"the analysis failed" in launcher.communicate(timeout=30)[1]
+        assert b"the analysis failed" in launcher.communicate(timeout=TIME_LIMIT)[1]
     os.close(pipe)
     assert launcher.returncode == status
 
 
 def test_ctrl_c_arrives_once(terminal):
     terminal.type("\x03")
-    assert terminal.expect("cudawhy:").count("got 2") == 1
+    assert_arrives_once(terminal, signal.SIGINT)
 
 
 def test_ctrl_z_stops_the_job_and_fg_resumes_it(terminal):
@@ -217,31 +246,49 @@ def test_ctrl_z_stops_the_job_and_fg_resumes_it(terminal):
     terminal.expect("counter.py")
     wait_until(lambda: os.tcgetpgrp(terminal.descriptor) != terminal.pid)
     terminal.type("\x03")
-    assert terminal.expect("\x1b[1mcudawhy:").count("got 2") == 1
+    assert_arrives_once(terminal, signal.SIGINT)
 
 
 def test_a_signal_sent_to_a_stopped_job_arrives_once(terminal):
     terminal.type("\x1a")
     terminal.expect("prompt>")
     terminal.type("kill -USR1 %1; sleep 0.6; fg\n")
-    assert terminal.expect("cudawhy:").count(f"got {int(signal.SIGUSR1)}") == 1
+    assert_arrives_once(terminal, signal.SIGUSR1)
 
 
 def test_a_program_that_makes_its_own_group_keeps_the_terminal(shell):
-    shell.type(f"{CUDAWHY} timeout 20 sed 's/typed/read/;q'\ntyped line\n")
+    shell.type(f"{CUDAWHY} timeout {TIME_LIMIT} sed 's/typed/read/;q'\ntyped line\n")
     assert "read line" in shell.expect("exited normally")
 
 
-def test_timeout_in_front_signals_the_program_once(machine):
-    run = machine.run("timeout", "1.5", CUDAWHY, sys.executable, "-c", SIGNAL_COUNTER)
-    assert run.stdout.splitlines()[1:] == [f"got {int(signal.SIGTERM)}"]
+def test_timeout_in_front_signals_the_program_once(start):
+    """`timeout` signals its child and then the whole group. SIGALRM makes it expire now."""
+    timeout, program = start(SIGNAL_COUNTER, before=["timeout", "600"])
+    with open(f"/proc/{program}/status") as status:
+        (launcher_pid,) = [int(line.split()[1]) for line in status if line.startswith("PPid:")]
+    with real_time_priority(timeout.pid):
+        timeout.send_signal(signal.SIGALRM)
+        wait_for_output(timeout.stdout)
+    assert finish_counting(timeout, launcher_pid)[0] == f"got {int(signal.SIGTERM)}\n"
+
+
+def test_a_signal_to_the_launcher_and_soon_after_to_the_group_arrives_once(start):
+    launcher, _ = start(SIGNAL_COUNTER)
+    with real_time_priority(0) as is_permitted:
+        if not is_permitted:
+            pytest.skip("only a real-time process can time two signals")
+        launcher.terminate()
+        time.sleep(0.002)
+        os.killpg(launcher.pid, signal.SIGTERM)
+    assert finish_counting(launcher)[0] == f"got {int(signal.SIGTERM)}\n"
 
 
 def test_as_process_1_it_reaps_orphans(sandboxed_machine):
     sandboxed_machine.sandbox += ["--unshare-pid", "--as-pid-1", "--proc", "/proc"]
-    run = sandboxed_machine.cudawhy("sh", "-c", "(true &); sleep 0.5; cat /proc/[0-9]*/stat")
-    assert "(sh) S" in run.stdout
-    assert ") Z" not in run.stdout
+    # A zombie keeps its entry in /proc until it is reaped.
+    script = "orphan=$(sleep 600 >&- & echo $!); grep PPid /proc/$orphan/status; kill -9 $orphan\n"
+    script += "while [ -e /proc/$orphan ]; do sleep 0.01; done; cat /proc/1/comm"
+    assert sandboxed_machine.cudawhy("sh", "-c", script).stdout == "PPid:\t1\ncudawhy\n"
 
 
 def test_with_no_writable_folder_the_program_runs_anyway(sandboxed_machine):

@@ -28,6 +28,17 @@ def python(code):
     return [sys.executable, "-u", "-c", f"import os, subprocess\n{code}"]
 
 
+@pytest.fixture
+def _held_pipe(machine):
+    """Makes `cat held` block until the test is over."""
+    path = machine.folder / "held"
+    os.mkfifo(path)
+    writer = os.open(path, os.O_RDWR)
+    yield
+    path.unlink()
+    os.close(writer)
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_multiprocessing_workers(machine, watched, method):
     (machine.folder / "job.py").write_text(WORKER)
@@ -138,7 +149,7 @@ def test_a_daemon_is_not_waited_for_and_goes_on_recording(machine, watched):
     daemon = (
         "import ctypes, signal; ready, told = os.pipe()\n"
         "if os.fork(): os.read(ready, 1); os._exit(0)\n"
-        "os.setsid(); signal.alarm(60); os.write(told, b'!'); os.closerange(0, 3)\n"
+        "os.setsid(); signal.alarm(600); os.write(told, b'!'); os.closerange(0, 3)\n"
         f"open('go').read(); ctypes.CDLL('{watched}').cudnnDestroy(4000); open('done', 'w')"
     )
     run = machine.cudawhy(*python(daemon))
@@ -156,15 +167,19 @@ def test_the_events_of_a_large_tree_are_removed_too(machine):
     wait_until(lambda: [path.suffix for path in machine.state.iterdir()] == [".jsonl"])
 
 
-@pytest.mark.parametrize("script", ["sleep 1 >&- 2>&- &", "exec setsid -f sleep 1 >&- 2>&-"])
+@pytest.mark.usefixtures("_held_pipe")
+@pytest.mark.parametrize("script", ["cat held &", "exec setsid -f cat held"])
 def test_a_job_sent_to_the_background_at_the_last_moment_is_not_missed(machine, script):
+    script = f"exec >/dev/null 2>&1; {script}"
     for _ in range(15):
         report = json.loads(machine.cudawhy("--format", "json", "sh", "-c", script).stderr)
         assert (report["verdict"], os.path.isdir(report["events_folder"])) == ("unknown", True)
 
 
+@pytest.mark.usefixtures("_held_pipe")
 def test_a_helper_that_lingers_after_the_gpu_work_casts_no_doubt(machine, exerciser, watched):
-    script = 'sleep 2 >&- 2>&- & "$@"'
+    os.mkfifo(machine.folder / "started")
+    script = 'cat started held >/dev/null 2>&1 & : >started; "$@"'
     run = machine.trace("sh", "-c", script, "sh", exerciser, "successes", watched)
     assert (run.verdict, len(run.report["not_seen"])) == ("clean", 1)
 
@@ -181,7 +196,7 @@ def test_a_helpers_start_does_not_pass_for_its_parents_exec(machine, watched, tm
 
 def test_a_child_that_is_killed_as_it_starts_raises_no_doubt(machine):
     code = (
-        "for _ in range(30): child = subprocess.Popen(['sleep', '9']); child.kill(); child.wait()"
+        "for _ in range(30): child = subprocess.Popen(['sleep', '600']); child.kill(); child.wait()"
     )
     assert machine.trace(*python(code)).verdict == "clean"
 
@@ -195,23 +210,17 @@ def test_an_empty_event_file_is_a_loss_only_if_a_write_failed(machine, mode, ver
 
 def test_two_shells_that_could_be_confused_keep_unknown_endings(machine):
     code = (
-        "import ctypes, time; libc = ctypes.CDLL(None); libc.popen.restype = ctypes.c_void_p\n"
+        "import ctypes; libc = ctypes.CDLL(None); libc.popen.restype = ctypes.c_void_p\n"
         "pipes = [libc.popen(b'kill -%d $$' % number, b'r') for number in (15, 9)]\n"
-        "time.sleep(0.3); [libc.pclose(ctypes.c_void_p(pipe)) for pipe in pipes]"
+        "for step in libc.fgetc, libc.pclose: [step(ctypes.c_void_p(pipe)) for pipe in pipes]"
     )
     machine.trace(*python(code))
     assert machine.cudawhy("log").stdout.count("ended without calling exit") == 2
 
 
-def test_lending_to_vfork_children_leaks_no_memory(machine):
-    code = (
-        "large = {f'V{n}': '' for n in range(9000)}\n"
-        "def mapped_after(count):\n"
-        "    for _ in range(count): subprocess.run(['/bin/true'], env=large)\n"
-        "    return int(open('/proc/self/statm').read().split()[0])\n"
-        "before = mapped_after(10); print(mapped_after(100) - before < 1000)"
-    )
-    assert machine.trace(*python(code)).stdout == "True\n"
+def test_injecting_into_vfork_children_leaks_no_memory(machine, exerciser):
+    run = machine.trace(exerciser, "many_vforks", "/bin/true")
+    assert (run.stdout, len(run.events("start"))) == ("110 children, no leak\n", 111)
 
 
 def test_the_last_of_many_changes_to_a_variable_is_known(machine, watched):

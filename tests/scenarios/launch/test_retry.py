@@ -224,7 +224,7 @@ def test_nothing_is_retried_while_a_process_still_runs(retry):
         "import select; launcher = os.pidfd_open(os.getppid()); reader, writer = os.pipe()\n"
         "if not os.fork():\n"
         f" try: {LOAD} except OSError: os.write(writer, b'x')\n"
-        " select.select([launcher], [], [], 60); os._exit(0)\n"
+        " select.select([launcher], [], [], 600); os._exit(0)\n"
         "os.read(reader, 1)\n"
     )
     run = retry(code + LOAD)
@@ -275,7 +275,7 @@ def test_the_second_run_has_the_terminal_as_the_first_found_it(machine, env, fut
     )
     shell = Terminal(machine.environment(PS1="prompt>", CUDA_HOME=future))
     try:
-        shell.type(f"{CUDAWHY} --retry timeout 60 {env.python} {tmp_path}/job.py\n")
+        shell.type(f"{CUDAWHY} --retry timeout 600 {env.python} {tmp_path}/job.py\n")
         shell.expect("again with")
         shell.expect("echo is ")
         assert shell.expect("\n") == "True\r"

@@ -169,7 +169,7 @@ device = os.open('/dev/fuse', os.O_RDWR)
 options = f'fd={device},rootmode=40000,user_id={os.getuid()},group_id={os.getgid()}'
 if ctypes.CDLL(None).mount(b'hang', sys.argv[1].encode(), b'fuse', 0, options.encode()):
     sys.exit(77)
-sys.exit(subprocess.run(sys.argv[2:], timeout=60).returncode)
+sys.exit(subprocess.run(sys.argv[2:], timeout=120).returncode)
 """
 
 

@@ -151,7 +151,7 @@ def test_an_unversioned_name_is_not_called_missing(bare_machine, env, tmp_path):
     command = [env.python, "-c", calling("libnvrtc.so")]
     run = bare_machine.trace(*command, LD_LIBRARY_PATH=tmp_path / "cuda")
     assert run.causes == ["name-mismatch"]
-    subprocess.run(run.cause["fix"]["commands"][0], shell=True, check=True, timeout=10)
+    subprocess.run(run.cause["fix"]["commands"][0], shell=True, check=True, timeout=120)
     assert bare_machine.trace(*command, LD_LIBRARY_PATH=tmp_path / "cuda").status == 0
 
 

@@ -54,6 +54,7 @@ def compare_with_the_loader(root, layout, ways):
             ways["over another copy"] += bool(entry["lost"])
 
 
+@pytest.mark.slow
 def test_random_layouts(tmp_path):
     program = layouts.Template(tmp_path / "program")
     library = layouts.Template(tmp_path / "library", "-shared", "-fPIC", LIBRARY=1)

@@ -34,7 +34,7 @@ def test_the_real_one_is_found_once_the_link_is_gone(bare_machine, env, tmp_path
     command = [env.python, "-c", calling(first) * bool(first) + calling(user)]
     run = bare_machine.trace(*command, LD_LIBRARY_PATH=tmp_path / "cuda")
     assert run.causes == ["soname-mismatch"]
-    subprocess.run(" && ".join(run.cause["fix"]["commands"]), shell=True, check=True, timeout=10)
+    subprocess.run(" && ".join(run.cause["fix"]["commands"]), shell=True, check=True, timeout=120)
     assert bare_machine.trace(*command, **run.cause["fix"]["env"]).status == 0
 
 
@@ -208,6 +208,6 @@ def test_a_link_that_an_archive_flattened_is_made_again(bare_machine, env, tmp_p
     damage(link, "turned into text")
     command = [env.python, "-c", calling(link)]
     subprocess.run(
-        *bare_machine.trace(*command).cause["fix"]["commands"], shell=True, check=True, timeout=10
+        *bare_machine.trace(*command).cause["fix"]["commands"], shell=True, check=True, timeout=120
     )
     assert bare_machine.trace(*command).status == 0

@@ -192,7 +192,7 @@ def test_the_real_dpkg_database(bare_machine, env):
     assert (owners["libstdc++.so.6"], owners["libc.so.6"]) == ("libstdc++6", "libc6")
     query = ["dpkg-query", "--show", "--showformat=${Version}\n", "libstdc++6"]
     package = packages(run, "dpkg")["libstdc++6"]
-    assert package["version"] in subprocess.check_output(query, text=True, timeout=30).split()
+    assert package["version"] in subprocess.check_output(query, text=True, timeout=120).split()
     assert any(requirement.startswith("libc6>=") for requirement in package["requires"])
 
 
@@ -271,10 +271,9 @@ def test_an_rpm_that_never_answers_is_given_up_on(sandboxed_machine, env, system
     (system / "var-lib/rpm").mkdir()
     (system / "var-lib/rpm/Packages").touch()
     double = system / "rpm"
-    double.write_text(f"#!/bin/sh\necho >{system}/asked\nexec {shutil.which('sleep')} 100\n")
+    double.write_text(f"#!/bin/sh\necho >{system}/asked\nexec {shutil.which('sleep')} 600\n")
     double.chmod(0o755)
     sandboxed_machine.sandbox += ["--bind", str(double), "/usr/bin/rpm"]
-    sandboxed_machine.time_limit = 30
     path = CUDA_FOLDER / library(system / "cuda/libcudnn.so.9").name
     assert ownership(load(sandboxed_machine, env, path), path) == (None, [], False)
     assert (system / "asked").exists()

@@ -131,7 +131,7 @@ def test_hostile_paths_stay_text_and_the_fix_still_pastes(bare_machine, tmp_path
 def test_reporting_opens_no_path_that_the_trace_names(machine, env):
     run = machine.trace(env.python, "-c", calling("libnvrtc.so.7"))
     command = ["strace", "-e", "trace=%file", CUDAWHY, "report", run.trace]
-    calls = subprocess.run(command, capture_output=True, text=True, timeout=60).stderr
+    calls = subprocess.run(command, capture_output=True, text=True, timeout=120).stderr
     paths = set(re.findall(r'^\w+\((?:AT_FDCWD, )?"([^"]+)"', calls, re.MULTILINE))
     assert paths - {"/proc/self/exe", "/dev/urandom", str(CUDAWHY)} == {str(run.trace)}
 

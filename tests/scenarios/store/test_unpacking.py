@@ -157,7 +157,9 @@ def test_a_copy_that_was_unpacked_into_an_image_is_used_read_only(container):
 def test_installed_companions_come_first(machine, alone, tmp_path):
     (tmp_path / "lib").mkdir()
     for folder in "lib", "bin":
-        subprocess.run(["strip", "-o", tmp_path / folder / SHIM.name, SHIM], check=True, timeout=30)
+        subprocess.run(
+            ["strip", "-o", tmp_path / folder / SHIM.name, SHIM], check=True, timeout=120
+        )
         assert shim_of(machine, alone) == tmp_path / folder / SHIM.name
     shutil.copy(PROBE, tmp_path / "lib")
     assert machine.run(alone, "check", "--no-gpu").stderr == ""
@@ -240,9 +242,10 @@ def test_a_damaged_copy_is_replaced(machine, alone, damage):
 
 def test_many_ranks_at_once_get_one_file_that_is_never_replaced(machine, alone):
     ranks = 200
-    # Each waits at the pipe, then prints the inode that its own process has mapped.
+    # Each waits until the pipe is closed, then prints the inode of the shim that it has mapped.
     rank = """read -r _ <&3; "$0" awk '/libcudawhy/ { print $5; exit }' /proc/self/maps"""
-    script = f"sleep 2 | {{ exec 3<&0; for i in $(seq {ranks}); do ({rank}) & done; wait; }}"
+    script = f"mkfifo gate; exec 4<>gate 3<gate; for i in $(seq {ranks}); do\n"
+    script += f"(exec 4>&-; {rank}) & done; exec 4>&-; wait"
     run = machine.run("sh", "-c", script, alone, RANK=1, WORLD_SIZE=ranks)
     (shim,) = files_under(machine.state / "unpacked")
     assert run.stdout.split() == [str(shim.stat().st_ino)] * ranks
@@ -251,7 +254,7 @@ def test_many_ranks_at_once_get_one_file_that_is_never_replaced(machine, alone):
 
 def test_a_descendant_that_outlives_the_launcher_keeps_the_shim(machine, alone, tmp_path):
     os.mkfifo(tmp_path / "go")
-    late = "timeout 30 cat go; grep -c libcudawhy /proc/self/maps; echo done"
+    late = "timeout 600 cat go; grep -c libcudawhy /proc/self/maps; echo done"
     machine.run(alone, "sh", "-c", f"({late}) >said 2>&1 </dev/null &")
     (tmp_path / "go").write_text("")
     wait_until(lambda: "done" in (tmp_path / "said").read_text())
@@ -308,7 +311,7 @@ def test_use_renews_a_copy_without_changing_the_file(machine, alone):
 @contextmanager
 def job_under(machine, shim):
     variables = machine.environment(LD_PRELOAD=shim)
-    with subprocess.Popen(["sleep", "60"], env=variables) as job:
+    with subprocess.Popen(["sleep", "600"], env=variables) as job:
         try:
             wait_until(lambda: list(machine.state.glob("events/*.events")))
             yield
