@@ -54,7 +54,7 @@ PYTHON := $(TOOLS)/bin/python
 PYTEST := $(PYTHON) -m pytest -n auto
 
 .PHONY: all demo test test-unit test-sanitized test-real test-frameworks test-gpu dist test-python aarch64 test-aarch64 test-cpython bench lint format tables clean packages-present
-.PHONY: install uninstall tarball
+.PHONY: install uninstall tarball man
 .SECONDARY:
 
 all: $(BUILD)/cudawhy $(BUILD)/libcudawhy.so $(BUILD)/cudawhy-probe
@@ -131,6 +131,10 @@ install: all $(BUILD)/THIRD-PARTY-NOTICES
 
 uninstall:
 	@sh analyzer/release/install remove $(BUILD)
+
+# Rewrites the part of the man page that comes from the tables of subcommands and options.
+man: $(BUILD)/cudawhy
+	python3 analyzer/release/man_page.py $< docs/cudawhy.1
 
 demo:
 	@.ci/packages install build demo

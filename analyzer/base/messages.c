@@ -6,10 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/exit_codes.h"
 #include "base/quote.h"
 #include "base/text.h"
-
-enum { STATUS_WRITE_FAILED = 2 };
 
 void complain(const char *message)
 {
@@ -27,5 +26,5 @@ int finish_output(int status)
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
     complain(format("cannot write the output: %s", strerror(errno)));
-    return STATUS_WRITE_FAILED;
+    return STATUS_BAD_INPUT;
 }

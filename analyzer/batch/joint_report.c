@@ -2,10 +2,12 @@
 
 #include "base/arena.h"
 #include "base/messages.h"
+#include "base/text.h"
 #include "batch/many_traces.h"
 #include "batch/ranks.h"
 #include "batch/triage.h"
-#include "cli/cli.h"
+#include "findings/report.h"
+#include "model/model.h"
 
 /* Only so many traces are opened again, for the findings that they stand for. */
 enum { MAX_REOPENED = 12 };

@@ -14,8 +14,12 @@
 #include "base/arena.h"
 #include "base/messages.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "batch/ranks.h"
 #include "batch/triage.h"
+#include "events/raw_events.h"
+#include "findings/report.h"
+#include "store/traces.h"
 
 enum { MAX_WORKERS = 8, TRACES_FOR_A_WORKER = 16, BAR_WIDTH = 30 };
 enum { QUIET_MILLISECONDS = 300 };

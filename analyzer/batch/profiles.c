@@ -1,13 +1,16 @@
 /* Splits a report into its ranks, and sums each up. */
-#include "batch/ranks.h"
 
 #include <stdlib.h>
 
 #include "base/arena.h"
 #include "base/quote.h"
 #include "base/text.h"
+#include "batch/ranks.h"
 #include "diff/diff.h"
+#include "findings/report.h"
+#include "model/model.h"
 #include "nvidia/libraries.h"
+#include "trace/records.h"
 
 struct lineage {
     const struct process *root;

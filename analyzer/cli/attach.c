@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/attach.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,12 +9,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/exit_codes.h"
 #include "base/messages.h"
 #include "base/text.h"
+#include "cli/output.h"
+#include "collect/collect.h"
 #include "collect/job.h"
 #include "events.h"
+#include "findings/report.h"
 #include "store/output_name.h"
 #include "store/state.h"
+#include "store/trace_text.h"
 #include "store/traces.h"
 #include "unwind/threads.h"
 
@@ -75,7 +80,7 @@ static void prune_bare_events(void)
         state_prune(path_dirname(latest.path));
 }
 
-static int attach_main(const struct options *options)
+int attach_main(const struct options *options)
 {
     struct destination destination = {0};
     struct trace_text text = {0};
@@ -110,35 +115,11 @@ static int attach_main(const struct options *options)
     if (!model)
         return STATUS_BAD_INPUT;
     const struct report *report = diagnose(model);
-    options->render(stdout, report, style_for(stdout, options, unwritable ? NULL : output));
+    options->format->render_report(stdout, report,
+                                   style_for(stdout, options, unwritable ? NULL : output));
     int status = finish_output(status_of_report(report));
     prune_bare_events();
     if (refusal)
         complain(format("cannot take the stacks of %ld: %s", pid, refusal));
     return refusal || unwritable ? STATUS_BAD_INPUT : status;
 }
-
-const struct subcommand ATTACH_COMMAND = {
-    .name = "attach",
-    .main = attach_main,
-    .accepted = OPTION_OUTPUT | OPTION_FORMAT | OPTION_VERBOSE | OPTION_STACKS | OPTION_FAILED,
-    .usage_status = STATUS_BAD_INPUT,
-    .help =
-        "Usage: cudawhy attach [OPTION...] PID\n"
-        "\n"
-        "Reports on a job that is running, and on its children, from /proc. It injects\n"
-        "nothing, and without --stacks stops nothing.\n"
-        "\n"
-        "  --stacks             stop each thread for a moment, to show where it waits. One\n"
-        "                       whose system call that would cut short is read as it is\n"
-        "  --failed             the job has just reported an error, and lives on, as a notebook\n"
-        "                       or a server does; look for the cause in its recorded events\n"
-        "  -o, --output TRACE   keep a trace\n"
-        "  --format F           text (the default), json, markdown or html\n"
-        "  -v, --verbose        also list the notes, and whole stacks\n"
-        "\n"
-        "Exits with 0 if there is no cause, 1 if there is one, and 2 if the process or its\n"
-        "stacks cannot be read. For example:\n"
-        "\n"
-        "  cudawhy attach --stacks \"$(pgrep -of train.py)\"\n",
-};

@@ -1,21 +1,29 @@
-#include "cli/cli.h"
+#include "cli/check.h"
 
 #include <gelf.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/exit_codes.h"
 #include "base/messages.h"
 #include "base/quote.h"
+#include "base/text.h"
+#include "check/helper.h"
 #include "check/trials.h"
+#include "cli/output.h"
 #include "elf/elf_file.h"
 #include "elf/program.h"
 #include "launch/attempt.h"
+#include "launch/supervise.h"
+#include "loader/search.h"
+#include "model/model.h"
 #include "model/require_parse.h"
 #include "obstacles.h"
 #include "os/fs.h"
 #include "store/embedded_files.h"
 #include "store/state.h"
+#include "store/traces.h"
 
 static const char *events_dir;
 
@@ -173,7 +181,7 @@ static void run_trials(struct checker *checker)
     announce(NULL);
 }
 
-static int check_main(const struct options *options)
+int check_main(const struct options *options)
 {
     struct check check = {.require = options->require,
                           .no_gpu = options->no_gpu,
@@ -196,39 +204,8 @@ static int check_main(const struct options *options)
     attempt_diagnose(&attempt, &checker.results);
     if (!attempt.report)
         return STATUS_BAD_INPUT;
-    options->render(stdout, attempt.report, style_for(stdout, options, attempt.trace_path));
+    options->format->render_report(stdout, attempt.report,
+                                   style_for(stdout, options, attempt.trace_path));
     attempt_tidy(&attempt);
     return finish_output(attempt.report->is_ok ? STATUS_NO_CAUSE : STATUS_CAUSE);
 }
-
-const struct subcommand CHECK_COMMAND = {
-    .name = "check",
-    .main = check_main,
-    .accepted = OPTION_OUTPUT | OPTION_FORMAT | OPTION_VERBOSE | OPTION_PYTHON | OPTION_REQUIRE |
-                OPTION_NO_GPU | OPTION_TIMEOUT,
-    .usage_status = STATUS_BAD_INPUT,
-    .help =
-        "Usage: cudawhy check [OPTION...] [ELF_FILE]\n"
-        "\n"
-        "Will GPU work run here? Tries the driver, the GPU, each CUDA library, and each framework\n"
-        "of the active Python environment. Given a program or library, finds what that needs,\n"
-        "without running it.\n"
-        "\n"
-        "  --python PYTHON      use this interpreter or environment instead of the active one\n"
-        "  --require LIST       also require these, with commas between them:\n"
-        "                         cuda, driver, cc, vram or gpus, with a comparison\n"
-        "                         runtime, cublas, cudnn or nvrtc, with or without one\n"
-        "                         torch, jax, tensorflow, cupy, ctranslate2 or onnxruntime,\n"
-        "                         likewise; then no other framework is tried\n"
-        "  --no-gpu             try only the libraries, as in the build of an image\n"
-        "  --timeout SECONDS    for each step; by default 30, and 180 for a framework\n"
-        "  -o, --output TRACE   write the trace here instead of in the state folder\n"
-        "  --format F           text (the default), json, markdown or html\n"
-        "  -v, --verbose        also list the machine, libraries, calls, stacks and notes\n"
-        "\n"
-        "Exits with 0 if every required row passed, 1 if not, and 2 on bad input. For example:\n"
-        "\n"
-        "  cudawhy check --require 'cuda>=11.0,cc>=6.0,vram>=4G' >/dev/null || device=cpu\n"
-        "  cudawhy check --no-gpu --python /opt/venv\n"
-        "  cudawhy check ./whisper-cli\n",
-};

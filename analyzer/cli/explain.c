@@ -1,11 +1,13 @@
-#include "cli/cli.h"
+#include "cli/explain.h"
 
+#include "base/exit_codes.h"
 #include "base/messages.h"
 #include "base/text.h"
+#include "explain/manual.h"
 #include "explain/print.h"
 #include "explain/topic.h"
 
-static int explain_main(const struct options *options)
+int explain_main(const struct options *options)
 {
     struct manual manual = manual_read();
     if (!options->operand_count) {
@@ -26,20 +28,3 @@ static int explain_main(const struct options *options)
         print_statuses(stdout, &manual, topic.statuses);
     return finish_output(0);
 }
-
-const struct subcommand EXPLAIN_COMMAND = {
-    .name = "explain",
-    .main = explain_main,
-    .usage_status = STATUS_BAD_INPUT,
-    .help = "Usage: cudawhy explain [CODE | STATUS | [LIBRARY] NUMBER]\n"
-            "\n"
-            "Says what a finding's code or a library's status means. With neither, lists the\n"
-            "codes. For example:\n"
-            "\n"
-            "  cudawhy explain library-unreachable\n"
-            "  cudawhy explain CUDNN_STATUS_NOT_INITIALIZED\n"
-            "  cudawhy explain cudnn 1001\n"
-            "\n"
-            "LIBRARY is cuda (or runtime, or driver), cudnn, cublas, nvrtc, nvml, nccl,\n"
-            "nvjitlink, cusparse, cusolver, cufft or curand. Exits with 2 on an unknown word.\n",
-};

@@ -1,9 +1,11 @@
-#include "cli/cli.h"
+#include "cli/log.h"
 
+#include "base/exit_codes.h"
 #include "base/messages.h"
+#include "render/render.h"
 #include "store/traces.h"
 
-static int log_main(const struct options *options)
+int log_main(const struct options *options)
 {
     if (options->operand_count > 1) {
         complain("`log` takes one trace; see `cudawhy log --help`");
@@ -15,16 +17,3 @@ static int log_main(const struct options *options)
     render_log(stdout, model);
     return finish_output(0);
 }
-
-const struct subcommand LOG_COMMAND = {
-    .name = "log",
-    .main = log_main,
-    .usage_status = STATUS_BAD_INPUT,
-    .help = "Usage: cudawhy log [TRACE]\n"
-            "\n"
-            "Prints every load and status of each process, in order, with the seconds since the\n"
-            "start. TRACE is a trace file or a folder of raw events; with none, the latest run.\n"
-            "For example:\n"
-            "\n"
-            "  cudawhy log bug.jsonl | grep -A2 libcudnn\n",
-};

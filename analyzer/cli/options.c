@@ -1,33 +1,60 @@
-#include "cli/cli.h"
+#include "cli/options.h"
 
-#include <errno.h>
-#include <getopt.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "base/arena.h"
-#include "base/messages.h"
-#include "base/quote.h"
 #include "base/text.h"
+#include "cli/words.h"
 #include "model/require_parse.h"
 
-struct style style_for(FILE *out, const struct options *options, const char *trace_path)
+static const char *set_output(struct options *options, const char *value)
 {
-    bool wants_colour = !*or_else(getenv("NO_COLOR"), "") && !equal(getenv("TERM"), "dumb");
-    return (struct style){.colour = wants_colour && isatty(fileno(out)),
-                          .verbose = options->verbose,
-                          .trace_path = trace_path};
+    options->output = format("%s", value);
+    return *value ? NULL : "-o needs a file name";
 }
 
-int status_of_report(const struct report *report)
+static LIST(const char) format_names(void)
 {
-    return report->verdict == VERDICT_FAULT ? STATUS_CAUSE : STATUS_NO_CAUSE;
+    LIST(const char) names = {0};
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
+        list_add(&names, FORMATS[i].name);
+    return names;
 }
 
-static const char *add_requirements(struct options *options, const char *list)
+static const char *set_format(struct options *options, const char *value)
 {
-    struct list texts = split(list, ",");
+    for (size_t i = 0; i < FORMAT_COUNT; i++) {
+        if (equal(value, FORMATS[i].name)) {
+            options->format = &FORMATS[i];
+            return NULL;
+        }
+    }
+    return format("--format takes %s, not '%s'", join_choices(format_names()), value);
+}
+
+static LIST(const char) fail_on_levels(void)
+{
+    return split("cause warning", " ");
+}
+
+static const char *set_fail_on(struct options *options, const char *value)
+{
+    if (!list_has_text(fail_on_levels(), value))
+        return format("--fail-on takes %s, not '%s'", join_choices(fail_on_levels()), value);
+    options->has_fail_on = true;
+    options->fail_on = equal(value, "cause") ? SEVERITY_CAUSE : SEVERITY_WARNING;
+    return NULL;
+}
+
+static const char *set_python(struct options *options, const char *value)
+{
+    options->python = format("%s", value);
+    return *value ? NULL : "--python needs an interpreter";
+}
+
+static const char *add_requirements(struct options *options, const char *value)
+{
+    LIST(const char) texts = split(value, ",");
     const char *error = NULL;
     EACH (const char, text, texts) {
         const struct term *term = parse_term(text, &error);
@@ -40,120 +67,123 @@ static const char *add_requirements(struct options *options, const char *list)
 
 static const char *set_time_limit(struct options *options, const char *value)
 {
-    enum { A_DAY = 24 * 60 * 60 };
+    enum { MAX_SECONDS = 24 * 60 * 60 };
     char *end = NULL;
     double seconds = strtod(value, &end);
-    if (*end || !(seconds >= 0.001 && seconds <= A_DAY))
-        return format("--timeout takes a number of seconds, above 0 and up to %d, not '%s'", A_DAY,
-                      value);
+    if (*end || !(seconds >= 0.001 && seconds <= MAX_SECONDS))
+        return format("--timeout takes a number of seconds, above 0 and up to %d, not '%s'",
+                      MAX_SECONDS, value);
     options->time_limit = (int64_t)(seconds * 1000);
     return NULL;
 }
 
-static const char *set_format(struct options *options, const char *name)
+static const char *add_hidden_word(struct options *options, const char *value)
 {
-    options->render = equal(name, "text")       ? render_text
-                      : equal(name, "json")     ? render_json
-                      : equal(name, "markdown") ? render_markdown
-                      : equal(name, "html")     ? render_html
-                                                : NULL;
-    return options->render ? NULL
-                           : format("--format takes text, json, markdown or html, not '%s'", name);
+    list_add(&options->hide, format("%s", value));
+    return *value ? NULL : "--hide needs a word";
 }
 
-/* Returns NULL, or what is wrong with the value. */
-static const char *apply(struct options *options, enum option_flag flag, const char *value)
+#define FLAG(member) .flag_offset = offsetof(struct options, member)
+#define VALUE(name, setter) .value_name = (name), .set = (setter)
+
+/* What the rows of one option have in common. */
+#define OUTPUT                                                                                     \
+    .name = "output", .letter = 'o', VALUE("FILE", set_output), .completion = {"file"},            \
+    .is_recognized_everywhere = true
+#define VERBOSE .name = "verbose", .letter = 'v', FLAG(verbose), .is_recognized_everywhere = true
+
+/* After a change here, `make man` updates the man page. */
+static const struct option_spec OPTIONS[] = {
+    {.name = "fail-on",
+     .subcommands = "run",
+     VALUE("LEVEL", set_fail_on),
+     .completion = {"word", fail_on_levels},
+     .is_recognized_everywhere = true,
+     .help = "exit with 1 if COMMAND exits with 0 but there is a finding of this level or worse"},
+    {.name = "retry",
+     .subcommands = "run",
+     FLAG(retry),
+     .is_recognized_everywhere = true,
+     .help = "if a fix only sets variables, run COMMAND again with it, and mark the fix as "
+             "verified if the cause is gone"},
+    {.name = "python",
+     .subcommands = "check",
+     VALUE("PYTHON", set_python),
+     .completion = {"python"},
+     .help = "use this interpreter or environment instead of the active one"},
+    {.name = "require",
+     .subcommands = "check",
+     VALUE("LIST", add_requirements),
+     .completion = {"word-list", requirement_words},
+     .help = "also check these comma-separated requirements, as in 'cuda>=12,cudnn,torch'. If "
+             "you name a framework, no other is tested"},
+    {.name = "no-gpu",
+     .subcommands = "check",
+     FLAG(no_gpu),
+     .help = "test only the libraries, as when building an image"},
+    {.name = "timeout",
+     .subcommands = "check",
+     VALUE("SECONDS", set_time_limit),
+     .help = "time limit for each step (default: 30, or 180 for a framework)"},
+    {.name = "stacks",
+     .subcommands = "attach",
+     FLAG(stacks),
+     .help = "stop each thread briefly to read its stack. If that would interrupt its system "
+             "call, the thread is read without being stopped"},
+    {.name = "failed",
+     .subcommands = "attach",
+     FLAG(failed),
+     .help = "look for the cause of an error that the job reported and survived, as a notebook "
+             "or a server does"},
+    {.name = "group",
+     .subcommands = "report",
+     FLAG(group),
+     .help = "always group by cause, even the ranks of one job, and even in JSON, which "
+             "otherwise has one line for each TRACE"},
+    {.name = "each",
+     .subcommands = "report",
+     FLAG(each),
+     .help = "print one report for each trace"},
+    {.name = "hide",
+     .subcommands = "share",
+     VALUE("WORD", add_hidden_word),
+     .help = "also replace this word; may be repeated"},
+    {OUTPUT, .subcommands = "run check",
+     .help = "write the trace here instead of to the state directory; %h, %p and %r become the "
+             "host, cudawhy's pid and the rank"},
+    {OUTPUT, .subcommands = "attach collect", .help = "write the trace here"},
+    {OUTPUT, .subcommands = "share", .help = "write the copy here, or to stdout for -"},
+    {.name = "format",
+     .subcommands = "run check attach report diff",
+     VALUE("FORMAT", set_format),
+     .completion = {"word", format_names},
+     .is_recognized_everywhere = true,
+     .help = "output format"},
+    {VERBOSE, .subcommands = "run check report",
+     .help = "also show the machine, libraries, calls, stacks and notes"},
+    {VERBOSE, .subcommands = "attach", .help = "also show notes and whole stacks"},
+    {VERBOSE, .subcommands = "diff", .help = "show all differences"},
+    {VERBOSE, .subcommands = "share", .help = "show which name each placeholder replaces"},
+    {.name = "help",
+     .letter = 'h',
+     FLAG(help),
+     .is_recognized_everywhere = true,
+     .help = "show help"},
+};
+
+LIST(const struct option_spec) all_options(void)
 {
-    if (flag == OPTION_REQUIRE)
-        return add_requirements(options, value);
-    if (flag == OPTION_FORMAT)
-        return set_format(options, value);
-    if (flag == OPTION_TIMEOUT)
-        return set_time_limit(options, value);
-    if (flag == OPTION_PYTHON && !*value)
-        return "--python needs an interpreter";
-    if (flag == OPTION_OUTPUT && !*value)
-        return "-o needs a file name";
-    if (flag == OPTION_HIDE && !*value)
-        return "--hide needs a word";
-    if (flag == OPTION_FAIL_ON && !is_one_of(value, "cause warning"))
-        return format("--fail-on takes cause or warning, not '%s'", value);
-    if (flag == OPTION_OUTPUT)
-        options->output = format("%s", value);
-    if (flag == OPTION_HIDE)
-        list_add(&options->hide, format("%s", value));
-    if (flag == OPTION_FAIL_ON)
-        options->fail_on = equal(value, "cause") ? SEVERITY_CAUSE : SEVERITY_WARNING;
-    if (flag == OPTION_PYTHON)
-        options->python = format("%s", value);
-    options->group |= flag == OPTION_GROUP;
-    options->each |= flag == OPTION_EACH;
-    options->stacks |= flag == OPTION_STACKS;
-    options->failed |= flag == OPTION_FAILED;
-    options->no_gpu |= flag == OPTION_NO_GPU;
-    options->has_fail_on |= flag == OPTION_FAIL_ON;
-    options->retry |= flag == OPTION_RETRY;
-    options->verbose |= flag == OPTION_VERBOSE;
-    return NULL;
+    LIST(const struct option_spec) specs = {0};
+    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
+        list_add(&specs, &OPTIONS[i]);
+    return specs;
 }
 
-/* An abbreviation stays unique when another subcommand gains an option that starts the same. */
-static const struct option *options_known_to(const struct subcommand *command)
+LIST(const struct option_spec) options_of(const char *subcommand)
 {
-    static const struct option known[] = {
-        {"python", required_argument, NULL, OPTION_PYTHON},
-        {"require", required_argument, NULL, OPTION_REQUIRE},
-        {"no-gpu", no_argument, NULL, OPTION_NO_GPU},
-        {"timeout", required_argument, NULL, OPTION_TIMEOUT},
-        {"stacks", no_argument, NULL, OPTION_STACKS},
-        {"failed", no_argument, NULL, OPTION_FAILED},
-        {"group", no_argument, NULL, OPTION_GROUP},
-        {"each", no_argument, NULL, OPTION_EACH},
-        {"hide", required_argument, NULL, OPTION_HIDE},
-        {"output", required_argument, NULL, 'o'},
-        {"format", required_argument, NULL, OPTION_FORMAT},
-        {"fail-on", required_argument, NULL, OPTION_FAIL_ON},
-        {"retry", no_argument, NULL, OPTION_RETRY},
-        {"verbose", no_argument, NULL, 'v'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    struct option *chosen = arena_allocate(sizeof known);
-    for (size_t i = 0, count = 0; i < COUNT_OF(known); i++)
-        if (known[i].val < OPTION_PYTHON || (command->accepted & (unsigned)known[i].val))
-            chosen[count++] = known[i];
-    return chosen;
-}
-
-struct options parse_options(const struct subcommand *command, int argc, char **argv)
-{
-    const struct option *known = options_known_to(command);
-    const char *letters = command->accepted & OPERANDS_END_OPTIONS ? "+:o:vh" : ":o:vh";
-    struct options options = {.render = render_text};
-    for (int got, index = -1; (got = getopt_long(argc, argv, letters, known, &index)) != -1;
-         index = -1) {
-        if (got == 'h') {
-            fputs(command->help, stdout);
-            exit(finish_output(0));
-        }
-        int flag = got == 'o' ? OPTION_OUTPUT : got == 'v' ? OPTION_VERBOSE : got;
-        const char *typed = index >= 0                   ? format("--%s", known[index].name)
-                            : got == 'o' || got == 'v'   ? format("-%c", got)
-                            : got == '?' && optopt > ' ' ? format("-%c", optopt)
-                                                         : argv[optind - 1];
-        const char *error = NULL;
-        if (got == ':')
-            error = format("%s needs a value", typed);
-        else if (got == '?' || !(command->accepted & (unsigned)flag))
-            error = format("`%s` has no option %s", command->name, typed);
-        else
-            error = apply(&options, flag, or_else(optarg, ""));
-        if (error) {
-            complain(format("%s; see `cudawhy %s --help`", error, command->name));
-            exit(command->usage_status);
-        }
-    }
-    options.operands = argv + optind;
-    options.operand_count = (size_t)(argc - optind);
-    return options;
+    LIST(const struct option_spec) specs = {0};
+    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
+        if (!OPTIONS[i].subcommands || is_one_of(subcommand, OPTIONS[i].subcommands))
+            list_add(&specs, &OPTIONS[i]);
+    return specs;
 }

@@ -1,9 +1,12 @@
-#include "cli/cli.h"
+#include "cli/report.h"
 
 #include "base/arena.h"
+#include "base/exit_codes.h"
 #include "base/messages.h"
 #include "batch/joint_report.h"
 #include "batch/triage.h"
+#include "cli/output.h"
+#include "findings/report.h"
 #include "store/trace_dirs.h"
 #include "store/traces.h"
 
@@ -14,7 +17,8 @@ static int report_on_many(struct list paths, const struct options *options)
         complain("none of the traces can be read");
         return STATUS_BAD_INPUT;
     }
-    options->render(stdout, &joint.report, style_for(stdout, options, joint.example));
+    options->format->render_report(stdout, &joint.report,
+                                   style_for(stdout, options, joint.example));
     return joint.report.queue->unreadable.count ? STATUS_BAD_INPUT
                                                 : status_of_report(&joint.report);
 }
@@ -34,7 +38,7 @@ static int report_on(const char *path, bool is_one_of_several, const struct opti
     struct style style =
         style_for(stdout, options, path && !is_one_of_several ? NULL : opened.trace_path);
     style.always_names_trace = is_one_of_several;
-    options->render(stdout, report, style);
+    options->format->render_report(stdout, report, style);
     arena_release(before);
     return status;
 }
@@ -43,7 +47,7 @@ static int report_on_each(struct list paths, const struct options *options)
 {
     int worst = STATUS_NO_CAUSE;
     for (size_t i = 0; i < paths.count; i++) {
-        if (i && options->render != render_json)
+        if (i && options->format != &FORMATS[FORMAT_JSON])
             putchar('\n');
         int status = report_on(paths.items[i], paths.count > 1, options);
         worst = status > worst ? status : worst;
@@ -62,9 +66,9 @@ static struct list named_traces(const struct options *options, bool opens_dirs)
     return paths;
 }
 
-static int report_main(const struct options *options)
+int report_main(const struct options *options)
 {
-    if (options->each && (options->group || options->render == render_html)) {
+    if (options->each && (options->group || options->format == &FORMATS[FORMAT_HTML])) {
         complain(options->group ? "--each and --group exclude each other"
                                 : "--each would give several pages in one file; report on one "
                                   "trace at a time for HTML");
@@ -74,32 +78,7 @@ static int report_main(const struct options *options)
         return finish_output(report_on(NULL, false, options));
     /* Scripts read a line of JSON for each operand. */
     bool is_joint = options->group || (options->operand_count > 1 && !options->each &&
-                                       options->render != render_json);
+                                       options->format != &FORMATS[FORMAT_JSON]);
     return finish_output(is_joint ? report_on_many(named_traces(options, true), options)
                                   : report_on_each(named_traces(options, options->each), options));
 }
-
-const struct subcommand REPORT_COMMAND = {
-    .name = "report",
-    .main = report_main,
-    .accepted = OPTION_FORMAT | OPTION_VERBOSE | OPTION_GROUP | OPTION_EACH,
-    .usage_status = STATUS_BAD_INPUT,
-    .help = "Usage: cudawhy report [--format F] [-v] [--group | --each] [TRACE...]\n"
-            "\n"
-            "Reports on a TRACE: a trace file, a folder of raw events, or - for standard input.\n"
-            "With none, on the latest run. Several traces, or a folder of them, get one report\n"
-            "that groups them by cause and culprit; the ranks of one job are folded instead.\n"
-            "\n"
-            "  --format F      text (the default), json, markdown or html\n"
-            "  -v, --verbose   also list the CUDA libraries, calls, stacks and notes\n"
-            "  --group         group by cause even ranks, or with json, which otherwise gives\n"
-            "                  a line for each TRACE\n"
-            "  --each          give a report for each trace\n"
-            "\n"
-            "Exits with 0 if there is no cause, 1 if there is one, and 2 on bad input.\n"
-            "For example:\n"
-            "\n"
-            "  cudawhy report -v bug.jsonl\n"
-            "  cudawhy report --format html bug.jsonl > bug.html\n"
-            "  cudawhy report tickets/\n",
-};

@@ -1,14 +1,17 @@
-#include "cli/cli.h"
+#include "cli/run.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/exit_codes.h"
 #include "base/messages.h"
 #include "base/text.h"
+#include "cli/output.h"
 #include "launch/attempt.h"
 #include "launch/crash_guard.h"
 #include "launch/retry.h"
+#include "launch/supervise.h"
 
 static int complain_of_exec(const char *command, int error)
 {
@@ -40,23 +43,17 @@ static void print_report(const struct attempt *attempt, const struct options *op
     style.events_dir = attempt->report->is_unfinished ? attempt->dir : NULL;
     if (heading)
         fprintf(stderr, "\n--- %s ---\n", heading);
-    options->render(stderr, attempt->report, style);
+    options->format->render_report(stderr, attempt->report, style);
     fflush(stderr);
-}
-
-/* These are one document, which must come last, where scripts look for it. */
-static bool gives_one_document(const struct options *options)
-{
-    return options->render == render_json || options->render == render_html;
 }
 
 static void print_report_with_remark(const struct attempt *attempt, const struct options *options,
                                      const char *remark)
 {
-    if (gives_one_document(options))
+    if (options->format->is_one_document)
         complain(remark);
     print_report(attempt, options, NULL);
-    if (!gives_one_document(options))
+    if (!options->format->is_one_document)
         complain(remark);
 }
 
@@ -73,7 +70,7 @@ static const char *describe_outcome(const struct retry *retry)
 static void print_both_runs(const struct attempt *first, const struct attempt *second,
                             const struct retry *retry, const struct options *options)
 {
-    if (gives_one_document(options)) {
+    if (options->format->is_one_document) {
         const char *trace =
             second->trace_path ? format("; the second run's trace is %s", second->trace_path) : "";
         print_report_with_remark(first, options, format("%s%s", describe_outcome(retry), trace));
@@ -113,7 +110,7 @@ static int retry_and_report(const struct attempt *first, char **environment,
     return error ? exec_status : end_as(&second, options);
 }
 
-static int run_main(const struct options *options)
+int run_main(const struct options *options)
 {
     if (!options->operand_count) {
         complain("there is no command to run; see `cudawhy --help`");
@@ -140,31 +137,3 @@ static int run_main(const struct options *options)
     print_report(&first, options, NULL);
     return end_as(&first, options);
 }
-
-const struct subcommand RUN_COMMAND = {
-    .name = "run",
-    .main = run_main,
-    .accepted = OPTION_OUTPUT | OPTION_FORMAT | OPTION_VERBOSE | OPTION_FAIL_ON | OPTION_RETRY |
-                OPERANDS_END_OPTIONS,
-    .usage_status = STATUS_RUN_FAILED,
-    .help = "Usage: cudawhy [run] [OPTION...] [--] COMMAND [ARG...]\n"
-            "\n"
-            "Runs COMMAND unchanged, then reports on stderr why CUDA failed, if it did.\n"
-            "\n"
-            "  -o, --output TRACE   write the trace here instead of in the state folder; %h, %p\n"
-            "                       and %r stand for the host, cudawhy's pid and the rank\n"
-            "  --format F           text (the default), json, markdown or html\n"
-            "  -v, --verbose        also list the CUDA libraries, calls, stacks and notes\n"
-            "  --fail-on LEVEL      exit with 1 if COMMAND exits with 0 in spite of a finding of\n"
-            "                       this level or worse: cause or warning\n"
-            "  --retry              if a fix only sets variables, run COMMAND once more with it,\n"
-            "                       and mark it verified if the cause is gone. COMMAND's\n"
-            "                       side effects happen twice, and stdin is not replayed\n"
-            "\n"
-            "Exits as COMMAND did, the second time if it was retried; with 125 on a usage error,\n"
-            "126 if COMMAND cannot be run, and 127 if it is not found. For example:\n"
-            "\n"
-            "  cudawhy python train.py\n"
-            "  cudawhy -o bug.jsonl --retry python train.py\n"
-            "  cudawhy --fail-on cause pytest\n",
-};

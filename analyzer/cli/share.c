@@ -1,15 +1,20 @@
-#include "cli/cli.h"
+#include "cli/share.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/exit_codes.h"
 #include "base/messages.h"
 #include "base/quote.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "host/host.h"
+#include "render/render.h"
 #include "render/summary.h"
 #include "share/copy.h"
+#include "store/trace_text.h"
 #include "store/traces.h"
+#include "trace/trace.h"
 
 static struct privacy privacy_here(const struct options *options)
 {
@@ -105,7 +110,7 @@ static const char *write_copy(struct trace *trace, const char *path)
     return error ? error : destination_write(&destination, text);
 }
 
-static int share_main(const struct options *options)
+int share_main(const struct options *options)
 {
     if (options->operand_count > 1 || !options->output) {
         complain("`share` takes one trace and -o OUT; see `cudawhy share --help`");
@@ -129,25 +134,3 @@ static int share_main(const struct options *options)
     print_summary(path ? stdout : stderr, &copy, path, options->verbose);
     return finish_output(0);
 }
-
-const struct subcommand SHARE_COMMAND = {
-    .name = "share",
-    .main = share_main,
-    .accepted = OPTION_OUTPUT | OPTION_VERBOSE | OPTION_HIDE,
-    .usage_status = STATUS_BAD_INPUT,
-    .help =
-        "Usage: cudawhy share [TRACE] -o OUT [--hide WORD]... [-v]\n"
-        "\n"
-        "Writes a copy of TRACE, or of the latest run's, that is fit to send. User, host and\n"
-        "home names are replaced, and program arguments and anything like a token are dropped.\n"
-        "It says what it removed, and whether the copy gives the same diagnosis.\n"
-        "\n"
-        "  -o, --output OUT   the file to write, or - for standard output\n"
-        "  --hide WORD        replace this too, wherever it stands; may be repeated\n"
-        "  -v, --verbose      show which name each stand-in replaces\n"
-        "\n"
-        "Exits with 0 once the copy is written, and 2 on bad input. For example:\n"
-        "\n"
-        "  cudawhy python train.py\n"
-        "  cudawhy share -o bug.jsonl --hide projectx\n",
-};

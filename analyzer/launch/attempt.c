@@ -11,14 +11,17 @@
 #include "base/messages.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "cli/cli.h"
 #include "elf/program.h"
 #include "events.h"
+#include "events/streams.h"
+#include "findings/report.h"
 #include "launch/crash_guard.h"
 #include "launch/preload.h"
+#include "launch/supervise.h"
 #include "os/fs.h"
 #include "store/output_name.h"
 #include "store/state.h"
+#include "store/traces.h"
 
 enum { GRACE_NANOSECONDS = 100 * 1000 * 1000 };
 

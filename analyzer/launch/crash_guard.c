@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/exit_codes.h"
 #include "base/quote.h"
-#include "cli/cli.h"
 #include "launch/supervise.h"
 
 static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};

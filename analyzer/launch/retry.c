@@ -7,7 +7,8 @@
 #include "base/messages.h"
 #include "base/quote.h"
 #include "base/text.h"
-#include "cli/cli.h"
+#include "launch/attempt.h"
+#include "launch/supervise.h"
 #include "launch/verify.h"
 
 char **copy_environment(void)

@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/exit_codes.h"
 #include "base/system.h"
-#include "cli/cli.h"
 #include "launch/signal_sentinel.h"
 #include "launch/terminal.h"
 

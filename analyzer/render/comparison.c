@@ -24,8 +24,9 @@ void render_comparison_text(FILE *out, const struct comparison *comparison, stru
                 comparison->differences.count - shown.count);
 }
 
-void render_comparison_json(FILE *out, const struct comparison *comparison)
+void render_comparison_json(FILE *out, const struct comparison *comparison, struct style style)
 {
+    (void)style;
     json_t *differences = json_array();
     EACH (const struct difference, difference, comparison->differences)
         json_array_append_new(differences, json_pack("{s:s, s:o, s:o, s:o}", "kind",

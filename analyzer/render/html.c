@@ -198,8 +198,9 @@ void render_html(FILE *out, const struct report *report, struct style style)
     end_page(out);
 }
 
-void render_comparison_html(FILE *out, const struct comparison *comparison)
+void render_comparison_html(FILE *out, const struct comparison *comparison, struct style style)
 {
+    (void)style;
     struct list blind_spots = blind_spots_of_comparison(comparison);
     begin_page(out, format("cudawhy: %s", headline_of_comparison(comparison)));
     EACH (const char, sentence, blind_spots)

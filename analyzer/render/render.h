@@ -23,9 +23,9 @@ void render_html(FILE *out, const struct report *report, struct style style);
 void render_log(FILE *out, const struct model *model);
 
 void render_comparison_text(FILE *out, const struct comparison *comparison, struct style style);
-void render_comparison_json(FILE *out, const struct comparison *comparison);
+void render_comparison_json(FILE *out, const struct comparison *comparison, struct style style);
 void render_comparison_markdown(FILE *out, const struct comparison *comparison, struct style style);
-void render_comparison_html(FILE *out, const struct comparison *comparison);
+void render_comparison_html(FILE *out, const struct comparison *comparison, struct style style);
 
 /* The JSON Schema of what render_json and render_comparison_json write. */
 extern const char REPORT_SCHEMA[];

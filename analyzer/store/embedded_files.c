@@ -5,8 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/messages.h"
-#include "cli/cli.h"
+#include "base/text.h"
 #include "elf/elf_file.h"
 #include "events.h"
 #include "os/fs.h"
@@ -15,7 +14,7 @@
 #include "store/unpack.h"
 
 /* From embedded.S. */
-extern const struct bytes EMBEDDED_SHIM, EMBEDDED_PROBE, EMBEDDED_LICENCE, EMBEDDED_NOTICES;
+extern const struct bytes EMBEDDED_SHIM, EMBEDDED_PROBE;
 
 #define BUILD_ID ".note.gnu.build-id"
 
@@ -95,24 +94,4 @@ const char *find_shim(const char **error)
 const char *find_probe(const char **error)
 {
     return find_companion(PROBE_NAME, EMBEDDED_PROBE, false, error);
-}
-
-int print_shim(void)
-{
-    const char *error = NULL;
-    const char *shim = find_shim(&error);
-    if (!shim) {
-        complain(error);
-        return STATUS_BAD_INPUT;
-    }
-    puts(shim);
-    return finish_output(0);
-}
-
-int print_notices(void)
-{
-    fwrite(EMBEDDED_LICENCE.start, 1, EMBEDDED_LICENCE.size, stdout);
-    putchar('\n');
-    fwrite(EMBEDDED_NOTICES.start, 1, EMBEDDED_NOTICES.size, stdout);
-    return finish_output(0);
 }

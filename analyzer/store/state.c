@@ -16,6 +16,7 @@
 #include "events.h"
 #include "os/fs.h"
 #include "stack_copy.h"
+#include "store/private_dir.h"
 #include "store/unpack_cache.h"
 
 enum {

@@ -12,9 +12,13 @@
 #include "base/quote.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "cli/cli.h"
+#include "collect/collect.h"
+#include "events/streams.h"
+#include "model/model.h"
 #include "os/fs.h"
 #include "store/state.h"
+#include "store/trace_text.h"
+#include "trace/trace.h"
 
 struct trace_text collect_to_memory(struct streams streams, struct trace_source source)
 {

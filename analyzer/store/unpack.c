@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 #include "base/system.h"
+#include "base/text.h"
 #include "os/fs.h"
-#include "store/private_dir.h"
 #include "store/state.h"
 #include "store/unpack_cache.h"
 #include "version.h"

@@ -5,7 +5,6 @@
 
 #include "base/quote.h"
 #include "batch/ranks.h"
-#include "batch/trace_fingerprint.h"
 #include "batch/triage.h"
 #include "events/raw_events.h"
 #include "render/render.h"
@@ -82,9 +81,9 @@ static void compare(const struct report *good, const struct report *bad)
     require_harmless_text();
     render_comparison_markdown(out(), &comparison, (struct style){.verbose = true});
     require_harmless_text();
-    render_comparison_html(out(), &comparison);
+    render_comparison_html(out(), &comparison, (struct style){0});
     require_harmless_text();
-    render_comparison_json(out(), &comparison);
+    render_comparison_json(out(), &comparison, (struct style){0});
     require_json();
 }
 
@@ -122,11 +121,6 @@ static struct bytes variant_of(struct bytes trace)
 
 void fuzz(struct bytes input)
 {
-    touch(trace_fingerprint(input));
-    struct list starts = starts_in(input);
-    EACH (const struct event, start, starts)
-        touch(start->host);
-
     const struct report *report = report_on(input);
     if (!report)
         return;
