@@ -44,7 +44,7 @@ const struct missing_symbol *disk_missing_symbol(const struct disk *disk,
                                                  const struct file *dependent,
                                                  const struct file *library)
 {
-    if (!disk->gaps.count || !dependent->real || !library->real)
+    if (!disk->missing_symbols.count || !dependent->real || !library->real)
         return NULL;
-    return table_get(&disk->gaps, missing_symbol_key(dependent->real, library->real));
+    return table_get(&disk->missing_symbols, missing_symbol_key(dependent->real, library->real));
 }

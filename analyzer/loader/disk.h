@@ -1,4 +1,5 @@
-/* The part of the file system that the collector looked at. */
+/* The files and directories that the collector examined. Look-ups never touch the real file system.
+ */
 #ifndef CUDAWHY_LOADER_DISK_H
 #define CUDAWHY_LOADER_DISK_H
 
@@ -7,27 +8,30 @@
 
 struct disk {
     const struct host *host;
-    struct table dirs;  /* by path */
-    struct table files; /* by path */
-    struct table cache; /* a path by name, as ld.so.cache has it */
-    struct table gaps;  /* by missing_symbol_key */
+    TABLE(struct directory) dirs;                 /* by path */
+    TABLE(struct file) files;                     /* by path */
+    TABLE(const char) cache;                      /* ld.so.cache: paths, by library name */
+    TABLE(struct missing_symbol) missing_symbols; /* by missing_symbol_key */
 };
 
-/* The name that a library goes by: its soname, or else its file name. */
+/* The file's soname, or its file name if it has none. */
 const char *soname_of(const struct file *file);
 
-/* Equal for all the names of one file. */
+/* A key that is equal for all symbolic and hard links to one file. */
 const char *identity_of_file(const struct file *file);
 bool is_same_file(const struct file *a, const struct file *b);
 
-/* The directory with its links resolved, where that is known. */
+/* The directory with its symbolic links resolved; the path itself if the collector did not record
+ * it. */
 const char *disk_real_dir(const struct disk *disk, const char *path);
+/* True only if the collector found that the directory does not exist. */
 bool disk_lacks_dir(const struct disk *disk, const char *path);
 /* NULL if the collector saw no such file. */
 struct file *disk_file(const struct disk *disk, const char *path);
 
 const char *missing_symbol_key(const char *dependent, const char *library);
-/* NULL if the library has all that the dependent imports from it, or if that is not known. */
+/* An import of the dependent that the library does not define. NULL if there is none, or the two
+ * were not compared. */
 const struct missing_symbol *disk_missing_symbol(const struct disk *disk,
                                                  const struct file *dependent,
                                                  const struct file *library);

@@ -16,13 +16,13 @@ const char *load_error_reason(const char *error)
     return end ? end + strlen(": ") : error;
 }
 
-static const char *word_after(const char *text, const char *marker, const char *ends)
+static const char *word_after(const char *text, const char *marker, const char *terminators)
 {
     const char *start = strstr(text, marker);
     if (!start)
         return NULL;
     start += strlen(marker);
-    return text_slice(start, strcspn(start, ends));
+    return text_slice(start, strcspn(start, terminators));
 }
 
 struct link_error parse_link_error(const char *error)

@@ -1,21 +1,21 @@
-/* Reads the texts that dlerror gives. */
+/* Parses the messages of dlerror. */
 #ifndef CUDAWHY_LOADER_ERRORS_H
 #define CUDAWHY_LOADER_ERRORS_H
 
-/* The status with which the loader ends a process. */
+/* The exit status of a process that the loader could not start or link. */
 enum { STATUS_OF_FAILED_LOADER = 127 };
 
-/* The name or path that the text starts with, in any language; NULL if there is none. */
+/* The name or path before the first colon, which is there in every locale; NULL if there is none.
+ */
 const char *load_error_subject(const char *error);
-/* The rest of it. */
+/* The text after that colon. */
 const char *load_error_reason(const char *error);
 
-/* All files were found, and one lacks a symbol or a whole version. glibc translates none of these.
- */
+/* An error about a missing symbol or symbol version. glibc does not translate these messages. */
 struct link_error {
-    const char *dependent; /* a path; NULL if the text is of another kind */
+    const char *dependent; /* the importing file's path; NULL for any other kind of error */
     const char *symbol, *version;
-    const char *library; /* a path, if the text names the one that lacks it */
+    const char *library; /* the path of the library that lacks it, if the message says */
 };
 
 struct link_error parse_link_error(const char *error);

@@ -23,13 +23,13 @@ const struct file *loaded_file(const struct loaded *loaded, const char *name)
     return requester ? requester->file : NULL;
 }
 
-/* What one load maps, which is kept only if all of it is found. */
+/* The libraries that one load maps. They are added to `loaded` only if all are found. */
 struct batch {
     const struct search *search;
     struct loaded *loaded;
     struct loaded mapped;
-    bool is_trial;
-    struct list names; /* that were answered, each as typed */
+    bool is_dry_run;
+    LIST(const char) names; /* the requested names that were found */
 };
 
 static const struct requester *find_loaded(const struct batch *batch, const char *name)
@@ -61,8 +61,9 @@ static struct replay map_one(struct batch *batch, const struct requester *reques
     return (struct replay){.library = known};
 }
 
-/* Breadth first, as glibc goes: it decides whose search path a shared dependency uses. */
-static struct replay complete(struct batch *batch, struct replay replay)
+/* Works breadth first, as glibc does. The order decides whose search path finds a shared
+ * dependency. */
+static struct replay map_dependencies(struct batch *batch, struct replay replay)
 {
     EACH (const struct requester, dependent, batch->mapped.requesters) {
         EACH (const char, needed, dependent->file->needed) {
@@ -71,15 +72,15 @@ static struct replay complete(struct batch *batch, struct replay replay)
             if (!dependency.library)
                 return dependency;
             const struct file *library = dependency.library->file;
-            const struct missing_symbol *gap =
+            const struct missing_symbol *missing =
                 disk_missing_symbol(batch->search->disk, dependent->file, library);
-            if (gap)
+            if (missing)
                 list_add(&replay.link_mismatches,
-                         NEW(struct link_mismatch, dependent, library, gap));
+                         NEW(struct link_mismatch, dependent, library, missing));
         }
     }
     replay.mapped = batch->mapped.requesters;
-    if (batch->is_trial)
+    if (batch->is_dry_run)
         return replay;
     EACH (const struct requester, library, batch->mapped.requesters)
         loaded_add(batch->loaded, library, NULL);
@@ -92,23 +93,23 @@ struct replay replay_load(const struct search *search, struct loaded *loaded,
                           const struct requester *requester, const char *name)
 {
     struct batch batch = {.search = search, .loaded = loaded};
-    return complete(&batch, map_one(&batch, requester, name));
+    return map_dependencies(&batch, map_one(&batch, requester, name));
 }
 
 struct replay replay_trial(const struct search *search, const struct loaded *loaded,
                            const struct requester *requester, const char *name)
 {
-    struct batch batch = {.search = search, .loaded = (struct loaded *)loaded, .is_trial = true};
-    return complete(&batch, map_one(&batch, requester, name));
+    struct batch batch = {.search = search, .loaded = (struct loaded *)loaded, .is_dry_run = true};
+    return map_dependencies(&batch, map_one(&batch, requester, name));
 }
 
 struct replay replay_start(const struct search *search, struct loaded *loaded, const char *program)
 {
     struct batch batch = {.search = search, .loaded = loaded};
     struct replay replay = map_one(&batch, NULL, program);
-    /* A preload that cannot be loaded costs only a warning. */
+    /* glibc only warns about a preload that it cannot load. */
     EACH (const char, preload, search->preloads)
         if (replay.library)
             map_one(&batch, replay.library, preload);
-    return complete(&batch, replay);
+    return map_dependencies(&batch, replay);
 }

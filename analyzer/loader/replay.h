@@ -1,4 +1,4 @@
-/* Whole loads, dependencies included, replayed as glibc makes them. */
+/* Replays a whole load, with its dependencies, as glibc would perform it. */
 #ifndef CUDAWHY_LOADER_REPLAY_H
 #define CUDAWHY_LOADER_REPLAY_H
 
@@ -6,17 +6,18 @@
 
 /* The libraries in a process, as a replay builds them up. */
 struct loaded {
-    struct list requesters;
-    struct table by_name; /* each answers to its soname and to the names it was asked for by */
+    LIST(struct requester) requesters;
+    TABLE(struct requester)
+    by_name; /* by soname, file identity, and each name it was requested by */
 };
 
 void loaded_add(struct loaded *loaded, const struct requester *requester, const char *name);
-/* Lets a library that is loaded already answer to one more name. */
+/* Registers one more name for a loaded library. */
 void loaded_alias(struct loaded *loaded, const struct requester *requester, const char *name);
-/* NULL if no loaded library answers to the name. */
+/* NULL if no loaded library has that name. */
 const struct file *loaded_file(const struct loaded *loaded, const char *name);
 
-/* A library that was found for a dependent, and lacks something that it imports. */
+/* A library that lacks a symbol or symbol version that its dependent imports. */
 struct link_mismatch {
     const struct requester *dependent;
     const struct file *library;
@@ -25,22 +26,23 @@ struct link_mismatch {
 
 struct replay {
     const struct requester *library; /* NULL on failure */
-    const char *failed_name;         /* the name asked for, or a dependency's */
+    const char *failed_name;         /* the requested name, or that of a dependency */
     const struct requester *failed_requester;
-    const struct file *unusable; /* what the failed search stopped at, if anything */
-    struct list mapped;          /* requesters that it added, or had mapped by the time it failed */
-    struct list link_mismatches; /* these fail no replay, since a symbol may never be bound */
+    const struct file *unusable;   /* the unloadable file that ended the search, if any */
+    LIST(struct requester) mapped; /* the libraries that it mapped, up to any failure */
+    LIST(struct link_mismatch)
+    link_mismatches; /* not failures, as a lazy symbol may never be bound */
 };
 
 /* Replays one dlopen. Only success changes `loaded`. */
 struct replay replay_load(const struct search *search, struct loaded *loaded,
                           const struct requester *requester, const char *name);
 
-/* The same, changing nothing. */
+/* Like replay_load, but never changes `loaded`. */
 struct replay replay_trial(const struct search *search, const struct loaded *loaded,
                            const struct requester *requester, const char *name);
 
-/* The same for the start of a program, with its preloads. */
+/* Replays the start-up of a program, with its preloads. */
 struct replay replay_start(const struct search *search, struct loaded *loaded, const char *program);
 
 #endif

@@ -7,16 +7,16 @@
 #include "base/text.h"
 #include "events.h"
 
-struct list preloads_in(const char *variable)
+LIST(const char) preloads_in(const char *variable)
 {
-    struct list entries = split(variable, " :");
-    struct list preloads = {0};
-    EACH (const char, entry, entries)
-        list_add(&preloads, *entry && !equal(path_basename(entry), SHIM_NAME) ? entry : NULL);
+    LIST(const char) items = split(variable, " :");
+    LIST(const char) preloads = {0};
+    EACH (const char, item, items)
+        list_add(&preloads, *item && !equal(path_basename(item), SHIM_NAME) ? item : NULL);
     return preloads;
 }
 
-/* Of "$NAME" or "${NAME}" at the start of the text; 0 if it is not there. */
+/* The length of "$NAME" or "${NAME}" at the start of the text; 0 if it is not there. */
 static size_t token_length(const char *text, const char *name)
 {
     size_t length = strlen(name);
@@ -34,7 +34,7 @@ const char *expand_tokens(const struct search *search, const struct file *owner,
     const char *const tokens[][2] = {{"ORIGIN", owner ? path_dirname(owner->path) : NULL},
                                      {"LIB", search->disk->host->lib_token},
                                      {"PLATFORM", search->disk->host->platform_token}};
-    struct list parts = {0};
+    LIST(const char) parts = {0};
     for (const char *at = text; (at = strchr(at, '$')); at++) {
         for (size_t i = 0; i < COUNT_OF(tokens); i++) {
             size_t length = tokens[i][1] ? token_length(at, tokens[i][0]) : 0;
@@ -49,65 +49,67 @@ const char *expand_tokens(const struct search *search, const struct file *owner,
     return join(parts, "");
 }
 
-static struct list dirs_of(const struct search *search, const struct file *owner,
-                           struct list entries)
+static LIST(const char) dirs_of(const struct search *search, const struct file *owner,
+                                LIST(const char) items)
 {
-    struct list dirs = {0};
-    /* An empty entry means the working directory, which is what joining it gives. */
-    EACH (const char, entry, entries)
-        list_add(&dirs, path_join(or_else(search->cwd, "/"), expand_tokens(search, owner, entry)));
+    LIST(const char) dirs = {0};
+    /* An empty entry means the working directory, and path_join returns just that. */
+    EACH (const char, item, items)
+        list_add(&dirs, path_join(or_else(search->cwd, "/"), expand_tokens(search, owner, item)));
     return dirs;
 }
 
-struct list library_path_dirs(const struct search *search)
+LIST(const char) library_path_dirs(const struct search *search)
 {
     return dirs_of(search, search->program, split(search->library_path, ":;"));
 }
 
-struct list baked_in_dirs(const struct search *search, const struct file *owner,
-                          const char *rpath_or_runpath)
+LIST(const char) baked_in_dirs(const struct search *search, const struct file *owner,
+                               const char *rpath_or_runpath)
 {
     return dirs_of(search, owner, split(rpath_or_runpath, ":"));
 }
 
-static void add_places(struct list *places, enum search_entry_kind kind, const struct file *owner,
-                       struct list dirs)
+static void add_entries(LIST(struct search_entry) *entries, enum search_entry_kind kind,
+                        const struct file *owner, LIST(const char) dirs)
 {
     EACH (const char, dir, dirs)
-        list_add(places, NEW(struct search_entry, kind, dir, owner));
+        list_add(entries, NEW(struct search_entry, kind, dir, owner));
 }
 
-static void add_rpath(struct list *places, const struct search *search, const struct file *file)
+static void add_rpath(LIST(struct search_entry) *entries, const struct search *search,
+                      const struct file *file)
 {
     if (file && !file->runpath)
-        add_places(places, BY_RPATH, file, baked_in_dirs(search, file, file->rpath));
+        add_entries(entries, BY_RPATH, file, baked_in_dirs(search, file, file->rpath));
 }
 
-struct list search_entries(const struct search *search, const struct requester *requester)
+LIST(struct search_entry) search_entries(const struct search *search,
+                                         const struct requester *requester)
 {
-    struct list places = {0};
+    LIST(struct search_entry) entries = {0};
     const struct file *file = requester ? requester->file : search->program;
     if (!file || !file->runpath) {
         for (const struct requester *link = requester; link; link = link->needed_by)
             if (link->file != search->program)
-                add_rpath(&places, search, link->file);
-        add_rpath(&places, search, search->program);
+                add_rpath(&entries, search, link->file);
+        add_rpath(&entries, search, search->program);
     }
-    add_places(&places, BY_LIBRARY_PATH, NULL, library_path_dirs(search));
+    add_entries(&entries, BY_LIBRARY_PATH, NULL, library_path_dirs(search));
     if (file)
-        add_places(&places, BY_RUNPATH, file, baked_in_dirs(search, file, file->runpath));
-    list_add(&places, NEW(struct search_entry, .kind = BY_CACHE));
+        add_entries(&entries, BY_RUNPATH, file, baked_in_dirs(search, file, file->runpath));
+    list_add(&entries, NEW(struct search_entry, .kind = BY_CACHE));
     if (!file || !file->no_default_dirs)
-        add_places(&places, BY_SYSTEM_DIR, NULL, search->disk->host->system_dirs);
-    return places;
+        add_entries(&entries, BY_SYSTEM_DIR, NULL, search->disk->host->system_dirs);
+    return entries;
 }
 
 bool search_includes(const struct search *search, const struct requester *requester,
                      const char *dir)
 {
-    struct list places = search_entries(search, requester);
-    EACH (const struct search_entry, place, places)
-        if (place->dir && equal(disk_real_dir(search->disk, place->dir), dir))
+    LIST(struct search_entry) entries = search_entries(search, requester);
+    EACH (const struct search_entry, entry, entries)
+        if (entry->dir && equal(disk_real_dir(search->disk, entry->dir), dir))
             return true;
     return false;
 }
@@ -123,34 +125,34 @@ static const char *path_in_cache(const struct search *search, const struct reque
     return path;
 }
 
-static void add_candidate(struct list *candidates, const struct search *search,
-                          struct search_entry place, const char *path)
+static void add_candidate(LIST(struct found) *candidates, const struct search *search,
+                          struct search_entry entry, const char *path)
 {
     const struct file *file = path ? disk_file(search->disk, path) : NULL;
     if (file)
-        list_add(candidates, NEW(struct found, file, place));
+        list_add(candidates, NEW(struct found, file, entry));
 }
 
-struct list search_candidates(const struct search *search, const struct requester *requester,
-                              const char *name)
+LIST(struct found) search_candidates(const struct search *search, const struct requester *requester,
+                                     const char *name)
 {
-    struct list candidates = {0};
+    LIST(struct found) candidates = {0};
     if (strchr(name, '/')) {
         const char *path =
             expand_tokens(search, requester ? requester->file : search->program, name);
         add_candidate(&candidates, search, (struct search_entry){0}, path_join(search->cwd, path));
         return candidates;
     }
-    struct list places = search_entries(search, requester);
-    EACH (const struct search_entry, place, places) {
-        if (!place->dir) {
-            add_candidate(&candidates, search, *place, path_in_cache(search, requester, name));
+    LIST(struct search_entry) entries = search_entries(search, requester);
+    EACH (const struct search_entry, entry, entries) {
+        if (!entry->dir) {
+            add_candidate(&candidates, search, *entry, path_in_cache(search, requester, name));
             continue;
         }
-        const char *dir = disk_real_dir(search->disk, place->dir);
+        const char *dir = disk_real_dir(search->disk, entry->dir);
         EACH (const char, subdir, search->disk->host->hwcaps)
-            add_candidate(&candidates, search, *place, format("%s/%s/%s", dir, subdir, name));
-        add_candidate(&candidates, search, *place, path_join(dir, name));
+            add_candidate(&candidates, search, *entry, format("%s/%s/%s", dir, subdir, name));
+        add_candidate(&candidates, search, *entry, path_join(dir, name));
     }
     return candidates;
 }
@@ -158,27 +160,27 @@ struct list search_candidates(const struct search *search, const struct requeste
 struct found search_find(const struct search *search, const struct requester *requester,
                          const char *name)
 {
-    struct list candidates = search_candidates(search, requester, name);
+    LIST(struct found) candidates = search_candidates(search, requester, name);
     const struct search_entry *abandoned = NULL;
     EACH (const struct found, found, candidates) {
-        const struct search_entry *place = &found->place;
-        if (abandoned && abandoned->kind == place->kind && abandoned->owner == place->owner)
+        const struct search_entry *entry = &found->place;
+        if (abandoned && abandoned->kind == entry->kind && abandoned->owner == entry->owner)
             continue;
         if (!found->file->passed_over)
             return *found;
-        /* Any error but "no such file" and "no permission" makes glibc drop the rest of that list.
-         */
-        if (found->file->is_link_loop && place->dir &&
-            equal(disk_real_dir(search->disk, place->dir), path_dirname(found->file->path)))
-            abandoned = place;
+        /* On any error but ENOENT and EACCES, such as ELOOP, glibc skips the rest of that search
+         * path. */
+        if (found->file->is_link_loop && entry->dir &&
+            equal(disk_real_dir(search->disk, entry->dir), path_dirname(found->file->path)))
+            abandoned = entry;
     }
     return (struct found){0};
 }
 
-const char *describe_search_entry(struct search_entry place)
+const char *describe_search_entry(struct search_entry entry)
 {
     static const char *const names[] = {"its path", "RPATH",       "LD_LIBRARY_PATH",
                                         "RUNPATH",  "ld.so.cache", "the system folders"};
-    return place.owner ? format("%s of %s", names[place.kind], path_basename(place.owner->path))
-                       : names[place.kind];
+    return entry.owner ? format("%s of %s", names[entry.kind], path_basename(entry.owner->path))
+                       : names[entry.kind];
 }

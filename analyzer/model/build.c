@@ -1,13 +1,22 @@
-/* Builds the model from a trace's records: the tree of processes, and the facts about each. */
-#include "model/builder.h"
+#include "model/build.h"
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "model/builder.h"
+#include "model/callers.h"
+#include "model/calls.h"
+#include "model/checks.h"
+#include "model/objects.h"
+#include "model/outcomes.h"
+#include "model/process_fingerprint.h"
+#include "model/programs.h"
+#include "model/reaping.h"
 
-static void inherit(struct builder *child, const struct builder *parent)
+static void inherit_from_fork(struct builder *child, const struct builder *parent)
 {
     struct process *process = child->process;
-    /* Only to look for objects in, so that a long line of forks need not be walked. */
+    /* This link serves only to look up objects. Skip ancestors that mapped none, so that a long
+     * chain of forks stays cheap. */
     child->forked_from = parent->objects.count ? parent : parent->forked_from;
     process->forked_from = process->parent = parent->process;
     process->program = parent->process->program;
@@ -24,65 +33,66 @@ static void inherit(struct builder *child, const struct builder *parent)
     }
 }
 
-struct family_tree {
-    struct table latest_by_pid;
-    struct table by_number;
+struct process_index {
+    TABLE(struct builder) latest_by_pid;
+    TABLE(struct builder) by_number;
 };
 
-/* As opposed to a process that was killed, and whose pid was then used again. */
-static bool could_have_become(const struct model *model, const struct process *earlier,
-                              const struct event *start)
+/* Whether `start`, which has the pid of `earlier`, follows an exec by it. The alternative is that
+ * `earlier` was killed and its pid reused. */
+static bool was_replaced_by_exec(const struct model *model, const struct process *earlier,
+                                 const struct event *start)
 {
     const struct event *own = earlier->start;
     const struct event *reaped = model_reaping(model, own, own->ppid, own->pid, own->started);
     return earlier->exit_status.kind == EXIT_UNSEEN && !(reaped && reaped->time < start->started);
 }
 
-static struct builder *add_process(struct model *model, struct family_tree *tree,
+static struct builder *add_process(struct model *model, struct process_index *index,
                                    const struct event *start)
 {
     struct process *process = NEW(
         struct process, .start = start, .env = start->env, .program = or_else(start->program, "?"),
         .cwd = start->cwd, .rank = start->rank, .ranks = start->ranks, .is_late = start->late);
     struct builder *builder = NEW(struct builder, .process = process);
-    struct builder *earlier = table_get(&tree->latest_by_pid, process_key(start, start->pid));
+    struct builder *earlier = table_get(&index->latest_by_pid, process_key(start, start->pid));
     int64_t parent_pid = start->forked_from ? start->forked_from : start->ppid;
-    struct builder *parent = table_get(&tree->latest_by_pid, process_key(start, parent_pid));
+    struct builder *parent = table_get(&index->latest_by_pid, process_key(start, parent_pid));
     if (start->forked_from && parent) {
-        inherit(builder, parent);
-    } else if (earlier && could_have_become(model, earlier->process, start)) {
+        inherit_from_fork(builder, parent);
+    } else if (earlier && was_replaced_by_exec(model, earlier->process, start)) {
         earlier->process->exit_status.kind = EXIT_BY_EXEC;
         earlier->process->successor = process;
         process->parent = earlier->process;
     } else if (parent) {
         process->parent = parent->process;
     }
-    table_set(&tree->latest_by_pid, process_key(start, start->pid), builder);
-    table_set(&tree->by_number, format("%ld", start->process), builder);
+    table_set(&index->latest_by_pid, process_key(start, start->pid), builder);
+    table_set(&index->by_number, format("%ld", start->process), builder);
     list_add(&model->processes, process);
     return builder;
 }
 
-static struct process *process_numbered(const struct family_tree *tree, int64_t number)
+static struct process *process_numbered(const struct process_index *index, int64_t number)
 {
-    const struct builder *builder = table_get_number(&tree->by_number, number);
+    const struct builder *builder = table_get_number(&index->by_number, number);
     return builder ? builder->process : NULL;
 }
 
-static void add_process_facts(struct model *model, const struct family_tree *tree)
+static void add_process_records(struct model *model, const struct process_index *index)
 {
     EACH (const struct python, python, model->trace->pythons) {
-        struct process *process = process_numbered(tree, python->process);
+        struct process *process = process_numbered(index, python->process);
         if (process)
             process->python = python;
     }
     EACH (const struct live, live, model->trace->lives) {
-        struct process *process = process_numbered(tree, live->process);
+        struct process *process = process_numbered(index, live->process);
         if (process)
             process->live = live;
     }
     EACH (const struct process_state, state, model->trace->process_states) {
-        struct process *process = process_numbered(tree, state->process);
+        struct process *process = process_numbered(index, state->process);
         model->events_lost |= state->events_lost;
         if (process)
             process->elsewhere = state->elsewhere;
@@ -101,47 +111,36 @@ static struct disk disk_of(const struct trace *trace)
     EACH (const struct cache_entry, entry, trace->cache_entries)
         if (!table_get(&disk.cache, entry->name))
             table_set(&disk.cache, entry->name, entry->path);
-    EACH (const struct missing_symbol, gap, trace->gaps)
-        table_set(&disk.gaps, missing_symbol_key(gap->dependent, gap->library), gap);
+    EACH (const struct missing_symbol, missing, trace->gaps)
+        table_set(&disk.missing_symbols, missing_symbol_key(missing->dependent, missing->library),
+                  missing);
     return disk;
-}
-
-/* The rules hold each failure against the others, which must not take for ever. */
-static void bound_failures(struct process *process)
-{
-    enum { JUDGED_AT_EACH_END = 256 };
-    struct list failures = {0};
-    EACH (struct call, call, process->calls)
-        if (call->status.code && !status_is_routine(call->function, call->status))
-            list_add(&failures, call);
-    for (size_t i = JUDGED_AT_EACH_END; i + JUDGED_AT_EACH_END < failures.count; i++)
-        ((struct call *)failures.items[i])->is_over_limit = true;
 }
 
 const struct model *model_build(const struct trace *trace)
 {
     struct model *model = NEW(struct model, .trace = trace, .disk = disk_of(trace));
-    struct family_tree tree = {0};
+    struct process_index index = {0};
     int64_t order = 0;
     EACH (const struct event, event, trace->events) {
         struct builder *builder = event->type == EVENT_START
-                                      ? add_process(model, &tree, event)
-                                      : table_get_number(&tree.by_number, event->process);
+                                      ? add_process(model, &index, event)
+                                      : table_get_number(&index.by_number, event->process);
         if (builder)
             builder_add(model, builder, event, (struct event_time){++order, event->time});
     }
-    add_process_facts(model, &tree);
+    add_process_records(model, &index);
     EACH (struct process, process, model->processes) {
         model_index_objects(process);
         model_find_true_callers(process);
-        model_settle_loads(model, process);
-        bound_failures(process);
+        model_resolve_loads(model, process);
+        model_limit_failed_calls(process);
         model->events_lost |= process->events_lost;
         model->has_cuda = model->has_cuda || has_cuda_mapped(process);
     }
     EACH (struct process, process, model->processes)
         model_follow_unseen_execs(model, process);
-    model_settle_exit_statuses(model);
+    model_resolve_exit_statuses(model);
     if (trace->check)
         model_add_check(model);
     else if (trace->snapshot)
@@ -149,7 +148,7 @@ const struct model *model_build(const struct trace *trace)
     else
         model_find_command(model);
     EACH (struct process, process, model->processes)
-        model_mark_open_counts(process);
+        model_mark_inexact_counts(process);
     model_find_kinds(model);
     return model;
 }

@@ -4,10 +4,13 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "model/dt_needed.h"
+#include "model/reaping.h"
 #include "nvidia/libraries.h"
 
-/* A "count" event gives the total for a key; the latest of the repeats takes the surplus. */
-struct tally {
+/* Counts the events with one key. A count event gives their total, including repeats that the shim
+ * did not write. Those are added to the latest load or call with that key. */
+struct counter {
     int64_t *latest_count;
     int64_t total;
 };
@@ -27,25 +30,26 @@ static const struct object *object_of(const struct builder *builder, int64_t id)
 
 static void count_one(struct builder *builder, int64_t key, int64_t *count)
 {
-    const struct tally *tally = table_get_number(&builder->tallies, key);
-    table_set(&builder->tallies, key_of(key),
-              NEW(struct tally, count, tally ? tally->total + 1 : 1));
+    const struct counter *counter = table_get_number(&builder->counters, key);
+    table_set(&builder->counters, key_of(key),
+              NEW(struct counter, count, counter ? counter->total + 1 : 1));
 }
 
-/* Counts are bounded all together, so that no sum of them can overflow. */
+/* The sum of all counts is limited, so that a damaged trace cannot make any sum overflow. */
 static void apply_count(struct model *model, const struct builder *builder,
                         const struct event *event)
 {
-    struct tally *tally = table_get_number(&builder->tallies, event->key);
-    if (tally && event->count > tally->total &&
-        event->count - tally->total < INT64_MAX / 2 - model->repeats) {
-        model->repeats += event->count - tally->total;
-        *tally->latest_count += event->count - tally->total;
-        tally->total = event->count;
+    struct counter *counter = table_get_number(&builder->counters, event->key);
+    if (counter && event->count > counter->total &&
+        event->count - counter->total < INT64_MAX / 2 - model->repeats) {
+        model->repeats += event->count - counter->total;
+        *counter->latest_count += event->count - counter->total;
+        counter->total = event->count;
     }
 }
 
-/* What a map's path comes to, worked out once for the thousands of processes that may share it. */
+/* The normalized path and file record of a map event. They are cached, because thousands of
+ * processes may map the same file. */
 struct mapped_path {
     const char *path, *key;
     int64_t id;
@@ -76,13 +80,13 @@ static const struct object *add_object(struct model *model, struct builder *buil
     const struct file *file = mapped->file;
     object->is_stale =
         !file || (event->size && (file->size != event->size || file->modified != event->modified));
-    /* Only the name is left to tell the release of a file that has gone. */
+    /* If the file has changed or gone, only its name can give its version. */
     const char *suffix = object->is_stale ? library_suffix(object->path) : "";
     if (object->is_stale)
         file = NEW(struct file, .path = object->path, .soname = event->soname,
                    .version = version_part(suffix, 2) >= 0 || leading_number(suffix) > 100 ? suffix
                                                                                            : NULL);
-    /* /proc shows a library by its real name alone. */
+    /* Map events made from /proc have no soname. */
     object->name = or_else(event->soname, or_else(file->soname, path_basename(object->path)));
     object->requester.file = file;
     model_find_dependent(model, process, object);
@@ -91,13 +95,14 @@ static const struct object *add_object(struct model *model, struct builder *buil
     return object;
 }
 
-/* cuDNN's front holds its version nowhere but in the first name that it tries. */
-static void learn_front_version(const struct load *load)
+/* cuDNN's dispatcher library reveals its version only in the first name that it passes to dlopen.
+ */
+static void infer_dispatcher_version(const struct load *load)
 {
-    struct file *front = load->caller ? (struct file *)load->caller->requester.file : NULL;
-    if (front && !front->version && is_cudnn_dispatcher(load->caller->name) &&
+    struct file *dispatcher = load->caller ? (struct file *)load->caller->requester.file : NULL;
+    if (dispatcher && !dispatcher->version && is_cudnn_dispatcher(load->caller->name) &&
         is_in_family(load->name, FAMILY_CUDNN) && version_part(library_suffix(load->name), 2) >= 0)
-        front->version = library_suffix(load->name);
+        dispatcher->version = library_suffix(load->name);
 }
 
 static struct load *add_load(struct builder *builder, const struct event *attempt,
@@ -108,11 +113,12 @@ static struct load *add_load(struct builder *builder, const struct event *attemp
                             .when = when, .caller = object_of(builder, attempt->caller),
                             .is_other_namespace = attempt->namespace_id != 0);
     list_add(&builder->process->loads, load);
-    learn_front_version(load);
+    infer_dispatcher_version(load);
     return load;
 }
 
-/* The step gets a load only if this is the first sign of it, its attempt being a mere repeat. */
+/* The shim omits repeated dlopen events, so a result may be the first sign of a load. Only then
+ * does the step get `load` as well as `result_of`. */
 static void add_result(struct builder *builder, struct step *step, struct event_time when)
 {
     const struct event *event = step->event;
@@ -148,7 +154,7 @@ static const struct call *add_call(struct builder *builder, const struct event *
     list_add(&builder->process->calls, call);
     count_one(builder, event->key, &call->count);
     if (event->status)
-        table_set(&builder->failures, key_of(event->key), call);
+        table_set(&builder->failed_calls, key_of(event->key), call);
     return call;
 }
 
@@ -159,14 +165,15 @@ static void add_frame(const struct builder *builder, const struct event *event)
     if (!step || step->event->stack != event->stack)
         return;
     if (!step->frames)
-        step->frames = NEW(struct list, 0);
+        step->frames = NEW(LIST(struct frame), 0);
     list_add(step->frames,
              NEW(struct frame, object_of(builder, event->object), event->offset, event->name));
 }
 
-/* A child without a file of its own names itself, and its later events bear its pid as their
- * thread. */
-static void note_confinement(struct builder *builder, const struct event *event)
+/* Sets `is_cut_off` while the last event of the process, or of a child, is a change of user, root
+ * or mounts. A child that shares its parent's event file gives its pid in that event, and as
+ * `thread` in later ones. */
+static void track_confinement(struct builder *builder, const struct event *event)
 {
     bool confines = event->type == EVENT_CONFINE;
     if (confines && event->pid)
@@ -176,16 +183,16 @@ static void note_confinement(struct builder *builder, const struct event *event)
     builder->process->is_cut_off = builder->confined_child || confines;
 }
 
-/* A place comes just before the event of its thread that it belongs to. */
-static void take_place(struct builder *builder, struct step *step)
+/* A Python location applies to the next dlopen, dlsym, call or abort of its thread. */
+static void attach_python_location(struct builder *builder, struct step *step)
 {
     const struct event *event = step->event;
-    if (!builder->places.count ||
+    if (!builder->locations.count ||
         (event->type != EVENT_DLOPEN && event->type != EVENT_DLSYM && event->type != EVENT_CALL &&
          event->type != EVENT_ABORT) ||
-        !(step->place = table_get_number(&builder->places, event->thread)))
+        !(step->place = table_get_number(&builder->locations, event->thread)))
         return;
-    table_set(&builder->places, key_of(event->thread), NULL);
+    table_set(&builder->locations, key_of(event->thread), NULL);
     if (step->load)
         ((struct load *)step->load)->place = step->place;
     if (step->call)
@@ -198,7 +205,7 @@ static void add_event(struct model *model, struct builder *builder, const struct
     struct process *process = builder->process;
     struct step step = {.event = event};
     process->events_lost |= event->lost > 0;
-    note_confinement(builder, event);
+    track_confinement(builder, event);
     if (event->type == EVENT_ARGUMENTS) {
         process->argv = event->argv;
     } else if (event->type == EVENT_MAP) {
@@ -219,7 +226,7 @@ static void add_event(struct model *model, struct builder *builder, const struct
     } else if (event->type == EVENT_CALL) {
         step.call = add_call(builder, event, when);
     } else if (event->type == EVENT_MESSAGE) {
-        struct call *failure = table_get_number(&builder->failures, event->attempt);
+        struct call *failure = table_get_number(&builder->failed_calls, event->attempt);
         if (failure)
             failure->message = event->text;
     } else if (event->type == EVENT_COUNT) {
@@ -232,13 +239,13 @@ static void add_event(struct model *model, struct builder *builder, const struct
         process->exit_status =
             (struct exit_status){EXIT_BY_SIGNAL, SIGABRT, true, step.object, event->time, 0};
     } else if (event->type == EVENT_REAPED) {
-        model_note_reaping(model, process, event);
+        model_add_reaping(model, process, event);
     } else if (event->type == EVENT_EXEC_FAILED) {
         struct step *exec = table_get_number(&builder->execs, event->pid);
         if (exec)
             exec->exec_failure = event;
     }
-    take_place(builder, &step);
+    attach_python_location(builder, &step);
     list_add(&process->steps, arena_copy(&step, sizeof step));
     if (event->type == EVENT_EXEC)
         table_set(&builder->execs, key_of(event->pid), list_last(&process->steps));
@@ -250,7 +257,7 @@ void builder_add(struct model *model, struct builder *builder, const struct even
     if (event->type == EVENT_FRAME)
         add_frame(builder, event);
     else if (event->type == EVENT_PLACE)
-        table_set(&builder->places, key_of(event->thread), event);
+        table_set(&builder->locations, key_of(event->thread), event);
     else
         add_event(model, builder, event, when);
 }

@@ -4,18 +4,18 @@
 
 #include "model/model.h"
 
-/* What the numbers in one process's events refer to. */
+/* The state kept while reading one process's events, mostly to resolve the ids in them. */
 struct builder {
     struct process *process;
-    const struct builder *forked_from; /* whose objects it also has */
-    struct table objects;              /* by id */
-    struct table attempts;             /* the latest dlopen event, by key */
-    struct table pending;              /* the load that awaits its result, by thread */
-    struct table tallies;              /* by key */
-    struct table failures;             /* calls, by key */
-    struct table places;               /* the one that awaits its event, by thread */
-    struct table execs;                /* the latest step, by pid */
-    int64_t confined_child;
+    const struct builder *forked_from; /* where inherited objects are looked up */
+    TABLE(struct object) objects;      /* by id */
+    TABLE(struct event) attempts;      /* the latest dlopen event, by key */
+    TABLE(struct load) pending;        /* the load that awaits its result, by thread */
+    TABLE(struct counter) counters;    /* by key */
+    TABLE(struct call) failed_calls;   /* by key */
+    TABLE(struct event) locations;     /* the Python location of the next event, by thread */
+    TABLE(struct step) execs;          /* the latest exec, by pid */
+    int64_t confined_child; /* a child with no event since it changed user, root or mounts */
 };
 
 void builder_add(struct model *model, struct builder *builder, const struct event *event,

@@ -1,12 +1,11 @@
-/* Who really called dlopen, where another library's wrapper made the call that the shim saw. */
-#include "model/model.h"
+#include "model/callers.h"
 
 #include "nvidia/libraries.h"
 
 static const struct object *caller_on_stack(const struct process *process, const struct load *load)
 {
     EACH (const struct step, step, process->steps) {
-        /* The stack is of the call to dlerror, which the wrapper has no part in. */
+        /* The stack was taken at the call to dlerror, which does not go through the wrapper. */
         const struct frame *top = step->frames ? list_at(step->frames, 0) : NULL;
         if (step->result_of == load && top && top->object != load->wrapper)
             return top->object;
@@ -14,7 +13,8 @@ static const struct object *caller_on_stack(const struct process *process, const
     return NULL;
 }
 
-/* A library's parts are loaded by the library, and a probe comes from a constructor. */
+/* Guesses the caller where there is no stack. A sublibrary is loaded by the first library of its
+ * family. The driver is probed by the constructor of a library that was just mapped. */
 static const struct object *likely_caller(const struct process *process, const struct load *load,
                                           const struct load *previous)
 {

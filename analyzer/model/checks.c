@@ -1,8 +1,10 @@
-/* The processes of a check. cudawhy is their parent, so their endings are in its own records. */
-#include "model/model.h"
+#include "model/checks.h"
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "model/dt_needed.h"
+#include "model/loads.h"
+#include "model/programs.h"
 #include "nvidia/libraries.h"
 #include "probe_protocol.h"
 
@@ -15,10 +17,11 @@ const struct process *process_of_trial(const struct model *model, const struct t
     return last;
 }
 
-/* An image is built without the driver, which is added when a container starts. */
-static void assume_the_driver(struct model *model)
+/* A container image has no driver, since that is mounted when a container starts. Pretend that it
+ * is there. */
+static void add_placeholder_driver(struct model *model)
 {
-    struct list names = split("libcuda.so.1 libnvidia-ml.so.1", " ");
+    LIST(const char) names = split("libcuda.so.1 libnvidia-ml.so.1", " ");
     EACH (const char, name, names) {
         const char *path = format("/(from the driver)/%s", name);
         table_set(&model->disk.cache, name, path);
@@ -49,7 +52,7 @@ static void add_checked_file(struct model *model, const struct check *check)
             .cwd = check->cwd, .env = check->env,
             .exit_status = {.kind = EXIT_WITH_CODE, .number = STATUS_OF_FAILED_LOADER});
     if (check->no_gpu)
-        assume_the_driver(model);
+        add_placeholder_driver(model);
     if (cannot_start(model, process)) {
         list_add(&process->loads, NEW(struct load, .name = check->file, .count = 1,
                                       .outcome = LOAD_FAILED, .is_start_up = true));
@@ -61,8 +64,9 @@ static void add_checked_file(struct model *model, const struct check *check)
     model->checked = process;
 }
 
-/* The probe looks for cuDNN's engines where the graph library would. */
-static void credit_engines_to_cudnn(const struct process *process)
+/* The probe loads cuDNN's engine libraries as libcudnn_graph would, so a failure counts as that
+ * library's. */
+static void attribute_engine_loads_to_cudnn(const struct process *process)
 {
     const struct object *graph = NULL;
     EACH (const struct object, object, process->objects)
@@ -88,7 +92,7 @@ void model_add_check(struct model *model)
         process->exit_status.number = trial->signal ? trial->signal : trial->status.number;
     }
     EACH (const struct process, process, model->processes)
-        credit_engines_to_cudnn(process);
+        attribute_engine_loads_to_cudnn(process);
     if (model->trace->check->file)
         add_checked_file(model, model->trace->check);
 }

@@ -1,14 +1,14 @@
-/* Which library's DT_NEEDED entry each file was loaded for, and which names it came to answer to.
- */
-#include "model/model.h"
+#include "model/dt_needed.h"
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "model/loads.h"
+#include "model/objects.h"
 
-/* Only so many of the latest libraries are asked, lest time grow with the square of them all. */
+/* Only this many of the most recently mapped libraries are considered, to avoid quadratic time. */
 enum { MAX_DEPENDENTS = 1000 };
 
-static bool is_answered(const struct process *process, const char *name)
+static bool is_name_loaded(const struct process *process, const char *name)
 {
     EACH (const struct object, object, process->objects)
         if (!object->unmapped &&
@@ -17,7 +17,8 @@ static bool is_answered(const struct process *process, const char *name)
     return false;
 }
 
-/* Otherwise the name alone tells, which spares each of thousands of processes a search. */
+/* If the name is unambiguous, no search needs to be replayed. That matters with thousands of
+ * processes. */
 static bool is_name_ambiguous(const struct process *process, const struct object *object)
 {
     EACH (const struct object, other, process->objects) {
@@ -30,33 +31,34 @@ static bool is_name_ambiguous(const struct process *process, const struct object
     return false;
 }
 
-static bool leads_to(const struct model *model, const struct process *process,
-                     const struct object *dependent, const char *needed,
-                     const struct object *object)
+static bool resolves_to(const struct model *model, const struct process *process,
+                        const struct object *dependent, const char *needed,
+                        const struct object *object)
 {
-    /* The cache goes by sonames, whatever the files are called. */
+    /* ld.so.cache is keyed by soname, which may differ from the file name. */
     if (!equal(path_basename(needed), path_basename(object->path)) &&
         !(equal(needed, object->name) &&
           equal(table_get(&model->disk.cache, needed), object->path)))
         return false;
-    if (!contains(needed, "/") && is_answered(process, needed))
+    if (!contains(needed, "/") && is_name_loaded(process, needed))
         return false;
     if (!contains(needed, "/") && !is_name_ambiguous(process, object))
         return true;
-    /* A search that comes to a file which is loaded already loads no other. */
+    /* If the search ends at another file that is already loaded, it did not load this one. */
     struct search search = search_of(model, process);
     const struct file *found = search_find(&search, &dependent->requester, needed).file;
     return found == object->requester.file ||
            (!contains(needed, "/") && !object_of_file(process, found));
 }
 
-/* The loader goes through its list in order, so the first that needs it had it loaded. Those from
- * before the latest dlopen had all that they need, unless that dlopen was another thread's. */
-void model_find_dependent(const struct model *model, const struct process *whole,
+/* The loader handles libraries in the order in which it mapped them, so the dependent is the first
+ * one that needs the object. Libraries from before the latest dlopen already have their
+ * dependencies, unless that dlopen was on another thread, so they are only a fallback. */
+void model_find_dependent(const struct model *model, const struct process *process,
                           struct object *object)
 {
-    struct process recent = *whole;
-    const struct process *process = &recent;
+    struct process recent = *process;
+    process = &recent;
     if (recent.objects.count > MAX_DEPENDENTS) {
         recent.objects.items += recent.objects.count - MAX_DEPENDENTS;
         recent.objects.count = MAX_DEPENDENTS;
@@ -69,34 +71,33 @@ void model_find_dependent(const struct model *model, const struct process *whole
         return;
     }
     EACH (const struct object, other, process->objects) {
-        bool is_fresh = !latest || other->mapped.order > latest->when.order;
-        if (other->unmapped || (object->asked_as && !is_fresh))
+        bool is_from_latest_load = !latest || other->mapped.order > latest->when.order;
+        if (other->unmapped || (object->asked_as && !is_from_latest_load))
             continue;
         EACH (const char, needed, other->requester.file->needed) {
-            if (!leads_to(model, process, other, needed, object))
+            if (!resolves_to(model, process, other, needed, object))
                 continue;
             object->requester.needed_by = &other->requester;
             object->asked_as = needed;
-            if (is_fresh)
+            if (is_from_latest_load)
                 return;
             break;
         }
     }
 }
 
-/* A search that ends at a file which is loaded already maps nothing, and leaves no event. */
 void model_find_aliases(const struct model *model, struct process *process)
 {
     struct search search = search_of(model, process);
-    struct table first_to_answer = {0};
+    TABLE(struct object) first_by_name = {0};
     for (size_t i = process->objects.count; i-- > 0;) {
         const struct object *object = process->objects.items[i];
-        table_set(&first_to_answer, or_else(object->requester.file->soname, ""), object);
-        table_set(&first_to_answer, or_else(object->asked_as, ""), object);
+        table_set(&first_by_name, or_else(object->requester.file->soname, ""), object);
+        table_set(&first_by_name, or_else(object->asked_as, ""), object);
     }
     EACH (const struct object, dependent, process->objects) {
         EACH (const char, needed, dependent->requester.file->needed) {
-            const struct object *first = table_get(&first_to_answer, needed);
+            const struct object *first = table_get(&first_by_name, needed);
             if (contains(needed, "/") ||
                 (first &&
                  (first->mapped.order <= dependent->mapped.order || first->requester.needed_by)))

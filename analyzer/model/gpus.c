@@ -1,64 +1,66 @@
-/* What a trace says of the GPUs, their driver and the machine that they are in. */
-#include "model/model.h"
+#include "model/gpus.h"
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "model/inherited.h"
+#include "model/objects.h"
 #include "nvidia/architectures.h"
 #include "nvidia/libraries.h"
 
-enum { MAX_GPUS = 64, HIGHEST_MAJOR = 99, HIGHEST_MINOR = 9 };
+enum { MAX_GPUS = 64, MAX_MAJOR = 99, MAX_MINOR = 9 };
 
-struct answers {
+/* What the driver told the program about one GPU. */
+struct device_info {
     const char *name;
     struct optional major, minor;
 };
 
-static void gather_answers(const struct process *process, struct answers *by_device)
+static void read_device_events(const struct process *process, struct device_info *by_device)
 {
     EACH (const struct step, step, process->steps) {
         const struct event *event = step->event;
         if (event->type != EVENT_DEVICE || event->device < 0 || event->device >= MAX_GPUS)
             continue;
-        struct answers *answers = &by_device[event->device];
+        struct device_info *info = &by_device[event->device];
         if (equal(event->name, "name"))
-            answers->name = event->text;
+            info->name = event->text;
         if (equal(event->name, "major"))
-            answers->major = event->value;
+            info->major = event->value;
         if (equal(event->name, "minor"))
-            answers->minor = event->value;
+            info->minor = event->value;
     }
 }
 
-static int64_t capability_in(const struct answers *answers)
+static int64_t capability_in(const struct device_info *info)
 {
-    int64_t major = answers->major.number;
-    int64_t minor = answers->minor.number;
-    bool is_sound = major > 0 && major <= HIGHEST_MAJOR && minor >= 0 && minor <= HIGHEST_MINOR;
-    return is_sound && answers->minor.is_set ? major * 10 + minor : 0;
+    int64_t major = info->major.number;
+    int64_t minor = info->minor.number;
+    bool is_valid = major > 0 && major <= MAX_MAJOR && minor >= 0 && minor <= MAX_MINOR;
+    return is_valid && info->minor.is_set ? major * 10 + minor : 0;
 }
 
-struct list gpus_of(const struct model *model, const struct process *process)
+LIST(struct gpu) gpus_of(const struct model *model, const struct process *process)
 {
-    struct answers by_device[MAX_GPUS] = {0};
-    struct list gpus = {0};
+    struct device_info by_device[MAX_GPUS] = {0};
+    LIST(struct gpu) gpus = {0};
     if (model->trace->gpus.count)
         return model->trace->gpus;
     for (; process; process = process->forked_from)
-        gather_answers(process, by_device);
+        read_device_events(process, by_device);
     for (int i = 0; i < MAX_GPUS; i++)
         if (by_device[i].name || capability_in(&by_device[i]))
             list_add(&gpus, NEW(struct gpu, i, by_device[i].name, capability_in(&by_device[i]), 0));
     return gpus;
 }
 
-struct list gpus_seen(const struct model *model)
+LIST(struct gpu) gpus_seen(const struct model *model)
 {
-    struct list gpus = model->trace->gpus;
-    struct table seen = {0};
+    LIST(struct gpu) gpus = model->trace->gpus;
+    TABLE(struct gpu) seen = {0};
     EACH (const struct process, process, model->processes) {
-        struct list own = model->trace->gpus.count || !process->calls.count
-                              ? (struct list){0}
-                              : gpus_of(model, process);
+        LIST(struct gpu) own = model->trace->gpus.count || !process->calls.count
+                                   ? (struct list){0}
+                                   : gpus_of(model, process);
         EACH (const struct gpu, gpu, own) {
             const char *key = format("%ld %s", gpu->index, describe_gpu(gpu));
             list_add(&gpus, table_get(&seen, key) ? NULL : gpu);
@@ -75,7 +77,7 @@ const char *describe_memory(int64_t bytes)
 
 const char *describe_gpu(const struct gpu *gpu)
 {
-    struct list parts = {0};
+    LIST(const char) parts = {0};
     list_add(&parts, gpu->name);
     if (gpu->capability)
         list_add(&parts, format("compute capability %s", capability_text(gpu->capability)));
@@ -90,7 +92,7 @@ enum driver_kind kind_of_driver(const struct file *driver)
         return DRIVER_STUB;
     if (starts_with(dir, "/usr/lib/wsl/"))
         return DRIVER_WSL;
-    /* NVIDIA's own images keep it in compat/lib.real. */
+    /* NVIDIA's container images keep cuda-compat in compat/lib.real. */
     return ends_with(dir, "compat/") || contains(dir, "/compat/lib") ||
                    starts_with(driver->package, "cuda-compat")
                ? DRIVER_COMPAT
@@ -100,7 +102,7 @@ enum driver_kind kind_of_driver(const struct file *driver)
 int64_t driver_cuda_of(const struct process *process)
 {
     const struct object *driver = loaded_driver(process);
-    struct list calls = calls_with_inherited(process);
+    LIST(struct call) calls = calls_with_inherited(process);
     EACH (const struct call, call, calls)
         if (call->value.is_set && equal(call->function, "cuDriverGetVersion"))
             return call->value.number;
@@ -119,7 +121,7 @@ bool host_has_unclaimed_gpus(const struct host *host)
 
 bool host_shows_gpu(const struct host *host)
 {
-    /* WSL and Jetson reach their GPUs without the usual nodes. */
+    /* WSL and Jetson have no /dev/nvidiaN nodes. */
     if (host->wsl)
         return !host->wsl_gpu.is_set || host->wsl_gpu.number;
     return host->jetson || (host->gpu_nodes && (host->kernel_module || host->hides_modules) &&
@@ -128,7 +130,7 @@ bool host_shows_gpu(const struct host *host)
 
 static const char *describe_pci_bus(const struct host *host)
 {
-    struct list others = {0};
+    LIST(const char) others = {0};
     EACH (const char, driver, host->pci_drivers)
         if (!equal(driver, "nvidia"))
             list_add_text_once(&others, equal(driver, "none") ? "no driver" : driver);
@@ -143,7 +145,7 @@ static const char *describe_pci_bus(const struct host *host)
 
 const char *describe_host(const struct host *host)
 {
-    struct list parts = {0};
+    LIST(const char) parts = {0};
     if (host->is_unknown)
         return "not in the trace";
     if (host->container)

@@ -1,45 +1,25 @@
-/* Groups the processes that loaded the same libraries, as the workers of one job do. */
-#include "model/model.h"
+#include "model/process_fingerprint.h"
 
 #include "base/arena.h"
+#include "base/hash.h"
 #include "base/text.h"
-
-static void add_number(uint64_t *hash, int64_t number)
-{
-    *hash = (*hash ^ (uint64_t)number) * 0x100000001b3U;
-}
-
-static void add_text(uint64_t *hash, const char *text)
-{
-    for (; text && *text; text++)
-        add_number(hash, *text);
-    add_number(hash, 0);
-}
-
-static void add_loads(uint64_t *hash, const struct process *process)
-{
-    struct list loads = loads_with_inherited(process);
-    add_text(hash, process->program);
-    add_text(hash, process->cwd);
-    add_number(hash, (int64_t)process->loads.count);
-    EACH (const struct object, object, process->objects)
-        add_text(hash, object->path);
-    EACH (const struct load, load, loads) {
-        add_text(hash, load->name);
-        add_text(hash, load->error);
-    }
-}
+#include "model/inherited.h"
 
 const char *loading_key(const struct process *process)
 {
-    uint64_t hash = 0xcbf29ce484222325U;
-    add_loads(&hash, process);
+    LIST(struct load) loads = loads_with_inherited(process);
+    uint64_t hash = hash_text(hash_text(0, process->program), process->cwd);
+    hash = hash_number(hash, (int64_t)process->loads.count);
+    EACH (const struct object, object, process->objects)
+        hash = hash_text(hash, object->path);
+    EACH (const struct load, load, loads)
+        hash = hash_text(hash_text(hash, load->name), load->error);
     return format("%lx", hash);
 }
 
 void model_find_kinds(struct model *model)
 {
-    struct table seen = {0};
+    TABLE(struct process) seen = {0};
     EACH (const struct process, process, model->processes) {
         if (process->forked_from && !process->loads.count)
             continue;

@@ -1,8 +1,16 @@
-/* Which process is the command, and what became of programs that the shim never heard from. */
-#include "model/model.h"
+#include "model/programs.h"
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "model/exit_status.h"
+#include "model/loads.h"
+#include "model/objects.h"
+#include "model/reaping.h"
+
+const char *process_name(const struct process *process)
+{
+    return path_basename(or_else(list_at(&process->argv, 0), process->program));
+}
 
 bool cannot_start(const struct model *model, const struct process *process)
 {
@@ -10,8 +18,8 @@ bool cannot_start(const struct model *model, const struct process *process)
     struct replay replay = replay_start(&search, &(struct loaded){0}, process->program);
     bool may_lack_a_symbol = process->exit_status.kind == EXIT_WITH_CODE &&
                              process->exit_status.number == STATUS_OF_FAILED_LOADER;
-    EACH (const struct link_mismatch, misfit, replay.link_mismatches)
-        if (!misfit->gap->symbol || may_lack_a_symbol)
+    EACH (const struct link_mismatch, mismatch, replay.link_mismatches)
+        if (!mismatch->gap->symbol || may_lack_a_symbol)
             return true;
     EACH (const struct symbol, symbol, model->trace->symbols)
         EACH (const struct requester, requester, replay.mapped)
@@ -20,23 +28,25 @@ bool cannot_start(const struct model *model, const struct process *process)
     return !replay.library;
 }
 
-/* Stands in for a program that the loader gave up on before the shim could start. */
-static struct process *add_unstarted_process(struct model *model, struct process stand_in)
+/* Adds a simulated process for a program that the loader rejected before the shim could run.
+ * Returns NULL if a replay does not confirm such a failure. */
+static struct process *add_unstarted_process(struct model *model, struct process simulated)
 {
-    const struct file *file = stand_in.program ? disk_file(&model->disk, stand_in.program) : NULL;
+    const struct file *file = simulated.program ? disk_file(&model->disk, simulated.program) : NULL;
     if (!file || !list_has_text(file->needed, "libc.so.6") ||
-        !exit_status_is_failure(stand_in.exit_status))
+        !exit_status_is_failure(simulated.exit_status))
         return NULL;
-    if (!cannot_start(model, &stand_in))
+    if (!cannot_start(model, &simulated))
         return NULL;
-    struct process *process = arena_copy(&stand_in, sizeof stand_in);
+    struct process *process = arena_copy(&simulated, sizeof simulated);
     list_add(&process->loads, NEW(struct load, .name = process->program, .count = 1,
                                   .outcome = LOAD_FAILED, .is_start_up = true));
     list_add(&model->processes, process);
     return process;
 }
 
-/* Where no parent told, the guess is that the loader gave up; a replay must then bear that out. */
+/* If no parent reaped the program, assume that the loader failed. add_unstarted_process checks that
+ * by a replay. */
 static struct exit_status exit_status_of_unseen(const struct model *model,
                                                 const struct event *start, const struct event *exec)
 {
@@ -54,10 +64,10 @@ void model_follow_unseen_execs(struct model *model, struct process *process)
         if (!exec->unseen || !exec->path || step->exec_failure)
             continue;
         struct exit_status exit_status = exit_status_of_unseen(model, process->start, exec);
-        /* It had the shim, and was stopped before it could do anything. */
-        bool was_called_off = exec->program && exit_status.kind == EXIT_BY_SIGNAL &&
-                              !exit_status_is_crash(exit_status);
-        if (was_called_off)
+        /* It was given the shim, and was killed before it could write an event. */
+        bool was_killed_early = exec->program && exit_status.kind == EXIT_BY_SIGNAL &&
+                                !exit_status_is_crash(exit_status);
+        if (was_killed_early)
             continue;
         const struct process *unstarted = add_unstarted_process(
             model, (struct process){
@@ -86,15 +96,15 @@ void model_add_snapshot(struct model *model)
     EACH (const struct process, process, model->processes)
         if (process->live && process->live->pid == snapshot->pid)
             model->command = process;
-    /* What was asked for may be only a launcher or a shell around the one that failed. */
+    /* The given pid may be only a launcher or shell around the process that failed. */
     bool is_a_wrapper = !model->command || !has_cuda_mapped(model->command);
     EACH (struct process, process, model->processes) {
-        bool may_be_it =
+        bool may_have_failed =
             is_a_wrapper && process->live && process->live->has_events && has_cuda_mapped(process);
-        if (!snapshot->failed || (process != model->command && !may_be_it))
+        if (!snapshot->failed || (process != model->command && !may_have_failed))
             continue;
-        /* The rules ask whether it gave up, and how soon. To them, an error is as good as an end.
-         */
+        /* The rules ask whether a process failed, and how soon after an event. So present the
+         * reported error as an exit with status 1. */
         process->exit_status = (struct exit_status){.kind = EXIT_WITH_CODE, .number = 1};
         list_add(&process->steps, NEW(struct step, .event = NEW(struct event, .type_name = "error",
                                                                 .time = snapshot->time)));
@@ -116,7 +126,7 @@ void model_find_command(struct model *model)
     if (run) {
         model->exit_status.kind = run->signal ? EXIT_BY_SIGNAL : EXIT_WITH_CODE;
         model->exit_status.number = run->signal ? run->signal : run->status;
-        /* An exit has a time of its own, and what follows it may take long. */
+        /* An exit or abort event has its own time, which can be long before the process is gone. */
         model->exit_status.time = run->signal && !model->exit_status.called_abort ? run->ended : 0;
     }
     if (run && !command && !run->untraced)

@@ -1,7 +1,7 @@
-/* Why each library came from the file that it did. */
-#include "model/model.h"
+#include "model/provenance.h"
 
 #include "base/text.h"
+#include "model/loads.h"
 
 static const char *preload_entry_for(const struct search *search, const struct object *object)
 {
@@ -22,7 +22,8 @@ struct provenance provenance_of(const struct model *model, const struct process 
         provenance.requester =
             object->load ? requester_of(object->load) : object->requester.needed_by;
     }
-    /* The loader is there before any search, and a file that has changed says nothing of one. */
+    /* The loader itself is not found by a search, and the search cannot be replayed for a file that
+     * has since changed. */
     if (!provenance.name || starts_with(object->name, "ld-linux") || object->is_stale)
         return (struct provenance){0};
     if (contains(provenance.name, "/")) {
@@ -30,15 +31,16 @@ struct provenance provenance_of(const struct model *model, const struct process 
         return provenance;
     }
     struct found replayed = search_find(&search, provenance.requester, provenance.name);
-    struct list candidates = search_candidates(&search, provenance.requester, provenance.name);
-    struct list others = {0};
+    LIST(struct found) candidates =
+        search_candidates(&search, provenance.requester, provenance.name);
+    LIST(const char) seen = {0};
     EACH (const struct found, found, candidates) {
-        bool is_it = is_same_file(found->file, object->requester.file);
-        if (is_it && !provenance.won.file)
+        bool is_loaded_file = is_same_file(found->file, object->requester.file);
+        if (is_loaded_file && !provenance.won.file)
             provenance.won = *found;
-        if (!is_it && !list_has_text(others, identity_of_file(found->file)))
+        if (!is_loaded_file && !list_has_text(seen, identity_of_file(found->file)))
             list_add(&provenance.lost, found);
-        list_add(&others, identity_of_file(found->file));
+        list_add(&seen, identity_of_file(found->file));
     }
     if (is_same_file(replayed.file, object->requester.file))
         provenance.won = replayed;
