@@ -10,7 +10,7 @@ enum slurm slurm_job_of(const struct process *process)
 {
     if (!variable_in(process->env, "SLURM_JOB_ID"))
         return SLURM_ABSENT;
-    /* The first two list GPUs by number, so 0 is one. */
+    /* The first two list GPU indexes, so a value of 0 still means one GPU. */
     return variable_in(process->env, "SLURM_JOB_GPUS") ||
                    variable_in(process->env, "SLURM_STEP_GPUS") ||
                    leading_number(variable_in(process->env, "SLURM_GPUS_ON_NODE")) > 0
@@ -22,7 +22,7 @@ const char *container_advice(const struct host *host)
 {
     static const struct {
         const char *container, *advice;
-    } ways[] = {
+    } runtimes[] = {
         {"docker", "start the container with `docker run --gpus all`"},
         {"podman", "start the container with `podman run --device nvidia.com/gpu=all`"},
         {"apptainer", "start the container with `apptainer exec --nv`"},
@@ -30,22 +30,22 @@ const char *container_advice(const struct host *host)
     };
     if (host->jetson && equal(host->container, "docker"))
         return "start the container with `docker run --runtime nvidia`";
-    for (size_t i = 0; i < COUNT_OF(ways); i++)
-        if (equal(host->container, ways[i].container))
-            return ways[i].advice;
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (equal(host->container, runtimes[i].container))
+            return runtimes[i].advice;
     return NULL;
 }
 
 struct fix fix_on_host(const struct facts *facts, const char *summary, const char *commands)
 {
-    bool is_inside = facts->model->trace->host.container;
+    bool in_container = facts->model->trace->host.container;
     struct fix fix = {
-        .summary = is_inside ? format("on the host, and then restart the container: %s", summary)
-                             : summary,
+        .summary = in_container ? format("on the host, and then restart the container: %s", summary)
+                                : summary,
         .is_outside_the_image = true};
-    struct list lines = split(commands, "\n");
+    LIST(const char) lines = split(commands, "\n");
     EACH (const char, line, lines)
-        list_add(&fix.commands, format("%s%s", is_inside ? "sudo " : sudo_for(facts), line));
+        list_add(&fix.commands, format("%s%s", in_container ? "sudo " : sudo_for(facts), line));
     return fix;
 }
 
@@ -68,7 +68,7 @@ static struct fix install_driver(const struct facts *facts)
 static struct fix build_module(const struct facts *facts, const char *kernel)
 {
     struct target system = system_target(facts);
-    struct list headers = {0};
+    LIST(const char) headers = {0};
     list_add(
         &headers,
         format(system.installer == INSTALLER_APT ? "linux-headers-%s" : "kernel-devel-%s", kernel));
@@ -80,7 +80,7 @@ static struct fix build_module(const struct facts *facts, const char *kernel)
     return fix;
 }
 
-static struct fix reach_device(const struct facts *facts)
+static struct fix fix_missing_device(const struct facts *facts)
 {
     const struct host *host = &facts->model->trace->host;
     bool is_unclaimed = host_has_unclaimed_gpus(host);
@@ -110,32 +110,33 @@ static struct fix reach_device(const struct facts *facts)
 static bool leaves_out_compute(const struct process *process)
 {
     const char *capabilities = variable_in(process->env, "NVIDIA_DRIVER_CAPABILITIES");
-    struct list given = split(capabilities, ",");
+    LIST(const char) given = split(capabilities, ",");
     return given.count && !list_has_text(given, "compute") && !list_has_text(given, "all");
 }
 
-/* NULL where the fault is the machine's own. */
-static const char *advice_for_place(const struct facts *facts, enum host_lack lack)
+/* Advice for a cause outside the driver's installation, such as a container or Slurm job that was
+ * given no GPU. NULL if the driver itself must be installed or repaired. */
+static const char *advice_for_environment(const struct facts *facts, enum host_lack missing)
 {
     const struct host *host = &facts->model->trace->host;
     const struct object *driver = loaded_driver(facts->process);
-    bool has_had_nv = driver && starts_with(driver->path, "/.singularity.d/");
-    const char *in_container = has_had_nv ? NULL : container_advice(host);
+    bool was_started_with_nv = driver && starts_with(driver->path, "/.singularity.d/");
+    const char *for_container = was_started_with_nv ? NULL : container_advice(host);
     bool has_no_gpu =
         host->pci_gpus.is_set && !host->pci_gpus.number && !host->wsl && !host_shows_gpu(host);
     if (slurm_job_of(facts->process) == SLURM_WITHOUT_GPU)
-        return in_container ? format("%s, and %s", ASK_SLURM, in_container) : ASK_SLURM;
+        return for_container ? format("%s, and %s", ASK_SLURM, for_container) : ASK_SLURM;
     if (host->wsl_version == 1)
         return "WSL 1 has no GPU: in Windows, run `wsl --set-version DISTRIBUTION 2`";
     if (host_has_unclaimed_gpus(host) && list_has_text(host->pci_drivers, "vfio-pci"))
         return "the GPU is set aside for virtual machines: run in one, or unbind it from vfio-pci";
-    if (in_container && lack == LACKS_DRIVER_LIBRARY && host_shows_gpu(host) &&
+    if (for_container && missing == LACKS_DRIVER_LIBRARY && host_shows_gpu(host) &&
         !equal(host->container, "apptainer") && leaves_out_compute(facts->process))
         return "start the container with NVIDIA_DRIVER_CAPABILITIES=compute,utility; without "
                "`compute` it gets no libcuda";
-    if (in_container && (host->wsl || !host_has_unclaimed_gpus(host)))
+    if (for_container && (host->wsl || !host_has_unclaimed_gpus(host)))
         return format("%s%s; do not install a driver inside it",
-                      has_no_gpu ? "move to a host with an NVIDIA GPU and " : "", in_container);
+                      has_no_gpu ? "move to a host with an NVIDIA GPU and " : "", for_container);
     if (host->wsl)
         return "install or update NVIDIA's driver on Windows, and run `wsl --update` there; do not "
                "install a Linux driver";
@@ -143,21 +144,21 @@ static const char *advice_for_place(const struct facts *facts, enum host_lack la
         return "install JetPack, which holds the driver";
     if (!has_no_gpu)
         return NULL;
-    /* A laptop's GPU leaves the bus when it is switched off. */
+    /* A laptop's GPU disappears from the PCI bus when it is switched off. */
     return format("run it on a machine with an NVIDIA GPU, or tell the program to use the CPU%s",
-                  lack == LACKS_DEVICE && host->other_displays
+                  missing == LACKS_DEVICE && host->other_displays
                       ? "; on a laptop that has one, switch it on in the firmware or with "
                         "prime-select"
                       : "");
 }
 
-struct fix fix_for_host(const struct facts *facts, enum host_lack lack)
+struct fix fix_for_host(const struct facts *facts, enum host_lack missing)
 {
-    const char *advice = advice_for_place(facts, lack);
+    const char *advice = advice_for_environment(facts, missing);
     if (advice)
         return (struct fix){.summary = advice};
     bool has_module = facts->model->trace->host.kernel_module;
-    return lack == LACKS_DEVICE || (has_module && facts->model->trace->host.container)
-               ? reach_device(facts)
+    return missing == LACKS_DEVICE || (has_module && facts->model->trace->host.container)
+               ? fix_missing_device(facts)
                : install_driver(facts);
 }

@@ -11,7 +11,7 @@
 #include "nvidia/frameworks.h"
 #include "nvidia/package_names.h"
 
-enum { COMMONEST_CUDA = 12 };
+enum { DEFAULT_CUDA_MAJOR = 12 };
 
 static int cuda_major_of_file(const struct file *file)
 {
@@ -22,15 +22,15 @@ static int cuda_major_of_file(const struct file *file)
     return major || !build ? major : build->cuda;
 }
 
-/* cuDNN's, NCCL's and some other sonames are the same under several CUDA majors. 0 if nothing
- * here says which is meant. */
+/* The CUDA major version to install for, or 0 if unknown. The soname is not always enough: cuDNN,
+ * NCCL and others keep one soname across CUDA versions. */
 static int cuda_major_for(const struct facts *facts, const struct failed_load *failed,
-                          struct list also)
+                          LIST(const char) also_missing)
 {
     int64_t major = cuda_major_of_soname(failed->wanted);
     if (!major && failed->requester)
         major = cuda_major_of_file(failed->requester->file);
-    EACH (const char, name, also)
+    EACH (const char, name, also_missing)
         major = major ? major : cuda_major_of_soname(name);
     EACH (const struct object, object, facts->process->objects)
         major = major ? major : object->requester.file->cuda_major;
@@ -42,12 +42,12 @@ static int cuda_major_for(const struct facts *facts, const struct failed_load *f
 void add_dir_unless_searched(const struct facts *facts, const struct failed_load *failed,
                              struct fix *fix, const char *dir)
 {
-    struct list places = search_entries(&facts->search, failed->requester);
+    LIST(struct search_entry) entries = search_entries(&facts->search, failed->requester);
     const struct file *old = search_find(&facts->search, failed->requester, failed->wanted).file;
-    EACH (const struct search_entry, place, places) {
-        /* Links cannot be resolved in a directory that is not there yet. */
+    EACH (const struct search_entry, entry, entries) {
+        /* The directory may not exist yet, so ".." is resolved in the text alone. */
         const char *real =
-            place->dir ? path_without_dots(disk_real_dir(facts->search.disk, place->dir)) : NULL;
+            entry->dir ? path_without_dots(disk_real_dir(facts->search.disk, entry->dir)) : NULL;
         if (equal(real, dir))
             return;
         if (old && equal(real, path_dirname(old->path)) && !has_wrong_soname(old))
@@ -56,28 +56,30 @@ void add_dir_unless_searched(const struct facts *facts, const struct failed_load
     add_dir_to_fix(facts, fix, dir);
 }
 
-/* What a package in use asks for is the release that it was tested with. */
-static const char *as_demanded(const struct facts *facts, const char *requirement,
-                               const char *version)
+/* Prefers the requirement of a package in use, since that names the release it was tested with. */
+static const char *pinned_requirement(const struct facts *facts, const char *requirement,
+                                      const char *version)
 {
-    struct package_requirement demand = strictest_requirement(facts, requirement_name(requirement));
-    const char *min_version = demand.by ? requirement_min_version(demand.requirement) : NULL;
+    struct package_requirement strictest =
+        strictest_requirement(facts, requirement_name(requirement));
+    const char *min_version = strictest.by ? requirement_min_version(strictest.requirement) : NULL;
     int parts = (int)split(version, ".").count;
     if (!min_version || (version && compare_versions(min_version, version, parts) != 0))
         return requirement;
-    bool has_ceiling = contains(demand.requirement, "==") || contains(demand.requirement, "<") ||
-                       contains(demand.requirement, "~=");
-    return has_ceiling || !version ? demand.requirement
-                                   : format("%s,==%s.*", demand.requirement, version);
+    bool has_upper_bound = contains(strictest.requirement, "==") ||
+                           contains(strictest.requirement, "<") ||
+                           contains(strictest.requirement, "~=");
+    return has_upper_bound || !version ? strictest.requirement
+                                       : format("%s,==%s.*", strictest.requirement, version);
 }
 
 static const char *package_in(const struct facts *facts, struct target target,
                               struct nvidia_package wanted)
 {
     if (target.installer == INSTALLER_CONDA)
-        return as_demanded(facts, conda_requirement(wanted), wanted.version);
+        return pinned_requirement(facts, conda_requirement(wanted), wanted.version);
     if (installs_wheels(target))
-        return as_demanded(facts, wheel_requirement(wanted), wanted.version);
+        return pinned_requirement(facts, wheel_requirement(wanted), wanted.version);
     return system_package(wanted, target.installer == INSTALLER_APT);
 }
 
@@ -89,12 +91,12 @@ static void install_common_library(const struct facts *facts, const struct faile
     struct target target = target_beside(facts, failed->requester ? failed->requester->file : NULL);
     if (target.installer != INSTALLER_CONDA)
         target = system_target(facts);
-    struct list packages = {0};
+    LIST(const char) packages = {0};
     if (known)
         list_add(&packages, target.installer == INSTALLER_CONDA ? known->conda
                             : target.installer == INSTALLER_APT ? known->apt
                                                                 : known->dnf);
-    /* dnf knows every package by the sonames in it. */
+    /* dnf can install a package by a soname that it provides. */
     else if (target.installer == INSTALLER_DNF && !contains(failed->wanted, "/"))
         list_add(&packages, format("%s()(64bit)", name));
     fix->summary = format("install the package that provides %s", name);
@@ -104,11 +106,11 @@ static void install_common_library(const struct facts *facts, const struct faile
         list_add(&fix->commands, installer_command(target, INSTALL, packages));
 }
 
-/* A file's other libraries may be installed already, and as unreachable as the new ones. */
-static void reach_installed_neighbours(const struct facts *facts, const struct failed_load *failed,
-                                       struct fix *fix)
+/* The requester's other dependencies may be installed already, but also off the search path. */
+static void add_dirs_of_other_dependencies(const struct facts *facts,
+                                           const struct failed_load *failed, struct fix *fix)
 {
-    struct list names = unloaded_neighbours(facts, failed);
+    LIST(const char) names = unloaded_neighbours(facts, failed);
     EACH (const char, name, names) {
         const struct failed_load *next = failed_load_for_name(failed, name, failed->requester);
         struct copy copy = find_copy(facts, next);
@@ -117,9 +119,11 @@ static void reach_installed_neighbours(const struct facts *facts, const struct f
     }
 }
 
-/* As after `pip install --no-deps`. The loader names one library, and the next would follow. */
-static const struct package *installed_without_its_cuda(const struct facts *facts,
-                                                        const struct failed_load *failed)
+/* The requester's package, if several of the CUDA packages that it requires are missing, as after
+ * `pip install --no-deps`. The loader reports only the first missing library, so installing that
+ * one would not be enough. */
+static const struct package *package_without_cuda_dependencies(const struct facts *facts,
+                                                               const struct failed_load *failed)
 {
     const struct package *owner = owner_of(facts, requesting_package_file(facts, failed));
     size_t absent = 0;
@@ -132,11 +136,11 @@ static const struct package *installed_without_its_cuda(const struct facts *fact
 }
 
 void add_install_to_fix(const struct facts *facts, const struct failed_load *failed,
-                        struct list also, struct fix *fix)
+                        LIST(const char) also_missing, struct fix *fix)
 {
     const char *name = path_basename(failed->wanted);
-    int known_cuda = cuda_major_for(facts, failed, also);
-    int cuda = known_cuda ? known_cuda : COMMONEST_CUDA;
+    int known_cuda = cuda_major_for(facts, failed, also_missing);
+    int cuda = known_cuda ? known_cuda : DEFAULT_CUDA_MAJOR;
     fix->confidence = CONFIDENCE_SUGGESTED;
     fix->summary = format("install the release that has %s, from NVIDIA's downloads", name);
     if (!family_of(name))
@@ -144,11 +148,11 @@ void add_install_to_fix(const struct facts *facts, const struct failed_load *fai
     if (!nvidia_package_for(name, cuda).family)
         return;
     struct target target = target_beside(facts, failed->requester ? failed->requester->file : NULL);
-    struct list names = {0};
-    struct list titles = {0};
-    struct list packages = {0};
+    LIST(const char) names = {0};
+    LIST(const char) titles = {0};
+    LIST(const char) packages = {0};
     list_add(&names, name);
-    list_add_all(&names, also);
+    list_add_all(&names, also_missing);
     EACH (const char, soname, names) {
         struct nvidia_package wanted = nvidia_package_for(soname, cuda);
         if (!wanted.family)
@@ -159,7 +163,7 @@ void add_install_to_fix(const struct facts *facts, const struct failed_load *fai
             add_dir_unless_searched(facts, failed_load_for_name(failed, soname, failed->requester),
                                     fix, path_join(target.site_packages, wheel_dir(wanted)));
     }
-    reach_installed_neighbours(facts, failed, fix);
+    add_dirs_of_other_dependencies(facts, failed, fix);
     fix->summary =
         format("install %s for CUDA %d%s%s", join(titles, ", "), cuda,
                known_cuda ? "" : " (a guess: use the major that the program was built for)",
@@ -168,19 +172,20 @@ void add_install_to_fix(const struct facts *facts, const struct failed_load *fai
              target.installer == INSTALLER_CONDA ? format("cuda-version=%d", cuda) : NULL);
     if (installs_wheels(target) && !target.site_packages)
         fix->summary = format("%s, and put the new lib folder on LD_LIBRARY_PATH", fix->summary);
-    const struct package *bare = installed_without_its_cuda(facts, failed);
-    if (bare)
-        fix->summary = format("install the CUDA packages that %s requires", bare->name);
+    const struct package *incomplete = package_without_cuda_dependencies(facts, failed);
+    if (incomplete)
+        fix->summary = format("install the CUDA packages that %s requires", incomplete->name);
     list_add(&fix->commands,
-             bare ? install_command(facts, bare, format("%s==%s", bare->name, bare->version))
-                  : installer_command(target, INSTALL, packages));
+             incomplete ? install_command(facts, incomplete,
+                                          format("%s==%s", incomplete->name, incomplete->version))
+                        : installer_command(target, INSTALL, packages));
 }
 
 struct fix fix_by_installing(const struct facts *facts, const struct failed_load *failed,
-                             struct list also)
+                             LIST(const char) also_missing)
 {
     struct fix fix = {0};
-    add_install_to_fix(facts, failed, also, &fix);
+    add_install_to_fix(facts, failed, also_missing, &fix);
     return fix;
 }
 
@@ -207,26 +212,28 @@ static const struct build *replacement_for(const struct facts *facts,
 static struct fix fix_to_match(const struct facts *facts, const struct package *extension,
                                const struct package *framework, const char *pin)
 {
-    struct list packages = {0};
-    /* With the framework held still, the installer picks the release that pins it. But one that is
-     * numbered as its framework is, like torchaudio, may have later releases that pin nothing. */
-    bool shares_numbers =
+    LIST(const char) packages = {0};
+    /* With the framework pinned, the installer picks the extension's release that matches it. An
+     * extension that follows the framework's version numbers, such as torchaudio, also needs an
+     * upper bound: its later releases may pin nothing. */
+    bool shares_version_numbers =
         compare_versions(extension->version, requirement_min_version(pin), ALL_PARTS) == 0;
-    list_add(&packages, shares_numbers
+    list_add(&packages, shares_version_numbers
                             ? format("%s<=%.*s", extension->name,
                                      (int)strcspn(framework->version, "+"), framework->version)
                             : extension->name);
     list_add(&packages, format("%s==%s", framework->name, framework->version));
     struct fix fix = {.summary = format("install the %s that goes with %s %s; this one asks for %s",
                                         extension->name, framework->name, framework->version, pin)};
-    list_add(&fix.commands, installer_command(target_of_package(facts, extension),
-                                              shares_numbers ? UPGRADE : INSTALL, packages));
+    list_add(&fix.commands,
+             installer_command(target_of_package(facts, extension),
+                               shares_version_numbers ? UPGRADE : INSTALL, packages));
     return fix;
 }
 
 struct fix fix_by_matching_framework(const struct facts *facts, const struct package *extension)
 {
-    struct list packages = packages_in_use(facts);
+    LIST(struct package) packages = packages_in_use(facts);
     if (!target_of_package(facts, extension).where)
         return (struct fix){0};
     EACH (const struct package, framework, packages)
@@ -237,7 +244,7 @@ struct fix fix_by_matching_framework(const struct facts *facts, const struct pac
 }
 
 struct fix fix_for_other_major(const struct facts *facts, const struct failed_load *failed,
-                               struct list also, const struct file *installed)
+                               LIST(const char) also_missing, const struct file *installed)
 {
     const struct package *framework = owner_of(facts, requesting_package_file(facts, failed));
     const struct build *replacement = replacement_for(facts, framework, failed, installed);
@@ -245,7 +252,7 @@ struct fix fix_for_other_major(const struct facts *facts, const struct failed_lo
     if (fix.summary)
         return fix;
     if (!replacement) {
-        fix = fix_by_installing(facts, failed, also);
+        fix = fix_by_installing(facts, failed, also_missing);
         fix.summary = format("%s, or use a build made for %s", fix.summary, soname_of(installed));
         return fix;
     }
@@ -254,8 +261,8 @@ struct fix fix_for_other_major(const struct facts *facts, const struct failed_lo
     if (!is_one_of(framework->name, replacement->packages))
         list_add(&fix.commands, uninstall_command(facts, framework));
     list_add(&fix.commands, install_command(facts, framework, replacement->requirement));
-    /* The new build needs the other major of each library that this one lacked. */
-    struct list dirs = dirs_of_release(facts, failed, also, installed);
+    /* The new build will load the installed major version of each missing library. */
+    LIST(const char) dirs = dirs_of_release(facts, failed, also_missing, installed);
     EACH (const char, dir, dirs)
         add_dir_to_fix(facts, &fix, dir);
     return fix;

@@ -23,14 +23,15 @@ static struct target wheel_target(const struct facts *facts, const struct packag
     const char *root = package->root;
     if (!ends_with(root, "-packages"))
         return (struct target){0};
-    /* PREFIX/lib/python3.N/site-packages of another environment has its own interpreter. */
+    /* Another environment's PREFIX/lib/python3.N/site-packages is managed by PREFIX/bin/python. */
     const char *prefix = path_dirname(path_dirname(path_dirname(root)));
-    bool is_another = ends_with(root, "/site-packages") && !ends_with(prefix, "/.local") &&
-                      !(python && equal(python->site_packages, root));
+    bool is_other_environment = ends_with(root, "/site-packages") &&
+                                !ends_with(prefix, "/.local") &&
+                                !(python && equal(python->site_packages, root));
     return (struct target){equal(package->installer, "uv") ? INSTALLER_UV : INSTALLER_PIP,
-                           .where = is_another ? path_join(prefix, "bin/python")
-                                    : python   ? python->interpreter
-                                               : "python3",
+                           .where = is_other_environment ? path_join(prefix, "bin/python")
+                                    : python             ? python->interpreter
+                                                         : "python3",
                            .site_packages = root};
 }
 
@@ -81,7 +82,8 @@ bool installs_wheels(struct target target)
     return target.installer == INSTALLER_PIP || target.installer == INSTALLER_UV;
 }
 
-/* A name may come from someone else's trace, and must not turn into an option, a path or a URL. */
+/* Names can come from someone else's trace, so reject any that an installer would read as an
+ * option, a path or a URL. */
 static bool is_a_plain_requirement(const char *text)
 {
     for (const char *byte = text; *byte; byte++)
@@ -91,7 +93,7 @@ static bool is_a_plain_requirement(const char *text)
            !ends_with(text, ".zip");
 }
 
-const char *installer_command(struct target target, enum action action, struct list packages)
+const char *installer_command(struct target target, enum action action, LIST(const char) packages)
 {
     static const char *const verbs[][REBUILD + 1] = {
         [INSTALLER_PIP] =
@@ -134,7 +136,7 @@ const char *installer_command(struct target target, enum action action, struct l
 static const char *command_on(const struct facts *facts, const struct package *package,
                               enum action action, const char *argument)
 {
-    struct list arguments = {0};
+    LIST(const char) arguments = {0};
     list_add(&arguments, argument);
     return installer_command(target_of_package(facts, package), action, arguments);
 }
@@ -162,7 +164,7 @@ const char *reinstall_command(const struct facts *facts, const struct package *p
                       can_pin ? format("%s==%s", package->name, package->version) : package->name);
 }
 
-static const char *run_line(const char *command)
+static const char *dockerfile_run_line(const char *command)
 {
     command += starts_with(command, "sudo ") ? strlen("sudo ") : 0;
     if (starts_with(command, "apt-get "))
@@ -174,16 +176,16 @@ static const char *run_line(const char *command)
 
 void add_dockerfile_lines(const struct host *host, struct fix *fix)
 {
-    struct list lines = {0};
+    LIST(const char) lines = {0};
     if (fix->is_outside_the_image || !is_one_of(host->container, "docker podman kubernetes"))
         return;
     EACH (const char, command, fix->commands)
-        list_add(&lines, run_line(command));
+        list_add(&lines, dockerfile_run_line(command));
     EACH (const struct setting, setting, fix->settings)
         if (starts_with(setting->name, "LD_"))
             list_add(&lines,
                      format("ENV %s=%s", setting->name, shell_word(or_else(setting->value, ""))));
-    /* Neither Docker nor its /bin/sh knows bash's quoting of control characters. */
+    /* Neither Docker nor its /bin/sh understands bash's $'...' quoting. */
     if (!contains(join(lines, " "), "$'"))
         fix->dockerfile = lines;
 }

@@ -1,4 +1,4 @@
-/* Commands in the words of the user's own installer. */
+/* Builds commands for the installer that the user has: pip, uv, conda, apt or dnf. */
 #ifndef CUDAWHY_FIXES_INSTALLERS_H
 #define CUDAWHY_FIXES_INSTALLERS_H
 
@@ -13,34 +13,35 @@ enum installer {
     INSTALLER_DNF
 };
 
+/* An environment to install packages into, and its installer. */
 struct target {
     enum installer installer;
-    const char *program;       /* conda, mamba or micromamba; or what goes before apt-get and dnf */
-    const char *where;         /* an interpreter, or a conda prefix */
+    const char *program;       /* conda, mamba or micromamba; for apt and dnf, "sudo " or "" */
+    const char *where;         /* a Python interpreter or a conda prefix; otherwise NULL */
     const char *site_packages; /* where wheels go */
 };
 
-/* The installer is none for a directory filled by `pip install --target`, which pip does not
- * manage.
- */
+/* Where the package is installed. The installer is INSTALLER_NONE for a directory filled by `pip
+ * install --target`, which pip does not manage. */
 struct target target_of_package(const struct facts *facts, const struct package *package);
-/* Where something new belongs: with the file's own package, in the Python environment, or else in
- * the system. `file` may be NULL. */
+/* Where to install a library that `file` needs: beside the file's own package, or else in the
+ * Python environment, or else in the system. `file` may be NULL. */
 struct target target_beside(const struct facts *facts, const struct file *file);
 
 struct target system_target(const struct facts *facts);
 
-/* On Arm, most frameworks' builds for CUDA come from elsewhere. */
+/* False on Arm, where most frameworks publish their CUDA builds outside PyPI. */
 bool pypi_has_cuda_builds(const struct host *host);
 
 bool installs_wheels(struct target target);
 
 enum action { INSTALL, UPGRADE, REINSTALL, UNINSTALL, REBUILD };
 
-/* `packages` holds names or requirements. NULL if the target has no installer. */
-const char *installer_command(struct target target, enum action action, struct list packages);
+/* `packages` holds names or requirements. Returns NULL if the target has no installer, or if a name
+ * is not safe to put in a command. */
+const char *installer_command(struct target target, enum action action, LIST(const char) packages);
 
-/* The same for one package, in the place where `package` is installed. */
+/* Shortcuts for one package, with the target where `package` is installed. */
 const char *install_command(const struct facts *facts, const struct package *package,
                             const char *requirement);
 const char *upgrade_command(const struct facts *facts, const struct package *package);
@@ -49,10 +50,10 @@ const char *reinstall_command(const struct facts *facts, const struct package *p
 
 /* "sudo ", unless the user is root. */
 const char *sudo_for(const struct facts *facts);
-/* The same, and only for a path in the system's own directories. */
+/* Like sudo_for if the path is under /usr or /lib; otherwise "". */
 const char *sudo_to_change(const struct facts *facts, const char *path);
 
-/* In a container, the fix again as lines that make it last. */
+/* In a container, fills `fix->dockerfile` with the lines that make the fix part of the image. */
 void add_dockerfile_lines(const struct host *host, struct fix *fix);
 
 #endif

@@ -8,51 +8,52 @@
 
 enum { MAX_OTHER_PROCESSES = 128 };
 
-static bool is_aimed_at(struct fix_goal goal, const struct file *file)
+static bool is_meant_to_change(struct fix_goal goal, const struct file *file)
 {
     return (goal.family && family_of(file->path) == goal.family) ||
            (goal.loser && equal(soname_of(goal.loser), soname_of(file)));
 }
 
-/* An environment's own CUDA libraries are the ones that its packages were made for. */
-static bool is_homecoming(const struct facts *facts, const struct file *file)
+/* Switching to the environment's own CUDA library is no side effect, since its packages were built
+ * for that copy. */
+static bool is_from_own_environment(const struct facts *facts, const struct file *file)
 {
     return facts->model->trace->host.symbols_compared && family_of(file->path) &&
            !is_in_family(file->path, FAMILY_DRIVER) && is_in_environment(facts, file->package_root);
 }
 
-static const char *newly_broken(struct fix_goal goal, const struct rerun *before,
-                                const struct rerun *after)
+static const char *describe_new_failure(struct fix_goal goal, const struct rerun *before,
+                                        const struct rerun *after)
 {
     EACH (const char, name, after->failures) {
-        /* With no driver to take its place, losing the stub is still the point. */
-        bool may_go = is_in_family(name, FAMILY_DRIVER) && family_of(name) == goal.family;
-        if (!may_go && !list_has_text(before->failures, name))
+        /* A fix that removes the stub is right even if no real driver takes its place. */
+        bool may_be_lost = is_in_family(name, FAMILY_DRIVER) && family_of(name) == goal.family;
+        if (!may_be_lost && !list_has_text(before->failures, name))
             return format("%s would then not be found", path_basename(name));
     }
-    EACH (const struct link_mismatch, misfit, after->link_mismatches) {
+    EACH (const struct link_mismatch, mismatch, after->link_mismatches) {
         bool is_old = false;
         EACH (const struct link_mismatch, old, before->link_mismatches)
-            is_old |= old->gap == misfit->gap;
+            is_old |= old->gap == mismatch->gap;
         if (!is_old)
-            return format("%s would then lack %s", misfit->library->path,
-                          or_else(misfit->gap->symbol, or_else(misfit->gap->version, "")));
+            return format("%s would then lack %s", mismatch->library->path,
+                          or_else(mismatch->gap->symbol, or_else(mismatch->gap->version, "")));
     }
     return NULL;
 }
 
-static const char *newly_moved(const struct facts *facts, struct fix_goal goal,
-                               const struct rerun *before, const struct rerun *after)
+static const char *describe_changed_copy(const struct facts *facts, struct fix_goal goal,
+                                         const struct rerun *before, const struct rerun *after)
 {
     EACH (const struct requester, requester, after->loaded.requesters) {
         const struct file *file = requester->file;
         const struct file *old = loaded_file(&before->loaded, soname_of(file));
-        if (loaded_file(&before->loaded, identity_of_file(file)) || is_aimed_at(goal, file))
+        if (loaded_file(&before->loaded, identity_of_file(file)) || is_meant_to_change(goal, file))
             continue;
         if (is_in_family(file->path, FAMILY_DRIVER) && !is_usable_copy(file))
             return format("%s would then be taken for the driver", file->path);
         if (old && !loaded_file(&after->loaded, identity_of_file(old)) &&
-            !is_homecoming(facts, file))
+            !is_from_own_environment(facts, file))
             return format("this also changes where %s comes from", path_basename(old->path));
     }
     return NULL;
@@ -63,15 +64,16 @@ static const char *side_effect_on(const struct facts *facts, struct fix_goal goa
 {
     struct search search = search_of(facts->model, process);
     struct rerun before = rerun_process(process, &search);
-    return or_else(newly_broken(goal, &before, after), newly_moved(facts, goal, &before, after));
+    return or_else(describe_new_failure(goal, &before, after),
+                   describe_changed_copy(facts, goal, &before, after));
 }
 
-/* The variable reaches every program of the job, down to the shell. */
-static const char *side_effect_elsewhere(const struct facts *facts, struct fix_goal goal,
-                                         const struct search *changed)
+/* An exported variable affects every program in the job, including its shells. */
+static const char *side_effect_on_other_processes(const struct facts *facts, struct fix_goal goal,
+                                                  const struct search *changed)
 {
     const char *own = loading_key(facts->process);
-    struct list others = {0};
+    LIST(struct process) others = {0};
     EACH (const struct kind_of_process, kind, facts->model->kinds) {
         if (equal(kind->library_path, facts->search.library_path) && !equal(kind->loading_key, own))
             list_add(&others, kind->process);
@@ -90,53 +92,55 @@ static const char *side_effect_elsewhere(const struct facts *facts, struct fix_g
     return NULL;
 }
 
-/* A run that failed early may not have come to load it yet. */
+/* Checked separately, because a run that failed early may not have loaded the driver yet. */
 static const char *effect_on_the_driver(const struct facts *facts, struct fix_goal goal,
                                         const struct search *changed)
 {
     const struct file *before = search_find(&facts->search, NULL, "libcuda.so.1").file;
     const struct file *after = search_find(changed, NULL, "libcuda.so.1").file;
     if (!before || !is_usable_copy(before) || is_same_file(before, after) ||
-        is_aimed_at(goal, before))
+        is_meant_to_change(goal, before))
         return NULL;
     return format("the driver, %s, would then %s", before->path,
                   after ? "give way to another" : "not be found");
 }
 
-static bool is_met(const struct rerun *rerun, const struct failed_load *failed)
+static bool would_load(const struct rerun *rerun, const struct failed_load *failed)
 {
     struct replay replay = rerun_of_failed_load(rerun, failed);
-    EACH (const struct link_mismatch, misfit, replay.link_mismatches)
-        if (!misfit->gap->symbol || is_same_file(misfit->library, failed->unmet.library))
+    EACH (const struct link_mismatch, mismatch, replay.link_mismatches)
+        if (!mismatch->gap->symbol || is_same_file(mismatch->library, failed->unmet.library))
             return false;
     return replay.library;
 }
 
-static bool has_a_mix(struct fix_goal goal, const struct rerun *rerun, const struct facts *facts)
+static bool mixes_releases(struct fix_goal goal, const struct rerun *rerun,
+                           const struct facts *facts)
 {
-    struct list parts = {0};
+    LIST(struct file) parts = {0};
     EACH (const struct requester, requester, rerun->loaded.requesters)
         if (must_match_its_family(requester->file) &&
-            (is_aimed_at(goal, requester->file) || is_homecoming(facts, requester->file)))
+            (is_meant_to_change(goal, requester->file) ||
+             is_from_own_environment(facts, requester->file)))
             list_add(&parts, requester->file);
     return releases_differ(parts);
 }
 
-static bool reaches_aim(const struct facts *facts, struct fix_goal goal, const struct rerun *rerun)
+static bool reaches_goal(const struct facts *facts, struct fix_goal goal, const struct rerun *rerun)
 {
     bool has_winner = !goal.loser;
     EACH (const struct file, winner, goal.winners)
         has_winner |= is_same_file(winner, loaded_file(&rerun->loaded, soname_of(winner)));
     EACH (const struct requester, requester, rerun->loaded.requesters)
-        if (is_aimed_at(goal, requester->file) &&
+        if (is_meant_to_change(goal, requester->file) &&
             is_in_family(requester->file->path, FAMILY_DRIVER) &&
             kind_of_driver(requester->file) == DRIVER_STUB)
             return false;
     EACH (const struct failed_load, other, goal.other_failed_loads)
-        if (!is_met(rerun, other))
+        if (!would_load(rerun, other))
             return false;
-    return has_winner && (!goal.failed || is_met(rerun, goal.failed)) &&
-           !has_a_mix(goal, rerun, facts);
+    return has_winner && (!goal.failed || would_load(rerun, goal.failed)) &&
+           !mixes_releases(goal, rerun, facts);
 }
 
 static void add_setting(struct fix *fix, const char *name, const char *old, const char *value)
@@ -151,9 +155,9 @@ struct fix checked_fix(const struct facts *facts, struct fix_goal goal, const ch
     struct rerun rerun = rerun_process(facts->process, changed);
     const char *effect = side_effect_on(facts, goal, facts->process, &rerun);
     effect = or_else(effect, effect_on_the_driver(facts, goal, changed));
-    bool works = !effect && reaches_aim(facts, goal, &rerun);
+    bool works = !effect && reaches_goal(facts, goal, &rerun);
     if (works)
-        effect = side_effect_elsewhere(facts, goal, changed);
+        effect = side_effect_on_other_processes(facts, goal, changed);
     struct fix fix = {.summary = effect ? format("%s; note that %s", summary, effect) : summary};
     add_setting(&fix, "LD_LIBRARY_PATH", facts->search.library_path, changed->library_path);
     add_setting(&fix, "LD_PRELOAD", join(facts->search.preloads, ":"),

@@ -4,18 +4,18 @@
 
 #include "analysis/facts.h"
 
-/* What a fix is meant to change. Any member may be empty. */
+/* What a fix must achieve. Any member may be empty. */
 struct fix_goal {
-    const struct family *family;
-    const struct failed_load *failed; /* must then succeed */
-    struct list other_failed_loads;   /* must then succeed too, */
-    struct list other_dirs;           /* from these */
-    const struct file *loser;         /* must then give way, */
-    struct list winners;              /* to one of these files */
+    const struct family *family;                 /* its libraries may come from other files */
+    const struct failed_load *failed;            /* this load must succeed */
+    LIST(struct failed_load) other_failed_loads; /* these must succeed too */
+    LIST(const char) other_dirs;                 /* the directories that those other loads need */
+    const struct file *loser;                    /* this copy must no longer be the one loaded */
+    LIST(struct file) winners;                   /* one of these must be loaded instead */
 };
 
-/* The fix that sets the variables in which `changed` differs from the process's own search. It is
- * checked if it reaches the aim and disturbs nothing else. */
+/* Returns a fix that sets the variables in which `changed` differs from the process's own search.
+ * Its confidence is CONFIDENCE_CHECKED if the replay reaches the goal and finds no side effect. */
 struct fix checked_fix(const struct facts *facts, struct fix_goal goal, const char *summary,
                        const struct search *changed);
 

@@ -17,7 +17,7 @@ static struct search with_library_path(const struct facts *facts, const char *li
 }
 
 static struct fix fix_by_setting(const struct facts *facts, struct fix_goal goal,
-                                 const char *summary, struct list entries)
+                                 const char *summary, LIST(const char) entries)
 {
     struct search search = with_library_path(facts, join(entries, ":"));
     return checked_fix(facts, goal, summary, &search);
@@ -46,32 +46,34 @@ struct replay replay_with_fix(const struct facts *facts, const struct failed_loa
     return replay_with(facts, failed, setting ? setting->value : facts->search.library_path);
 }
 
-/* The variable's entries as typed, less those that mean this directory. */
-static struct list entries_without(const struct facts *facts, const char *dir)
+/* The entries of LD_LIBRARY_PATH as typed, without those that resolve to `dir`. */
+static LIST(const char) entries_without(const struct facts *facts, const char *dir)
 {
     const struct search *search = &facts->search;
-    struct list entries = split(search->library_path, ":;");
-    struct list dirs = library_path_dirs(search);
-    struct list kept = {0};
+    LIST(const char) entries = split(search->library_path, ":;");
+    LIST(const char) dirs = library_path_dirs(search);
+    LIST(const char) kept = {0};
     for (size_t i = 0; i < entries.count; i++)
         if (!equal(disk_real_dir(search->disk, dirs.items[i]), dir))
             list_add(&kept, entries.items[i]);
     return kept;
 }
 
-static struct list concatenated(struct list first, struct list second)
+static LIST(const char) concatenated(LIST(const char) first, LIST(const char) second)
 {
-    struct list both = {0};
+    LIST(const char) both = {0};
     list_add_all(&both, first);
     list_add_all(&both, second);
     return both;
 }
 
-static struct list dirs_for(const struct facts *facts, struct fix_goal goal, const char *dir)
+/* `dir`, the goal's other directories, and those that hold the dependencies which would be missing
+ * next. */
+static LIST(const char) dirs_for(const struct facts *facts, struct fix_goal goal, const char *dir)
 {
-    struct list dirs = {0};
-    struct list failed_loads = {0};
-    struct list others = entries_without(facts, dir);
+    LIST(const char) dirs = {0};
+    LIST(struct failed_load) failed_loads = {0};
+    LIST(const char) others = entries_without(facts, dir);
     list_add(&dirs, dir);
     list_add_all(&dirs, goal.other_dirs);
     list_add(&failed_loads, goal.failed);
@@ -98,8 +100,8 @@ struct fix fix_by_adding_dir(const struct facts *facts, struct fix_goal goal, co
 {
     if (strpbrk(dir, ":;"))
         return (struct fix){0};
-    struct list dirs = dirs_for(facts, goal, dir);
-    struct list others = entries_without(facts, dir);
+    LIST(const char) dirs = dirs_for(facts, goal, dir);
+    LIST(const char) others = entries_without(facts, dir);
     const char *what = dirs.count > 1 ? "these folders" : "that folder";
     struct fix first = fix_by_setting(
         facts, goal, format("put %s %son LD_LIBRARY_PATH", what, goal.loser ? "first " : ""),
@@ -113,36 +115,37 @@ struct fix fix_by_adding_dir(const struct facts *facts, struct fix_goal goal, co
 
 struct fix fix_by_dropping_dir(const struct facts *facts, struct fix_goal goal, const char *dir)
 {
-    struct list kept = entries_without(facts, dir);
+    LIST(const char) kept = entries_without(facts, dir);
     if (kept.count == split(facts->search.library_path, ":;").count)
         return (struct fix){0};
-    bool is_implied = equal(dir, facts->search.cwd) && !list_has_text(kept, "") &&
-                      list_has_text(split(facts->search.library_path, ":;"), "");
-    const char *what = is_implied ? "the empty entry, which means the working folder," : dir;
+    bool is_empty_entry = equal(dir, facts->search.cwd) && !list_has_text(kept, "") &&
+                          list_has_text(split(facts->search.library_path, ":;"), "");
+    const char *what = is_empty_entry ? "the empty entry, which means the working folder," : dir;
     return fix_by_setting(facts, goal, format("take %s off LD_LIBRARY_PATH", what), kept);
 }
 
 struct fix fix_by_mending_entry(const struct facts *facts, struct fix_goal goal, const char *entry,
                                 const char *dir)
 {
-    struct list typed = split(facts->search.library_path, ":;");
-    struct list dirs = library_path_dirs(&facts->search);
-    struct list entries = {0};
+    LIST(const char) typed = split(facts->search.library_path, ":;");
+    LIST(const char) dirs = library_path_dirs(&facts->search);
+    LIST(const char) entries = {0};
     if (strpbrk(dir, ":;"))
         return (struct fix){0};
     for (size_t i = 0; i < typed.count; i++) {
-        bool is_it = equal(typed.items[i], entry);
-        if (is_it)
+        bool is_mistyped = equal(typed.items[i], entry);
+        if (is_mistyped)
             list_add_all(&entries, dirs_for(facts, goal, dir));
-        /* A directory that does exist may be there for another library's sake. */
-        if (!is_it || !disk_lacks_dir(facts->search.disk, dirs.items[i]))
+        /* Keep an entry that exists, since another library may need it. */
+        if (!is_mistyped || !disk_lacks_dir(facts->search.disk, dirs.items[i]))
             list_add(&entries, typed.items[i]);
     }
     return fix_by_setting(facts, goal, "mend that entry of LD_LIBRARY_PATH", entries);
 }
 
-/* Every program gets the preload, so it must load with no help from this one's RPATH. */
-static bool can_stand_alone(const struct facts *facts, const struct file *file)
+/* LD_PRELOAD affects every program, so the file must load without this program's RPATH, and must
+ * not be a Python module. */
+static bool can_be_preloaded(const struct facts *facts, const struct file *file)
 {
     struct search search = facts->search;
     search.program = NULL;
@@ -152,12 +155,13 @@ static bool can_stand_alone(const struct facts *facts, const struct file *file)
            !contains(path_basename(file->path), "python");
 }
 
-struct fix fix_by_preloading(const struct facts *facts, struct fix_goal goal, struct list files)
+struct fix fix_by_preloading(const struct facts *facts, struct fix_goal goal,
+                             LIST(struct file) files)
 {
     struct search search = facts->search;
     search.preloads = concatenated(search.preloads, (struct list){0});
     EACH (const struct file, file, files) {
-        if (!can_stand_alone(facts, file))
+        if (!can_be_preloaded(facts, file))
             return (struct fix){0};
         list_add(&search.preloads, file->path);
     }
@@ -192,7 +196,7 @@ void add_dir_to_fix(const struct facts *facts, struct fix *fix, const char *dir)
     if (strpbrk(dir, ":;"))
         return;
     struct setting *setting = library_path_in(fix);
-    struct list entries = setting ? split(setting->value, ":") : entries_without(facts, dir);
+    LIST(const char) entries = setting ? split(setting->value, ":") : entries_without(facts, dir);
     if (!setting)
         list_add(&fix->settings, setting = NEW(struct setting, "LD_LIBRARY_PATH", NULL));
     if (!list_has_text(entries, dir))

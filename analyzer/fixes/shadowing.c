@@ -9,11 +9,11 @@ static bool is_same_family(const struct file *a, const struct file *b)
     return family_of(a->path) && family_of(a->path) == family_of(b->path);
 }
 
-struct list shadowed_copies(const struct facts *facts, const struct requester *requester,
-                            const struct file *file)
+LIST(struct file) shadowed_copies(const struct facts *facts, const struct requester *requester,
+                                  const struct file *file)
 {
-    struct list candidates = search_candidates(&facts->search, requester, soname_of(file));
-    struct list copies = {0};
+    LIST(struct found) candidates = search_candidates(&facts->search, requester, soname_of(file));
+    LIST(struct file) copies = {0};
     EACH (const struct found, found, candidates)
         if (is_usable_copy(found->file) && !is_same_file(found->file, file))
             list_add_once(&copies, found->file);
@@ -39,8 +39,8 @@ const char *how_it_was_found(const struct facts *facts, const struct file *file,
     return NULL;
 }
 
-/* The library at the head of the load that brought this one in. */
-static const struct file *first_cause_of(const struct object *object)
+/* The library whose load brought this one in, directly or as a dependency. */
+static const struct file *root_requester_of(const struct object *object)
 {
     const struct requester *requester = &object->requester;
     if (object->load && object->load->caller && family_of(object->load->caller->name))
@@ -55,7 +55,8 @@ static const char *label_of(const struct file *file)
     return or_else(file->package, path_basename(file->path));
 }
 
-/* Python code that loads a library by hand leaves no file of its own to name. */
+/* If a CUDA library was itself the one requested, as through ctypes, there is no requesting file to
+ * name. */
 static const char *label_of_loader(const struct file *file)
 {
     bool is_bundled = is_one_of(file->installer, "pip uv") && !starts_with(file->package, "nvidia");
@@ -63,19 +64,20 @@ static const char *label_of_loader(const struct file *file)
                                                 : label_of(file);
 }
 
-/* Who had it loaded before the dependent's own search, which leads elsewhere, could run. */
+/* If the dependent's own search leads to another copy, returns the library that had already brought
+ * in the wrong one. Otherwise NULL. */
 static const struct file *earlier_loader(const struct facts *facts, struct shadowing shadowing)
 {
     const struct object *object = object_of_file(facts->process, shadowing.loaded);
     const struct file *own =
         search_find(&facts->search, shadowing.dependent, soname_of(shadowing.loaded)).file;
-    return object && !is_same_file(own, shadowing.loaded) ? first_cause_of(object) : NULL;
+    return object && !is_same_file(own, shadowing.loaded) ? root_requester_of(object) : NULL;
 }
 
-static const char *outranking(const struct facts *facts, struct shadowing shadowing,
-                              struct search_entry winner)
+static const char *describe_search_order(const struct facts *facts, struct shadowing shadowing,
+                                         struct search_entry winner)
 {
-    struct list candidates =
+    LIST(struct found) candidates =
         search_candidates(&facts->search, shadowing.dependent, soname_of(shadowing.loaded));
     EACH (const struct found, found, candidates) {
         if (!is_same_file(found->file, list_at(&shadowing.better, 0)))
@@ -101,25 +103,27 @@ const char *why_it_won(const struct facts *facts, struct shadowing shadowing)
     const struct file *earlier = earlier_loader(facts, shadowing);
     if (provenance.is_preload || provenance.replay_differs)
         return describe_winning(&provenance);
-    /* A part is searched for by its own library, not by whoever needs the whole. */
+    /* A sublibrary is found on the search path of its own family's library, not on the dependent's.
+     */
     if (provenance.won.place.kind != BY_PATH && provenance.requester &&
         is_same_family(provenance.requester->file, shadowing.loaded) && provenance.lost.count) {
         shadowing.dependent = provenance.requester;
-        return outranking(facts, shadowing, provenance.won.place);
+        return describe_search_order(facts, shadowing, provenance.won.place);
     }
     if (earlier && (earlier == shadowing.loaded || is_same_family(earlier, shadowing.loaded)))
         return format("being loaded first, through %s",
                       or_else(describe_winning(&provenance), "a way that was not seen"));
     if (earlier)
         return format("being loaded first, for %s", label_of(earlier));
-    return is_same_file(own.file, shadowing.loaded) ? outranking(facts, shadowing, own.place)
-                                                    : NULL;
+    return is_same_file(own.file, shadowing.loaded)
+               ? describe_search_order(facts, shadowing, own.place)
+               : NULL;
 }
 
-/* A library's parts must all give way together. */
-static struct list files_to_preload(const struct facts *facts, const struct file *better)
+/* The better copy with its sublibraries, which must all be replaced together. */
+static LIST(struct file) files_to_preload(const struct facts *facts, const struct file *better)
 {
-    struct list files = {0};
+    LIST(struct file) files = {0};
     EACH (const struct object, object, facts->process->objects) {
         const struct file *part =
             disk_file(facts->search.disk, path_join(path_dirname(better->path), object->name));
@@ -154,11 +158,12 @@ struct fix fix_shadowing(const struct facts *facts, struct shadowing shadowing)
                                   "%s, or run them in separate processes",
                                   label_of(other->requester.file), title_of(better))};
     const struct file *earlier = earlier_loader(facts, shadowing);
-    bool is_by_order = earlier && !fixes[0].summary && fixes[1].confidence != CONFIDENCE_CHECKED &&
-                       earlier != facts->search.program && shadowing.dependent &&
-                       !equal(label_of(earlier), label_of(shadowing.dependent->file)) &&
-                       !is_dlopen_proxy(shadowing.dependent->file);
-    if (!is_by_order)
+    bool is_due_to_load_order = earlier && !fixes[0].summary &&
+                                fixes[1].confidence != CONFIDENCE_CHECKED &&
+                                earlier != facts->search.program && shadowing.dependent &&
+                                !equal(label_of(earlier), label_of(shadowing.dependent->file)) &&
+                                !is_dlopen_proxy(shadowing.dependent->file);
+    if (!is_due_to_load_order)
         return fix.summary ? fix : (struct fix){.summary = "have the other copy loaded first"};
     const char *reorder = format("%s %s before %s", facts->process->python ? "import" : "load",
                                  label_of(shadowing.dependent->file), label_of_loader(earlier));
@@ -168,11 +173,11 @@ struct fix fix_shadowing(const struct facts *facts, struct shadowing shadowing)
     return fix;
 }
 
-/* A library maps its parts from its own directory when they are first used, so the choice was made
- * as the first of them was loaded. */
-static const struct object *first_part_of(const struct facts *facts, const struct file *file)
+/* A library loads its sublibraries from its own directory on first use. So the copy was chosen when
+ * the first file from that directory was loaded. */
+static const struct object *first_loaded_part(const struct facts *facts, const struct file *file)
 {
-    struct list same_family = loaded_parts_of(facts, file);
+    LIST(struct object) same_family = loaded_parts_of(facts, file);
     EACH (const struct object, object, same_family)
         if (is_same_file(object->requester.file, file) ||
             equal(path_dirname(object->requester.file->path), path_dirname(file->path)))
@@ -180,7 +185,8 @@ static const struct object *first_part_of(const struct facts *facts, const struc
     return NULL;
 }
 
-/* An inner line that is in no package may be the user's too. */
+/* Also compares the inner line unless it is in an installed package, since it may be the user's
+ * code. */
 static bool is_same_line(const struct event *a, const struct event *b)
 {
     return equal(a->path, b->path) && a->line == b->line &&
@@ -188,11 +194,12 @@ static bool is_same_line(const struct event *a, const struct event *b)
             (equal(a->inner_path, b->inner_path) && a->inner_line == b->inner_line));
 }
 
-/* The finding's own place is the second import. */
+/* Says where the wrong copy was loaded. The finding's own location is the later import that failed.
+ */
 static void add_first_import(const struct facts *facts, struct finding *finding,
                              struct shadowing shadowing)
 {
-    const struct object *object = first_part_of(facts, shadowing.loaded);
+    const struct object *object = first_loaded_part(facts, shadowing.loaded);
     const struct event *first = object ? python_location_at(facts->process, object->mapped) : NULL;
     const struct event *second = python_location_at(facts->process, finding->when);
     if (object && object->was_loaded_before_shim)

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "obstacles.h"
 
-static const char *way_inside(const char *name)
+static const char *command_with_cudawhy_inside(const char *name)
 {
     if (is_one_of(name, "docker podman nerdctl"))
         return format("`%s run -v PATH_OF_CUDAWHY:/cudawhy:ro ... IMAGE /cudawhy COMMAND`", name);
@@ -17,7 +17,7 @@ static const char *way_inside(const char *name)
     return format("`%s ... cudawhy COMMAND`", shell_word(name));
 }
 
-static const char *other_way(const char *path, const char *obstacle)
+static const char *alternative_for(const char *path, const char *obstacle)
 {
     const char *with_strace =
         format("`strace -f -e trace=%%file %s` shows the files that it opens", shell_word(path));
@@ -41,12 +41,12 @@ const char *describe_untraced(const char *path, const char *obstacle)
     const char *name = path_basename(path);
     if (equal(obstacle, OBSTACLE_ELSEWHERE))
         return format("%s runs its command out of cudawhy's sight; put cudawhy inside, as in %s",
-                      name, way_inside(name));
+                      name, command_with_cudawhy_inside(name));
     if (equal(name, "cudawhy"))
         return "another cudawhy ran inside this one, and what it traced is in its own report";
     if (!obstacle)
         return format("%s ran untraced (it was not given the shim or our CUDAWHY_DIR, could not "
                       "use them, or died before main); put cudawhy directly in front of it",
                       name);
-    return format("%s was not traced: %s; %s", name, obstacle, other_way(path, obstacle));
+    return format("%s was not traced: %s; %s", name, obstacle, alternative_for(path, obstacle));
 }

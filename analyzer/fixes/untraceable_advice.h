@@ -1,8 +1,9 @@
-/* What to do about a program that the shim cannot go into. */
+/* Advice for a program that the shim cannot be injected into. */
 #ifndef CUDAWHY_FIXES_UNTRACEABLE_ADVICE_H
 #define CUDAWHY_FIXES_UNTRACEABLE_ADVICE_H
 
-/* Says that it was not traced, why, and how to see into it instead. `obstacle` may be NULL. */
+/* Says that the program was not traced, why, and what to do instead. `obstacle` is one of the
+ * OBSTACLE_* texts, or NULL if unknown. */
 const char *describe_untraced(const char *path, const char *obstacle);
 
 #endif

@@ -10,19 +10,19 @@
 #include "fixes/shadowing.h"
 #include "nvidia/package_names.h"
 
-/* An upgrade alone would overshoot what a framework pins. */
+/* Prefers the version that a package in use requires, since a plain upgrade could go past it. */
 static struct fix upgrade(const struct facts *facts, const struct package *owner,
                           const struct unmet_import *unmet)
 {
     struct fix fix = {.summary = format("upgrade %s", owner->name)};
-    struct package_requirement demand = strictest_requirement(facts, owner->name);
+    struct package_requirement strictest = strictest_requirement(facts, owner->name);
     bool is_system = is_one_of(owner->installer, "dpkg rpm");
-    if (demand.by && !is_system && !requirement_allows(demand.requirement, owner->version)) {
-        fix.summary = format("install the %s that %s asks for", owner->name, demand.by->name);
-        list_add(&fix.commands, install_command(facts, owner, demand.requirement));
+    if (strictest.by && !is_system && !requirement_allows(strictest.requirement, owner->version)) {
+        fix.summary = format("install the %s that %s asks for", owner->name, strictest.by->name);
+        list_add(&fix.commands, install_command(facts, owner, strictest.requirement));
         return fix;
     }
-    /* The next major would have another soname. */
+    /* Stay within the major version, because the next one has another soname. */
     int major = version_part(owner->version, 0);
     if (!is_system && family_of(unmet->library->path) && major >= 0)
         list_add(
@@ -35,12 +35,12 @@ static struct fix upgrade(const struct facts *facts, const struct package *owner
         list_add(&fix.commands, upgrade_command(facts, owner));
     if (is_system)
         fix.summary = format("%s, which may take a newer release of the system", fix.summary);
-    else if (demand.by && contains(demand.requirement, "=="))
-        fix.summary = format("%s, although %s pins this release", fix.summary, demand.by->name);
+    else if (strictest.by && contains(strictest.requirement, "=="))
+        fix.summary = format("%s, although %s pins this release", fix.summary, strictest.by->name);
     return fix;
 }
 
-/* The wheel has to win over the old copy, which stays where it is. */
+/* Installs a newer copy that the loader finds first, and leaves the old copy in place. */
 static struct fix install_beside(const struct facts *facts, const struct unmet_import *unmet)
 {
     const char *name = soname_of(unmet->library);
@@ -54,7 +54,7 @@ void explain_age(const struct facts *facts, struct finding *finding,
 {
     const struct file *library = unmet->library;
     const struct package *owner = library->differs_from_package ? NULL : owner_of(facts, library);
-    const struct package *dependents = owner_of(facts, unmet->dependent->file);
+    const struct package *dependent_owner = owner_of(facts, unmet->dependent->file);
     add_evidence(finding, "loaded", describe_file(library));
     add_evidence(finding, "found by",
                  why_it_won(facts, (struct shadowing){library, {0}, unmet->dependent, NULL}));
@@ -67,12 +67,14 @@ void explain_age(const struct facts *facts, struct finding *finding,
                    name_of_requester(facts, unmet->dependent));
         return;
     }
-    bool is_nvidias = family_of(library->path) && family_of(library->path)->package;
-    bool is_bundled = is_nvidias && owner && is_wheel(owner) && !family_of_package(owner->name);
-    bool is_foreign = dependents && target_of_package(facts, dependents).where &&
-                      (!owner || !(equal(owner->root, dependents->root) ||
-                                   is_in_environment(facts, owner->root)));
-    if (is_nvidias && !is_bundled && (!owner || is_foreign))
+    bool is_nvidia_library = family_of(library->path) && family_of(library->path)->package;
+    bool is_bundled =
+        is_nvidia_library && owner && is_wheel(owner) && !family_of_package(owner->name);
+    bool is_outside_environment =
+        dependent_owner && target_of_package(facts, dependent_owner).where &&
+        (!owner ||
+         !(equal(owner->root, dependent_owner->root) || is_in_environment(facts, owner->root)));
+    if (is_nvidia_library && !is_bundled && (!owner || is_outside_environment))
         finding->fix = install_beside(facts, unmet);
     else if (owner && !is_bundled)
         finding->fix = upgrade(facts, owner, unmet);

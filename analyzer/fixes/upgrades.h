@@ -1,4 +1,4 @@
-/* The evidence and the fix for a library of which only too old a copy is installed. */
+/* Adds the evidence and the fix for a library whose only installed copy is too old. */
 #ifndef CUDAWHY_FIXES_UPGRADES_H
 #define CUDAWHY_FIXES_UPGRADES_H
 

@@ -3,13 +3,13 @@
 #include "base/arena.h"
 #include "nvidia/libraries.h"
 
-/* Each one that is tried costs a diagnosis. */
+/* Limits the search for names to keep, since each try runs a whole diagnosis. */
 enum { MAX_NAMES_TRIED = 16 };
 
-/* All of a report that does not spell out a name. */
-static const char *gist_of(const struct report *report)
+/* The parts of a report that contain no names, and so must survive redaction. */
+static const char *diagnosis_key(const struct report *report)
 {
-    struct list parts = {0};
+    LIST(const char) parts = {0};
     list_add(&parts, format("%d %d", report->verdict, report->is_ok));
     EACH (const struct finding, finding, report->findings)
         list_add(&parts, format("%s %d %d %zu %d %zu %zu", finding->code, finding->severity,
@@ -17,59 +17,60 @@ static const char *gist_of(const struct report *report)
                                 finding->fix.commands.count, finding->fix.settings.count));
     EACH (const struct row, row, report->rows)
         list_add(&parts, format("%d", row->outcome));
-    /* A library that is no longer known as NVIDIA's matters to `diff`, if not to a finding. */
+    /* `cudawhy diff` needs NVIDIA's libraries to stay recognizable, even if no finding does. */
     EACH (const struct file, file, report->model->trace->files)
         list_add(&parts, family_of(file->path) ? family_of(file->path)->title : NULL);
     return join(parts, "\n");
 }
 
-static struct redacted_copy attempt(const struct report *before, const struct privacy *privacy,
-                                    struct list common)
+static struct redacted_copy redact_and_compare(const struct report *before,
+                                               const struct privacy *privacy,
+                                               LIST(const char) common)
 {
     struct redacted_copy copy = {.trace = trace_copy(before->model->trace), .before = before};
     copy.names = names_in_trace(copy.trace, privacy);
     EACH (struct name, name, copy.names.all)
         name->is_common |= list_has_text(common, name->text);
     copy.removals = redact(copy.trace, &copy.names);
-    /* Building a model fills in some of the trace's records. */
+    /* Use a second copy, because building a model changes some of the trace's records. */
     copy.after = diagnose(model_build(trace_copy(copy.trace)));
-    copy.is_faithful = equal(gist_of(before), gist_of(copy.after));
+    copy.is_faithful = equal(diagnosis_key(before), diagnosis_key(copy.after));
     return copy;
 }
 
 static bool is_faithful_with(const struct report *before, const struct privacy *privacy,
-                             struct list common)
+                             LIST(const char) common)
 {
     const void *mark = arena_mark();
-    bool is_faithful = attempt(before, privacy, common).is_faithful;
+    bool is_faithful = redact_and_compare(before, privacy, common).is_faithful;
     arena_release(mark);
     return is_faithful;
 }
 
-static struct list without(struct list texts, const char *text)
+static LIST(const char) without(LIST(const char) texts, const char *text)
 {
-    struct list rest = {0};
+    LIST(const char) rest = {0};
     EACH (const char, other, texts)
         list_add(&rest, other == text ? NULL : other);
     return rest;
 }
 
-/* A user or host may be named as something that the rules know. Such a name must stay where it
- * means that, and as few as possible do. */
+/* A user or host name may also be a word that the rules look for, so that replacing it everywhere
+ * changes the diagnosis. In that case, mark as few names as possible as common words. */
 struct redacted_copy copy_redacted(const struct model *model, const struct privacy *privacy)
 {
     const struct report *before = diagnose(model);
-    struct redacted_copy copy = attempt(before, privacy, (struct list){0});
-    struct list suspects = {0};
+    struct redacted_copy copy = redact_and_compare(before, privacy, (struct list){0});
+    LIST(const char) candidates = {0};
     EACH (const struct name, name, copy.names.all)
         if ((name->kind == NAME_USER || name->kind == NAME_HOST) && name->was_replaced &&
-            suspects.count < MAX_NAMES_TRIED)
-            list_add(&suspects, name->text);
-    if (copy.is_faithful || !is_faithful_with(before, privacy, suspects))
+            candidates.count < MAX_NAMES_TRIED)
+            list_add(&candidates, name->text);
+    if (copy.is_faithful || !is_faithful_with(before, privacy, candidates))
         return copy;
-    struct list common = suspects;
-    EACH (const char, suspect, suspects)
-        if (is_faithful_with(before, privacy, without(common, suspect)))
-            common = without(common, suspect);
-    return attempt(before, privacy, common);
+    LIST(const char) common = candidates;
+    EACH (const char, candidate, candidates)
+        if (is_faithful_with(before, privacy, without(common, candidate)))
+            common = without(common, candidate);
+    return redact_and_compare(before, privacy, common);
 }

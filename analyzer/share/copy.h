@@ -1,4 +1,4 @@
-/* A redacted copy of a trace, held against the diagnosis of the original. */
+/* Makes a redacted copy of a trace, and checks that it gives the same diagnosis as the original. */
 #ifndef CUDAWHY_SHARE_COPY_H
 #define CUDAWHY_SHARE_COPY_H
 
@@ -10,7 +10,7 @@ struct redacted_copy {
     struct names names;
     struct removals removals;
     const struct report *before, *after;
-    bool is_faithful; /* the two reports come to the same */
+    bool is_faithful; /* the two reports give the same diagnosis */
 };
 
 struct redacted_copy copy_redacted(const struct model *model, const struct privacy *privacy);

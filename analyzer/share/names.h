@@ -1,4 +1,4 @@
-/* The names to hide, and what stands in for each. */
+/* The names to hide, and the alias that replaces each. */
 #ifndef CUDAWHY_SHARE_NAMES_H
 #define CUDAWHY_SHARE_NAMES_H
 
@@ -10,32 +10,34 @@ enum name_kind { NAME_USER, NAME_HOME, NAME_HOST, NAME_WORD, NAME_SECRET, NAME_K
 struct name {
     enum name_kind kind;
     const char *text, *alias;
-    /* It is a word of CUDA's or the system's too, as a Jetson's user `nvidia` is. So it is replaced
-     * only as the name of a home directory, and where nothing but a user or host can be meant. */
+    /* The name is also a word that CUDA or the system uses, like the user `nvidia` on a Jetson. It
+     * is then replaced only in the path of a home directory, and in fields that hold a user or
+     * host. */
     bool is_common;
     bool was_replaced, was_left;
 };
 
 struct names {
-    struct list all;
-    struct table by_text; /* in small letters */
-    struct list lengths;  /* that they have, the longest first */
+    LIST(struct name) all;
+    TABLE(struct name) by_text; /* keyed in lowercase */
+    LIST(size_t) lengths;       /* the distinct lengths, longest first */
     size_t counts[NAME_KINDS];
 };
 
-/* Returns the name, which may have been known; NULL if the text is too empty to be one. */
+/* Returns the new or existing name; NULL if the text cannot be a name. */
 struct name *names_add(struct names *names, enum name_kind kind, const char *text);
-/* Also its short form, of NAME@DOMAIN or DOMAIN\NAME. */
+/* Also adds the NAME of NAME@DOMAIN or DOMAIN\NAME. */
 void names_add_user(struct names *names, const char *user);
 void names_add_host(struct names *names, const char *host);
-/* Best added after the users, whose aliases it follows. */
+/* Call this after adding the users, so that a home directory gets its user's alias. */
 void names_add_home(struct names *names, const char *home);
-/* Those in paths such as /home/NAME. */
+/* Adds the users named in paths such as /home/NAME. */
 void names_add_users_in(struct names *names, const char *text);
 
-/* Either secrets and addresses, which a search for tokens would split, or all the others. */
+/* Replaces one of two groups of names. With `like_tokens`, secrets and addresses, which must go
+ * before the search for tokens splits them; otherwise all other names. */
 const char *names_replaced(struct names *names, const char *text, bool like_tokens);
-/* For a text that is a name and nothing else. */
+/* The alias for a text that consists of one name. */
 const char *alias_of(struct names *names, const char *text);
 
 #endif

@@ -6,23 +6,24 @@
 #include "events.h"
 #include "share/tokens.h"
 
-enum { SHORTEST_SECRET = 6, STAND_IN_UID = 1000 };
+enum { SECRET_MIN_LEN = 6, FIRST_PLACEHOLDER_UID = 1000 };
 
-/* Their values come from short lists of cudawhy's own, which the rules compare them with. */
-static const char KEYS_OF_FIXED_WORDS[] =
+/* The values of these keys are cudawhy's own constants, which the rules compare against. */
+static const char ENUMERATED_KEYS[] =
     "type installer tool outcome cpu container lib_token platform_token";
 
-/* The rules know Python's own helper processes by this. */
-static const char PYTHONS_HELPER[] = "from multiprocessing.";
+/* The rules recognize multiprocessing's helper processes by this argument, so it is kept. */
+static const char MULTIPROCESSING_HELPER[] = "from multiprocessing.";
 
 static void add_secret(struct names *names, const char *value)
 {
-    if (value && strlen(value) >= SHORTEST_SECRET && *value != '/' && *value != '-')
+    if (value && strlen(value) >= SECRET_MIN_LEN && *value != '/' && *value != '-')
         names_add(names, NAME_SECRET, value);
 }
 
-/* As in NAME=value, --name=value and --name value. The value may turn up in a path as well. */
-static void add_secrets_among(struct names *names, struct list words)
+/* Finds secrets given as NAME=value, --name=value or --name value, so that they are also hidden
+ * elsewhere, such as in a path. */
+static void add_secrets_among(struct names *names, LIST(const char) words)
 {
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
@@ -34,76 +35,78 @@ static void add_secrets_among(struct names *names, struct list words)
     }
 }
 
-struct learner {
+struct name_collector {
     struct names names;
-    struct table seen, packages;
+    TABLE(const char) seen, packages;
 };
 
-static const char *learn_from_text(const char *key, const char *text, void *context)
+static const char *collect_from_text(const char *key, const char *text, void *context)
 {
-    struct learner *learner = context;
+    struct name_collector *collector = context;
     if (equal(key, "package"))
-        table_set(&learner->packages, text, text);
+        table_set(&collector->packages, text, text);
     if (equal(key, "host"))
-        names_add_host(&learner->names, text);
-    if (table_get(&learner->seen, text))
+        names_add_host(&collector->names, text);
+    if (table_get(&collector->seen, text))
         return text;
-    table_set(&learner->seen, text, text);
-    names_add_users_in(&learner->names, text);
-    /* As in the command of `sh -c`. */
+    table_set(&collector->seen, text, text);
+    names_add_users_in(&collector->names, text);
+    /* One argument may hold a whole command line, as with `sh -c`. */
     if (equal(key, "argv") && contains(text, " "))
-        add_secrets_among(&learner->names, split(text, " \t\n;'\""));
+        add_secrets_among(&collector->names, split(text, " \t\n;'\""));
     return text;
 }
 
-static void learn_from_record(const struct record_type *type, void *record, void *context)
+static void collect_from_record(const struct record_type *type, void *record, void *context)
 {
-    struct learner *learner = context;
-    record_edit_texts(type, record, learn_from_text, learner);
+    struct name_collector *collector = context;
+    record_edit_texts(type, record, collect_from_text, collector);
     if (type == &RUN_RECORD)
-        add_secrets_among(&learner->names, ((const struct run *)record)->argv);
+        add_secrets_among(&collector->names, ((const struct run *)record)->argv);
     if (type == &EVENT_RECORD)
-        add_secrets_among(&learner->names, ((const struct event *)record)->argv);
+        add_secrets_among(&collector->names, ((const struct event *)record)->argv);
 }
 
 struct names names_in_trace(struct trace *trace, const struct privacy *privacy)
 {
-    struct learner learner = {0};
-    struct names *names = &learner.names;
+    struct name_collector collector = {0};
+    struct names *names = &collector.names;
     EACH (const char, word, privacy->words)
         names_add(names, NAME_WORD, word);
-    /* First, so that the same person is user1 in each trace that they share. */
+    /* Add these first, so that the same person is user1 in every trace that they share. */
     names_add_user(names, trace->host.user);
     names_add_home(names, trace->host.home);
-    trace_each_record(trace, learn_from_record, &learner);
+    trace_each_record(trace, collect_from_record, &collector);
     names_add_user(names, privacy->user);
     names_add_home(names, privacy->home);
     names_add_host(names, privacy->host);
     add_secrets_among(names, privacy->environment);
     EACH (struct name, name, names->all)
-        name->is_common |= name->kind < NAME_WORD && table_get(&learner.packages, name->text);
-    return learner.names;
+        name->is_common |= name->kind < NAME_WORD && table_get(&collector.packages, name->text);
+    return collector.names;
 }
 
 struct redactor {
     struct names *names;
     struct removals removals;
-    struct table tokens, boots, users, edited;
+    TABLE(size_t) tokens, boots, users; /* see number_in */
+    TABLE(const char) edited;           /* redacted texts, by original */
 };
 
-/* Numbered as they come, so that equal values stay equal and different ones different. */
-static size_t number_in(struct table *table, const char *value)
+/* Numbers distinct values from 1, so that equal values stay equal and different ones stay
+ * different. The table holds each number in place of a pointer. */
+static size_t number_in(TABLE(size_t) *table, const char *value)
 {
     if (!table_get(table, value))
         table_set(table, value, (void *)(table->count + 1));
     return (size_t)table_get(table, value);
 }
 
-/* Tokens go before names, since a name replaced inside one would leave the rest of it unrecognised.
- */
+/* Finds tokens before it replaces names. Replacing a name inside a token would make the rest of the
+ * token unrecognizable. */
 static const char *without_tokens_or_names(struct redactor *redactor, const char *text)
 {
-    struct list parts = {0};
+    LIST(const char) parts = {0};
     text = names_replaced(redactor->names, text, true);
     const char *pending = text;
     for (struct bytes token; (token = next_token(text, pending)).start;
@@ -121,14 +124,14 @@ static const char *without_tokens_or_names(struct redactor *redactor, const char
 static const char *redact_text(const char *key, const char *text, void *context)
 {
     struct redactor *redactor = context;
-    if (is_one_of(key, KEYS_OF_FIXED_WORDS) && !next_token(text, text).start)
+    if (is_one_of(key, ENUMERATED_KEYS) && !next_token(text, text).start)
         return text;
     if (equal(key, "boot"))
         return format("boot%zu", number_in(&redactor->boots, text));
     if (is_one_of(key, "host user"))
         return alias_of(redactor->names, text);
     if (!table_get(&redactor->edited, text)) {
-        /* The name of a variable is not the user's to choose. */
+        /* Keep the variable's name, which comes from a fixed list. */
         size_t kept = equal(key, "env") ? strcspn(text, "=") + 1 : 0;
         const char *edited = without_tokens_or_names(redactor, text + kept);
         table_set(&redactor->edited, text, format("%.*s%s", (int)kept, text, edited));
@@ -136,34 +139,34 @@ static const char *redact_text(const char *key, const char *text, void *context)
     return table_get(&redactor->edited, text);
 }
 
-/* A process can put its whole command line, or anything, in place of its name. */
-static const char *name_alone(const char *argument, const struct table *programs)
+/* Cuts argv[0] down to the program's name, since a process can put its whole command line there. */
+static const char *program_name_only(const char *argument, const TABLE(struct event) *programs)
 {
     return table_get(programs, path_basename(argument)) && !contains(path_dirname(argument), " -")
                ? argument
                : text_slice(argument, strcspn(argument, " \t\n"));
 }
 
-static void drop_arguments(struct redactor *redactor, struct list *argv,
-                           const struct table *programs)
+static void drop_arguments(struct redactor *redactor, LIST(const char) *argv,
+                           const TABLE(struct event) *programs)
 {
-    struct list kept = {0};
+    LIST(const char) kept = {0};
     if (!argv->count)
         return;
-    list_add(&kept, name_alone(argv->items[0], programs));
+    list_add(&kept, program_name_only(argv->items[0], programs));
     EACH (const char, argument, *argv)
-        if (kept.count == 1 && starts_with(argument, PYTHONS_HELPER) &&
+        if (kept.count == 1 && starts_with(argument, MULTIPROCESSING_HELPER) &&
             !contains(argument, "spawn_main"))
-            list_add(&kept, PYTHONS_HELPER);
+            list_add(&kept, MULTIPROCESSING_HELPER);
     redactor->removals.arguments += argv->count > kept.count ? argv->count - kept.count : 0;
     *argv = kept;
 }
 
-/* Ours hold no others, but a trace that was edited may. */
-static void drop_unlisted_variables(struct redactor *redactor, struct list *environment)
+/* The shim records only the listed variables, but an edited trace may hold others. */
+static void drop_unlisted_variables(struct redactor *redactor, LIST(const char) *environment)
 {
     static const char *const listed[] = {RECORDED_VARIABLES};
-    struct list kept = {0};
+    LIST(const char) kept = {0};
     EACH (const char, entry, *environment)
         for (size_t i = 0; i < COUNT_OF(listed); i++)
             if (starts_with(entry, listed[i]) && entry[strlen(listed[i])] == '=')
@@ -172,9 +175,9 @@ static void drop_unlisted_variables(struct redactor *redactor, struct list *envi
     *environment = kept;
 }
 
-static void drop_what_is_not_needed(struct redactor *redactor, struct trace *trace)
+static void drop_unneeded_fields(struct redactor *redactor, struct trace *trace)
 {
-    struct table programs = {0};
+    TABLE(struct event) programs = {0};
     EACH (const struct event, event, trace->events)
         if (event->type == EVENT_START && (event->invoked_as || event->program))
             table_set(&programs, path_basename(or_else(event->invoked_as, event->program)), event);
@@ -188,8 +191,8 @@ static void drop_what_is_not_needed(struct redactor *redactor, struct trace *tra
         drop_arguments(redactor, &event->argv, &programs);
         drop_unlisted_variables(redactor, &event->env);
         if (event->uid)
-            event->uid =
-                STAND_IN_UID - 1 + (int64_t)number_in(&redactor->users, format("%ld", event->uid));
+            event->uid = FIRST_PLACEHOLDER_UID - 1 +
+                         (int64_t)number_in(&redactor->users, format("%ld", event->uid));
     }
 }
 
@@ -201,7 +204,7 @@ static void redact_record(const struct record_type *type, void *record, void *re
 struct removals redact(struct trace *trace, struct names *names)
 {
     struct redactor redactor = {.names = names};
-    drop_what_is_not_needed(&redactor, trace);
+    drop_unneeded_fields(&redactor, trace);
     trace_each_record(trace, redact_record, &redactor);
     trace->is_redacted = true;
     redactor.removals.tokens = redactor.tokens.count;

@@ -9,13 +9,13 @@
 
 #define DIGITS "0123456789"
 #define HEX DIGITS "abcdefABCDEF"
-#define SMALL "abcdefghijklmnopqrstuvwxyz"
-#define LETTERS SMALL "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define LOWERCASE "abcdefghijklmnopqrstuvwxyz"
+#define LETTERS LOWERCASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define WORD LETTERS DIGITS
 
 enum {
-    SHORTEST_RANDOM = 16,
-    SHORTEST_TAIL = 12,
+    RANDOM_MIN_LEN = 16,
+    TAIL_MIN_LEN = 12,
     WORDS_MAX_LEN = 23,
     NAME_MAX_LEN = 64,
     LOGIN_MAX_LEN = 256
@@ -23,43 +23,44 @@ enum {
 
 bool names_a_secret(struct bytes name)
 {
-    static const char *const marks[] = {"token",      "secret",      "passw",       "credential",
-                                        "apikey",     "api_key",     "api-key",     "access_key",
-                                        "access-key", "private_key", "private-key", "signature"};
-    static const char *const exit_statuses[] = {"key", "auth", "pass", "pat", "sig"};
+    static const char *const keywords[] = {"token",      "secret",      "passw",       "credential",
+                                           "apikey",     "api_key",     "api-key",     "access_key",
+                                           "access-key", "private_key", "private-key", "signature"};
+    static const char *const suffixes[] = {"key", "auth", "pass", "pat", "sig"};
     char lower[NAME_MAX_LEN + 2] = "_";
     size_t length = name.size < NAME_MAX_LEN ? name.size : NAME_MAX_LEN;
     for (size_t i = 0; i < length; i++)
         lower[i + 1] = (char)tolower((unsigned char)name.start[name.size - length + i]);
-    for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (contains(lower, marks[i]) && !contains(lower, "tokenizer") &&
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        if (contains(lower, keywords[i]) && !contains(lower, "tokenizer") &&
             !contains(lower, "tokens"))
             return true;
-    for (size_t i = 0; i < COUNT_OF(exit_statuses); i++)
-        if (ends_with(lower, exit_statuses[i]) &&
-            !isalpha((unsigned char)lower[length - strlen(exit_statuses[i])]))
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (ends_with(lower, suffixes[i]) &&
+            !isalpha((unsigned char)lower[length - strlen(suffixes[i])]))
             return true;
     return false;
 }
 
-/* Those that say who issued them. */
-static size_t branded_length(const char *word)
+/* Tokens that start with a known issuer's prefix. */
+static size_t prefixed_token_length(const char *word)
 {
-    static const char *const brands[] = {
+    static const char *const prefixes[] = {
         "hf_",    "ghp_",     "gho_", "ghs_",      "ghu_",  "ghr_",  "github_pat_", "glpat-",
         "sk-",    "sk_live_", "AKIA", "ASIA",      "AIza",  "xoxb-", "xoxp-",       "xoxa-",
         "nvapi-", "pypi-Ag",  "npm_", "wandb_v1_", "ya29.", "eyJ"};
-    for (size_t i = 0; i < COUNT_OF(brands); i++) {
-        if (*word != *brands[i] || !starts_with(word, brands[i]))
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (*word != *prefixes[i] || !starts_with(word, prefixes[i]))
             continue;
-        size_t head = strlen(brands[i]);
-        /* A web token has three parts, and Hugging Face's packages have names like hf_transfer. */
+        size_t head = strlen(prefixes[i]);
+        /* A JSON Web Token contains dots. Hugging Face's tokens have no underscore after the
+         * prefix, unlike its packages, such as hf_transfer. */
         size_t tail = strspn(word + head, *word == 'e'   ? WORD "_-."
                                           : *word == 'h' ? WORD
                                                          : WORD "_-");
-        /* Not sk-learn-experiments. */
-        bool is_words = tail <= WORDS_MAX_LEN && strspn(word + head, SMALL "_-") >= tail;
-        if (tail >= SHORTEST_TAIL && !is_words)
+        /* Skip ordinary names, such as sk-learn-experiments. */
+        bool is_words = tail <= WORDS_MAX_LEN && strspn(word + head, LOWERCASE "_-") >= tail;
+        if (tail >= TAIL_MIN_LEN && !is_words)
             return head + tail;
     }
     return 0;
@@ -74,56 +75,57 @@ static size_t uuid_length(const char *word)
     return strlen(shape);
 }
 
-struct texture {
-    size_t small, capitals;
-    size_t small_runs, numbers;
-    size_t changes; /* to or from a digit, or up to a capital */
+struct character_counts {
+    size_t lowercase, capitals;
+    size_t lowercase_runs, digit_runs;
+    size_t transitions; /* to or from a digit, or from lowercase to a capital */
 };
 
-static struct texture texture_of(const char *word, size_t length)
+static struct character_counts count_characters(const char *word, size_t length)
 {
-    struct texture texture = {0};
+    struct character_counts counts = {0};
     for (size_t i = 0; i < length; i++) {
         unsigned char before = i ? (unsigned char)word[i - 1] : '-';
         unsigned char here = (unsigned char)word[i];
-        texture.small += islower(here) != 0;
-        texture.capitals += isupper(here) != 0;
-        texture.small_runs += islower(here) && !islower(before);
-        texture.numbers += isdigit(here) && !isdigit(before);
-        texture.changes +=
+        counts.lowercase += islower(here) != 0;
+        counts.capitals += isupper(here) != 0;
+        counts.lowercase_runs += islower(here) && !islower(before);
+        counts.digit_runs += isdigit(here) && !isdigit(before);
+        counts.transitions +=
             isalnum(before) && isalnum(here) &&
             (!isdigit(before) != !isdigit(here) || (islower(before) && isupper(here)));
     }
-    return texture;
+    return counts;
 }
 
-/* Such as cuMemsetD2D32Async and __nvJitLinkAddData_12_8, which are as choppy as any token. */
-static bool is_nvidias_function(const char *word)
+/* Names such as cuMemsetD2D32Async and __nvJitLinkAddData_12_8 would otherwise look random. */
+static bool is_nvidia_function(const char *word)
 {
     word += starts_with(word, "__") ? 2 : 0;
     if (!starts_with(word, "cu") && !starts_with(word, "nv"))
         return false;
     word += starts_with(word, "cuda") ? strlen("cuda") : strlen("cu");
-    return isupper((unsigned char)*word) && strspn(word + 1, SMALL) >= 2;
+    return isupper((unsigned char)*word) && strspn(word + 1, LOWERCASE) >= 2;
 }
 
-/* Small letters come in ones and twos in a token, and in longer runs in words and camel case. */
-static bool is_jumbled(const char *word, size_t length)
+/* In a random token, lowercase letters come in runs of one or two. Words and camel case have longer
+ * runs. */
+static bool has_random_case(const char *word, size_t length)
 {
-    struct texture texture = texture_of(word, length);
-    return length >= SHORTEST_RANDOM && texture.small_runs >= 3 && texture.capitals * 5 >= length &&
-           texture.changes * 5 >= length && texture.small * 10 <= texture.small_runs * 25 &&
-           !is_nvidias_function(word);
+    struct character_counts counts = count_characters(word, length);
+    return length >= RANDOM_MIN_LEN && counts.lowercase_runs >= 3 &&
+           counts.capitals * 5 >= length && counts.transitions * 5 >= length &&
+           counts.lowercase * 10 <= counts.lowercase_runs * 25 && !is_nvidia_function(word);
 }
 
-/* Of letters and digits alone. */
+/* For a word of letters and digits only. */
 static bool looks_random(const char *word, size_t length)
 {
-    struct texture texture = texture_of(word, length);
-    if (length < SHORTEST_RANDOM || strspn(word, DIGITS) >= length || is_nvidias_function(word))
+    struct character_counts counts = count_characters(word, length);
+    if (length < RANDOM_MIN_LEN || strspn(word, DIGITS) >= length || is_nvidia_function(word))
         return false;
-    return strspn(word, HEX) >= length || texture.changes * 10 >= length * 3 ||
-           texture.numbers >= 4;
+    return strspn(word, HEX) >= length || counts.transitions * 10 >= length * 3 ||
+           counts.digit_runs >= 4;
 }
 
 static bool follows(const char *text, const char *here, const char *mark)
@@ -132,7 +134,8 @@ static bool follows(const char *text, const char *here, const char *mark)
     return (size_t)(here - text) >= length && strncasecmp(here - length, mark, length) == 0;
 }
 
-/* A password may hold a slash, but a path has no colon before its first, unless for a port. */
+/* The length of USER:PASSWORD before the @ in a URL, or 0. A password may contain a slash. So a
+ * slash starts the path only if no colon precedes it, or if the colon introduces a port. */
 static size_t login_length(const char *authority)
 {
     size_t length = 0;
@@ -145,7 +148,7 @@ static size_t login_length(const char *authority)
     return sign && !is_in_a_path ? (size_t)(sign - authority) : 0;
 }
 
-/* Up to its closing quote; without quotes, up to where a path or a list would go on. */
+/* A quoted value ends at its closing quote, and an unquoted one at a path or list separator. */
 static struct bytes value_at(const char *start)
 {
     if (*start == '\'' || *start == '"')
@@ -154,8 +157,9 @@ static struct bytes value_at(const char *start)
     return (struct bytes){start, length - (length && start[length - 1] == ':')};
 }
 
-/* Whatever it looks like, it is a secret after "password=", "--token ", "Bearer " or "https://". */
-static struct bytes announced_at(const char *text, const char *here)
+/* Any text counts as a secret after "password=", "--token " or "Bearer ", or as the login in a URL.
+ */
+static struct bytes labelled_secret_at(const char *text, const char *here)
 {
     if (follows(text, here, "://"))
         return (struct bytes){here, login_length(here)};
@@ -166,7 +170,7 @@ static struct bytes announced_at(const char *text, const char *here)
         return (struct bytes){0};
     const char *end = here + length + (here[length] == '\'' || here[length] == '"');
     const char *sign = end + strspn(end, " ");
-    /* The loader's errors start with "PATH: ", and C++ names have two colons. */
+    /* A colon does not mark a key in a loader error ("PATH: ...") or in a C++ name ("::"). */
     bool is_a_key = *sign == ':' && sign[1] && strchr(" '\"", sign[1]) &&
                     (here == text || !strchr("/.", here[-1]));
     if (*sign == '=' || is_a_key)
@@ -175,8 +179,8 @@ static struct bytes announced_at(const char *text, const char *here)
                                                                  : (struct bytes){0};
 }
 
-/* Not a symbol with its version, as in cudnnCreate@libcudnn.so.9. */
-static size_t address_length(const char *word)
+/* Skips versioned symbols, such as cudnnCreate@libcudnn.so.9. */
+static size_t email_length(const char *word)
 {
     size_t local = 0;
     while (local < NAME_MAX_LEN && word[local] && strchr(WORD "._+-", word[local]))
@@ -192,13 +196,13 @@ static size_t address_length(const char *word)
                : 0;
 }
 
-/* The directory into which the single file unpacks itself is named by one. */
-static bool is_our_checksum(const char *rest)
+/* cudawhy unpacks its shim and probe into a directory named by a checksum, which is no secret. */
+static bool precedes_unpacked_file(const char *rest)
 {
     return starts_with(rest, "/" SHIM_NAME) || starts_with(rest, "/" PROBE_NAME);
 }
 
-/* A mangled C++ name looks random throughout. */
+/* Mangled C++ names look random, so they are exempt from the tests for randomness. */
 static size_t mangled_length(const char *here)
 {
     return starts_with(here, "_Z") && here[2] && strchr("NSTLGZ" DIGITS, here[2])
@@ -206,17 +210,17 @@ static size_t mangled_length(const char *here)
                : 0;
 }
 
-static size_t shaped_length(const char *text, const char *here)
+static size_t unlabelled_token_length(const char *text, const char *here)
 {
     size_t word = strspn(here, WORD);
     size_t run = here == text || !strchr(WORD "_-", here[-1]) ? strspn(here, WORD "_-") : 0;
-    size_t length = address_length(here);
+    size_t length = email_length(here);
     length = length ? length : uuid_length(here);
-    if (length || is_our_checksum(here + word))
+    if (length || precedes_unpacked_file(here + word))
         return length;
-    return is_jumbled(here, run)                                ? run
-           : is_jumbled(here, word) || looks_random(here, word) ? word
-                                                                : 0;
+    return has_random_case(here, run)                                ? run
+           : has_random_case(here, word) || looks_random(here, word) ? word
+                                                                     : 0;
 }
 
 struct bytes next_token(const char *text, const char *from)
@@ -224,16 +228,16 @@ struct bytes next_token(const char *text, const char *from)
     const char *mangled_until = from;
     for (const char *here = from; *here; here++) {
         bool starts_a_word = here == text || !isalnum((unsigned char)here[-1]);
-        struct bytes announced = starts_a_word ? announced_at(text, here) : (struct bytes){0};
-        if (announced.size)
-            return announced;
+        struct bytes labelled = starts_a_word ? labelled_secret_at(text, here) : (struct bytes){0};
+        if (labelled.size)
+            return labelled;
         if (starts_a_word && here >= mangled_until)
             mangled_until = here + mangled_length(here);
-        /* In a mangled name, each identifier follows its length. */
+        /* In a mangled name, an identifier starts after the digits of its length. */
         size_t length =
-            starts_a_word || isdigit((unsigned char)here[-1]) ? branded_length(here) : 0;
+            starts_a_word || isdigit((unsigned char)here[-1]) ? prefixed_token_length(here) : 0;
         if (!length && starts_a_word && here >= mangled_until)
-            length = shaped_length(text, here);
+            length = unlabelled_token_length(text, here);
         if (length)
             return (struct bytes){here, length};
     }

@@ -4,24 +4,24 @@
 #include "base/arena.h"
 #include "base/text.h"
 
-static bool is_telling(const struct call *call)
+static bool is_significant_failure(const struct call *call)
 {
     return call->status.code && !call->is_forwarded &&
            !status_is_routine(call->function, call->status);
 }
 
-/* cuDNN 8 and 9 number one status differently. */
+/* Uses the status's name, because cuDNN 8 and 9 give the same status different numbers. */
 static const char *result_key(const struct call *call)
 {
     return format("%s %s", call->function,
                   or_else(status_name(call->status), format("%ld", call->status.code)));
 }
 
-/* The earliest failure that the other run does not have. The program's own come first, since a
- * library's private ones may be harmless. */
+/* The earliest failure that the other run does not have. The program's own calls take priority,
+ * since a library's internal failures may be harmless. */
 static const struct call *first_new_failure(const struct model *model, const struct model *other)
 {
-    struct table known = {0};
+    TABLE(struct call) known = {0};
     const struct call *first = NULL;
     EACH (const struct process, process, other->processes)
         EACH (const struct call, call, process->calls)
@@ -29,7 +29,7 @@ static const struct call *first_new_failure(const struct model *model, const str
     EACH (const struct process, process, model->processes) {
         EACH (const struct call, call, process->calls) {
             int order = first ? is_probe(call) - is_probe(first) : -1;
-            if (is_telling(call) && !table_get(&known, result_key(call)) &&
+            if (is_significant_failure(call) && !table_get(&known, result_key(call)) &&
                 (order < 0 || (!order && call->when.time < first->when.time)))
                 first = call;
         }
@@ -37,7 +37,7 @@ static const struct call *first_new_failure(const struct model *model, const str
     return first;
 }
 
-/* Most successes are not recorded, so the lack of a call says only that it did not fail. */
+/* Most successful calls are not recorded, so an absent call means only that it did not fail. */
 static const char *result_in(const struct model *model, const char *function)
 {
     const struct call *last = NULL;
@@ -53,29 +53,30 @@ static const struct call *compare_statuses(struct comparison *comparison)
     const struct model *good = comparison->good->model;
     const struct model *bad = comparison->bad->model;
     const struct call *failure = first_new_failure(bad, good);
-    const struct call *goods = failure ? NULL : first_new_failure(good, bad);
+    const struct call *good_only = failure ? NULL : first_new_failure(good, bad);
     if (failure)
         list_add(&comparison->differences,
                  NEW(struct difference, DIFFERS_IN_STATUS, failure->function,
                      result_in(good, failure->function), describe_status(failure->status)));
-    if (goods)
+    if (good_only)
         list_add(&comparison->differences,
-                 NEW(struct difference, DIFFERS_IN_STATUS, goods->function,
-                     describe_status(goods->status), result_in(bad, goods->function)));
+                 NEW(struct difference, DIFFERS_IN_STATUS, good_only->function,
+                     describe_status(good_only->status), result_in(bad, good_only->function)));
     return failure;
 }
 
-/* The parts of one release of cuDNN differ alike, and are one difference. */
-static bool is_told_already(struct table *told, const struct fact *good, const struct fact *bad)
+/* Reports the sublibraries of one family once, if they all differ in the same way. */
+static bool is_duplicate(TABLE(const char) *reported, const struct fact *good,
+                         const struct fact *bad)
 {
     const struct fact *either = good ? good : bad;
     if (!either->family)
         return false;
     const char *key =
         format("%s\n%s\n%s", either->family->title, good ? good->text : "", bad ? bad->text : "");
-    bool is_told = table_get(told, key);
-    table_set(told, key, key);
-    return is_told;
+    bool was_reported = table_get(reported, key);
+    table_set(reported, key, key);
+    return was_reported;
 }
 
 static struct difference *difference_between(const struct fact *good, const struct fact *bad,
@@ -89,7 +90,8 @@ static struct difference *difference_between(const struct fact *good, const stru
         difference->kind = DIFFERS_IN_LOCATION;
         return either->family && !equal(good->location, bad->location) ? difference : NULL;
     }
-    /* What only the bad run loaded may be an intruder; a driver that it lacks may be the fault. */
+    /* Code that only the good run loaded is a weak sign, unless it is the driver. Code that only
+     * the bad run loaded keeps its rank, since it may be interfering. */
     if ((is_loaded_code && !bad && either->kind != DIFFERS_IN_DRIVER) ||
         (either->kind == DIFFERS_IN_GPU && !(good && bad)))
         difference->kind = DIFFERS_IN_USE;
@@ -98,11 +100,11 @@ static struct difference *difference_between(const struct fact *good, const stru
     return difference;
 }
 
-static struct table by_subject(struct list facts)
+static TABLE(struct fact) by_subject(LIST(struct fact) properties)
 {
-    struct table table = {0};
-    EACH (const struct fact, fact, facts)
-        table_set(&table, fact->subject, fact);
+    TABLE(struct fact) table = {0};
+    EACH (const struct fact, property, properties)
+        table_set(&table, property->subject, property);
     return table;
 }
 
@@ -112,23 +114,23 @@ struct comparison compare_runs(const struct report *good, const struct report *b
     const struct call *failure = compare_statuses(&comparison);
     const struct family *failing =
         failure && failure->library ? family_of(failure->library->name) : NULL;
-    struct list goods = facts_of(good);
-    struct list facts = facts_of(bad);
-    struct table of_good = by_subject(goods);
-    struct table of_bad = by_subject(facts);
-    struct table told = {0};
-    struct list found = comparison.differences;
-    EACH (const struct fact, fact, goods)
-        list_add(&facts, table_get(&of_bad, fact->subject) ? NULL : fact);
-    EACH (const struct fact, fact, facts) {
-        const struct fact *in_bad = table_get(&of_bad, fact->subject);
-        const struct fact *in_good = in_bad ? table_get(&of_good, fact->subject) : fact;
-        /* What a trace that is cut short lacks may be in its lost part. */
-        if (fact->kind != DIFFERS_IN_FINDING && ((!in_good && good->model->trace->cut_short) ||
-                                                 (!in_bad && bad->model->trace->cut_short)))
+    LIST(struct fact) good_properties = properties_of_run(good);
+    LIST(struct fact) properties = properties_of_run(bad);
+    TABLE(struct fact) of_good = by_subject(good_properties);
+    TABLE(struct fact) of_bad = by_subject(properties);
+    TABLE(const char) reported = {0};
+    LIST(struct difference) found = comparison.differences;
+    EACH (const struct fact, property, good_properties)
+        list_add(&properties, table_get(&of_bad, property->subject) ? NULL : property);
+    EACH (const struct fact, property, properties) {
+        const struct fact *in_bad = table_get(&of_bad, property->subject);
+        const struct fact *in_good = in_bad ? table_get(&of_good, property->subject) : property;
+        /* A property that a truncated trace lacks may be in the missing part. */
+        if (property->kind != DIFFERS_IN_FINDING && ((!in_good && good->model->trace->cut_short) ||
+                                                     (!in_bad && bad->model->trace->cut_short)))
             continue;
         const struct difference *difference = difference_between(in_good, in_bad, failing);
-        if (difference && !is_told_already(&told, in_good, in_bad))
+        if (difference && !is_duplicate(&reported, in_good, in_bad))
             list_add(&found, difference);
     }
     comparison.differences = (struct list){0};
