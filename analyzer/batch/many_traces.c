@@ -19,7 +19,7 @@
 #include "batch/triage.h"
 #include "events/raw_events.h"
 #include "findings/report.h"
-#include "store/traces.h"
+#include "store/trace_input.h"
 
 enum { MAX_WORKERS = 8, TRACES_FOR_A_WORKER = 16, BAR_WIDTH = 30 };
 enum { QUIET_MILLISECONDS = 300 };
@@ -52,9 +52,10 @@ static void write_ticket(FILE *out, size_t index, struct trace_summary ticket)
 }
 
 /* `preopened` is the trace if the parent has read it already, or else NULL. */
-static void summarize(FILE *out, size_t index, const char *path, const struct opened *preopened)
+static void summarize(FILE *out, size_t index, const char *path,
+                      const struct opened_trace *preopened)
 {
-    struct opened opened = preopened ? *preopened : try_trace(path);
+    struct opened_trace opened = preopened ? *preopened : try_open_trace(path);
     if (!opened.model) {
         write_ticket(out, index, (struct trace_summary){.error = opened.error});
         return;
@@ -178,13 +179,13 @@ static void run_workers(struct gathered *gathered, struct list paths, struct pro
         take_summaries(gathered, in);
 }
 
-struct opened open_among(struct many_traces *traces, const char *path)
+struct opened_trace open_among(struct many_traces *traces, const char *path)
 {
     if (!table_get(&traces->opened, path)) {
-        struct opened opened = try_trace(path);
+        struct opened_trace opened = try_open_trace(path);
         table_set(&traces->opened, path, arena_copy(&opened, sizeof opened));
     }
-    return *(const struct opened *)table_get(&traces->opened, path);
+    return *(const struct opened_trace *)table_get(&traces->opened, path);
 }
 
 struct many_traces read_many_traces(struct list paths)

@@ -2,7 +2,7 @@
 #ifndef CUDAWHY_BATCH_MANY_TRACES_H
 #define CUDAWHY_BATCH_MANY_TRACES_H
 
-#include "store/traces.h"
+#include "store/trace_input.h"
 
 struct many_traces {
     struct list tickets; /* one for each path, in their order */
@@ -13,6 +13,6 @@ struct many_traces {
 struct many_traces read_many_traces(struct list paths);
 
 /* One of them in full, which is kept from then on. */
-struct opened open_among(struct many_traces *traces, const char *path);
+struct opened_trace open_among(struct many_traces *traces, const char *path);
 
 #endif

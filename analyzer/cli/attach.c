@@ -17,16 +17,18 @@
 #include "collect/job.h"
 #include "events.h"
 #include "findings/report.h"
+#include "store/cleanup.h"
+#include "store/latest_run.h"
 #include "store/output_name.h"
-#include "store/state.h"
-#include "store/trace_text.h"
-#include "store/traces.h"
+#include "store/trace_buffer.h"
+#include "store/trace_input.h"
+#include "store/trace_output.h"
 #include "unwind/threads.h"
 
-/* How the notebook extension says when its cell began, in microseconds since the epoch. */
+/* Set by the notebook extension to the start of the cell, in microseconds since the epoch. */
 #define SINCE_VARIABLE "CUDAWHY_SINCE"
 
-static _Noreturn void collect_inside(struct job *job, struct list threads, int output)
+static _Noreturn void collect_in_job_root(struct job *job, LIST(struct thread) threads, int output)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     FILE *out = fdopen(output, "w");
@@ -39,9 +41,11 @@ static _Noreturn void collect_inside(struct job *job, struct list threads, int o
     _exit(out && fclose(out) == 0 ? 0 : 1);
 }
 
-/* In a child, since there is no way back out of the job's root. Returns NULL, or what went wrong.
+/* Collects in a child, since a process cannot leave the job's root directory once it has entered
+ * it. Returns NULL, or what went wrong.
  */
-static const char *collect_job(struct job *job, struct list threads, struct trace_text *text)
+static const char *collect_job(struct job *job, LIST(struct thread) threads,
+                               struct trace_buffer *buffer)
 {
     char bytes[1 << 16];
     int ends[2];
@@ -52,42 +56,43 @@ static const char *collect_job(struct job *job, struct list threads, struct trac
         return format("cannot start a process: %s", strerror(errno));
     if (child == 0) {
         close(ends[0]);
-        collect_inside(job, threads, ends[1]);
+        collect_in_job_root(job, threads, ends[1]);
     }
     close(ends[1]);
-    FILE *out = trace_text_writer(text);
+    FILE *out = trace_buffer_writer(buffer);
     for (ssize_t count; out && (count = read(ends[0], bytes, sizeof bytes)) > 0;)
         fwrite(bytes, 1, (size_t)count, out);
     close(ends[0]);
-    bool is_whole = out && fclose(out) == 0;
+    bool is_complete = out && fclose(out) == 0;
     waitpid(child, &status, 0);
-    return is_whole && status == 0 ? NULL : "looking at its files failed";
+    return is_complete && status == 0 ? NULL : "looking at its files failed";
 }
 
-static int64_t pid_in(const struct options *options)
+static int64_t pid_operand(const struct options *options)
 {
     const char *word = options->operand_count == 1 ? options->operands[0] : "";
     return strlen(word) < 10 && !word[strspn(word, "0123456789")] ? leading_number(word) : -1;
 }
 
-/* A process that calls watch() leaves a file for each child, and may never use the launcher. */
-static void prune_bare_events(void)
+/* A process that calls watch() leaves an events file for each child. Its user may never call `run`,
+ * which is what otherwise cleans up. */
+static void clean_manual_preload_events(void)
 {
-    /* A directory that the user named is theirs to clear. */
+    /* A directory that the user chose is never cleaned. */
     unsetenv(EVENTS_FOLDER_VARIABLE);
-    struct latest latest = state_latest();
+    struct latest_run latest = find_latest_run();
     if (latest.holds_many_runs)
-        state_prune(path_dirname(latest.path));
+        clean_state_dir(path_dirname(latest.path));
 }
 
 int attach_main(const struct options *options)
 {
-    struct destination destination = {0};
-    struct trace_text text = {0};
-    struct list threads = {0};
+    struct trace_output file = {0};
+    struct trace_buffer buffer = {0};
+    LIST(struct thread) threads = {0};
     struct job job;
-    const char *refusal = NULL;
-    int64_t pid = pid_in(options);
+    const char *stack_error = NULL;
+    int64_t pid = pid_operand(options);
     if (pid <= 0) {
         complain("`attach` takes the id of one process; see `cudawhy attach --help`");
         return STATUS_BAD_INPUT;
@@ -97,29 +102,29 @@ int attach_main(const struct options *options)
         options->output && !error
             ? name_output(options->output, rank_of(job.processes.items[0]), job.snapshot.pid).path
             : NULL;
-    const char *unwritable = output ? destination_open(&destination, output) : NULL;
-    if (!unwritable && !error) {
+    const char *write_error = output ? trace_output_open(&file, output) : NULL;
+    if (!write_error && !error) {
         job.snapshot.failed = options->failed;
         job.since = strtoll(or_else(getenv(SINCE_VARIABLE), ""), NULL, 10);
         for (size_t i = 0; options->stacks && i < job.processes.count; i++)
-            list_add_all(&threads, walk_threads(job.processes.items[i], &refusal));
-        error = collect_job(&job, threads, &text);
+            list_add_all(&threads, walk_threads(job.processes.items[i], &stack_error));
+        error = collect_job(&job, threads, &buffer);
     }
-    if (!unwritable && !error && output)
-        unwritable = destination_write(&destination, text);
+    if (!write_error && !error && output)
+        write_error = trace_output_write(&file, buffer);
     if (error)
         complain(format("cannot attach to %ld: %s", pid, error));
-    if (unwritable)
-        complain(format("cannot write %s: %s", output, unwritable));
-    const struct model *model = text.size && !error ? model_from_memory(text) : NULL;
+    if (write_error)
+        complain(format("cannot write %s: %s", output, write_error));
+    const struct model *model = buffer.size && !error ? model_from_memory(buffer) : NULL;
     if (!model)
         return STATUS_BAD_INPUT;
     const struct report *report = diagnose(model);
     options->format->render_report(stdout, report,
-                                   style_for(stdout, options, unwritable ? NULL : output));
+                                   style_for(stdout, options, write_error ? NULL : output));
     int status = finish_output(status_of_report(report));
-    prune_bare_events();
-    if (refusal)
-        complain(format("cannot take the stacks of %ld: %s", pid, refusal));
-    return refusal || unwritable ? STATUS_BAD_INPUT : status;
+    clean_manual_preload_events();
+    if (stack_error)
+        complain(format("cannot take the stacks of %ld: %s", pid, stack_error));
+    return stack_error || write_error ? STATUS_BAD_INPUT : status;
 }

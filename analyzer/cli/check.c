@@ -14,28 +14,28 @@
 #include "cli/output.h"
 #include "elf/elf_file.h"
 #include "elf/program.h"
-#include "launch/attempt.h"
 #include "launch/supervise.h"
+#include "launch/traced_run.h"
 #include "loader/search.h"
-#include "model/model.h"
+#include "model/loads.h"
 #include "model/require_parse.h"
 #include "obstacles.h"
 #include "os/fs.h"
+#include "store/cleanup.h"
 #include "store/embedded_files.h"
-#include "store/state.h"
-#include "store/traces.h"
+#include "store/trace_input.h"
 
 static const char *events_dir;
 
-/* Called between steps. NULL clears the line. */
-static void announce(const char *trial)
+/* Called between steps, to show progress and act on an interrupt. NULL clears the progress line. */
+static void announce(const char *step)
 {
     int interrupt = helper_interrupt();
     if (shows_progress())
-        fprintf(stderr, "\r\033[K%s", trial && !interrupt ? format("checking: %s", trial) : "");
+        fprintf(stderr, "\r\033[K%s", step && !interrupt ? format("checking: %s", step) : "");
     if (interrupt) {
-        state_remove_events(events_dir);
-        end_by_signal(interrupt);
+        remove_run_dir(events_dir);
+        die_by_signal(interrupt);
     }
 }
 
@@ -44,7 +44,8 @@ static bool is_environment(const char *prefix)
     return exists(path_join(prefix, "pyvenv.cfg")) || exists(path_join(prefix, "conda-meta"));
 }
 
-/* An image activates one by PATH alone; and of two, PATH has the one that was activated last. */
+/* If both a virtual and a conda environment are active, the one on PATH was activated last. A
+ * container image often activates one by setting only PATH. */
 static const char *active_python(void)
 {
     const char *const prefixes[] = {getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX")};
@@ -73,7 +74,7 @@ static const char *choose_python(struct check *check, const struct options *opti
     if (typed && path && (access(path, X_OK) != 0 || is_dir(path)))
         return format("--python: %s is no interpreter that can be run, nor an environment with one",
                       shell_word(typed));
-    /* Links are kept, since a virtual environment's interpreter is one. */
+    /* Links are not resolved, since a virtual environment's interpreter is one. */
     check->python = path ? path_join(check->cwd, path) : NULL;
     return NULL;
 }
@@ -109,7 +110,7 @@ static const char *choose_file(struct check *check, struct check_results *result
 
 static const char *find_contradiction(const struct check *check)
 {
-    struct list terms = parse_terms(check->require);
+    LIST(const struct term) terms = parse_terms(check->require);
     EACH (const struct term, term, terms) {
         enum subject_kind kind = term->subject->kind;
         if (check->no_gpu && !term->subject->title && kind != SUBJECT_CUDA)
@@ -133,12 +134,13 @@ static const char *read_request(struct check *check, struct check_results *resul
     return error ? error : find_contradiction(check);
 }
 
-/* A program's DT_RPATH serves every library in it, as LD_LIBRARY_PATH then does in the probe. */
-static void lend_rpath(const struct model *model)
+/* A program's DT_RPATH applies to every library that it loads. The probe is a different program, so
+ * it gets the same effect through LD_LIBRARY_PATH. */
+static void add_rpath_to_library_path(const struct model *model)
 {
     struct search search = search_of(model, model->checked);
     const struct file *program = search.program;
-    struct list dirs = {0};
+    LIST(const char) dirs = {0};
     if (program && !program->runpath)
         dirs = baked_in_dirs(&search, program, program->rpath);
     if (!dirs.count)
@@ -148,29 +150,29 @@ static void lend_rpath(const struct model *model)
 }
 
 /* The probe must try the copies that the file would get, so the search is replayed first. */
-static struct list resolve_file(struct check_results results)
+static LIST(const char) resolve_file(struct check_results results)
 {
     struct check without_driver = *results.check;
     without_driver.no_gpu = true;
     results.check = &without_driver;
     const struct model *model = model_from_memory(
         collect_to_memory((struct streams){0}, (struct trace_source){.check = &results}));
-    struct list paths = {0};
+    LIST(const char) paths = {0};
     if (!model)
         return paths;
     EACH (const struct object, object, model->checked->objects)
         list_add(&paths, object->path);
     if (results.file_is_a_program)
-        lend_rpath(model);
+        add_rpath_to_library_path(model);
     return paths;
 }
 
-static void run_trials(struct checker *checker)
+static void run_steps(struct checker *checker)
 {
     const struct check *check = checker->results.check;
     const char *conda = variable_in(check->env, "CONDA_PREFIX");
     helper_catch_interrupts();
-    struct list modules = check->python ? find_frameworks(checker) : (struct list){0};
+    LIST(const char) modules = check->python ? find_frameworks(checker) : (struct list){0};
     checker->sources.is_for_a_file = check->file;
     if (check->file)
         checker->sources.files = resolve_file(checker->results);
@@ -188,24 +190,24 @@ int check_main(const struct options *options)
                           .cwd = or_else(real_path("."), "/")};
     struct checker checker = {
         .results = {.check = &check}, .time_limit = options->time_limit, .announce = announce};
-    struct attempt attempt;
+    struct traced_run traced;
     const char *error = read_request(&check, &checker.results, options);
     if (!error && (checker.probe_path = find_probe(&error)))
-        error = attempt_prepare(&attempt, (char *[]){(char *)checker.probe_path, NULL});
+        error = traced_run_prepare(&traced, (char *[]){(char *)checker.probe_path, NULL});
     if (error || !checker.probe_path) {
         complain(error);
         return STATUS_BAD_INPUT;
     }
-    check.env = attempt.run.env;
-    events_dir = attempt.dir;
+    check.env = traced.run.env;
+    events_dir = traced.dir;
     if (options->output)
-        attempt_choose_output(&attempt, options->output);
-    run_trials(&checker);
-    attempt_diagnose(&attempt, &checker.results);
-    if (!attempt.report)
+        traced_run_set_output(&traced, options->output);
+    run_steps(&checker);
+    traced_run_diagnose(&traced, &checker.results);
+    if (!traced.report)
         return STATUS_BAD_INPUT;
-    options->format->render_report(stdout, attempt.report,
-                                   style_for(stdout, options, attempt.trace_path));
-    attempt_tidy(&attempt);
-    return finish_output(attempt.report->is_ok ? STATUS_NO_CAUSE : STATUS_CAUSE);
+    options->format->render_report(stdout, traced.report,
+                                   style_for(stdout, options, traced.trace_path));
+    traced_run_clean_up(&traced);
+    return finish_output(traced.report->is_ok ? STATUS_NO_CAUSE : STATUS_CAUSE);
 }

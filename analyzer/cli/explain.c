@@ -14,7 +14,7 @@ int explain_main(const struct options *options)
         print_codes(stdout, &manual);
         return finish_output(0);
     }
-    struct list words = {0};
+    LIST(const char) words = {0};
     for (size_t i = 0; i < options->operand_count; i++)
         list_add(&words, options->operands[i]);
     struct topic topic = topic_of(&manual, join(words, " "));

@@ -8,9 +8,9 @@
 #include "cli/output.h"
 #include "findings/report.h"
 #include "store/trace_dirs.h"
-#include "store/traces.h"
+#include "store/trace_input.h"
 
-static int report_on_many(struct list paths, const struct options *options)
+static int report_on_many(LIST(const char) paths, const struct options *options)
 {
     struct joint_report joint = report_jointly(paths, options->group);
     if (!joint.report.model) {
@@ -25,16 +25,16 @@ static int report_on_many(struct list paths, const struct options *options)
 
 static int report_on(const char *path, bool is_one_of_several, const struct options *options)
 {
-    struct list traces = path ? traces_in(path) : (struct list){0};
+    LIST(const char) traces = path ? traces_in(path) : (struct list){0};
     if (traces.count)
         return report_on_many(traces, options);
     const void *before = arena_mark();
-    struct opened opened = open_trace(path);
+    struct opened_trace opened = open_trace(path);
     if (!opened.model)
         return STATUS_BAD_INPUT;
     const struct report *report = diagnose(opened.model);
     int status = status_of_report(report);
-    /* The reader knows the path of a trace that they named, unless there are several. */
+    /* The report omits the trace's path if the user named just that one. */
     struct style style =
         style_for(stdout, options, path && !is_one_of_several ? NULL : opened.trace_path);
     style.always_names_trace = is_one_of_several;
@@ -43,7 +43,7 @@ static int report_on(const char *path, bool is_one_of_several, const struct opti
     return status;
 }
 
-static int report_on_each(struct list paths, const struct options *options)
+static int report_on_each(LIST(const char) paths, const struct options *options)
 {
     int worst = STATUS_NO_CAUSE;
     for (size_t i = 0; i < paths.count; i++) {
@@ -55,11 +55,11 @@ static int report_on_each(struct list paths, const struct options *options)
     return worst;
 }
 
-static struct list named_traces(const struct options *options, bool opens_dirs)
+static LIST(const char) named_traces(const struct options *options, bool expands_dirs)
 {
-    struct list paths = {0};
+    LIST(const char) paths = {0};
     for (size_t i = 0; i < options->operand_count; i++) {
-        struct list inside = opens_dirs ? traces_in(options->operands[i]) : (struct list){0};
+        LIST(const char) inside = expands_dirs ? traces_in(options->operands[i]) : (struct list){0};
         list_add_all(&paths, inside);
         list_add(&paths, inside.count ? NULL : options->operands[i]);
     }
@@ -76,7 +76,7 @@ int report_main(const struct options *options)
     }
     if (!options->operand_count)
         return finish_output(report_on(NULL, false, options));
-    /* Scripts read a line of JSON for each operand. */
+    /* Without --group, JSON has one line for each operand, which scripts rely on. */
     bool is_joint = options->group || (options->operand_count > 1 && !options->each &&
                                        options->format != &FORMATS[FORMAT_JSON]);
     return finish_output(is_joint ? report_on_many(named_traces(options, true), options)

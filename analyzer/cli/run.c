@@ -8,18 +8,18 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "cli/output.h"
-#include "launch/attempt.h"
 #include "launch/crash_guard.h"
 #include "launch/retry.h"
 #include "launch/supervise.h"
+#include "launch/traced_run.h"
 
-static int complain_of_exec(const char *command, int error)
+static int report_exec_error(const char *command, int error)
 {
     complain(format("cannot run '%s': %s", command, strerror(error)));
     return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
 }
 
-/* The job matters more than the diagnosis. */
+/* If tracing cannot start, the command must still run. */
 static int run_untraced(const struct options *options, const char *reason)
 {
     char **command = options->operands;
@@ -27,39 +27,41 @@ static int run_untraced(const struct options *options, const char *reason)
                     options->has_fail_on ? " or --fail-on" : "",
                     options->retry ? ", and so only once" : "", reason));
     execvp(command[0], command);
-    return complain_of_exec(command[0], errno);
+    return report_exec_error(command[0], errno);
 }
 
 /* `heading` may be NULL. */
-static void print_report(const struct attempt *attempt, const struct options *options,
+static void print_report(const struct traced_run *traced, const struct options *options,
                          const char *heading)
 {
-    if (!attempt->report)
+    if (!traced->report)
         return;
-    /* In one write, so that the reports of ranks that share a terminal do not interleave. */
+    /* Buffered into one write, so that the reports of ranks that share a terminal do not
+     * interleave. */
     static char buffer[1 << 16];
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
-    struct style style = style_for(stderr, options, attempt->trace_path);
-    style.events_dir = attempt->report->is_unfinished ? attempt->dir : NULL;
+    struct style style = style_for(stderr, options, traced->trace_path);
+    style.events_dir = traced->report->is_unfinished ? traced->dir : NULL;
     if (heading)
         fprintf(stderr, "\n--- %s ---\n", heading);
-    options->format->render_report(stderr, attempt->report, style);
+    options->format->render_report(stderr, traced->report, style);
     fflush(stderr);
 }
 
-static void print_report_with_remark(const struct attempt *attempt, const struct options *options,
+/* A JSON or HTML report must come last, where scripts look for it. */
+static void print_report_with_remark(const struct traced_run *traced, const struct options *options,
                                      const char *remark)
 {
     if (options->format->is_one_document)
         complain(remark);
-    print_report(attempt, options, NULL);
+    print_report(traced, options, NULL);
     if (!options->format->is_one_document)
         complain(remark);
 }
 
 static const char *describe_outcome(const struct retry *retry)
 {
-    struct list parts = {0};
+    LIST(const char) parts = {0};
     EACH (const struct finding, cause, retry->causes)
         list_add_text_once(&parts,
                            format("the fix for %s is %sverified", cause->code,
@@ -67,7 +69,7 @@ static const char *describe_outcome(const struct retry *retry)
     return join(parts, "; ");
 }
 
-static void print_both_runs(const struct attempt *first, const struct attempt *second,
+static void print_both_runs(const struct traced_run *first, const struct traced_run *second,
                             const struct retry *retry, const struct options *options)
 {
     if (options->format->is_one_document) {
@@ -82,32 +84,32 @@ static void print_both_runs(const struct attempt *first, const struct attempt *s
 
 static bool must_fail(const struct report *report, const struct options *options)
 {
-    const struct finding *gravest = report ? list_at(&report->findings, 0) : NULL;
-    return options->has_fail_on && gravest && gravest->severity <= options->fail_on;
+    const struct finding *most_severe = report ? list_at(&report->findings, 0) : NULL;
+    return options->has_fail_on && most_severe && most_severe->severity <= options->fail_on;
 }
 
-static int end_as(const struct attempt *attempt, const struct options *options)
+static int finish_run(const struct traced_run *traced, const struct options *options)
 {
-    attempt_tidy(attempt);
-    if (attempt->child.wait_status == 0 && must_fail(attempt->report, options))
+    traced_run_clean_up(traced);
+    if (traced->child.wait_status == 0 && must_fail(traced->report, options))
         return STATUS_CAUSE;
-    end_like(attempt->child.wait_status);
+    exit_like_child(traced->child.wait_status);
 }
 
-static int retry_and_report(const struct attempt *first, char **environment,
+static int retry_and_report(const struct traced_run *first, char **environment,
                             const struct options *options)
 {
-    struct attempt second;
+    struct traced_run second;
     struct retry retry = retry_with_fixes(first, environment, &second);
     if (retry.obstacle) {
         print_report_with_remark(first, options, format("not retried: %s", retry.obstacle));
-        return end_as(first, options);
+        return finish_run(first, options);
     }
     int error = second.child.exec_error;
-    int exec_status = error ? complain_of_exec(second.command[0], error) : 0;
+    int exec_status = error ? report_exec_error(second.command[0], error) : 0;
     print_both_runs(first, &second, &retry, options);
-    attempt_tidy(first);
-    return error ? exec_status : end_as(&second, options);
+    traced_run_clean_up(first);
+    return error ? exec_status : finish_run(&second, options);
 }
 
 int run_main(const struct options *options)
@@ -119,21 +121,21 @@ int run_main(const struct options *options)
     if (options->has_fail_on)
         crash_guard_fail_closed();
     char **environment = copy_environment();
-    struct attempt first;
-    const char *error = attempt_prepare(&first, options->operands);
+    struct traced_run first;
+    const char *error = traced_run_prepare(&first, options->operands);
     if (error)
         return run_untraced(options, error);
     if (options->output)
-        attempt_choose_output(&first, options->output);
-    if ((error = attempt_run(&first, options->retry))) {
+        traced_run_set_output(&first, options->output);
+    if ((error = traced_run_execute(&first, options->retry))) {
         environ = environment;
         rmdir(first.dir);
         return run_untraced(options, error);
     }
     if (first.child.exec_error)
-        return complain_of_exec(first.command[0], first.child.exec_error);
+        return report_exec_error(first.command[0], first.child.exec_error);
     if (options->retry)
         return retry_and_report(&first, environment, options);
     print_report(&first, options, NULL);
-    return end_as(&first, options);
+    return finish_run(&first, options);
 }

@@ -12,23 +12,24 @@
 #include "render/render.h"
 #include "render/summary.h"
 #include "share/copy.h"
-#include "store/trace_text.h"
-#include "store/traces.h"
+#include "store/trace_buffer.h"
+#include "store/trace_input.h"
+#include "store/trace_output.h"
 #include "trace/trace.h"
 
-static struct privacy privacy_here(const struct options *options)
+static struct privacy local_privacy(const struct options *options)
 {
     struct account account = own_account();
     return (struct privacy){account.user, account.home, host_name(), own_variables(),
                             options->hide};
 }
 
-/* This may be pasted into a ticket too, so the names themselves come only when asked for. */
+/* The summary may be pasted into a bug report too, so it shows the real names only with -v. */
 static void print_replaced(FILE *out, const struct names *names, bool verbose)
 {
     static const char *const nouns[] = {"user name", "home folder", "host name", "word of yours"};
     for (enum name_kind kind = 0; kind < NAME_SECRET; kind++) {
-        struct list aliases = {0};
+        LIST(const char) aliases = {0};
         EACH (const struct name, name, names->all)
             if (name->kind == kind && name->was_replaced)
                 list_add(&aliases,
@@ -44,7 +45,7 @@ static void print_replaced(FILE *out, const struct names *names, bool verbose)
 
 static const char *describe_diagnosis(const struct report *report)
 {
-    struct list codes = {0};
+    LIST(const char) codes = {0};
     EACH (const struct finding, finding, report->findings)
         list_add_text_once(&codes, finding->severity == SEVERITY_NOTE ? NULL : finding->code);
     return codes.count ? join(codes, ", ") : VERDICT_NAMES[report->verdict];
@@ -89,7 +90,7 @@ static void print_summary(FILE *out, const struct redacted_copy *copy, const cha
                      equal(before, describe_diagnosis(copy->after)) ? ", in other detail" : ""));
 }
 
-static bool are_one_file(const char *first, const char *second)
+static bool are_same_file(const char *first, const char *second)
 {
     struct stat one;
     struct stat other;
@@ -99,15 +100,15 @@ static bool are_one_file(const char *first, const char *second)
 
 static const char *write_copy(struct trace *trace, const char *path)
 {
-    struct trace_text text = {0};
-    struct destination destination = {.descriptor = path ? -1 : dup(STDOUT_FILENO)};
-    FILE *out = trace_text_writer(&text);
+    struct trace_buffer text = {0};
+    struct trace_output file = {.descriptor = path ? -1 : dup(STDOUT_FILENO)};
+    FILE *out = trace_buffer_writer(&text);
     if (out)
         trace_write_whole(out, trace);
     if (!out || ferror(out) || fclose(out) != 0)
         return "there is not enough memory";
-    const char *error = path ? destination_open(&destination, path) : NULL;
-    return error ? error : destination_write(&destination, text);
+    const char *error = path ? trace_output_open(&file, path) : NULL;
+    return error ? error : trace_output_write(&file, text);
 }
 
 int share_main(const struct options *options)
@@ -116,15 +117,15 @@ int share_main(const struct options *options)
         complain("`share` takes one trace and -o OUT; see `cudawhy share --help`");
         return STATUS_BAD_INPUT;
     }
-    struct opened opened = open_trace(options->operands[0]);
+    struct opened_trace opened = open_trace(options->operands[0]);
     if (!opened.model)
         return STATUS_BAD_INPUT;
     const char *path = is_one_of(options->output, "- /dev/stdout") ? NULL : options->output;
-    if (path && are_one_file(or_else(opened.trace_path, "/dev/stdin"), path)) {
+    if (path && are_same_file(or_else(opened.trace_path, "/dev/stdin"), path)) {
         complain(format("%s is the trace itself, which would be lost; give -o another name", path));
         return STATUS_BAD_INPUT;
     }
-    struct privacy privacy = privacy_here(options);
+    struct privacy privacy = local_privacy(options);
     struct redacted_copy copy = copy_redacted(opened.model, &privacy);
     const char *error = write_copy(copy.trace, path);
     if (error) {

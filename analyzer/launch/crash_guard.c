@@ -16,38 +16,38 @@ static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
 static struct {
     pid_t owner;
     int wait_status;
-    bool is_a_gate;
+    bool fails_closed;
     char message[4096];
-    struct sigaction earlier[COUNT_OF(FAULTS)];
+    struct sigaction previous_actions[COUNT_OF(FAULTS)];
     sigset_t mask;
-} net;
+} guard;
 
-static void give_up(void)
+static void exit_with_program_status(void)
 {
-    if (getpid() != net.owner)
+    if (getpid() != guard.owner)
         _exit(1);
-    (void)!write(STDERR_FILENO, net.message, strlen(net.message));
-    if (net.is_a_gate && net.wait_status == 0)
+    (void)!write(STDERR_FILENO, guard.message, strlen(guard.message));
+    if (guard.fails_closed && guard.wait_status == 0)
         _exit(STATUS_RUN_FAILED);
-    if (WIFEXITED(net.wait_status))
-        _exit(WEXITSTATUS(net.wait_status));
-    end_by_signal(WTERMSIG(net.wait_status));
+    if (WIFEXITED(guard.wait_status))
+        _exit(WEXITSTATUS(guard.wait_status));
+    die_by_signal(WTERMSIG(guard.wait_status));
 }
 
 static void on_fault(int signal)
 {
     (void)signal;
-    give_up();
+    exit_with_program_status();
 }
 
 void crash_guard_install(int wait_status, const char *events_dir)
 {
     static char stack[1 << 16];
     struct sigaction action = {.sa_handler = on_fault, .sa_flags = SA_ONSTACK};
-    net.owner = getpid();
-    net.wait_status = wait_status;
+    guard.owner = getpid();
+    guard.wait_status = wait_status;
     snprintf(
-        net.message, sizeof net.message,
+        guard.message, sizeof guard.message,
         "cudawhy: the analysis failed, through no fault of the program; its events are in %s\n",
         printable(events_dir));
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
@@ -55,26 +55,27 @@ void crash_guard_install(int wait_status, const char *events_dir)
     for (size_t i = 0; i < COUNT_OF(FAULTS); i++)
         sigaddset(&action.sa_mask, FAULTS[i]);
     for (size_t i = 0; i < COUNT_OF(FAULTS); i++) {
-        /* Ignoring a signal drops one that is pending, which was meant for the program. */
-        sigaction(FAULTS[i], &(struct sigaction){.sa_handler = SIG_IGN}, &net.earlier[i]);
+        /* SIG_IGN discards a pending signal, which would have been meant for the program. */
+        sigaction(FAULTS[i], &(struct sigaction){.sa_handler = SIG_IGN},
+                  &guard.previous_actions[i]);
         sigaction(FAULTS[i], &action, NULL);
     }
-    sigprocmask(SIG_UNBLOCK, &action.sa_mask, &net.mask);
-    arena_when_exhausted(give_up);
+    sigprocmask(SIG_UNBLOCK, &action.sa_mask, &guard.mask);
+    arena_when_exhausted(exit_with_program_status);
 }
 
 void crash_guard_fail_closed(void)
 {
-    net.is_a_gate = true;
+    guard.fails_closed = true;
 }
 
 void crash_guard_remove(void)
 {
-    if (!net.owner)
+    if (!guard.owner)
         return;
-    sigprocmask(SIG_SETMASK, &net.mask, NULL);
+    sigprocmask(SIG_SETMASK, &guard.mask, NULL);
     for (size_t i = 0; i < COUNT_OF(FAULTS); i++)
-        sigaction(FAULTS[i], &net.earlier[i], NULL);
+        sigaction(FAULTS[i], &guard.previous_actions[i], NULL);
     arena_when_exhausted(NULL);
-    net.owner = 0;
+    guard.owner = 0;
 }

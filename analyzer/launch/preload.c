@@ -13,16 +13,16 @@ const char *preload_shim(const char *events_dir, bool uses_asan)
     if (!shim)
         return error;
 
-    /* The user's own preloads keep their places; some insist on being first. */
-    struct list entries = {0};
-    struct list theirs = split(getenv("LD_PRELOAD"), " :");
-    EACH (const char, other, theirs)
+    /* The user's own preloads stay ahead of the shim, since some must be first. */
+    LIST(const char) entries = {0};
+    LIST(const char) existing = split(getenv("LD_PRELOAD"), " :");
+    EACH (const char, other, existing)
         if (*other && !equal(path_basename(other), SHIM_NAME))
             list_add(&entries, other);
     list_add(&entries, shim);
     setenv("LD_PRELOAD", join(entries, ":"), 1);
     setenv(EVENTS_FOLDER_VARIABLE, events_dir, 1);
-    /* The shim offers this as a default, but a program's own defaults replace the shim's. */
+    /* The shim sets this in __asan_default_options, but a program may define its own. */
     if (uses_asan)
         setenv("ASAN_OPTIONS",
                format("verify_asan_link_order=0:%s", or_else(getenv("ASAN_OPTIONS"), "")), 1);

@@ -7,8 +7,8 @@
 #include "base/messages.h"
 #include "base/quote.h"
 #include "base/text.h"
-#include "launch/attempt.h"
 #include "launch/supervise.h"
+#include "launch/traced_run.h"
 #include "launch/verify.h"
 
 char **copy_environment(void)
@@ -40,7 +40,7 @@ static const char *why_untestable(const struct finding *cause)
     return NULL;
 }
 
-static const struct setting *setting_of(struct list settings, const char *name)
+static const struct setting *setting_of(LIST(const struct setting) settings, const char *name)
 {
     EACH (const struct setting, setting, settings)
         if (equal(setting->name, name))
@@ -48,7 +48,7 @@ static const struct setting *setting_of(struct list settings, const char *name)
     return NULL;
 }
 
-/* A setting is a variable's whole value, so two for one variable would undo each other. */
+/* A setting replaces a variable's whole value, so two fixes cannot set the same one differently. */
 static void add_unless_in_conflict(struct retry *retry, const struct finding *cause)
 {
     EACH (const struct setting, setting, cause->fix.settings) {
@@ -62,7 +62,7 @@ static void add_unless_in_conflict(struct retry *retry, const struct finding *ca
             list_add(&retry->settings, setting);
 }
 
-static struct retry plan(const struct attempt *first)
+static struct retry plan_retry(const struct traced_run *first)
 {
     if (!first->report)
         return (struct retry){.obstacle = "the run left no trace"};
@@ -85,7 +85,7 @@ static struct retry plan(const struct attempt *first)
     return retry;
 }
 
-static void apply(struct list settings)
+static void apply_settings(LIST(const struct setting) settings)
 {
     EACH (const struct setting, setting, settings) {
         if (setting->value)
@@ -95,10 +95,10 @@ static void apply(struct list settings)
     }
 }
 
-static void announce(const struct retry *retry, const char *program)
+static void announce_retry(const struct retry *retry, const char *program)
 {
-    struct list codes = {0};
-    struct list changes = {0};
+    LIST(const char) codes = {0};
+    LIST(const char) changes = {0};
     EACH (const struct finding, cause, retry->causes)
         list_add_text_once(&codes, cause->code);
     EACH (const struct setting, setting, retry->settings)
@@ -109,7 +109,7 @@ static void announce(const struct retry *retry, const char *program)
                     path_basename(program), join(changes, " and ")));
 }
 
-static void mark(struct finding *cause, const char *doubt)
+static void record_outcome(struct finding *cause, const char *doubt)
 {
     cause->fix.confidence = doubt ? CONFIDENCE_SUGGESTED : CONFIDENCE_VERIFIED;
     if (doubt)
@@ -117,20 +117,20 @@ static void mark(struct finding *cause, const char *doubt)
                  NEW(struct evidence, "retried", format("the fix is not verified: %s", doubt)));
 }
 
-struct retry retry_with_fixes(const struct attempt *first, char **environment,
-                              struct attempt *second)
+struct retry retry_with_fixes(const struct traced_run *first, char **environment,
+                              struct traced_run *second)
 {
     environ = environment;
-    struct retry retry = plan(first);
+    struct retry retry = plan_retry(first);
     if (retry.obstacle)
         return retry;
-    apply(retry.settings);
-    if ((retry.obstacle = attempt_prepare(second, first->command)))
+    apply_settings(retry.settings);
+    if ((retry.obstacle = traced_run_prepare(second, first->command)))
         return retry;
-    announce(&retry, first->command[0]);
-    if ((retry.obstacle = attempt_run(second, false)))
+    announce_retry(&retry, first->command[0]);
+    if ((retry.obstacle = traced_run_execute(second, false)))
         return retry;
     EACH (struct finding, cause, retry.causes)
-        mark(cause, why_not_verified(cause, second));
+        record_outcome(cause, why_not_verified(cause, second));
     return retry;
 }

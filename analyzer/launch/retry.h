@@ -2,19 +2,20 @@
 #ifndef CUDAWHY_LAUNCH_RETRY_H
 #define CUDAWHY_LAUNCH_RETRY_H
 
-#include "launch/attempt.h"
+#include "launch/traced_run.h"
 
 struct retry {
-    struct list causes;   /* findings of the first run, whose fixes are tested */
-    struct list settings; /* of those fixes, each variable once */
-    const char *obstacle; /* why there is no second run; NULL if there is one */
+    LIST(struct finding) causes;         /* findings of the first run, whose fixes are tested */
+    LIST(const struct setting) settings; /* of those fixes, each variable once */
+    const char *obstacle;                /* why there is no second run; NULL if there is one */
 };
 
-/* A copy of the environment, to be taken before the shim goes into it. */
+/* Call this before the shim is added to the environment. */
 char **copy_environment(void);
 
-/* Runs the command again if that can test a fix, and marks the fixes in the first's report. */
-struct retry retry_with_fixes(const struct attempt *first, char **environment,
-                              struct attempt *second);
+/* Runs the command again if that can test a fix, and records the outcome in the first run's report.
+ */
+struct retry retry_with_fixes(const struct traced_run *first, char **environment,
+                              struct traced_run *second);
 
 #endif

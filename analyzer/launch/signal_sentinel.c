@@ -18,18 +18,18 @@
 #include "base/text.h"
 
 enum {
-    GRACE_MILLISECONDS = 50,
-    ECHO_MILLISECONDS = 20,
-    LOOK_MILLISECONDS = 100,
-    LOOKS_BEFORE_FORGETTING = 3
+    ARRIVAL_TIMEOUT_MS = 50,
+    REPEAT_WINDOW_MS = 20,
+    POLL_INTERVAL_MS = 100,
+    POLLS_BEFORE_EXPIRY = 3
 };
 
 struct request {
-    int signal;    /* to be asked about, or 0 */
-    pid_t stopped; /* to be watched, or 0 */
+    int signal;    /* "did you receive this signal?"; or 0 */
+    pid_t stopped; /* the program, while it is stopped; or 0 */
 };
 
-/* Without the arena, which would grow for as long as a job stays stopped. */
+/* Reads /proc/PID/status. It avoids the arena, which would grow for as long as a job is stopped. */
 static const char *status_field(pid_t pid, const char *label)
 {
     static char text[1 << 14];
@@ -48,7 +48,8 @@ static bool is_stopped(pid_t pid)
     return starts_with(status_field(pid, "\nState:\t"), "T");
 }
 
-/* `pkill cudawhy` must miss the witness and `pkill -f train.py` must hit it, as with the program.
+/* The sentinel must match the same patterns as the program: `pkill -f train.py` but not `pkill
+ * cudawhy`. So it overwrites the part of its command line that comes before the command.
  */
 static void rename_self(char **command)
 {
@@ -59,53 +60,53 @@ static void rename_self(char **command)
     snprintf(program_invocation_name, room, "%s", name);
 }
 
-struct sightings {
-    int signals; /* a signalfd */
-    int looks_left[NSIG];
-    int64_t echoes_until[NSIG];
+struct signal_log {
+    int signals;                 /* a signalfd */
+    int polls_left[NSIG];        /* until a received signal is forgotten; 0 if none was received */
+    int64_t repeats_until[NSIG]; /* until then, the answer stays "yes" */
 };
 
-static void note_signals(struct sightings *sightings)
+static void record_signals(struct signal_log *log)
 {
     struct signalfd_siginfo info;
-    while (read(sightings->signals, &info, sizeof info) == sizeof info)
-        sightings->looks_left[info.ssi_signo % NSIG] = LOOKS_BEFORE_FORGETTING;
+    while (read(log->signals, &info, sizeof info) == sizeof info)
+        log->polls_left[info.ssi_signo % NSIG] = POLLS_BEFORE_EXPIRY;
 }
 
-static bool remembers_any(const struct sightings *sightings)
+static bool has_unclaimed_signal(const struct signal_log *log)
 {
     for (int signal = 1; signal < NSIG; signal++)
-        if (sightings->looks_left[signal])
+        if (log->polls_left[signal])
             return true;
     return false;
 }
 
-/* Not by the clock: a launcher that is stopped, frozen or starved takes its signals late. */
-static void forget_what_missed_the_launcher(struct sightings *sightings, pid_t launcher,
-                                            bool is_watching)
+/* Ages the signals that the launcher is not going to ask about. Those that are pending in it do not
+ * age, since a launcher that is stopped, frozen or short of CPU handles its signals late. */
+static void expire_signals(struct signal_log *log, pid_t launcher, bool is_watching)
 {
     const char *field = status_field(launcher, "\nShdPnd:\t");
     uint64_t pending = field ? strtoull(field, NULL, 16) : is_watching ? UINT64_MAX : 0;
     for (int signal = 1; signal < NSIG; signal++)
-        if (sightings->looks_left[signal] && !(pending >> (signal - 1) & 1))
-            sightings->looks_left[signal]--;
+        if (log->polls_left[signal] && !(pending >> (signal - 1) & 1))
+            log->polls_left[signal]--;
 }
 
-static bool has_seen(struct sightings *sightings, int signal)
+static bool claim_signal(struct signal_log *log, int signal)
 {
     int64_t asked = milliseconds_now();
     for (;;) {
-        note_signals(sightings);
-        if (sightings->looks_left[signal] || sightings->echoes_until[signal] >= asked) {
-            sightings->looks_left[signal] = 0;
+        record_signals(log);
+        if (log->polls_left[signal] || log->repeats_until[signal] >= asked) {
+            log->polls_left[signal] = 0;
             /* `timeout` signals its child and then the group, which must count as one. */
-            sightings->echoes_until[signal] = milliseconds_now() + ECHO_MILLISECONDS;
+            log->repeats_until[signal] = milliseconds_now() + REPEAT_WINDOW_MS;
             return true;
         }
-        int left = (int)(asked + GRACE_MILLISECONDS - milliseconds_now());
+        int left = (int)(asked + ARRIVAL_TIMEOUT_MS - milliseconds_now());
         if (left <= 0)
             return false;
-        poll(&(struct pollfd){sightings->signals, POLLIN, 0}, 1, left);
+        poll(&(struct pollfd){log->signals, POLLIN, 0}, 1, left);
     }
 }
 
@@ -113,14 +114,14 @@ static _Noreturn void serve(int socket, pid_t launcher)
 {
     sigset_t all;
     sigfillset(&all);
-    struct sightings sightings = {.signals = signalfd(-1, &all, SFD_NONBLOCK)};
+    struct signal_log log = {.signals = signalfd(-1, &all, SFD_NONBLOCK)};
     pid_t watched = 0;
     for (;;) {
-        struct pollfd waits[] = {{socket, POLLIN, 0}, {sightings.signals, POLLIN, 0}};
+        struct pollfd waits[] = {{socket, POLLIN, 0}, {log.signals, POLLIN, 0}};
         struct request request = {0};
-        if (poll(waits, 2, watched || remembers_any(&sightings) ? LOOK_MILLISECONDS : -1) == 0)
-            forget_what_missed_the_launcher(&sightings, launcher, watched);
-        note_signals(&sightings);
+        if (poll(waits, 2, watched || has_unclaimed_signal(&log) ? POLL_INTERVAL_MS : -1) == 0)
+            expire_signals(&log, launcher, watched);
+        record_signals(&log);
         if (watched && is_stopped(launcher) && !is_stopped(watched))
             kill(launcher, SIGCONT);
         if (!waits[0].revents)
@@ -129,7 +130,7 @@ static _Noreturn void serve(int socket, pid_t launcher)
             _exit(0);
         watched = request.stopped;
         if (request.signal) {
-            bool answer = has_seen(&sightings, request.signal);
+            bool answer = claim_signal(&log, request.signal);
             send(socket, &answer, sizeof answer, MSG_NOSIGNAL);
         }
     }

@@ -19,14 +19,15 @@
 
 static const int INTERRUPTS[] = {SIGHUP, SIGINT, SIGQUIT, SIGKILL, SIGTERM};
 
-/* How this process was started, and so how each program must be. */
+/* The signal state that this process started with, which each program must inherit. */
 static struct {
     bool is_saved;
     sigset_t mask;
     struct sigaction on_child;
 } inherited;
 
-/* Under nohup a hang-up still reaches us, since it is blocked, but asks for nothing. */
+/* An ignored signal, such as SIGHUP under nohup, is still queued while blocked, but does not count.
+ */
 static bool is_interrupt(int number)
 {
     struct sigaction action;
@@ -52,7 +53,7 @@ static bool ended_by_interrupt(int status)
     return is_interrupt(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - 128);
 }
 
-/* What came between two programs would hit the second before it has set its handlers. */
+/* A signal that arrived between two runs would reach the second before it has set its handlers. */
 static void drop_signals_but_interrupts(void)
 {
     sigset_t stale;
@@ -63,7 +64,7 @@ static void drop_signals_but_interrupts(void)
         continue;
 }
 
-static void take_over_signals(void)
+static void block_all_signals(void)
 {
     sigset_t all;
     sigfillset(&all);
@@ -77,19 +78,19 @@ static void take_over_signals(void)
     inherited.is_saved = true;
 }
 
-static void give_back_signals(void)
+static void restore_signals(void)
 {
     sigaction(SIGCHLD, &inherited.on_child, NULL);
     sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
 }
 
-static _Noreturn void become(char **command, pid_t launcher, int *exec_error)
+static _Noreturn void exec_command(char **command, pid_t launcher, int *exec_error)
 {
-    /* SIGKILL cannot be passed on, and must not leave the program running. */
+    /* SIGKILL cannot be forwarded, and must not leave the program running. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != launcher)
         _exit(STATUS_RUN_FAILED);
-    give_back_signals();
+    restore_signals();
     execvp(command[0], command);
     *exec_error = errno;
     _exit(STATUS_CANNOT_EXECUTE);
@@ -108,20 +109,36 @@ static void deliver_to_self(int number)
     sigaction(number, &before, NULL);
 }
 
-static void pass_on(const siginfo_t *info, pid_t program, const struct signal_sentinel *sentinel)
+static void discard_pending(int number)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    sigtimedwait(&only, NULL, &(struct timespec){0});
+}
+
+static void forward_signal(const siginfo_t *info, pid_t program,
+                           const struct signal_sentinel *sentinel)
 {
     bool is_from_a_process = info->si_code <= 0;
     if (is_from_a_process && info->si_pid == sentinel->pid)
         return;
-    /* With no witness, the best guess is that the kernel's signals come from the terminal. */
+    /* Without a sentinel, the best guess is that the kernel's signals come from the terminal. */
     bool reached_the_group =
         sentinel->pid > 0 ? sentinel_saw(sentinel, info->si_signo) : !is_from_a_process;
+    /* `timeout` signals us and then the group. If the sentinel's answer was about the second
+     * signal, our copy of that is pending, and must not be forwarded later. Real-time signals each
+     * count. */
+    if (reached_the_group && sentinel->pid > 0 && info->si_signo < SIGRTMIN)
+        discard_pending(info->si_signo);
     if (is_from_a_process && info->si_pid == program) {
-        /* A program that signals its parent means ours. */
+        /* A program that signals its parent intends the signal for the process that started
+         * cudawhy. */
         if (!reached_the_group && getppid() > 1)
             kill(getppid(), info->si_signo);
     } else if (reached_the_group) {
-        /* A group that the program has made would have been this one, had it led it. */
+        /* The program has made its own process group. Untraced, it would have led the group that
+         * got the signal, so its new group must get it too. */
         if (getpgid(program) == program)
             killpg(program, info->si_signo);
     } else if (info->si_code == SI_QUEUE) {
@@ -131,8 +148,9 @@ static void pass_on(const siginfo_t *info, pid_t program, const struct signal_se
     }
 }
 
-/* As process 1 of a container we also inherit orphans, which nobody else would reap. */
-static bool has_news(pid_t program, int *status)
+/* Returns whether the program has ended or stopped. As process 1 of a container we also inherit
+ * orphans, which nobody else would reap. */
+static bool reap_children(pid_t program, int *status)
 {
     pid_t child;
     while ((child = waitpid(-1, status, WNOHANG | WUNTRACED)) > 0)
@@ -145,9 +163,10 @@ static void wait_for(struct child *child, const struct signal_sentinel *sentinel
                      bool follow_terminal)
 {
     pid_t program = child->pid;
-    enum { FIRST_LOOK_NANOSECONDS = 2000000, MAX_PAUSE_NANOSECONDS = 250000000 };
-    /* Nothing announces a change of group, and programs mostly make it as they start. */
-    struct timespec pause = {.tv_nsec = FIRST_LOOK_NANOSECONDS};
+    enum { FIRST_PAUSE_NANOSECONDS = 2000000, MAX_PAUSE_NANOSECONDS = 250000000 };
+    /* A change of process group raises no signal, so we poll: often at first, when it is likeliest.
+     */
+    struct timespec pause = {.tv_nsec = FIRST_PAUSE_NANOSECONDS};
     sigset_t all;
     sigfillset(&all);
     for (;;) {
@@ -158,9 +177,9 @@ static void wait_for(struct child *child, const struct signal_sentinel *sentinel
         if (follow_terminal)
             terminal_follow(program);
         if (number > 0 && number != SIGCHLD)
-            pass_on(&info, program, sentinel);
+            forward_signal(&info, program, sentinel);
         child->was_interrupted |= is_interrupt(number);
-        if (number != SIGCHLD || !has_news(program, &child->wait_status))
+        if (number != SIGCHLD || !reap_children(program, &child->wait_status))
             continue;
         if (!WIFSTOPPED(child->wait_status))
             return;
@@ -172,14 +191,14 @@ static void wait_for(struct child *child, const struct signal_sentinel *sentinel
 }
 
 /* A pipe's other end must see the program close it, so we cannot hold it open too. */
-static void let_go_of_descriptors(int kept, int also_kept)
+static void close_inherited_descriptors(int kept, int also_kept)
 {
     close_descriptors(STDERR_FILENO + 1, kept, also_kept);
     close(STDIN_FILENO);
     close(STDOUT_FILENO);
 }
 
-/* Lest a file that we open later take a standard number. */
+/* Opens /dev/null on any of 0, 1 and 2 that is closed, so that no later file gets that number. */
 static void fill_standard_descriptors(void)
 {
     int null;
@@ -189,24 +208,25 @@ static void fill_standard_descriptors(void)
         close(null);
 }
 
-/* Signals meant for the program must not cost the report, but a new Ctrl-C may end a slow one. */
+/* Signals meant for the program stay blocked, so that the report is still printed. Only a new
+ * Ctrl-C may end a slow analysis. */
 static void accept_only_new_interrupts(void)
 {
     sigset_t interrupt;
     sigemptyset(&interrupt);
     sigaddset(&interrupt, SIGINT);
-    sigtimedwait(&interrupt, NULL, &(struct timespec){0});
+    discard_pending(SIGINT);
     sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
 }
 
-struct child supervise(char **command, int kept, bool may_follow)
+struct child supervise(char **command, int kept, bool may_run_again)
 {
     int *exec_error =
         mmap(NULL, sizeof *exec_error, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (exec_error == MAP_FAILED)
         return (struct child){.pid = -1};
-    take_over_signals();
-    if (may_follow)
+    block_all_signals();
+    if (may_run_again)
         terminal_save_modes();
     else
         terminal_restore_modes();
@@ -214,16 +234,16 @@ struct child supervise(char **command, int kept, bool may_follow)
     pid_t launcher = getpid();
     struct child child = {.pid = fork()};
     if (child.pid == 0)
-        become(command, launcher, exec_error);
+        exec_command(command, launcher, exec_error);
     if (child.pid < 0) {
-        give_back_signals();
+        restore_signals();
         return child;
     }
-    /* After the program, so that whatever the witness sees, the program was there to get. */
+    /* Started after the program, so that it sees no signal that the program could have missed. */
     struct signal_sentinel sentinel = sentinel_start(command);
     bool follow_terminal = terminal_should_follow();
-    if (!may_follow)
-        let_go_of_descriptors(kept, sentinel.socket);
+    if (!may_run_again)
+        close_inherited_descriptors(kept, sentinel.socket);
     fill_standard_descriptors();
     wait_for(&child, &sentinel, follow_terminal);
     terminal_take_back();
@@ -234,20 +254,21 @@ struct child supervise(char **command, int kept, bool may_follow)
     return child;
 }
 
-void end_like(int wait_status)
+void exit_like_child(int wait_status)
 {
     fflush(NULL);
     if (WIFEXITED(wait_status))
         exit(WEXITSTATUS(wait_status));
-    end_by_signal(WTERMSIG(wait_status));
+    die_by_signal(WTERMSIG(wait_status));
 }
 
-void end_by_signal(int number)
+void die_by_signal(int number)
 {
-    /* A core of ours would replace the program's. The limit alone does not stop a piped one. */
+    /* Our core dump would overwrite the program's. RLIMIT_CORE does not stop a piped core_pattern.
+     */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     prctl(PR_SET_DUMPABLE, 0);
     deliver_to_self(number);
-    /* Process 1 of a container cannot be killed from inside. */
+    /* Reached as process 1 of a container, which cannot kill itself. */
     _exit(128 + number);
 }

@@ -6,7 +6,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-static pid_t lent_to;
+static pid_t foreground_program;
 static struct termios saved_modes;
 static bool has_saved_modes;
 
@@ -38,18 +38,18 @@ void terminal_follow(pid_t program)
 {
     if (getpgid(program) != program || !move_foreground(getpgrp(), program))
         return;
-    lent_to = program;
-    /* Whoever read from the terminal in the meantime was stopped for it. */
+    foreground_program = program;
+    /* A process that read from the terminal while in the background was stopped by SIGTTIN. */
     killpg(program, SIGCONT);
 }
 
 void terminal_take_back(void)
 {
-    if (lent_to)
-        move_foreground(lent_to, getpgrp());
+    if (foreground_program)
+        move_foreground(foreground_program, getpgrp());
 }
 
-/* -1 if its modes are another's to set: a pager's, or those of the job in the foreground. */
+/* -1 if we must not touch its modes, because a pager or another foreground job is using it. */
 static int open_own_terminal(void)
 {
     int terminal = terminal_should_follow() ? open_terminal() : -1;

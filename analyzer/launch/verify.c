@@ -92,7 +92,7 @@ static bool came_as_far(const struct model *model, const struct finding *cause)
     return false;
 }
 
-const char *why_not_verified(const struct finding *cause, const struct attempt *second)
+const char *why_not_verified(const struct finding *cause, const struct traced_run *second)
 {
     const struct report *report = second->report;
     if (!report)

@@ -1,4 +1,4 @@
-/* The files that the program carries, each as a `struct bytes`. The Makefile gives their paths. */
+/* The files embedded in the program, each as a `struct bytes`. The Makefile gives their paths. */
 .macro embed name, path
     .section .rodata
     .balign 16

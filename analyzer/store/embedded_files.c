@@ -10,7 +10,7 @@
 #include "events.h"
 #include "os/fs.h"
 #include "probe_protocol.h"
-#include "store/private_dir.h"
+#include "store/path_trust.h"
 #include "store/unpack.h"
 
 /* From embedded.S. */
@@ -18,7 +18,7 @@ extern const struct bytes EMBEDDED_SHIM, EMBEDDED_PROBE;
 
 #define BUILD_ID ".note.gnu.build-id"
 
-/* By the build id, which stripping leaves alone. */
+/* Compares build ids, which stripping does not change. */
 static bool is_same_build(const struct elf_file *installed, struct bytes embedded)
 {
     struct elf_file own = {.elf = elf_memory((char *)embedded.start, embedded.size),
@@ -31,7 +31,7 @@ static bool is_same_build(const struct elf_file *installed, struct bytes embedde
     return is_same;
 }
 
-/* The loader would print its complaint into the program's stderr. */
+/* Checked in advance, since the loader would print its error to the traced program's stderr. */
 static const char *problem_with(const char *path, struct bytes embedded)
 {
     struct file file = {.path = path};
@@ -43,16 +43,16 @@ static const char *problem_with(const char *path, struct bytes embedded)
     return problem;
 }
 
-/* Adds to `reasons` why each file of that name was passed over. */
+/* Looks beside the program and in ../lib. Adds to `reasons` why each file there was rejected. */
 static const char *find_installed(const char *name, struct bytes embedded, int access_needed,
-                                  struct list *reasons)
+                                  LIST(const char) *reasons)
 {
     const char *program = link_target("/proc/self/exe");
     struct stat own;
     if (!starts_with(program, "/") || stat("/proc/self/exe", &own) != 0)
         return NULL;
     const char *dir = path_dirname(program);
-    struct list paths = {0};
+    LIST(const char) paths = {0};
     list_add(&paths, path_join(dir, name));
     list_add_text_once(&paths, path_join(path_join(path_dirname(dir), "lib"), name));
     EACH (const char, path, paths) {
@@ -70,15 +70,15 @@ static const char *find_installed(const char *name, struct bytes embedded, int a
     return NULL;
 }
 
-static const char *find_companion(const char *name, struct bytes embedded, bool is_preloaded,
+static const char *find_or_unpack(const char *name, struct bytes embedded, bool is_preloaded,
                                   const char **error)
 {
-    struct list reasons = {0};
+    LIST(const char) reasons = {0};
     const char *reason = NULL;
     const char *path = find_installed(name, embedded, is_preloaded ? R_OK : X_OK, &reasons);
     if (!path)
         path = unpack_file(name, embedded, &reason);
-    else if (is_preloaded && !preload_can_hold(path))
+    else if (is_preloaded && !is_valid_in_preload(path))
         path = unpack_link(path, &reason);
     list_add(&reasons, reason);
     if (!path)
@@ -88,10 +88,10 @@ static const char *find_companion(const char *name, struct bytes embedded, bool 
 
 const char *find_shim(const char **error)
 {
-    return find_companion(SHIM_NAME, EMBEDDED_SHIM, true, error);
+    return find_or_unpack(SHIM_NAME, EMBEDDED_SHIM, true, error);
 }
 
 const char *find_probe(const char **error)
 {
-    return find_companion(PROBE_NAME, EMBEDDED_PROBE, false, error);
+    return find_or_unpack(PROBE_NAME, EMBEDDED_PROBE, false, error);
 }

@@ -7,7 +7,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "os/fs.h"
-#include "store/state.h"
+#include "store/state_dir.h"
 
 static const char *variable(const char *name)
 {
@@ -19,10 +19,10 @@ struct rank own_rank(void)
     return rank_from(variable);
 }
 
-/* Any other % stands for itself. */
+/* A % that starts no known sequence is kept as it is. */
 static const char *expanded(const char *pattern, struct rank rank, int64_t pid)
 {
-    struct list parts = {0};
+    LIST(const char) parts = {0};
     for (const char *at = pattern; *at; at++) {
         const char *value = starts_with(at, "%h")   ? join(split(host_name(), "/"), "_")
                             : starts_with(at, "%p") ? format("%ld", pid)
@@ -35,11 +35,11 @@ static const char *expanded(const char *pattern, struct rank rank, int64_t pid)
     return join(parts, "");
 }
 
-static const char *with_mark(const char *path, const char *mark)
+static const char *insert_before_extension(const char *path, const char *tag)
 {
     const char *dot = strrchr(path_basename(path), '.');
     size_t length = dot && dot != path_basename(path) ? (size_t)(dot - path) : strlen(path);
-    return format("%s.%s%s", text_slice(path, length), mark, path + length);
+    return format("%s.%s%s", text_slice(path, length), tag, path + length);
 }
 
 struct output_name name_output(const char *pattern, struct rank rank, int64_t pid)
@@ -53,12 +53,13 @@ struct output_name name_output(const char *pattern, struct rank rank, int64_t pi
     struct stat status;
     bool is_a_stream = starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") ||
                        (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
-    /* Under a launcher that we do not know, every process is rank 0. */
-    bool is_rank_sure = rank.count && !rank.is_disputed;
-    bool may_be_shared = is_rank_sure ? rank.count > 1 && !contains(pattern, "%r")
-                                      : rank.count || contains(pattern, "%r");
+    /* Under an MPI or job launcher that we do not recognize, %r is 0 in every process. */
+    bool is_rank_certain = rank.count && !rank.is_disputed;
+    bool may_be_shared = is_rank_certain ? rank.count > 1 && !contains(pattern, "%r")
+                                         : rank.count || contains(pattern, "%r");
     if (is_a_stream || !may_be_shared || (contains(pattern, "%h") && contains(pattern, "%p")))
         return (struct output_name){path, NULL};
     return (struct output_name){
-        path, with_mark(path, expanded(is_rank_sure ? "rank%r" : "%h-%p", rank, pid))};
+        path,
+        insert_before_extension(path, expanded(is_rank_certain ? "rank%r" : "%h-%p", rank, pid))};
 }

@@ -1,4 +1,4 @@
-/* What -o means for one rank of a job. */
+/* Expands the value of -o into the path, or two paths, that this process writes. */
 #ifndef CUDAWHY_STORE_OUTPUT_NAME_H
 #define CUDAWHY_STORE_OUTPUT_NAME_H
 
@@ -8,12 +8,12 @@ struct rank own_rank(void);
 
 struct output_name {
     const char *path;
-    /* Where ranks would share `path`, one of this rank's own, to be written too; else NULL. */
-    const char *ranks_own;
+    /* If other ranks may write `path` too, a second path that only this rank writes; else NULL. */
+    const char *rank_path;
 };
 
-/* Replaces %h, %p and %r, names a file in a directory, and makes the directories that this calls
- * for. */
+/* Replaces %h, %p and %r. If `pattern` is a directory, chooses a file name in it. In either case,
+ * creates any missing parent directories. */
 struct output_name name_output(const char *pattern, struct rank rank, int64_t pid);
 
 #endif

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "events.h"
 #include "os/fs.h"
-#include "store/state.h"
+#include "store/state_dir.h"
 #include "trace/trace.h"
 
 static bool is_named_as_a_trace(const char *path)
@@ -16,20 +16,21 @@ static bool is_named_as_a_trace(const char *path)
            is_one_of(suffix, ".zip .xz .zst .bz2 .7z");
 }
 
-/* One that is named as a trace or an archive, or cannot be opened, must not go unmentioned. */
+/* A file counts if it is named like a trace or an archive, or cannot be opened, so that the report
+ * lists it as unreadable rather than ignoring it. */
 static bool is_a_trace(const char *path)
 {
     struct stat status;
     if (*path_basename(path) == '.' || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
     FILE *in = is_named_as_a_trace(path) ? NULL : fopen(path, "re");
-    bool is_one = !in || trace_is_in(in);
+    bool is_trace = !in || trace_is_in(in);
     if (in)
         fclose(in);
-    return is_one;
+    return is_trace;
 }
 
-/* One that is still empty does too. */
+/* An events file starts with a NUL, or is still empty. */
 static bool holds_raw_events(const char *path)
 {
     FILE *in = ends_with(path, EVENTS_SUFFIX) ? fopen(path, "re") : NULL;
@@ -44,13 +45,13 @@ static int in_natural_order(const void *a, const void *b)
     return strverscmp(a, b);
 }
 
-/* Subfolders are as -o DIR/%h/%r leaves them, or a ticket system that keeps one for each. */
-struct list traces_in(const char *dir)
+/* Subdirectories are searched too: -o DIR/%h/%r makes them, and so do bug trackers. */
+LIST(const char) traces_in(const char *dir)
 {
-    struct list traces = {0};
+    LIST(const char) traces = {0};
     if (!is_dir(dir))
         return traces;
-    struct list paths = paths_matching(dir, "*");
+    LIST(const char) paths = paths_matching(dir, "*");
     EACH (const char, path, paths)
         if (holds_raw_events(path))
             return traces;

@@ -4,7 +4,7 @@
 
 #include "base/list.h"
 
-/* Empty for a directory of raw events, and for what is no directory. */
-struct list traces_in(const char *dir);
+/* In natural order. Empty if `dir` holds raw events, or is not a directory. */
+LIST(const char) traces_in(const char *dir);
 
 #endif

@@ -1,4 +1,4 @@
-#include "store/traces.h"
+#include "store/trace_input.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,28 +10,27 @@
 #include "base/arena.h"
 #include "base/messages.h"
 #include "base/quote.h"
-#include "base/system.h"
 #include "base/text.h"
 #include "collect/collect.h"
 #include "events/streams.h"
-#include "model/model.h"
+#include "model/build.h"
 #include "os/fs.h"
-#include "store/state.h"
-#include "store/trace_text.h"
+#include "store/latest_run.h"
+#include "store/trace_buffer.h"
 #include "trace/trace.h"
 
-struct trace_text collect_to_memory(struct streams streams, struct trace_source source)
+struct trace_buffer collect_to_memory(struct streams streams, struct trace_source source)
 {
-    struct trace_text text = {0};
-    FILE *out = trace_text_writer(&text);
+    struct trace_buffer buffer = {0};
+    FILE *out = trace_buffer_writer(&buffer);
     if (out) {
         collect_trace(streams, source, out);
         fclose(out);
     }
-    return text;
+    return buffer;
 }
 
-/* Takes over the file, which may be NULL with errno set. */
+/* Closes `in`, which may be NULL with errno set. A trace that `is_ours` has no size limit. */
 static const struct model *model_from_file(FILE *in, const char *name, bool is_ours,
                                            const char **error)
 {
@@ -47,12 +46,12 @@ static const struct model *model_from_file(FILE *in, const char *name, bool is_o
     return problem ? NULL : model_build(trace);
 }
 
-/* Through the same reader as a saved trace, so that the two reports cannot differ. */
-const struct model *model_from_memory(struct trace_text text)
+/* Uses the same reader as a saved trace does, so that the two reports cannot differ. */
+const struct model *model_from_memory(struct trace_buffer buffer)
 {
     const char *error = NULL;
     const struct model *model =
-        model_from_file(trace_text_consumer(&text), "the new trace", true, &error);
+        model_from_file(trace_buffer_reader(&buffer), "the new trace", true, &error);
     if (error)
         complain(error);
     return model;
@@ -68,7 +67,7 @@ const char *read_events(const char *dir, struct streams *streams)
     return error ? format("cannot read %s: %s", dir, error) : NULL;
 }
 
-/* Collecting opens the paths that events name, which mean something only where they were made. */
+/* Collecting opens the paths in the events, which are valid only where they were recorded. */
 static const struct model *model_from_dir(const char *dir, bool latest_run_only, const char **error)
 {
     const void *before_collecting = arena_mark();
@@ -85,15 +84,15 @@ static const struct model *model_from_dir(const char *dir, bool latest_run_only,
             return NULL;
         }
     }
-    struct trace_text text = collect_to_memory(streams, (struct trace_source){0});
+    struct trace_buffer buffer = collect_to_memory(streams, (struct trace_source){0});
     arena_release(before_collecting);
-    return model_from_file(trace_text_consumer(&text), dir, true, error);
+    return model_from_file(trace_buffer_reader(&buffer), dir, true, error);
 }
 
-struct opened try_trace(const char *path)
+struct opened_trace try_open_trace(const char *path)
 {
-    struct latest chosen = path ? (struct latest){.path = path} : state_latest();
-    struct opened opened = {0};
+    struct latest_run chosen = path ? (struct latest_run){.path = path} : find_latest_run();
+    struct opened_trace opened = {0};
     if (!chosen.path) {
         opened.error =
             "nothing has been recorded yet; run `cudawhy COMMAND` first, or name a trace";
@@ -108,58 +107,10 @@ struct opened try_trace(const char *path)
     return opened;
 }
 
-struct opened open_trace(const char *path)
+struct opened_trace open_trace(const char *path)
 {
-    struct opened opened = try_trace(path);
+    struct opened_trace opened = try_open_trace(path);
     if (opened.error)
         complain(opened.error);
     return opened;
-}
-
-static char *temporary_name(const char *path)
-{
-    return path_join(path_dirname(path), ".cudawhy-XXXXXX");
-}
-
-const char *destination_open(struct destination *destination, const char *path)
-{
-    struct stat status;
-    bool is_there = stat(path, &status) == 0;
-    /* /dev/stdout and /dev/fd/N may lead to a regular file, which is not ours to replace. */
-    bool is_descriptor = starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/");
-    *destination = (struct destination){.path = path, .descriptor = -1};
-    if (ends_with(path, "/"))
-        return strerror(EISDIR);
-    if (is_descriptor || (is_there && !S_ISREG(status.st_mode))) {
-        int opened = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_APPEND);
-        if (opened < 0)
-            return strerror(errno);
-        destination->descriptor = fcntl(opened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        close(opened);
-        return NULL;
-    }
-    char *trial = temporary_name(path);
-    int descriptor = mkostemp(trial, O_CLOEXEC);
-    if (descriptor < 0)
-        return strerror(errno);
-    close(descriptor);
-    unlink(trial);
-    return NULL;
-}
-
-const char *destination_write(const struct destination *destination, struct trace_text text)
-{
-    struct bytes content = {text.bytes, text.size};
-    if (destination->descriptor >= 0)
-        return write_and_close(destination->descriptor, content);
-    char *temporary = temporary_name(destination->path);
-    int descriptor = mkostemp(temporary, O_CLOEXEC);
-    if (descriptor < 0)
-        return strerror(errno);
-    const char *error = write_and_close(descriptor, content);
-    if (!error && rename(temporary, destination->path) != 0)
-        error = strerror(errno);
-    if (error)
-        unlink(temporary);
-    return error;
 }

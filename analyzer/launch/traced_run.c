@@ -1,0 +1,163 @@
+#include "launch/traced_run.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/messages.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "elf/program.h"
+#include "events.h"
+#include "events/streams.h"
+#include "findings/report.h"
+#include "launch/crash_guard.h"
+#include "launch/preload.h"
+#include "launch/supervise.h"
+#include "os/fs.h"
+#include "store/cleanup.h"
+#include "store/output_name.h"
+#include "store/state_dir.h"
+#include "store/trace_input.h"
+#include "store/trace_output.h"
+
+enum { CHILD_WAIT_NANOSECONDS = 100 * 1000 * 1000, CHILD_TIMEOUT_MS = 2000 };
+
+static struct run describe_run(char **command, struct program program)
+{
+    static const char *const variables[] = {RECORDED_VARIABLES};
+
+    struct run run = {.program = program.path, .untraced = program.obstacle, .cwd = real_path(".")};
+    run.host = host_name();
+    run.rank = own_rank().number;
+    run.ranks = own_rank().count;
+    for (char **word = command; *word; word++)
+        list_add(&run.argv, *word);
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        if (getenv(variables[i]))
+            list_add(&run.env, format("%s=%s", variables[i], getenv(variables[i])));
+    return run;
+}
+
+const char *traced_run_prepare(struct traced_run *traced, char **command)
+{
+    const char *error = NULL;
+    struct program program = inspect_program(command[0]);
+    *traced = (struct traced_run){.command = command,
+                                  .run = describe_run(command, program),
+                                  .dir = create_run_dir(own_rank().count > 1, &error),
+                                  .output = {.descriptor = -1}};
+    if (traced->dir && !program.rejects_shim &&
+        (error = preload_shim(traced->dir, program.uses_asan)))
+        rmdir(traced->dir);
+    return error;
+}
+
+void traced_run_set_output(struct traced_run *traced, const char *pattern)
+{
+    struct output_name name = name_output(pattern, own_rank(), getpid());
+    const char *path = or_else(name.rank_path, name.path);
+    const char *error = trace_output_open(&traced->output, path);
+    if (!error) {
+        traced->shared_path = name.rank_path ? name.path : NULL;
+        return;
+    }
+    complain(format("cannot write %s: %s; the trace will go to %s instead", path, error,
+                    path_dirname(traced->dir)));
+    traced->output.path = NULL;
+}
+
+/* Returns where the trace was saved, or NULL. The state directory is the fallback. */
+static const char *save(struct trace_buffer buffer, const struct trace_output *chosen,
+                        const char *run_dir)
+{
+    const char *in_state = format("%s" TRACE_SUFFIX, run_dir);
+    const char *error = chosen->path ? trace_output_write(chosen, buffer) : NULL;
+    if (error)
+        complain(format("cannot write %s: %s", chosen->path, error));
+    /* The link is for a later `cudawhy report` with no argument. */
+    const char *real =
+        chosen->path && !error && chosen->descriptor < 0 ? real_path(chosen->path) : NULL;
+    if (real && symlink(real, in_state) == 0)
+        return chosen->path;
+    const char *state_error = trace_output_write(&(struct trace_output){in_state, -1}, buffer);
+    if (chosen->path && !error)
+        return chosen->path;
+    if (state_error)
+        complain(format("cannot write %s: %s", in_state, state_error));
+    return state_error ? NULL : in_state;
+}
+
+/* Whether more tasks are runnable than there are CPUs, by the fourth field of /proc/loadavg. */
+static bool is_machine_overloaded(void)
+{
+    LIST(const char) fields = split(first_line_of("/proc/loadavg"), " ");
+    return fields.count > 3 && leading_number(fields.items[3]) > sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+static struct trace_buffer collect_run(struct trace_source source, const char *run_dir)
+{
+    const void *before_collecting = arena_mark();
+    struct streams streams;
+    const char *error = streams_read(run_dir, &streams);
+    /* A child that was forked just before the command ended may not have recorded its start yet. It
+     * gets one wait, or more if it may still be waiting for a CPU. */
+    int64_t deadline = milliseconds_now() + CHILD_TIMEOUT_MS;
+    for (bool may_wait = true; may_wait && streams_lack_a_child(streams);
+         may_wait = milliseconds_now() < deadline && is_machine_overloaded()) {
+        nanosleep(&(struct timespec){.tv_nsec = CHILD_WAIT_NANOSECONDS}, NULL);
+        arena_release(before_collecting);
+        error = streams_read(run_dir, &streams);
+    }
+    if (error)
+        complain(format("cannot read %s: %s", run_dir, error));
+    struct trace_buffer buffer = collect_to_memory(streams, source);
+    arena_release(before_collecting);
+    return buffer;
+}
+
+void traced_run_diagnose(struct traced_run *traced, const struct check_results *results)
+{
+    struct trace_buffer buffer = collect_run(
+        (struct trace_source){.run = results ? NULL : &traced->run, .check = results}, traced->dir);
+    traced->trace_path = save(buffer, &traced->output, traced->dir);
+    if (traced->shared_path)
+        trace_output_write(&(struct trace_output){traced->shared_path, -1}, buffer);
+    const struct model *model = model_from_memory(buffer);
+    traced->report = model ? diagnose(model) : NULL;
+}
+
+const char *traced_run_execute(struct traced_run *traced, bool may_run_again)
+{
+    crash_guard_remove();
+    struct child child = supervise(traced->command, traced->output.descriptor, may_run_again);
+    if (child.pid < 0)
+        return format("cannot start a process: %s", strerror(errno));
+    traced->child = child;
+    if (child.exec_error) {
+        rmdir(traced->dir);
+        return NULL;
+    }
+    crash_guard_install(child.wait_status, traced->dir);
+    traced->run.pid = child.pid;
+    traced->run.ended = microseconds_now();
+    traced->run.status = WIFEXITED(child.wait_status) ? WEXITSTATUS(child.wait_status) : 0;
+    traced->run.signal = WIFSIGNALED(child.wait_status) ? WTERMSIG(child.wait_status) : 0;
+    traced_run_diagnose(traced, NULL);
+    return NULL;
+}
+
+void traced_run_clean_up(const struct traced_run *traced)
+{
+    if (!traced->report)
+        return;
+    if (traced->trace_path && !traced->report->is_unfinished)
+        remove_run_dir(traced->dir);
+    /* Many ranks may share the state directory, so only rank 0 cleans it. */
+    if (!traced->run.rank)
+        clean_state_dir(path_dirname(traced->dir));
+}

@@ -1,0 +1,106 @@
+#include "store/state_dir.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "events.h"
+#include "store/path_trust.h"
+
+LIST(const char) state_dirs(void)
+{
+    /* /dev/shm is often the only writable one if the root file system is read-only. The last two
+     * are for the shim, if all the others are mounted noexec. */
+    const char *const shared[] = {path_dirname(STATE_BEFORE_UID), getenv("TMPDIR"), "/dev/shm",
+                                  "/var/tmp", getenv("XDG_RUNTIME_DIR")};
+    const char *name = format("%s%u", path_basename(STATE_BEFORE_UID), geteuid());
+    LIST(const char) dirs = {0};
+    if (starts_with(getenv("XDG_STATE_HOME"), "/"))
+        list_add(&dirs, format("%s" STATE_UNDER_XDG, getenv("XDG_STATE_HOME")));
+    if (starts_with(getenv("HOME"), "/"))
+        list_add(&dirs, format("%s" STATE_UNDER_HOME, getenv("HOME")));
+    for (size_t i = 0; i < COUNT_OF(shared); i++)
+        if (starts_with(shared[i], "/"))
+            list_add_text_once(&dirs, path_join(shared[i], name));
+    return dirs;
+}
+
+struct path_trust check_state_dir(const char *dir, bool may_create)
+{
+    struct path_trust trust = check_own_dir_trust(dir, may_create);
+    struct stat status;
+    /* In a home it may be a link, or readable by others. In a shared place such as /tmp, not. */
+    if (trust.problem || !starts_with(path_basename(dir), path_basename(STATE_BEFORE_UID)))
+        return trust;
+    if (lstat(dir, &status) != 0 || S_ISLNK(status.st_mode))
+        trust.problem = "it is a link";
+    else if (status.st_mode & 077)
+        trust.problem = "it is open to other users";
+    return trust;
+}
+
+/* mkdir can succeed on a full disk, or over a quota, where writing a file would not. */
+static bool has_free_space(const char *dir)
+{
+    static const char block[4096];
+    struct rlimit limit;
+    /* Writing past this limit raises SIGXFSZ. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof block)
+        return true;
+    const char *path = path_join(dir, "space-test");
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    bool is_written = file >= 0 && !write_and_close(file, (struct bytes){block, sizeof block});
+    unlink(path);
+    return is_written;
+}
+
+const char *create_run_dir(bool is_a_rank, const char **error)
+{
+    char stamp[32];
+    time_t now = time(NULL);
+    strftime(stamp, sizeof stamp, RUN_TIME_FORMAT, gmtime(&now));
+    LIST(const char) reasons = {0};
+    LIST(const char) dirs = state_dirs();
+    EACH (const char, dir, dirs) {
+        char *run = format("%s/%s%s-XXXXXX", dir, is_a_rank ? RANK_RUN_PREFIX : RUN_PREFIX, stamp);
+        const char *problem = check_state_dir(dir, true).problem;
+        mode_t mask = umask(077);
+        if (!problem && !mkdtemp(run))
+            problem = strerror(errno);
+        umask(mask);
+        if (!problem && has_free_space(run))
+            return run;
+        if (!problem)
+            rmdir(run);
+        list_add(&reasons, format("%s: %s", dir, or_else(problem, "it has no room")));
+    }
+    *error = format("no folder can be written (%s)", join(reasons, "; "));
+    return NULL;
+}
+
+int compare_newest_first(const void *dated_file, const void *other)
+{
+    struct timespec first = ((const struct dated_file *)dated_file)->modified;
+    struct timespec second = ((const struct dated_file *)other)->modified;
+    if (first.tv_sec != second.tv_sec)
+        return first.tv_sec > second.tv_sec ? -1 : 1;
+    return (first.tv_nsec < second.tv_nsec) - (first.tv_nsec > second.tv_nsec);
+}
+
+LIST(const struct dated_file) own_files_by_date(LIST(const char) paths)
+{
+    LIST(const struct dated_file) files = {0};
+    struct stat status;
+    EACH (const char, path, paths)
+        if (lstat(path, &status) == 0 && status.st_uid == geteuid())
+            list_add(&files, NEW(struct dated_file, path, status.st_mtim));
+    list_sort(&files, compare_newest_first);
+    return files;
+}

@@ -1,0 +1,59 @@
+#include "store/trace_output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/system.h"
+#include "base/text.h"
+
+static char *temporary_name(const char *path)
+{
+    return path_join(path_dirname(path), ".cudawhy-XXXXXX");
+}
+
+const char *trace_output_open(struct trace_output *output, const char *path)
+{
+    struct stat status;
+    bool is_present = stat(path, &status) == 0;
+    /* /dev/stdout and /dev/fd/N may lead to a regular file, which is not ours to replace. */
+    bool is_descriptor = starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/");
+    *output = (struct trace_output){.path = path, .descriptor = -1};
+    if (ends_with(path, "/"))
+        return strerror(EISDIR);
+    if (is_descriptor || (is_present && !S_ISREG(status.st_mode))) {
+        int opened = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_APPEND);
+        if (opened < 0)
+            return strerror(errno);
+        output->descriptor = fcntl(opened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        close(opened);
+        return NULL;
+    }
+    char *temporary = temporary_name(path);
+    int descriptor = mkostemp(temporary, O_CLOEXEC);
+    if (descriptor < 0)
+        return strerror(errno);
+    close(descriptor);
+    unlink(temporary);
+    return NULL;
+}
+
+const char *trace_output_write(const struct trace_output *output, struct trace_buffer buffer)
+{
+    struct bytes content = {buffer.bytes, buffer.size};
+    if (output->descriptor >= 0)
+        return write_and_close(output->descriptor, content);
+    char *temporary = temporary_name(output->path);
+    int descriptor = mkostemp(temporary, O_CLOEXEC);
+    if (descriptor < 0)
+        return strerror(errno);
+    const char *error = write_and_close(descriptor, content);
+    if (!error && rename(temporary, output->path) != 0)
+        error = strerror(errno);
+    if (error)
+        unlink(temporary);
+    return error;
+}
