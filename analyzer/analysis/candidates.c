@@ -1,8 +1,15 @@
 #include "analysis/candidates.h"
 
+#include "analysis/failed_load.h"
+#include "analysis/libraries.h"
 #include "analysis/owners.h"
 #include "analysis/releases.h"
 #include "base/text.h"
+#include "loader/disk.h"
+#include "loader/replay.h"
+#include "loader/search.h"
+#include "model/loads.h"
+#include "nvidia/libraries.h"
 
 static bool is_name_tried(const struct failed_load *failed, const char *name)
 {
@@ -148,6 +155,16 @@ const struct file *find_damaged_copy(const struct facts *facts, const struct fai
     return NULL;
 }
 
+const struct file *find_sibling(const struct facts *facts, const struct failed_load *failed)
+{
+    return best_copy(facts, failed, is_sibling);
+}
+
+const struct file *find_other_major(const struct facts *facts, const struct failed_load *failed)
+{
+    return best_copy(facts, failed, is_another_major);
+}
+
 struct copy find_copy(const struct facts *facts, const struct failed_load *failed)
 {
     const struct file *file = find_whole_copy(facts, failed);
@@ -155,9 +172,9 @@ struct copy find_copy(const struct facts *facts, const struct failed_load *faile
         return (struct copy){COPY_OUT_OF_REACH, file};
     if ((file = find_copy_by_another_name(facts, failed)))
         return (struct copy){COPY_BY_ANOTHER_NAME, file};
-    if ((file = best_copy(facts, failed, is_sibling)))
+    if ((file = find_sibling(facts, failed)))
         return (struct copy){COPY_OF_A_SIBLING, file};
-    file = best_copy(facts, failed, is_another_major);
+    file = find_other_major(facts, failed);
     return (struct copy){file ? COPY_OF_ANOTHER_MAJOR : COPY_NONE, file};
 }
 

@@ -1,13 +1,25 @@
-/* What the disk has to offer for a library that could not be loaded. */
+/* The files on disk that could stand in for a library that failed to load. */
 #ifndef CUDAWHY_ANALYSIS_CANDIDATES_H
 #define CUDAWHY_ANALYSIS_CANDIDATES_H
 
 #include "analysis/facts.h"
 
+/* Each gives the best file of its kind, or NULL. */
+
+/* A usable copy under a name that was tried. */
+const struct file *find_whole_copy(const struct facts *facts, const struct failed_load *failed);
+const struct file *find_copy_by_another_name(const struct facts *facts,
+                                             const struct failed_load *failed);
+/* Another part of the same package, beside the requester. */
+const struct file *find_sibling(const struct facts *facts, const struct failed_load *failed);
+const struct file *find_other_major(const struct facts *facts, const struct failed_load *failed);
+/* Only one that lies on the search path counts. */
+const struct file *find_damaged_copy(const struct facts *facts, const struct failed_load *failed);
+
 enum copy_kind {
     COPY_OUT_OF_REACH,
     COPY_BY_ANOTHER_NAME,
-    COPY_OF_A_SIBLING, /* the rest of its package is there */
+    COPY_OF_A_SIBLING,
     COPY_OF_ANOTHER_MAJOR,
     COPY_NONE,
 };
@@ -17,15 +29,10 @@ struct copy {
     const struct file *file;
 };
 
-/* The most telling kind of copy, and the best one of that kind. */
+/* The closest thing on disk to the library: the first of those kinds that is found. */
 struct copy find_copy(const struct facts *facts, const struct failed_load *failed);
 
-/* Each gives NULL if there is none. A damaged copy counts only if the search met it. */
-const struct file *find_whole_copy(const struct facts *facts, const struct failed_load *failed);
-const struct file *find_copy_by_another_name(const struct facts *facts,
-                                             const struct failed_load *failed);
-const struct file *find_damaged_copy(const struct facts *facts, const struct failed_load *failed);
-
+/* A file that an installed package lists, and that no longer exists. */
 struct lost_file {
     const struct package *package; /* NULL if no package lists the library */
     const char *path;
@@ -33,20 +40,19 @@ struct lost_file {
 
 struct lost_file find_lost_file(const struct facts *facts, const struct failed_load *failed);
 
-/* Whether one of NVIDIA's packages for this CUDA major would have to be installed for it. */
+/* Whether one of NVIDIA's packages for this CUDA major version would have to be installed for it.
+ */
 bool lacks_a_package(const struct facts *facts, const struct failed_load *failed, int cuda);
 
-/* The other names that the requester needs: all that are not loaded yet, and those that lack a
- * package.
- */
-struct list unloaded_neighbours(const struct facts *facts, const struct failed_load *failed);
-struct list absent_neighbours(const struct facts *facts, const struct failed_load *failed);
+/* The requester's other DT_NEEDED names: all that were not loaded yet, or those of them for which a
+ * package would have to be installed. */
+LIST(const char) unloaded_neighbours(const struct facts *facts, const struct failed_load *failed);
+LIST(const char) absent_neighbours(const struct facts *facts, const struct failed_load *failed);
 
-/* The unsearched directories that hold `installed`, and its own CUDA's versions of the names in
- * `also`.
- */
-struct list dirs_of_release(const struct facts *facts, const struct failed_load *failed,
-                            struct list also, const struct file *installed);
+/* The directories off the search path that hold `installed`, and the closest copies of the
+ * requester's other dependencies and of the names in `also`. */
+LIST(const char) dirs_of_release(const struct facts *facts, const struct failed_load *failed,
+                                 LIST(const char) also, const struct file *installed);
 
 /* Whether the requester would find this file if it asked for it by name. */
 bool is_searched(const struct facts *facts, const struct failed_load *failed,

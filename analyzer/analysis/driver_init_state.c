@@ -1,63 +1,48 @@
 #include "analysis/driver_init_state.h"
 
+#include "analysis/calls.h"
+#include "analysis/libraries.h"
 #include "base/text.h"
+#include "model/exit_status.h"
+#include "nvidia/libraries.h"
+#include "nvidia/statuses.h"
 
-bool is_driver_call(const struct call *call)
-{
-    return call->watched && call->watched->api == API_DRIVER;
-}
-
-static bool could_be_the_drivers_fault(const struct call *call)
+bool could_be_the_drivers_fault(const struct call *call)
 {
     return call->watched && call->watched->api != API_NVRTC &&
            call->watched->api != API_NVJITLINK && !status_means_library_not_loaded(call->status) &&
            !status_means_mixed_releases(call->status);
 }
 
-/* Any call of the runtime starts the driver. NVML's does not, and is only a look around. */
+/* Any call of the runtime initialises the driver. A call of NVML does not. */
 static bool needs_the_driver(const struct watched *function)
 {
     return function->api == API_RUNTIME || starts_with(watched_name(function), "cuCtxCreate") ||
            (role_is_a_milestone(function->role) && function->api != API_NVML);
 }
 
-struct driver_init_state driver_init_state_of(const struct facts *facts)
+struct failure driver_init_failure(const struct facts *facts)
 {
-    struct driver_init_state init = {.calls = calls_with_inherited(facts->process),
-                                     .driver = loaded_driver(facts->process)};
+    struct failure failure = {.kind = FAILED_DRIVER_INIT, .driver = facts->driver};
     EACH (const struct call, call, facts->process->calls)
-        if (is_programs_failure(call) && could_be_the_drivers_fault(call) &&
+        if (is_failure_seen_by_program(call) && could_be_the_drivers_fault(call) &&
             needs_the_driver(call->watched) &&
-            (!init.symptom || (is_driver_call(init.symptom) && !is_driver_call(call))))
-            init.symptom = call;
-    EACH (const struct call, call, init.calls) {
-        if (equal(call->function, "cuInit") && !call->status.code)
-            init.start = call;
-        if (call->status.code && !init.inner_failure && is_driver_call(call) &&
+            (!failure.call || (is_driver_call(failure.call) && !is_driver_call(call))))
+            failure.call = call;
+    EACH (const struct call, call, facts->calls)
+        if (call->status.code && !failure.inner_call && is_driver_call(call) &&
             (call->watched->role == ROLE_INIT || starts_with(call->function, "cuCtxCreate")))
-            init.inner_failure = call;
-    }
-    /* A runtime that is loaded with RTLD_DEEPBIND, say, shows only its own status. */
-    if (!init.inner_failure && !init.start && init.symptom &&
-        init.symptom->watched->api == API_RUNTIME)
-        init.inner_failure = init.symptom;
-    return init;
+            failure.inner_call = call;
+    /* The driver's calls can be hidden, as when the runtime is loaded with RTLD_DEEPBIND. */
+    if (!failure.inner_call && !facts->driver_init && failure.call &&
+        failure.call->watched->api == API_RUNTIME)
+        failure.inner_call = failure.call;
+    return failure;
 }
 
-const struct call *call_with_status(const struct driver_init_state *init, int code)
+bool driver_has_started(const struct facts *facts, const struct failure *failure)
 {
-    EACH (const struct call, call, init->calls)
-        if (status_is_cudas(call->status, code))
-            return call;
-    return NULL;
-}
-
-const struct call *call_with_value(const struct driver_init_state *init, const char *functions)
-{
-    EACH (const struct call, call, init->calls)
-        if (call->value.is_set && is_one_of(call->function, functions))
-            return call;
-    return NULL;
+    return facts->driver_init && failure->kind != FAILED_NVML_CALL;
 }
 
 bool asks_for_the_gpu(const struct facts *facts, const struct object *caller)
@@ -68,64 +53,48 @@ bool asks_for_the_gpu(const struct facts *facts, const struct object *caller)
     return !family->probes_driver && exit_status_is_failure(facts->process->exit_status);
 }
 
-void explain_driver_failures(struct facts *facts)
+bool may_have_used_the_gpu(const struct facts *facts)
 {
-    EACH (const struct call, call, facts->process->calls)
-        if (is_programs_failure(call) && could_be_the_drivers_fault(call))
-            list_add(&facts->explained_calls, call);
+    return facts->driver_init || (facts->process->is_late && facts->driver);
 }
 
-struct finding *add_driver_finding(struct facts *facts, const struct driver_init_state *init,
-                                   const char *code, struct event_time when, const char *summary)
+const struct failed_load *failed_driver_load(const struct facts *facts, const struct call *symptom)
 {
-    struct finding *finding = add_finding(facts, code, SEVERITY_CAUSE,
-                                          init->symptom ? init->symptom->when : when, summary);
-    finding->library = "libcuda.so.1";
-    add_call_evidence(finding, "symptom", init->symptom);
-    /* PyTorch, for one, counts GPUs in any backward pass. */
-    if (init->symptom && equal(init->symptom->function, "cudaGetDeviceCount") &&
-        !facts->model->trace->check)
-        add_evidence(
-            finding, "caution",
-            "if this job is meant to run on the CPU, this is harmless and any error is its own");
-    explain_driver_failures(facts);
-    return finding;
-}
-
-void add_inner_call(struct finding *finding, const struct driver_init_state *init,
-                    const struct call *call)
-{
-    if (call != init->symptom)
-        add_call_evidence(finding, "beneath", call);
-}
-
-const struct call *matching_call_among(const struct driver_init_state *init,
-                                       const char *status_names)
-{
-    if (status_is_named(init->symptom->status, status_names))
-        return init->symptom;
-    return init->inner_failure && status_is_named(init->inner_failure->status, status_names)
-               ? init->inner_failure
-               : NULL;
-}
-
-struct list gpu_code_files_of(const struct facts *facts, const struct call *symptom)
-{
-    struct list files = {0};
-    if (!symptom->watched)
-        return files;
-    enum api api = symptom->watched->api;
-    bool runs_callers_code =
-        contains(symptom->function, "Launch") || contains(symptom->function, "Func") ||
-        contains(symptom->function, "Kernel") || starts_with(symptom->function, "cuModule") ||
-        starts_with(symptom->function, "cuLibrary");
-    if ((api == API_RUNTIME || api == API_DRIVER) && runs_callers_code && symptom->caller)
-        list_add(&files, symptom->caller->requester.file);
-    /* The other libraries keep kernels outside the section that we read. */
-    if ((api == API_CUDNN || api == API_CUBLAS) && symptom->library) {
-        struct list same_family = loaded_parts_of(facts, symptom->library->requester.file);
-        EACH (const struct object, object, same_family)
-            list_add(&files, object->requester.file);
+    const struct failed_load *chosen = NULL;
+    EACH (const struct failed_load, failed, facts->failed_loads) {
+        if (!is_in_family(failed->wanted, FAMILY_DRIVER) ||
+            (facts->driver && !symptom && !exit_status_is_failure(facts->process->exit_status)))
+            continue;
+        bool is_for_symptom =
+            symptom && !facts->driver && failed->load->when.order < symptom->when.order;
+        bool is_asked_for =
+            !failed->is_inherited && asks_for_the_gpu(facts, failed->load->caller) &&
+            (!facts->driver || failed->load->when.order > facts->driver->mapped.order);
+        if (is_for_symptom || (is_asked_for && !chosen))
+            chosen = failed;
     }
-    return files;
+    return chosen;
+}
+
+const struct file *real_driver_on_disk(const struct facts *facts)
+{
+    EACH (const struct file, file, facts->model->trace->files)
+        if (is_in_family(file->path, FAMILY_DRIVER) && is_usable_copy(file))
+            return file;
+    return NULL;
+}
+
+static bool has_damaged_driver(const struct facts *facts, const struct failed_load *failed)
+{
+    EACH (const struct file, file, facts->model->trace->files)
+        if (equal(path_basename(file->path), failed->wanted) && file->problem && !file->real)
+            return true;
+    return failed->kind != FAILED_NOT_FOUND;
+}
+
+bool is_driver_absent(const struct facts *facts, const struct failed_load *failed)
+{
+    const struct file *real = real_driver_on_disk(facts);
+    return !facts->driver && !has_damaged_driver(facts, failed) &&
+           (!real || starts_with(real->path, "/usr/lib/wsl/"));
 }

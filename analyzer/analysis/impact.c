@@ -1,8 +1,16 @@
-/* Decides which unmet needs mattered. Healthy programs fail many loads on purpose. */
-#include "analysis/facts.h"
+#include "analysis/impact.h"
 
+#include "analysis/calls.h"
 #include "analysis/candidates.h"
+#include "analysis/driver_init_state.h"
+#include "analysis/exit_behaviour.h"
+#include "analysis/failed_load.h"
+#include "analysis/libraries.h"
 #include "base/text.h"
+#include "model/exit_status.h"
+#include "model/model.h"
+#include "nvidia/libraries.h"
+#include "nvidia/statuses.h"
 
 static bool is_essential(const char *name)
 {
@@ -209,11 +217,23 @@ static enum impact impact_of(const struct facts *facts, const struct failed_load
     return impact_by_outcome(facts, failed);
 }
 
-void classify_impact(struct facts *facts)
+/* With a driver installed, failing to load it is an ordinary failed load that always matters. */
+static void classify_driver_load(struct facts *facts)
 {
-    EACH (const struct call, call, facts->process->calls) {
-        if (!is_programs_failure(call) || list_has(facts->explained_calls, call))
-            continue;
+    const struct call *symptom = driver_init_failure(facts).call;
+    const struct failed_load *driver_load = failed_driver_load(facts, symptom);
+    if (!driver_load || is_driver_absent(facts, driver_load))
+        return;
+    struct failed_load *failed = facts->failed_loads.items[driver_load->index];
+    failed->impact = IMPACT_CERTAIN;
+    failed->symptom = facts->driver ? NULL : symptom;
+}
+
+void classify_impact(struct facts *facts, LIST(const struct call) failed_calls, bool needs_driver)
+{
+    if (needs_driver)
+        classify_driver_load(facts);
+    EACH (const struct call, call, failed_calls) {
         struct failed_load *failed = failed_load_behind(facts, call);
         if (failed && !failed->symptom) {
             failed->symptom = call;

@@ -1,9 +1,11 @@
 #include "analysis/owners.h"
 
+#include "analysis/libraries.h"
 #include "base/arena.h"
 #include "base/requirements.h"
 #include "base/text.h"
 #include "nvidia/frameworks.h"
+#include "nvidia/libraries.h"
 #include "nvidia/package_names.h"
 
 const struct package *owner_of(const struct facts *facts, const struct file *file)

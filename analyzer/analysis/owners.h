@@ -3,6 +3,7 @@
 #define CUDAWHY_ANALYSIS_OWNERS_H
 
 #include "analysis/facts.h"
+#include "nvidia/libraries.h"
 
 /* NULL if no package owns the file. An older trace gives one with no requirements. */
 const struct package *owner_of(const struct facts *facts, const struct file *file);

@@ -1,7 +1,7 @@
 #include "analysis/releases.h"
 
 #include "base/text.h"
-#include "loader/search.h"
+#include "loader/disk.h"
 #include "nvidia/libraries.h"
 
 bool must_match_its_family(const struct file *file)

@@ -2,6 +2,11 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "loader/disk.h"
+#include "loader/replay.h"
+#include "model/inherited.h"
+#include "model/loads.h"
+#include "nvidia/libraries.h"
 
 static const char *load_key(const struct load *load)
 {

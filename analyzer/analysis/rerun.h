@@ -2,7 +2,7 @@
 #ifndef CUDAWHY_ANALYSIS_RERUN_H
 #define CUDAWHY_ANALYSIS_RERUN_H
 
-#include "analysis/facts.h"
+#include "analysis/failed_load.h"
 
 struct rerun {
     struct loaded loaded;

@@ -1,12 +1,16 @@
 #include "analysis/unmet_imports.h"
 
+#include "analysis/libraries.h"
 #include "analysis/owners.h"
 #include "base/arena.h"
-#include "base/demangle.h"
 #include "base/requirements.h"
 #include "base/text.h"
-#include "fixes/shadowing.h"
-#include "fixes/upgrades.h"
+#include "loader/disk.h"
+#include "loader/errors.h"
+#include "loader/replay.h"
+#include "loader/search.h"
+#include "model/loads.h"
+#include "nvidia/libraries.h"
 
 static const struct symbol *symbol_record(const struct facts *facts, const struct file *dependent,
                                           const char *name)
@@ -17,8 +21,8 @@ static const struct symbol *symbol_record(const struct facts *facts, const struc
     return NULL;
 }
 
-/* Where the symbol's name tells nothing: the one library that its dependent has of its own, or the
- * one that the package records cast doubt on. */
+/* Guesses which library should have had a symbol whose name does not tell: one that the package
+ * records show to be wrong, or else the dependent's only non-system library. */
 static const struct file *likely_library(const struct facts *facts, const struct file *dependent,
                                          const struct loaded *loaded)
 {
@@ -117,6 +121,12 @@ struct unmet_import unmet_import_at_exit(const struct facts *facts)
     return only;
 }
 
+bool is_only_out_of_scope(const struct unmet_import *unmet)
+{
+    return unmet->record && unmet->record->defined_in.count &&
+           (!unmet->library || list_has_text(unmet->record->defined_in, unmet->library->real));
+}
+
 static bool would_do(const struct facts *facts, const struct unmet_import *unmet,
                      const struct file *file)
 {
@@ -157,60 +167,4 @@ struct list better_copies(const struct facts *facts, const struct unmet_import *
     for (int merit = HIGHEST_MERIT; merit >= 0; merit--)
         list_add_all(&copies, by_merit[merit]);
     return copies;
-}
-
-static const char *describe_lack(const struct unmet_import *unmet)
-{
-    if (unmet->min_version)
-        return format("%d.%d or newer", version_part(unmet->min_version, 0),
-                      version_part(unmet->min_version, 1) > 0 ? version_part(unmet->min_version, 1)
-                                                              : 0);
-    return unmet->symbol ? demangled(unmet->symbol)
-                         : format("version %s", or_else(unmet->version, "?"));
-}
-
-/* Other libraries also drop symbols. */
-static bool is_surely_older(const struct unmet_import *unmet)
-{
-    return unmet->version || family_of(unmet->library->path);
-}
-
-struct finding *report_unmet_import(struct facts *facts, const struct unmet_import *unmet,
-                                    const struct failed_load *failed, enum severity severity,
-                                    struct event_time when)
-{
-    struct list better = better_copies(facts, unmet);
-    const struct file *library = unmet->library;
-    const char *who =
-        unmet->requirer ? unmet->requirer : name_of_requester(facts, unmet->dependent);
-    const char *name = title_of(library);
-    const char *version = or_else(unmet->loaded_version, library->version);
-    const char *which = version ? format("%s %s", name, version) : name;
-    const char *shortfall =
-        unmet->min_version
-            ? format("%s asks for %s %s, but", who, name, describe_lack(unmet))
-            : format("%s needs %s, which %s lacks", who, describe_lack(unmet), which);
-    const char *summary =
-        unmet->min_version
-            ? format(better.count ? "%s %s was loaded instead of the copy that would do"
-                                  : "%s only %s is installed",
-                     shortfall, or_else(version, "an older one"))
-        : better.count ? format("the wrong copy of %s was loaded: %s needs %s, which it lacks",
-                                name, who, describe_lack(unmet))
-                       : format("%s: it is %s", shortfall,
-                                is_surely_older(unmet) ? "too old"
-                                                       : "another release, as a rule an older one");
-    struct finding *finding = add_finding(
-        facts, better.count ? "library-shadowed" : "library-too-old", severity, when, summary);
-    finding->library = soname_of(library);
-    finding->suspect = (struct suspect){.file = library, .min_version = unmet->min_version};
-    if (unmet->dependent->file != library)
-        add_evidence(finding, "needed by", describe_file(unmet->dependent->file));
-    add_evidence(finding, "requires", unmet->requirement);
-    if (better.count)
-        explain_shadowing(facts, finding,
-                          (struct shadowing){library, better, unmet->dependent, failed});
-    else
-        explain_age(facts, finding, unmet);
-    return finding;
 }

@@ -1,22 +1,23 @@
-/* A library that was found, and is not good enough: either a better copy lost, or there is none. */
+/* Finds what a library that was loaded does not provide, and the copies on disk that do. */
 #ifndef CUDAWHY_ANALYSIS_UNMET_IMPORTS_H
 #define CUDAWHY_ANALYSIS_UNMET_IMPORTS_H
 
 #include "analysis/facts.h"
 
-/* From the loader's words where there are any, and else from the replay. */
+/* Frameworks compare major and minor versions, and ignore the patch level. */
+enum { MIN_VERSION_PARTS = 2 };
+
+/* From the loader's error text, or from the replay if `error` is NULL. */
 struct unmet_import unmet_import_of_error(const struct facts *facts, const char *error,
                                           struct replay replay, const struct loaded *loaded);
 
-/* What a process that the loader ended in mid-run lacked; empty unless only one thing fits. */
+/* For a process that the loader ended after main began. Empty unless only one library fits. */
 struct unmet_import unmet_import_at_exit(const struct facts *facts);
 
-/* The other copies on disk that have what is lacking, the best first. */
-struct list better_copies(const struct facts *facts, const struct unmet_import *unmet);
+/* Whether a loaded library has the symbol, and the dependent merely does not link that library. */
+bool is_only_out_of_scope(const struct unmet_import *unmet);
 
-/* Adds library-shadowed or library-too-old. `need` may be NULL. */
-struct finding *report_unmet_import(struct facts *facts, const struct unmet_import *unmet,
-                                    const struct failed_load *failed, enum severity severity,
-                                    struct event_time when);
+/* The other copies on disk that provide the import, the best first. */
+LIST(const struct file) better_copies(const struct facts *facts, const struct unmet_import *unmet);
 
 #endif

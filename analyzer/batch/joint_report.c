@@ -6,8 +6,10 @@
 #include "batch/many_traces.h"
 #include "batch/ranks.h"
 #include "batch/triage.h"
+#include "findings/merge.h"
 #include "findings/report.h"
 #include "model/model.h"
+#include "rules/diagnose.h"
 
 /* Only so many traces are opened again, for the findings that they stand for. */
 enum { MAX_REOPENED = 12 };

@@ -19,6 +19,7 @@
 #include "batch/triage.h"
 #include "events/raw_events.h"
 #include "findings/report.h"
+#include "rules/diagnose.h"
 #include "store/trace_input.h"
 
 enum { MAX_WORKERS = 8, TRACES_FOR_A_WORKER = 16, BAR_WIDTH = 30 };

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "batch/ranks.h"
 #include "diff/diff.h"
+#include "findings/merge.h"
 #include "findings/report.h"
 #include "model/model.h"
 #include "nvidia/libraries.h"

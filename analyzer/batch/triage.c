@@ -24,7 +24,8 @@ const char *grouping_key_of(const struct report *report)
     const char *culprit = finding ? name_culprit(report->model, finding) : NULL;
     if (!finding && report->verdict == VERDICT_UNKNOWN && report->model->trace->cut_short)
         culprit = "the trace is cut short";
-    return format("%d %s %s", report->verdict, finding ? finding->code : "", or_else(culprit, ""));
+    return format("%d %s %s", report->verdict, finding ? code_name(finding->code) : "",
+                  or_else(culprit, ""));
 }
 
 const char *sender_of(const struct trace *trace)

@@ -17,6 +17,7 @@
 #include "collect/job.h"
 #include "events.h"
 #include "findings/report.h"
+#include "rules/diagnose.h"
 #include "store/cleanup.h"
 #include "store/latest_run.h"
 #include "store/output_name.h"

@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "diff/diff.h"
 #include "findings/report.h"
+#include "rules/diagnose.h"
 #include "store/trace_input.h"
 
 int diff_main(const struct options *options)

@@ -7,6 +7,7 @@
 #include "batch/triage.h"
 #include "cli/output.h"
 #include "findings/report.h"
+#include "rules/diagnose.h"
 #include "store/trace_dirs.h"
 #include "store/trace_input.h"
 

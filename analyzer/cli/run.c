@@ -64,7 +64,7 @@ static const char *describe_outcome(const struct retry *retry)
     LIST(const char) parts = {0};
     EACH (const struct finding, cause, retry->causes)
         list_add_text_once(&parts,
-                           format("the fix for %s is %sverified", cause->code,
+                           format("the fix for %s is %sverified", code_name(cause->code),
                                   cause->fix.confidence == CONFIDENCE_VERIFIED ? "" : "not "));
     return join(parts, "; ");
 }

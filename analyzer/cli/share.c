@@ -47,7 +47,8 @@ static const char *describe_diagnosis(const struct report *report)
 {
     LIST(const char) codes = {0};
     EACH (const struct finding, finding, report->findings)
-        list_add_text_once(&codes, finding->severity == SEVERITY_NOTE ? NULL : finding->code);
+        list_add_text_once(&codes,
+                           finding->severity == SEVERITY_NOTE ? NULL : code_name(finding->code));
     return codes.count ? join(codes, ", ") : VERDICT_NAMES[report->verdict];
 }
 

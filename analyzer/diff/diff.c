@@ -1,8 +1,12 @@
 #include "diff/diff.h"
 
-#include "analysis/facts.h"
+#include "analysis/calls.h"
 #include "base/arena.h"
 #include "base/text.h"
+#include "diff/properties.h"
+#include "model/calls.h"
+#include "nvidia/libraries.h"
+#include "nvidia/statuses.h"
 
 static bool is_significant_failure(const struct call *call)
 {

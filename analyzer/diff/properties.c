@@ -2,12 +2,18 @@
 
 #include <string.h>
 
-#include "analysis/facts.h"
+#include "events.h"
 #include "base/arena.h"
 #include "base/text.h"
-#include "events.h"
+#include "findings/codes.h"
 #include "findings/culprits.h"
+#include "loader/search.h"
+#include "model/exit_status.h"
+#include "model/gpus.h"
+#include "model/inherited.h"
+#include "model/objects.h"
 #include "nvidia/architectures.h"
+#include "nvidia/libraries.h"
 
 struct property_set {
     LIST(struct fact) properties;
@@ -153,9 +159,9 @@ LIST(struct fact) properties_of_run(const struct report *report)
     const struct model *model = report->model;
     struct property_set set = {.is_cut_short = model->trace->cut_short};
     EACH (const struct finding, finding, report->findings)
-        if (finding->severity != SEVERITY_NOTE && !equal(finding->code, "unexplained-status"))
+        if (finding->severity != SEVERITY_NOTE && finding->code != CODE_UNEXPLAINED_STATUS)
             add_property(&set, (struct fact){.kind = DIFFERS_IN_FINDING,
-                                             .subject = finding->code,
+                                             .subject = code_name(finding->code),
                                              .identity = or_else(name_culprit(model, finding), ""),
                                              .text = finding->summary});
     add_gpus(&set, gpus_seen(model));

@@ -1,11 +1,11 @@
 #include "findings/culprits.h"
 
 #include "base/text.h"
+#include "findings/codes.h"
+#include "model/calls.h"
+#include "model/inherited.h"
+#include "model/objects.h"
 #include "nvidia/libraries.h"
-
-/* For these, libcuda only passes on the news of what is wrong with the machine. */
-static const char CODES_OF_THE_HOST[] = "device-missing device-hidden device-denied host-not-ready "
-                                        "out-of-memory fork-after-init";
 
 static const struct object *mapped_as(const struct process *process, const char *name)
 {
@@ -42,7 +42,7 @@ struct culprit culprit_of(const struct finding *finding)
     EACH (const struct call, call, process->calls)
         if (call->when.order == finding->when.order && call->status.code)
             culprit.call = call;
-    if (is_one_of(finding->code, CODES_OF_THE_HOST))
+    if (code_blames(finding->code) == BLAMES_HOST)
         return culprit;
     culprit.load = failed_load_of(process, finding);
     if (finding->suspect.file)
@@ -76,11 +76,11 @@ const char *name_culprit(const struct model *model, const struct finding *findin
     struct culprit culprit = culprit_of(finding);
     const struct file *file =
         culprit.object ? culprit.object->requester.file : finding->suspect.file;
-    if (equal(finding->code, "unexplained-status") && culprit.call)
+    if (finding->code == CODE_UNEXPLAINED_STATUS && culprit.call)
         return format("%s: %s", culprit.call->function, describe_status(culprit.call->status));
-    if (equal(finding->code, "driver-mismatch") && model->trace->host.kernel_module)
+    if (finding->code == CODE_DRIVER_MISMATCH && model->trace->host.kernel_module)
         return format("kernel module %s", model->trace->host.kernel_module);
-    if (is_one_of(finding->code, CODES_OF_THE_HOST) || (!file && !finding->library))
+    if (code_blames(finding->code) == BLAMES_HOST || (!file && !finding->library))
         return NULL;
     bool is_of_a_load = culprit.load && finding->library && (!file || !family_of(file->path)) &&
                         !is_in_family(finding->library, FAMILY_DRIVER);

@@ -2,7 +2,7 @@
 #ifndef CUDAWHY_FINDINGS_CULPRITS_H
 #define CUDAWHY_FINDINGS_CULPRITS_H
 
-#include "findings/report.h"
+#include "findings/finding.h"
 
 /* In the finding's first process. Any member may be NULL. */
 struct culprit {

@@ -1,7 +1,14 @@
-/* The words in which findings speak of files, callers and searches. */
-#include "analysis/facts.h"
+#include "findings/descriptions.h"
 
+#include "analysis/libraries.h"
 #include "base/text.h"
+#include "loader/disk.h"
+#include "loader/search.h"
+#include "model/gpus.h"
+#include "model/objects.h"
+#include "model/programs.h"
+#include "nvidia/architectures.h"
+#include "nvidia/libraries.h"
 #include "probe_protocol.h"
 
 const char *describe_origin(const struct file *file)
@@ -70,4 +77,32 @@ const char *describe_search(const struct facts *facts, const struct requester *r
                          ? "ld.so.cache, system folders"
                          : "ld.so.cache, but no system folder (linked with -z nodefaultlib)");
     return join(parts, ", ");
+}
+
+const char *describe_driver_cuda(const struct facts *facts)
+{
+    const struct object *driver = loaded_driver(facts->process);
+    const char *version = driver ? driver->requester.file->version : NULL;
+    int64_t cuda = driver_cuda_of(facts->process);
+    return format("driver%s%s %s", version ? " " : "", or_else(version, ""),
+                  cuda ? format("runs CUDA up to %s", cuda_release_text(cuda)) : "is older");
+}
+
+const char *describe_gpu_code(const struct file *file)
+{
+    struct list targets = main_gpu_targets(file->gpu_code);
+    struct list names = {0};
+    EACH (const struct gpu_target, target, targets)
+        list_add(&names, gpu_target_name(target));
+    return names.count ? join(names, " ") : NULL;
+}
+
+const char *summarise_wrong_build(const struct facts *facts, struct wrong_build wrong)
+{
+    const char *name = name_of_requester(facts, &(struct requester){wrong.file, NULL});
+    return format("this build of %s has no code for compute capability %s%s", name,
+                  capability_text(wrong.gpu->capability),
+                  wrong.fit == FIT_GPU_TOO_OLD   ? ": the GPU is too old for it"
+                  : wrong.fit == FIT_GPU_TOO_NEW ? ": the GPU is too new for it"
+                                                 : "");
 }

@@ -1,16 +1,26 @@
-/* Adds findings and their evidence, and marks what they explain. */
-#include "analysis/facts.h"
+#include "findings/finding.h"
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "model/calls.h"
 
-struct finding *add_finding(struct facts *facts, const char *code, enum severity severity,
-                            struct event_time when, const char *summary)
+struct finding *new_finding(const struct facts *facts, enum finding_code code,
+                            enum severity severity, struct event_time when, const char *summary)
 {
     struct finding *finding = NEW(struct finding, .code = code, .severity = severity,
                                   .effect = EFFECT_NONE, .summary = summary, .when = when);
     list_add(&finding->processes, facts->process);
-    list_add(&facts->findings, finding);
+
+    return finding;
+}
+
+struct finding *new_refined_finding(const struct finding *shallow, enum finding_code code)
+{
+    struct finding *finding = arena_copy(shallow, sizeof *shallow);
+    finding->code = code;
+    finding->summary = NULL;
+    finding->evidence = (LIST(const struct evidence)){0};
+    finding->fix = (struct fix){0};
     return finding;
 }
 
@@ -36,38 +46,7 @@ void add_search_limits_hit(const struct facts *facts, struct finding *finding)
                                   : NULL);
 }
 
-bool has_a_cause(const struct facts *facts)
+void cover_calls_from(struct finding *finding, struct event_time when)
 {
-    EACH (const struct finding, finding, facts->findings)
-        if (finding->severity == SEVERITY_CAUSE)
-            return true;
-    return false;
-}
-
-enum severity severity_of(const struct failed_load *failed)
-{
-    return failed->impact == IMPACT_CERTAIN ? SEVERITY_CAUSE : SEVERITY_WARNING;
-}
-
-void mark_explained(struct facts *facts, struct failed_load *failed, struct finding *finding)
-{
-    failed->is_explained = true;
-    finding->library = or_else(finding->library, failed->wanted);
-    finding->makes_verdict_unknown = failed->impact != IMPACT_CERTAIN;
-    add_call_evidence(finding, "led to", failed->symptom);
-    list_add(&facts->explained_calls, failed->symptom);
-    if (!equal(finding->code, "foreign-interposer"))
-        add_evidence(finding, "replay", replay_mismatch_of(failed->load, failed->replay));
-    if (failed->impact != IMPACT_CERTAIN)
-        add_evidence(finding, "caution", "the program may have expected this load to fail");
-    else if (failed->is_blamed_by_timing)
-        add_evidence(finding, "caution",
-                     "if the error above is about something else, the program caught this one");
-}
-
-void explain_calls_from(struct facts *facts, struct event_time when)
-{
-    EACH (const struct call, call, facts->process->calls)
-        if (call->when.order >= when.order && is_programs_failure(call))
-            list_add(&facts->explained_calls, call);
+    finding->explains.calls_from = (struct optional){true, when.order};
 }

@@ -1,13 +1,24 @@
 #include "findings/load_findings.h"
 
+#include "analysis/failed_load.h"
+#include "analysis/libraries.h"
 #include "analysis/owners.h"
+#include "analysis/replay_mismatch.h"
 #include "base/text.h"
+#include "findings/descriptions.h"
+#include "findings/finding.h"
+#include "model/programs.h"
 
-struct finding *add_failed_load_finding(struct facts *facts, const struct failed_load *failed,
-                                        const char *code, const char *summary)
+enum severity severity_of(const struct failed_load *failed)
+{
+    return failed->impact == IMPACT_CERTAIN ? SEVERITY_CAUSE : SEVERITY_WARNING;
+}
+
+struct finding *new_load_finding(const struct facts *facts, const struct failed_load *failed,
+                                 enum finding_code code, const char *summary)
 {
     struct finding *finding =
-        add_finding(facts, code, severity_of(failed), time_of_failed_load(failed), summary);
+        new_finding(facts, code, severity_of(failed), time_of_failed_load(failed), summary);
     const struct file *package = requesting_package_file(facts, failed);
     const struct file *requester = failed->requester ? failed->requester->file : NULL;
     if (package && package != requester)
@@ -32,16 +43,31 @@ struct finding *add_failed_load_finding(struct facts *facts, const struct failed
     return finding;
 }
 
-const char *who_asks(const struct facts *facts, const struct failed_load *failed)
+const char *name_of_load_requester(const struct facts *facts, const struct failed_load *failed)
 {
     const struct file *package = requesting_package_file(facts, failed);
     bool is_guessed = package && (!failed->requester || package != failed->requester->file);
     return is_guessed ? package->package : name_of_requester(facts, failed->requester);
 }
 
-void fold_into(struct finding *finding, struct failed_load *other)
+void cover_load(struct finding *finding, const struct failed_load *other)
 {
-    other->is_explained = true;
+    list_add(&finding->explains.loads, other);
     if (time_of_failed_load(other).order > finding->when.order)
         finding->when = time_of_failed_load(other);
+}
+
+void add_load_outcome(struct finding *finding, const struct failed_load *failed)
+{
+    finding->library = or_else(finding->library, failed->wanted);
+    finding->makes_verdict_unknown = finding->severity != SEVERITY_CAUSE;
+    add_call_evidence(finding, "led to", failed->symptom);
+
+    if (!finding->explains.replay_mismatch)
+        add_evidence(finding, "replay", replay_mismatch_of(failed->load, failed->replay));
+    if (finding->severity != SEVERITY_CAUSE)
+        add_evidence(finding, "caution", "the program may have expected this load to fail");
+    else if (failed->is_blamed_by_timing)
+        add_evidence(finding, "caution",
+                     "if the error above is about something else, the program caught this one");
 }

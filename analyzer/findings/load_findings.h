@@ -1,19 +1,23 @@
-/* What the findings about a library that could not be loaded have in common. */
+/* What the findings about a failed load have in common. */
 #ifndef CUDAWHY_FINDINGS_LOAD_FINDINGS_H
 #define CUDAWHY_FINDINGS_LOAD_FINDINGS_H
 
-#include "analysis/facts.h"
+#include "findings/finding.h"
 
-/* With who asked and where they searched. It is a cause if the need did harm. */
-struct finding *add_failed_load_finding(struct facts *facts, const struct failed_load *failed,
-                                        const char *code, const char *summary);
+/* A cause if its impact is certain, and else a warning. */
+enum severity severity_of(const struct failed_load *failed);
 
-const char *who_asks(const struct facts *facts, const struct failed_load *failed);
+/* With evidence of who asked for the library, and where the loader searched. */
+struct finding *new_load_finding(const struct facts *facts, const struct failed_load *failed,
+                                 enum finding_code code, const char *summary);
 
-/* Has the finding cover another need as well. */
-void fold_into(struct finding *finding, struct failed_load *other);
+/* As name_of_requester, but names the package behind a call through ctypes where it can. */
+const char *name_of_load_requester(const struct facts *facts, const struct failed_load *failed);
 
-struct finding *report_unreachable(struct facts *facts, const struct failed_load *failed,
-                                   const struct file *copy);
+/* Has the finding explain another failed load too. */
+void cover_load(struct finding *finding, const struct failed_load *other);
+
+/* Ends the evidence with what followed from the load, and with how sure that is. */
+void add_load_outcome(struct finding *finding, const struct failed_load *failed);
 
 #endif

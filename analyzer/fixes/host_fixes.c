@@ -3,6 +3,8 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "fixes/installers.h"
+#include "model/gpus.h"
+#include "model/objects.h"
 
 const char ASK_SLURM[] = "ask Slurm for a GPU, as with `--gres=gpu:1`";
 

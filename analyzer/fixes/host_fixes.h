@@ -3,7 +3,7 @@
 #ifndef CUDAWHY_FIXES_HOST_FIXES_H
 #define CUDAWHY_FIXES_HOST_FIXES_H
 
-#include "analysis/facts.h"
+#include "findings/finding.h"
 
 enum host_lack { LACKS_DRIVER_LIBRARY, LACKS_DEVICE };
 

@@ -3,12 +3,17 @@
 #include <string.h>
 
 #include "analysis/candidates.h"
+#include "analysis/failed_load.h"
+#include "analysis/libraries.h"
 #include "analysis/owners.h"
 #include "base/requirements.h"
 #include "base/text.h"
 #include "fixes/installers.h"
 #include "fixes/path_fixes.h"
+#include "loader/disk.h"
+#include "loader/search.h"
 #include "nvidia/frameworks.h"
+#include "nvidia/libraries.h"
 #include "nvidia/package_names.h"
 
 enum { DEFAULT_CUDA_MAJOR = 12 };

@@ -2,7 +2,7 @@
 #ifndef CUDAWHY_FIXES_INSTALL_FIXES_H
 #define CUDAWHY_FIXES_INSTALL_FIXES_H
 
-#include "analysis/facts.h"
+#include "findings/finding.h"
 
 /* Installs the packages for the failed load's library and for the sonames in `also_missing`.
  * Extends LD_LIBRARY_PATH if the loader would not find them. */

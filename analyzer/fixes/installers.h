@@ -2,7 +2,7 @@
 #ifndef CUDAWHY_FIXES_INSTALLERS_H
 #define CUDAWHY_FIXES_INSTALLERS_H
 
-#include "analysis/facts.h"
+#include "findings/finding.h"
 
 enum installer {
     INSTALLER_NONE,

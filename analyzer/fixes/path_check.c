@@ -1,10 +1,19 @@
 #include "fixes/path_check.h"
 
+#include "analysis/libraries.h"
 #include "analysis/owners.h"
 #include "analysis/releases.h"
 #include "analysis/rerun.h"
 #include "base/arena.h"
 #include "base/text.h"
+#include "loader/disk.h"
+#include "loader/replay.h"
+#include "loader/search.h"
+#include "model/gpus.h"
+#include "model/loads.h"
+#include "model/process_fingerprint.h"
+#include "model/programs.h"
+#include "nvidia/libraries.h"
 
 enum { MAX_OTHER_PROCESSES = 128 };
 

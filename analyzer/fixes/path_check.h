@@ -2,7 +2,8 @@
 #ifndef CUDAWHY_FIXES_PATH_CHECK_H
 #define CUDAWHY_FIXES_PATH_CHECK_H
 
-#include "analysis/facts.h"
+#include "findings/finding.h"
+#include "nvidia/libraries.h"
 
 /* What a fix must achieve. Any member may be empty. */
 struct fix_goal {

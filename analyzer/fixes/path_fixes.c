@@ -3,9 +3,14 @@
 #include <string.h>
 
 #include "analysis/candidates.h"
+#include "analysis/failed_load.h"
 #include "analysis/rerun.h"
 #include "base/arena.h"
 #include "base/text.h"
+#include "fixes/path_check.h"
+#include "loader/disk.h"
+#include "loader/replay.h"
+#include "loader/search.h"
 
 enum { MAX_DIRS_ADDED = 12 };
 

@@ -1,8 +1,18 @@
 #include "fixes/shadowing.h"
 
+#include "analysis/libraries.h"
 #include "base/arena.h"
 #include "base/text.h"
+#include "findings/descriptions.h"
+#include "findings/finding.h"
 #include "fixes/path_fixes.h"
+#include "loader/disk.h"
+#include "loader/search.h"
+#include "model/loads.h"
+#include "model/objects.h"
+#include "model/provenance.h"
+#include "model/python_location.h"
+#include "nvidia/libraries.h"
 
 static bool is_same_family(const struct file *a, const struct file *b)
 {

@@ -3,7 +3,7 @@
 #ifndef CUDAWHY_FIXES_SHADOWING_H
 #define CUDAWHY_FIXES_SHADOWING_H
 
-#include "analysis/facts.h"
+#include "findings/finding.h"
 
 struct shadowing {
     const struct file *loaded;

@@ -4,10 +4,13 @@
 #include "base/arena.h"
 #include "base/requirements.h"
 #include "base/text.h"
+#include "findings/descriptions.h"
+#include "findings/finding.h"
 #include "fixes/install_fixes.h"
 #include "fixes/installers.h"
-#include "fixes/path_fixes.h"
 #include "fixes/shadowing.h"
+#include "loader/disk.h"
+#include "nvidia/libraries.h"
 #include "nvidia/package_names.h"
 
 /* Prefers the version that a package in use requires, since a plain upgrade could go past it. */

@@ -2,7 +2,7 @@
 #ifndef CUDAWHY_FIXES_UPGRADES_H
 #define CUDAWHY_FIXES_UPGRADES_H
 
-#include "analysis/facts.h"
+#include "findings/finding.h"
 
 void explain_age(const struct facts *facts, struct finding *finding,
                  const struct unmet_import *unmet);

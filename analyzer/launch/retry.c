@@ -31,12 +31,13 @@ static bool changes_environment(const struct fix *fix)
 static const char *why_untestable(const struct finding *cause)
 {
     if (cause->fix.commands.count)
-        return format("the fix for %s has commands, which cudawhy leaves to you", cause->code);
+        return format("the fix for %s has commands, which cudawhy leaves to you",
+                      code_name(cause->code));
     if (!cause->fix.settings.count)
-        return format("the fix for %s is not a change of the environment", cause->code);
+        return format("the fix for %s is not a change of the environment", code_name(cause->code));
     if (!changes_environment(&cause->fix))
         return format("the fix for %s belongs inside the command, which sets that variable itself",
-                      cause->code);
+                      code_name(cause->code));
     return NULL;
 }
 
@@ -100,7 +101,7 @@ static void announce_retry(const struct retry *retry, const char *program)
     LIST(const char) codes = {0};
     LIST(const char) changes = {0};
     EACH (const struct finding, cause, retry->causes)
-        list_add_text_once(&codes, cause->code);
+        list_add_text_once(&codes, code_name(cause->code));
     EACH (const struct setting, setting, retry->settings)
         list_add(&changes, setting->value
                                ? format("%s=%s", setting->name, shell_word(setting->value))

@@ -19,6 +19,7 @@
 #include "launch/preload.h"
 #include "launch/supervise.h"
 #include "os/fs.h"
+#include "rules/diagnose.h"
 #include "store/cleanup.h"
 #include "store/output_name.h"
 #include "store/state_dir.h"

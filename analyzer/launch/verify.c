@@ -3,15 +3,10 @@
 #include "base/text.h"
 #include "nvidia/libraries.h"
 
-static const char LOADER_CODES[] =
-    "library-unreachable library-missing library-broken library-shadowed library-too-old "
-    "major-mismatch name-mismatch soname-mismatch sublibrary-mismatch abi-mismatch "
-    "package-conflict foreign-interposer";
-
 static bool may_concern_same_library(const struct finding *cause, const struct finding *later)
 {
     if (!cause->library || !later->library)
-        return is_one_of(cause->code, LOADER_CODES);
+        return code_has_flag(cause->code, OF_THE_LOADER);
     const struct family *family = family_of(cause->library);
     return equal(library_stem(cause->library), library_stem(later->library)) ||
            (family && family == family_of(later->library));
@@ -22,12 +17,12 @@ static const char *doubt_from(const struct finding *later, const struct finding 
 {
     if (later->severity == SEVERITY_NOTE)
         return NULL;
-    if (equal(later->code, cause->code))
-        return format("the second run has %s too", later->code);
-    if (equal(later->code, "unexplained-load"))
+    if (later->code == cause->code)
+        return format("the second run has %s too", code_name(later->code));
+    if (later->code == CODE_UNEXPLAINED_LOAD)
         return "a load failed in the second run, for a reason that is not known";
-    if (is_one_of(later->code, LOADER_CODES) && may_concern_same_library(cause, later))
-        return format("the second run has %s in its place", later->code);
+    if (code_has_flag(later->code, OF_THE_LOADER) && may_concern_same_library(cause, later))
+        return format("the second run has %s in its place", code_name(later->code));
     return NULL;
 }
 
@@ -79,7 +74,7 @@ static bool came_as_far(const struct model *model, const struct finding *cause)
     const struct process *process = list_at(&cause->processes, 0);
     struct list loads = loads_with_inherited(process);
     struct list calls = calls_with_inherited(process);
-    if (is_one_of(cause->code, LOADER_CODES) && cause->library &&
+    if (code_has_flag(cause->code, OF_THE_LOADER) && cause->library &&
         has_mapped(model, library_stem(cause->library)))
         return true;
     EACH (const struct load, load, loads)

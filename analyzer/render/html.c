@@ -71,7 +71,7 @@ static void print_finding(FILE *out, const struct model *model, const struct fin
     fprintf(out,
             "<article class=\"%s\" id=\"finding-%zu\">\n<span class=\"tag\">%s[%s]</span>\n"
             "<h3>%s</h3>\n<dl>\n",
-            severity, finding->rank, severity, finding->code, escaped(finding->summary));
+            severity, finding->rank, severity, code_name(finding->code), escaped(finding->summary));
     EACH (const struct evidence, row, rows)
         fprintf(out, "<dt>%s</dt><dd>%s</dd>\n", escaped(row->label), escaped(row->text));
     fprintf(out, "</dl>\n<p><strong>Fix:</strong> %s%s</p>\n", escaped(fix->summary),
@@ -123,7 +123,7 @@ static void print_label(FILE *out, struct label label, const struct node *node)
     fprintf(out, " <span class=\"faint\">%s</span>", escaped(label.remark));
     if (finding)
         fprintf(out, " <a class=\"tag\" href=\"#finding-%zu\">&larr; culprit: %s</a>",
-                finding->rank, finding->code);
+                finding->rank, code_name(finding->code));
     if (label.where)
         fprintf(out, "<span class=\"where\">%s</span>", escaped(label.where));
     fputs("</div>", out);

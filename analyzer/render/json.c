@@ -93,10 +93,11 @@ static json_t *fix_json(const struct fix *fix)
 static json_t *finding_json(const void *item)
 {
     const struct finding *finding = item;
-    return json_pack("{s:s, s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "code", finding->code,
-                     "severity", SEVERITY_NAMES[finding->severity], "effect",
-                     EFFECT_NAMES[finding->effect], "summary", json_from_text(finding->summary),
-                     "evidence", array_of(finding->evidence, evidence_json), "processes",
+    return json_pack("{s:s, s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "code",
+                     code_name(finding->code), "severity", SEVERITY_NAMES[finding->severity],
+                     "effect", EFFECT_NAMES[finding->effect], "summary",
+                     json_from_text(finding->summary), "evidence",
+                     array_of(finding->evidence, evidence_json), "processes",
                      array_of(finding->processes, process_json), "fix", fix_json(&finding->fix),
                      "time", number_or_null(finding->when.time), "python",
                      place_json(finding->place), "ranks", json_from_text(finding->ranks));

@@ -96,8 +96,8 @@ static void print_finding(FILE *out, const struct model *model, const struct fin
     const struct fix *fix = &finding->fix;
     struct list rows = rows_of_finding(model, finding);
     struct list commands = commands_of_fix(fix);
-    fprintf(out, "\n#### `%s[%s]`: %s\n%s", SEVERITY_NAMES[finding->severity], finding->code,
-            prose(finding->summary), rows.count ? "\n" : "");
+    fprintf(out, "\n#### `%s[%s]`: %s\n%s", SEVERITY_NAMES[finding->severity],
+            code_name(finding->code), prose(finding->summary), rows.count ? "\n" : "");
     const char *label = "also";
     EACH (const struct evidence, row, rows) {
         label = *row->label ? row->label : label;

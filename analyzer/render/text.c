@@ -38,7 +38,7 @@ static void print_finding(FILE *out, const struct model *model, const struct fin
                           struct style style)
 {
     static const char *const colours[] = {"1;31", "1;33", "1;36"};
-    const char *tag = format("%s[%s]", SEVERITY_NAMES[finding->severity], finding->code);
+    const char *tag = format("%s[%s]", SEVERITY_NAMES[finding->severity], code_name(finding->code));
     struct list rows = rows_of_finding(model, finding);
     fprintf(out, "\n%s: %s\n", paint(style, colours[finding->severity], tag),
             printable(finding->summary));

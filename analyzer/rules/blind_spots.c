@@ -1,10 +1,14 @@
-/* What the trace cannot show. Silence from a place that we cannot see is not health. */
-#include "analysis/facts.h"
+#include "rules/blind_spots.h"
 
 #include <signal.h>
 
+#include "analysis/exit_behaviour.h"
 #include "base/text.h"
 #include "fixes/untraceable_advice.h"
+#include "model/gpus.h"
+#include "model/objects.h"
+#include "model/programs.h"
+#include "nvidia/libraries.h"
 #include "obstacles.h"
 
 enum { MAX_PROGRAMS_NAMED = 3 };
@@ -20,7 +24,7 @@ static bool add(struct report *report, bool applies, const char *sentence)
     return applies;
 }
 
-static bool diagnose_command(struct report *report)
+static bool note_unseen_command(struct report *report)
 {
     const struct model *model = report->model;
     const struct run *run = model->trace->run;
@@ -46,7 +50,7 @@ static bool diagnose_command(struct report *report)
                format("the end of %s was not seen; a signal probably killed it", name));
 }
 
-static bool diagnose_unseen_programs(struct report *report)
+static bool note_unseen_programs(struct report *report)
 {
     struct list names = {0};
     EACH (const struct event, exec, report->model->unseen_execs) {
@@ -81,7 +85,7 @@ static bool may_have_failed_unseen(const struct model *model, const struct proce
     return had_cuda_already(process);
 }
 
-static bool diagnose_process(struct report *report, const struct process *process)
+static bool note_gaps_in_process(struct report *report, const struct process *process)
 {
     bool is_serious = false;
     const char *name = process_name(process);
@@ -121,7 +125,7 @@ static void add_running(struct report *report, const char *name)
 }
 
 /* A helper that lingers after the GPU work casts no doubt. Any other may be the job itself. */
-static bool diagnose_running(struct report *report)
+static bool note_running_processes(struct report *report)
 {
     bool has_ended_with_cuda = false;
     bool runs_with_cuda = false;
@@ -143,7 +147,7 @@ static bool diagnose_running(struct report *report)
 }
 
 /* A job that holds a GPU got past whatever a snapshot would miss. */
-static bool diagnose_snapshot_limits(struct report *report)
+static bool note_snapshot_limits(struct report *report)
 {
     const struct snapshot *snapshot = report->model->trace->snapshot;
     bool has_events = false;
@@ -171,14 +175,14 @@ bool find_blind_spots(struct report *report)
     add(report, model->trace->has_surplus,
         "the trace has more lines than were written; if it was pasted in parts, others may be "
         "lost");
-    is_serious |= !model->trace->check && !model->trace->snapshot && diagnose_command(report);
-    is_serious |= diagnose_unseen_programs(report);
+    is_serious |= !model->trace->check && !model->trace->snapshot && note_unseen_command(report);
+    is_serious |= note_unseen_programs(report);
     is_serious |=
-        model->trace->snapshot ? diagnose_snapshot_limits(report) : diagnose_running(report);
+        model->trace->snapshot ? note_snapshot_limits(report) : note_running_processes(report);
     is_serious |= add(
         report, model->events_lost,
         "some events could not be recorded (a full disk, a limit on files, or a change of user)");
     EACH (const struct process, process, model->processes)
-        is_serious |= diagnose_process(report, process);
+        is_serious |= note_gaps_in_process(report, process);
     return is_serious;
 }

@@ -1,10 +1,18 @@
-/* Runs the rules over each process, and makes one report of their findings. */
-#include "analysis/facts.h"
+#include "rules/diagnose.h"
 
+#include "analysis/environment.h"
+#include "analysis/exit_behaviour.h"
 #include "base/arena.h"
 #include "base/text.h"
+#include "findings/finding.h"
+#include "findings/merge.h"
 #include "fixes/installers.h"
-#include "rules/check/checks.h"
+#include "model/exit_status.h"
+#include "model/objects.h"
+#include "model/python_location.h"
+#include "rules/blind_spots.h"
+#include "rules/check_engine.h"
+#include "rules/engine.h"
 
 static enum effect effect_of_exit_status(const struct model *model, const struct process *process)
 {
@@ -23,23 +31,23 @@ static enum effect effect_of_exit_status(const struct model *model, const struct
                                                                     : EFFECT_FALLBACK;
 }
 
-/* The process went on after every cause but its last. */
-static void assign_effects(const struct facts *facts)
+/* The process continued after every cause except its last. */
+static void assign_effects(const struct facts *facts, LIST(struct finding) findings)
 {
     int64_t last = -1;
-    EACH (const struct finding, finding, facts->findings)
+    EACH (const struct finding, finding, findings)
         if (finding->severity == SEVERITY_CAUSE && finding->when.order > last)
             last = finding->when.order;
-    EACH (struct finding, finding, facts->findings)
+    EACH (struct finding, finding, findings)
         if (finding->severity == SEVERITY_CAUSE)
             finding->effect = finding->when.order == last
                                   ? effect_of_exit_status(facts->model, facts->process)
                                   : EFFECT_FALLBACK;
 }
 
-/* Exporting a variable is no use if a script then sets it, and a replay proves nothing about a
- * process that saw other files, or whose loads it does not reproduce. */
-static void qualify_fix(const struct facts *facts, struct fix *fix)
+/* Exporting a variable is useless if a script then sets it. And a replay proves nothing about a
+ * process that saw other files, or whose loads the replay does not reproduce. */
+static void qualify_fix(const struct facts *facts, struct fix *fix, bool replay_differs)
 {
     bool is_set_by_a_script = false;
     EACH (const struct setting, setting, fix->settings) {
@@ -49,105 +57,30 @@ static void qualify_fix(const struct facts *facts, struct fix *fix)
                                   setting->name, setter);
         is_set_by_a_script |= setter != NULL;
     }
-    if (is_set_by_a_script || facts->process->elsewhere || facts->replay_differs)
+    if (is_set_by_a_script || facts->process->elsewhere || replay_differs)
         fix->confidence = CONFIDENCE_SUGGESTED;
     if (!is_set_by_a_script)
         add_dockerfile_lines(&facts->model->trace->host, fix);
 }
 
-static struct list findings_for(const struct model *model, const struct process *process)
+static LIST(struct finding) findings_for(struct rule_table table, const struct model *model,
+                                         const struct process *process)
 {
-    /* Where several causes fit one failure, the earliest rule's is the one. */
-    static void (*const rules[])(struct facts *) = {
-        find_failed_loads,
-        diagnose_driver,
-        classify_impact,
-        diagnose_interposers,
-        diagnose_soname_mismatches,
-        diagnose_broken_libraries,
-        diagnose_sublibraries,
-        diagnose_symbols,
-        diagnose_missing_libraries,
-        diagnose_requirements,
-        diagnose_gpu_work,
-        find_deeper_causes,
-        diagnose_conflicts,
-        diagnose_cpu_builds,
-        diagnose_snapshot,
-        diagnose_leftovers,
-        diagnose_replay,
-    };
-    struct facts facts = {.model = model, .process = process, .search = search_of(model, process)};
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        rules[i](&facts);
-    assign_effects(&facts);
-    EACH (struct finding, finding, facts.findings) {
-        qualify_fix(&facts, &finding->fix);
+    struct diagnosis diagnosis = diagnose_process(table, model, process);
+    LIST(struct finding) findings = diagnosis.conclusions.findings;
+    bool replay_differs = false;
+    EACH (const struct finding, finding, findings)
+        replay_differs |= finding->code == CODE_REPLAY_DIFFERS;
+    assign_effects(&diagnosis.facts, findings);
+    EACH (struct finding, finding, findings) {
+        qualify_fix(&diagnosis.facts, &finding->fix, replay_differs);
         finding->place = python_location_at(process, finding->when);
     }
-    return facts.findings;
+    return findings;
 }
 
-/* A fault of the driver's library may be why no GPU is found, and either why a demand is unmet. */
-static int depth_of(const struct finding *finding)
-{
-    return equal(finding->code, "requirement-unmet") ? 2 : starts_with(finding->code, "device-");
-}
-
-int compare_findings(const void *a, const void *b)
-{
-    const struct finding *first = a;
-    const struct finding *second = b;
-    if (first->severity != second->severity)
-        return (int)first->severity - (int)second->severity;
-    if (first->is_asked_about != second->is_asked_about)
-        return first->is_asked_about ? -1 : 1;
-    if (first->effect != second->effect)
-        return (int)first->effect - (int)second->effect;
-    if (depth_of(first) != depth_of(second))
-        return depth_of(first) - depth_of(second);
-    return (first->rank > second->rank) - (first->rank < second->rank);
-}
-
-const char *identity_of(const struct finding *finding)
-{
-    struct list parts = {0};
-    if (equal(finding->code, "driver-too-old"))
-        return format("%s\n%s", finding->code, finding->fix.summary);
-    list_add_all(&parts, finding->fix.commands);
-    EACH (const struct setting, setting, finding->fix.settings)
-        list_add(&parts, or_else(setting->value, setting->name));
-    return format("%s\n%s", finding->code, parts.count ? join(parts, "\n") : finding->summary);
-}
-
-static struct list merged(struct list findings)
-{
-    struct list unique = {0};
-    struct table by_identity = {0};
-    struct table listed = {0};
-    list_sort(&findings, compare_findings);
-    EACH (struct finding, finding, findings) {
-        const char *identity = identity_of(finding);
-        struct finding *first = table_get(&by_identity, identity);
-        const char *pair =
-            format("%p %p", (void *)(first ? first : finding), list_at(&finding->processes, 0));
-        bool is_listed = table_get(&listed, pair);
-        table_set(&listed, pair, finding);
-        if (!first) {
-            table_set(&by_identity, identity, finding);
-            list_add(&unique, finding);
-        } else if (!is_listed) {
-            list_add(&first->processes, list_at(&finding->processes, 0));
-            /* A launcher may meet the same fault in code that is none of the user's. */
-            if (finding->place && finding->place->path && !(first->place && first->place->path))
-                first->place = finding->place;
-        }
-    }
-    return unique;
-}
-
-/* Most processes of a script are tools that load nothing, and a fork's libraries are its parent's.
- */
+/* Most processes of a script are tools that load nothing, and a forked child's libraries are
+ * diagnosed in its parent. */
 static bool has_anything_to_diagnose(const struct process *process)
 {
     EACH (const struct step, step, process->steps)
@@ -158,15 +91,14 @@ static bool has_anything_to_diagnose(const struct process *process)
            ((!process->forked_from || exited_with_failure(process)) && has_cuda_mapped(process));
 }
 
-/* Every cause rests on what the disk or the machine lacks, which a lost record would mimic. */
-static void doubt_causes(struct list findings)
+/* Every cause rests on something being absent, and a record that is lost from the trace looks the
+ * same. */
+static void demote_causes(struct list findings)
 {
     EACH (struct finding, finding, findings) {
         if (finding->severity != SEVERITY_CAUSE)
             continue;
-        struct list evidence = {0};
-        list_add_all(&evidence, finding->evidence);
-        finding->evidence = evidence;
+
         finding->severity = SEVERITY_WARNING;
         finding->makes_verdict_unknown = true;
         finding->fix.confidence = CONFIDENCE_SUGGESTED;
@@ -174,24 +106,24 @@ static void doubt_causes(struct list findings)
     }
 }
 
-const struct report *diagnose(const struct model *model)
+const struct report *diagnose_with(const struct rule_table *table, const struct model *model)
 {
     struct report *report = NEW(struct report, .model = model);
     struct list findings = {0};
     EACH (const struct process, process, model->processes)
         if (has_anything_to_diagnose(process))
-            list_add_all(&findings, findings_for(model, process));
+            list_add_all(&findings, findings_for(*table, model, process));
     if (model->trace->check)
-        diagnose_check(report, &findings);
+        diagnose_check(*table, report, &findings);
     if (model->trace->cut_short)
-        doubt_causes(findings);
+        demote_causes(findings);
     for (size_t i = 0; i < findings.count; i++) {
         struct finding *finding = findings.items[i];
         const struct process *process = list_at(&finding->processes, 0);
         finding->rank = i;
         finding->is_asked_about = process && process->live && exited_with_failure(process);
     }
-    report->findings = merged(findings);
+    report->findings = merge_findings(findings);
 
     bool is_in_doubt = find_blind_spots(report);
     bool has_cause = false;
@@ -202,4 +134,9 @@ const struct report *diagnose(const struct model *model)
     }
     report->verdict = has_cause ? VERDICT_FAULT : is_in_doubt ? VERDICT_UNKNOWN : VERDICT_CLEAN;
     return report;
+}
+
+const struct report *diagnose(const struct model *model)
+{
+    return diagnose_with(&RULE_TABLE, model);
 }

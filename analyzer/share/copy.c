@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "nvidia/libraries.h"
+#include "rules/diagnose.h"
 
 /* Limits the search for names to keep, since each try runs a whole diagnosis. */
 enum { MAX_NAMES_TRIED = 16 };
@@ -12,9 +13,10 @@ static const char *diagnosis_key(const struct report *report)
     LIST(const char) parts = {0};
     list_add(&parts, format("%d %d", report->verdict, report->is_ok));
     EACH (const struct finding, finding, report->findings)
-        list_add(&parts, format("%s %d %d %zu %d %zu %zu", finding->code, finding->severity,
-                                finding->effect, finding->processes.count, finding->fix.confidence,
-                                finding->fix.commands.count, finding->fix.settings.count));
+        list_add(&parts,
+                 format("%s %d %d %zu %d %zu %zu", code_name(finding->code), finding->severity,
+                        finding->effect, finding->processes.count, finding->fix.confidence,
+                        finding->fix.commands.count, finding->fix.settings.count));
     EACH (const struct row, row, report->rows)
         list_add(&parts, format("%d", row->outcome));
     /* `cudawhy diff` needs NVIDIA's libraries to stay recognizable, even if no finding does. */

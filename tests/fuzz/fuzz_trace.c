@@ -8,6 +8,7 @@
 #include "batch/triage.h"
 #include "events/raw_events.h"
 #include "render/render.h"
+#include "rules/diagnose.h"
 #include "share/copy.h"
 #include "staged.h"
 #include "trace/trace.h"

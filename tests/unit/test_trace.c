@@ -6,6 +6,7 @@
 
 #include "os/fs.h"
 #include "render/render.h"
+#include "rules/diagnose.h"
 #include "share/copy.h"
 
 /* NULL if the reader refuses the text. Whatever it accepts must render in every format. */

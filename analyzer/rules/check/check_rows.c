@@ -1,9 +1,14 @@
-/* A row for each trial of a check, in the words that the table shows. */
-#include "rules/check/checks.h"
+#include "rules/check/check_rows.h"
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "loader/disk.h"
+#include "model/checks.h"
+#include "model/exit_status.h"
+#include "model/gpus.h"
+#include "model/objects.h"
 #include "nvidia/architectures.h"
+#include "nvidia/libraries.h"
 
 struct row *add_row(struct report *report, const char *name, enum row_outcome outcome,
                     const char *detail)
@@ -13,9 +18,9 @@ struct row *add_row(struct report *report, const char *name, enum row_outcome ou
     return list_last(&report->rows);
 }
 
-struct row *row_of_trial(const struct report *report, const char *trial_name)
+struct row *row_of_trial(LIST(struct row) rows, const char *trial_name)
 {
-    EACH (struct row, row, report->rows)
+    EACH (struct row, row, rows)
         if (row->trial && equal(row->trial->name, trial_name))
             return row;
     return NULL;
@@ -117,4 +122,22 @@ void add_trial_rows(struct report *report)
         EACH (const struct trial, trial, trace->trials)
             if ((trial->is_framework || equal(trial->name, "Python")) == is_pythons)
                 add_trial_row(report, trial);
+}
+
+static const char *describe_links(const struct process *process)
+{
+    size_t count = process->objects.count - 1;
+    if (!count)
+        return "it links no library";
+    return format("all %zu libraries that it links are found%s", count,
+                  has_cuda_mapped(process) ? ""
+                                           : "; none is CUDA's, but it may load some as it runs");
+}
+
+void add_checked_file_row(struct report *report)
+{
+    const struct process *process = report->model->checked;
+    bool resolves = process->objects.count;
+    add_row(report, path_basename(process->program), resolves ? ROW_PASSED : ROW_FAILED,
+            resolves ? describe_links(process) : "the loader would refuse it");
 }

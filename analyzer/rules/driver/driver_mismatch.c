@@ -1,22 +1,29 @@
-/* A libcuda that is not the kernel module's. The status does not say why: an upgrade without a
- * reboot gives 803 or 804, as cuda-compat does, and a Linux driver inside WSL gives 100. */
-#include "analysis/driver_init_state.h"
+#include "rules/driver/driver_mismatch.h"
 
+#include "analysis/calls.h"
+#include "analysis/driver_init_state.h"
 #include "analysis/owners.h"
 #include "base/quote.h"
 #include "base/requirements.h"
 #include "base/text.h"
+#include "findings/descriptions.h"
+#include "findings/driver_findings.h"
+#include "findings/finding.h"
 #include "fixes/installers.h"
 #include "fixes/path_fixes.h"
+#include "model/gpus.h"
+#include "model/inherited.h"
+#include "nvidia/libraries.h"
+#include "nvidia/statuses.h"
+#include "rules/rule.h"
 
-static const char CODE[] = "driver-mismatch";
-
-static struct finding *add_mismatch(struct facts *facts, const struct driver_init_state *init,
+static struct finding *new_mismatch(const struct facts *facts, const struct failure *failure,
                                     const char *summary)
 {
-    struct finding *finding = add_driver_finding(facts, init, CODE, init->driver->mapped, summary);
-    add_inner_call(finding, init, init->inner_failure);
-    add_evidence(finding, "loaded", describe_file(init->driver->requester.file));
+    struct finding *finding =
+        new_driver_finding(facts, failure, CODE_DRIVER_MISMATCH, failure->driver->mapped, summary);
+    add_inner_call(finding, failure, failure->inner_call);
+    add_evidence(finding, "loaded", describe_file(failure->driver->requester.file));
     return finding;
 }
 
@@ -46,27 +53,29 @@ static const struct file *wsls_driver(const struct facts *facts)
     return NULL;
 }
 
-/* In a container WSL's own may lie anywhere, but only a Linux one is named after its release. */
-static bool diagnose_linux_driver_in_wsl(struct facts *facts, const struct driver_init_state *init)
+/* In a container WSL's own driver may be in any directory, but only a Linux driver has its release
+ * in its file name. */
+static struct finding *report_linux_driver_in_wsl(const struct facts *facts,
+                                                  const struct failure *failure)
 {
     const struct host *host = &facts->model->trace->host;
-    const struct file *loaded = init->driver->requester.file;
-    if (host->wsl_version == 1 || (host->container && !host_shows_gpu(host)) || init->start ||
-        kind_of_driver(loaded) == DRIVER_WSL ||
+    const struct file *loaded = failure->driver->requester.file;
+    if (host->wsl_version == 1 || (host->container && !host_shows_gpu(host)) ||
+        driver_has_started(facts, failure) || kind_of_driver(loaded) == DRIVER_WSL ||
         library_major(or_else(loaded->real, loaded->path)) < 100)
-        return false;
-    struct finding *finding = add_mismatch(
-        facts, init, "a Linux driver was loaded inside WSL, where only Windows' own can work");
+        return NULL;
+    struct finding *finding = new_mismatch(
+        facts, failure, "a Linux driver was loaded inside WSL, where only Windows' own can work");
     const struct file *right = wsls_driver(facts);
     const struct package *owner = owner_of(facts, loaded);
     add_evidence(finding, "WSL's own", right ? right->path : NULL);
     add_evidence(finding, "machine", describe_host(host));
     finding->fix = fix_by_loading(facts, loaded, right);
     if (finding->fix.summary && !(owner && is_one_of(owner->installer, "dpkg rpm")))
-        return true;
+        return finding;
     finding->fix = (struct fix){.summary = "update the Windows driver, and remove the Linux one"};
     list_add(&finding->fix.commands, owner ? uninstall_command(facts, owner) : NULL);
-    return true;
+    return finding;
 }
 
 /* One that answers to the soname comes before one that has only its full version for a name. */
@@ -144,37 +153,37 @@ static bool cannot_serve_the_module(const struct host *host, const struct file *
 }
 
 /* For a status that says nothing of versions. */
-static bool versions_tell(const struct facts *facts, const struct driver_init_state *init)
+static bool versions_tell(const struct facts *facts, const struct failure *failure)
 {
     const struct host *host = &facts->model->trace->host;
-    const struct file *loaded = init->driver->requester.file;
-    const struct call *no_device = call_with_status(init, CUDA_NO_DEVICE);
-    if (init->start || !no_device)
-        return !init->start && is_older_than_the_module(host, loaded);
+    const struct file *loaded = failure->driver->requester.file;
+    const struct call *no_device = call_with_status(facts->calls, CUDA_NO_DEVICE);
+    if (driver_has_started(facts, failure) || !no_device)
+        return !driver_has_started(facts, failure) && is_older_than_the_module(host, loaded);
     return cannot_serve_the_module(host, loaded) && host_shows_gpu(host) &&
            !host->denied_nodes.count && !host->withheld_nodes.count &&
            !variable_at(facts->process, "CUDA_VISIBLE_DEVICES", no_device->when);
 }
 
-static bool is_told_apart(const struct facts *facts, const struct driver_init_state *init)
+static bool is_told_apart(const struct facts *facts, const struct failure *failure)
 {
-    return call_with_status(init, CUDA_DRIVER_MISMATCH) ||
-           call_with_status(init, CUDA_COMPAT_REFUSED) ||
-           status_is_named(init->symptom->status, "NVML_ERROR_LIB_RM_VERSION_MISMATCH") ||
-           versions_tell(facts, init);
+    return call_with_status(facts->calls, CUDA_DRIVER_MISMATCH) ||
+           call_with_status(facts->calls, CUDA_COMPAT_REFUSED) ||
+           status_is_named(failure->call->status, "NVML_ERROR_LIB_RM_VERSION_MISMATCH") ||
+           versions_tell(facts, failure);
 }
 
-static void report_mismatch(struct facts *facts, const struct driver_init_state *init)
+static struct finding *report_mismatch(const struct facts *facts, const struct failure *failure)
 {
     const struct host *host = &facts->model->trace->host;
-    const struct file *loaded = init->driver->requester.file;
-    const struct file *right = copy_for_the_module(facts, init->driver);
+    const struct file *loaded = failure->driver->requester.file;
+    const struct file *right = copy_for_the_module(facts, failure->driver);
     bool is_compat = kind_of_driver(loaded) == DRIVER_COMPAT;
-    const char *what = format("%s%s%s", is_compat ? "cuda-compat's libcuda" : init->driver->name,
+    const char *what = format("%s%s%s", is_compat ? "cuda-compat's libcuda" : failure->driver->name,
                               loaded->version ? " " : "", or_else(loaded->version, ""));
-    struct finding *finding = add_mismatch(
-        facts, init,
-        is_compat && call_with_status(init, CUDA_COMPAT_REFUSED)
+    struct finding *finding = new_mismatch(
+        facts, failure,
+        is_compat && call_with_status(facts->calls, CUDA_COMPAT_REFUSED)
             ? format("%s was loaded, and this GPU does not allow forward compatibility", what)
             : format("%s does not match the kernel module%s", what,
                      host->kernel_module ? format(", which is %s", host->kernel_module) : ""));
@@ -187,35 +196,35 @@ static void report_mismatch(struct facts *facts, const struct driver_init_state 
                          equal(path_dirname(right->path), path_dirname(loaded->path));
     finding->fix = (right || is_compat) && !awaits_reboot ? fix_stray_copy(facts, loaded, right)
                                                           : fix_two_releases(host, loaded);
+    return finding;
 }
 
-bool diagnose_mismatch(struct facts *facts, const struct driver_init_state *init)
+struct finding *diagnose_driver_mismatch(const struct facts *facts, const struct failure *failure)
 {
     const struct host *host = &facts->model->trace->host;
-    const char *version = init->driver->requester.file->version;
-    if (!init->symptom)
-        return false;
+    const char *version = failure->driver->requester.file->version;
+    if (!failure->call)
+        return NULL;
     if (host->wsl)
-        return diagnose_linux_driver_in_wsl(facts, init);
+        return report_linux_driver_in_wsl(facts, failure);
     /* With equal versions, the mismatch is in some part that we do not see. */
-    if (!is_told_apart(facts, init) || (version && equal(version, host->kernel_module)))
-        return false;
-    report_mismatch(facts, init);
-    return true;
+    if (!is_told_apart(facts, failure) || (version && equal(version, host->kernel_module)))
+        return NULL;
+    return report_mismatch(facts, failure);
 }
 
-bool diagnose_resting_mismatch(struct facts *facts)
+struct finding *report_mismatch_by_versions(const struct facts *facts)
 {
     const struct host *host = &facts->model->trace->host;
-    struct driver_init_state init = driver_init_state_of(facts);
-    if (init.driver && host->wsl)
-        return diagnose_linux_driver_in_wsl(facts, &init);
-    if (!init.driver || !cannot_serve_the_module(host, init.driver->requester.file))
-        return false;
-    report_mismatch(facts, &init);
-    /* The copy on disk may well be the right one by now. */
-    if (list_has_text(facts->process->live->replaced, init.driver->path))
-        ((struct finding *)list_last(&facts->findings))->fix = (struct fix){
+    struct failure failure = driver_init_failure(facts);
+    if (host->wsl)
+        return report_linux_driver_in_wsl(facts, &failure);
+    if (!cannot_serve_the_module(host, facts->driver->requester.file))
+        return NULL;
+    struct finding *finding = report_mismatch(facts, &failure);
+    /* The copy on disk may be the right one by now. */
+    if (list_has_text(facts->process->live->replaced, facts->driver->path))
+        finding->fix = (struct fix){
             .summary = "restart the job, which still has the library from before an upgrade"};
-    return true;
+    return finding;
 }

@@ -1,34 +1,27 @@
-/* A file that is named as one major and is another: the link that forums recommend. */
-#include "analysis/facts.h"
+/* A file is named as one major version and is another, usually through a hand-made symlink. */
+#include "rules/rule.h"
 
+#include "analysis/calls.h"
 #include "analysis/candidates.h"
+#include "analysis/exit_behaviour.h"
+#include "analysis/failed_load.h"
+#include "analysis/libraries.h"
 #include "base/arena.h"
 #include "base/quote.h"
 #include "base/text.h"
+#include "findings/conclusions.h"
+#include "findings/descriptions.h"
+#include "findings/finding.h"
+#include "findings/load_findings.h"
 #include "fixes/install_fixes.h"
 #include "fixes/installers.h"
 #include "fixes/path_fixes.h"
-
-/* Called by one soname and bearing another, as libssl.so.1.1 and libssl.so.3. */
-static bool has_another_soname(const struct file *file)
-{
-    const char *name = path_basename(file->path);
-    return file->soname && library_major(name) >= 0 && library_major(file->soname) >= 0 &&
-           !starts_with(format("%s.", library_suffix(name)),
-                        format("%s.", library_suffix(file->soname))) &&
-           !starts_with(library_suffix(file->soname), format("%s.", library_suffix(name))) &&
-           (equal(library_stem(name), library_stem(file->soname)) ||
-            (family_of(name) && family_of(name) == family_of(file->soname)));
-}
-
-bool has_wrong_soname(const struct file *file)
-{
-    size_t parts = split(library_suffix(file->path), ".").count;
-    /* A real file's full version need not start with its soname's: libcuda.so.575.57 is .so.1. */
-    bool is_named_as_a_soname = parts == 1 || (parts == 2 && cuda_major_of_soname(file->path) &&
-                                               library_major(file->path) <= NEWEST_KNOWN_CUDA);
-    return is_named_as_a_soname && has_another_soname(file);
-}
+#include "loader/disk.h"
+#include "loader/errors.h"
+#include "loader/search.h"
+#include "model/exit_status.h"
+#include "model/loads.h"
+#include "nvidia/libraries.h"
 
 static struct fix fix_misnamed(const struct facts *facts, const struct file *misnamed,
                                const struct requester *requester)
@@ -57,12 +50,12 @@ static struct fix fix_misnamed(const struct facts *facts, const struct file *mis
     return fix;
 }
 
-static struct finding *report_misnamed(struct facts *facts, const struct file *misnamed,
+static struct finding *report_misnamed(const struct facts *facts, const struct file *misnamed,
                                        const struct requester *requester, enum severity severity,
                                        struct event_time when)
 {
     struct finding *finding =
-        add_finding(facts, "soname-mismatch", severity, when,
+        new_finding(facts, CODE_SONAME_MISMATCH, severity, when,
                     format("%s is really %s under another name, and majors are not compatible",
                            path_basename(misnamed->path), misnamed->soname));
     finding->library = misnamed->path;
@@ -77,7 +70,7 @@ static struct finding *report_misnamed(struct facts *facts, const struct file *m
     return finding;
 }
 
-/* The name may lead to a library that was loaded already, by its right name. */
+/* The name may lead to a library that was already loaded under its real name. */
 static const struct file *misnamed_behind(const struct facts *facts,
                                           const struct failed_load *failed)
 {
@@ -97,12 +90,29 @@ static const struct file *misnamed_behind(const struct facts *facts,
                : NULL;
 }
 
-static const struct call *failure_from(const struct facts *facts, const struct file *misnamed)
+struct finding *diagnose_soname_mismatch(const struct facts *facts, const struct failure *failure)
+{
+    const struct failed_load *failed = failure->load;
+    const struct file *misnamed = misnamed_behind(facts, failed);
+    if (!misnamed)
+        return NULL;
+    const struct requester *requester = failed->unmet.dependent ? failed->unmet.dependent
+                                        : failed->requester->needed_by
+                                            ? failed->requester->needed_by
+                                            : requester_of(failed->load);
+    return report_misnamed(facts, misnamed, requester, severity_of(failed),
+                           time_of_failed_load(failed));
+}
+
+/* Its first unexplained failure; or else a query of its version, if that was the process's last
+ * call. */
+static const struct call *failure_from(const struct facts *facts, const struct conclusions *so_far,
+                                       const struct file *misnamed)
 {
     const struct call *last = NULL;
     EACH (const struct call, call, facts->process->calls) {
         bool is_its = call->library && is_same_file(call->library->requester.file, misnamed);
-        if (is_its && is_programs_failure(call) && !list_has(facts->explained_calls, call))
+        if (is_its && is_failure_seen_by_program(call) && !is_call_explained(so_far, call))
             return call;
         if (!call->is_forwarded && !is_probe(call))
             last = is_its && contains(call->function, "Version") ? call : NULL;
@@ -110,14 +120,15 @@ static const struct call *failure_from(const struct facts *facts, const struct f
     return last;
 }
 
-static void diagnose_loaded(struct facts *facts, const struct file *misnamed,
-                            const struct requester *requester, struct event_time when)
+static struct finding *report_loaded(const struct facts *facts, const struct conclusions *so_far,
+                                     const struct file *misnamed, const struct requester *requester,
+                                     struct event_time when)
 {
-    EACH (const struct finding, finding, facts->findings)
-        if (equal(finding->code, "soname-mismatch") && finding->suspect.file == misnamed)
-            return;
+    EACH (const struct finding, finding, so_far->findings)
+        if (finding->code == CODE_SONAME_MISMATCH && finding->suspect.file == misnamed)
+            return NULL;
     struct exit_status exit_status = facts->process->exit_status;
-    const struct call *symptom = failure_from(facts, misnamed);
+    const struct call *symptom = failure_from(facts, so_far, misnamed);
     const struct step *lookup = last_failed_lookup(facts);
     const char *searched = lookup ? load_error_subject(lookup->event->error) : NULL;
     if (!searched || !is_same_file(disk_file(facts->search.disk, searched), misnamed))
@@ -133,36 +144,31 @@ static void diagnose_loaded(struct facts *facts, const struct file *misnamed,
                         : NULL);
     add_call_evidence(finding, "led to", had_impact && !lookup ? symptom : NULL);
     if (had_impact)
-        explain_calls_from(facts, when);
+        cover_calls_from(finding, when);
+    return finding;
 }
 
-void diagnose_soname_mismatches(struct facts *facts)
+/* Only NVIDIA's libraries count: distributions make such links for others, where it is safe. */
+struct finding *diagnose_loaded_soname_mismatch(const struct facts *facts,
+                                                const struct failure *failure)
 {
-    EACH (struct failed_load, failed, facts->failed_loads) {
-        const struct file *misnamed =
-            is_unexplained(failed) ? misnamed_behind(facts, failed) : NULL;
-        if (!misnamed)
-            continue;
-        const struct requester *requester = failed->unmet.dependent ? failed->unmet.dependent
-                                            : failed->requester->needed_by
-                                                ? failed->requester->needed_by
-                                                : requester_of(failed->load);
-        mark_explained(facts, failed,
-                       report_misnamed(facts, misnamed, requester, severity_of(failed),
-                                       time_of_failed_load(failed)));
-    }
-    /* Distributions make such links for other libraries, where they know that it is safe. */
-    EACH (const struct object, object, facts->process->objects)
-        if (family_of(object->name) && has_wrong_soname(object->requester.file))
-            diagnose_loaded(facts, object->requester.file,
-                            object->load ? requester_of(object->load) : object->requester.needed_by,
-                            object->mapped);
-    EACH (const struct load, load, facts->process->loads) {
-        const struct file *file =
-            load->object && family_of(load->name)
-                ? search_find(&facts->search, requester_of(load), load->name).file
-                : NULL;
-        if (file && has_wrong_soname(file) && is_same_file(file, load->object->requester.file))
-            diagnose_loaded(facts, file, requester_of(load), load->when);
-    }
+    const struct object *object = failure->library;
+    if (!family_of(object->name) || !has_wrong_soname(object->requester.file))
+        return NULL;
+    return report_loaded(facts, failure->so_far, object->requester.file,
+                         object->load ? requester_of(object->load) : object->requester.needed_by,
+                         object->mapped);
+}
+
+/* A link to a library that was already loaded maps nothing, so only the load shows it. */
+struct finding *diagnose_aliased_soname_mismatch(const struct facts *facts,
+                                                 const struct failure *failure)
+{
+    const struct load *load = failure->successful_load;
+    const struct file *file = family_of(load->name)
+                                  ? search_find(&facts->search, requester_of(load), load->name).file
+                                  : NULL;
+    if (!file || !has_wrong_soname(file) || !is_same_file(file, load->object->requester.file))
+        return NULL;
+    return report_loaded(facts, failure->so_far, file, requester_of(load), load->when);
 }

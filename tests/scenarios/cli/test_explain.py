@@ -13,8 +13,6 @@ SECTIONS = dict(re.findall(r"^### `(.+?)`\n(.*?)(?=^#)", PAGE, re.MULTILINE | re
 STATUS_TABLE = PAGE.split("\n## Statuses\n")[1].split("\n## ")[0]
 STATUS_ROWS = [row.split(" | ") for row in re.findall(r"^\| (.*) \|$", STATUS_TABLE, re.MULTILINE)]
 
-# Literals in the rules that are shaped like a code, but name a package, library or program.
-NOT_A_CODE = re.compile(
     r"(nvidia|cupy|cuda|apt|ld|libnvrtc|onnxruntime|jax|tensorflow|torch|pytorch|and|keep|vfio|prime)-"
 )
 
@@ -33,12 +31,9 @@ def explain(machine):
     return explain
 
 
-def test_every_code_of_the_rules_has_a_section():
-    sources = "".join(path.read_text() for path in (ROOT / "analyzer/rules").glob("*.[ch]"))
-    literals = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', sources))
-    codes = {literal for literal in literals if not NOT_A_CODE.match(literal)}
-    assert {"library-missing", "driver-stub", "unexplained-status"} <= codes
-    assert codes - set(SECTIONS) == set()
+def test_the_sections_are_the_registry_of_codes():
+    registry = (ROOT / "analyzer/findings/codes.def").read_text()
+    assert re.findall(r'^CODE\(\w+, +"(.*?)"', registry, re.M) == list(SECTIONS)
 
 
 @pytest.mark.parametrize("code", SECTIONS)

@@ -1,0 +1,32 @@
+/* Which failed calls matter, and what happened inside them. */
+#ifndef CUDAWHY_ANALYSIS_CALLS_H
+#define CUDAWHY_ANALYSIS_CALLS_H
+
+#include "analysis/facts.h"
+
+/* A library that cannot go on after a failed load or call gives up within this time. */
+enum { IMMEDIATE_FAILURE_MICROSECONDS = 2 * 1000 * 1000 };
+
+bool is_driver_call(const struct call *call);
+
+/* Whether one of NVIDIA's libraries made the call for its own purposes, and handles the result. */
+bool is_probe(const struct call *call);
+
+/* Whether the call failed, and is neither a probe, forwarded nor a routine result. */
+bool is_failure_seen_by_program(const struct call *call);
+
+/* Whether the program recovered: the function succeeded later, or the status is one that programs
+ * survive and this one did. */
+bool was_overcome(const struct facts *facts, const struct call *failure);
+
+/* The last failed call that the library made while it served this call, or NULL. */
+const struct call *inner_failure_of(const struct facts *facts, const struct call *call);
+
+/* Whether the call, which may be NULL, failed for lack of the GPU's memory. */
+bool lacked_gpu_memory(const struct call *call);
+
+/* Each gives the first match, or NULL. `code` is a status of the runtime or the driver. */
+const struct call *call_with_status(LIST(const struct call) calls, int code);
+const struct call *call_with_value(LIST(const struct call) calls, const char *function_names);
+
+#endif

@@ -1,0 +1,18 @@
+#include "analysis/environment.h"
+
+#include "base/text.h"
+#include "model/programs.h"
+
+const char *who_sets(const struct process *process, const char *variable)
+{
+    for (int depth = 0; process->parent && depth < MAX_ANCESTORS;
+         process = process->parent, depth++) {
+        struct list words = process->parent->argv;
+        if (equal(variable_in(process->env, variable), variable_in(process->parent->env, variable)))
+            continue;
+        /* Enough to name the script, as in "bash train.sh". */
+        words.count = words.count > 2 ? 2 : words.count;
+        return words.count ? join(words, " ") : process_name(process->parent);
+    }
+    return NULL;
+}

@@ -1,0 +1,28 @@
+#include "findings/driver_findings.h"
+
+#include "base/text.h"
+#include "findings/finding.h"
+
+struct finding *new_driver_finding(const struct facts *facts, const struct failure *failure,
+                                   enum finding_code code, struct event_time when,
+                                   const char *summary)
+{
+    struct finding *finding = new_finding(facts, code, SEVERITY_CAUSE,
+                                          failure->call ? failure->call->when : when, summary);
+    finding->library = "libcuda.so.1";
+    add_call_evidence(finding, "symptom", failure->call);
+    /* PyTorch, for one, counts GPUs in any backward pass. */
+    if (failure->call && equal(failure->call->function, "cudaGetDeviceCount") &&
+        !facts->model->trace->check)
+        add_evidence(
+            finding, "caution",
+            "if this job is meant to run on the CPU, this is harmless and any error is its own");
+
+    return finding;
+}
+
+void add_inner_call(struct finding *finding, const struct failure *failure, const struct call *call)
+{
+    if (call != failure->call)
+        add_call_evidence(finding, "beneath", call);
+}

@@ -1,0 +1,57 @@
+#include "findings/merge.h"
+
+#include "base/text.h"
+#include "findings/codes.h"
+
+const char *identity_of(const struct finding *finding)
+{
+    struct list parts = {0};
+    if (code_has_flag(finding->code, MERGES_BY_FIX_SUMMARY))
+        return format("%s\n%s", code_name(finding->code), finding->fix.summary);
+    list_add_all(&parts, finding->fix.commands);
+    EACH (const struct setting, setting, finding->fix.settings)
+        list_add(&parts, or_else(setting->value, setting->name));
+    return format("%s\n%s", code_name(finding->code),
+                  parts.count ? join(parts, "\n") : finding->summary);
+}
+
+int compare_findings(const void *a, const void *b)
+{
+    const struct finding *first = a;
+    const struct finding *second = b;
+    if (first->severity != second->severity)
+        return (int)first->severity - (int)second->severity;
+    if (first->is_asked_about != second->is_asked_about)
+        return first->is_asked_about ? -1 : 1;
+    if (first->effect != second->effect)
+        return (int)first->effect - (int)second->effect;
+    if (code_depth(first->code) != code_depth(second->code))
+        return code_depth(first->code) - code_depth(second->code);
+    return (first->rank > second->rank) - (first->rank < second->rank);
+}
+
+struct list merge_findings(struct list findings)
+{
+    struct list unique = {0};
+    struct table by_identity = {0};
+    struct table listed = {0};
+    list_sort(&findings, compare_findings);
+    EACH (struct finding, finding, findings) {
+        const char *identity = identity_of(finding);
+        struct finding *first = table_get(&by_identity, identity);
+        const char *pair =
+            format("%p %p", (void *)(first ? first : finding), list_at(&finding->processes, 0));
+        bool is_listed = table_get(&listed, pair);
+        table_set(&listed, pair, finding);
+        if (!first) {
+            table_set(&by_identity, identity, finding);
+            list_add(&unique, finding);
+        } else if (!is_listed) {
+            list_add(&first->processes, list_at(&finding->processes, 0));
+            /* A launcher may meet the same fault in code that is none of the user's. */
+            if (finding->place && finding->place->path && !(first->place && first->place->path))
+                first->place = finding->place;
+        }
+    }
+    return unique;
+}

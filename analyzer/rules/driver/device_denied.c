@@ -1,0 +1,58 @@
+/* There is a GPU, but file modes or a cgroup keep the process from opening its device nodes. */
+#include "rules/rule.h"
+
+#include "analysis/devices.h"
+#include "analysis/driver_init_state.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "findings/driver_findings.h"
+#include "findings/finding.h"
+#include "fixes/host_fixes.h"
+#include "fixes/installers.h"
+#include "model/gpus.h"
+
+static struct fix fix_access(const struct facts *facts, bool is_by_mode)
+{
+    const struct host *host = &facts->model->trace->host;
+    struct fix fix = {.is_outside_the_image = true};
+    if (!is_by_mode && slurm_job_of(facts->process) == SLURM_WITHOUT_GPU) {
+        fix.summary = ASK_SLURM;
+    } else if (!is_by_mode) {
+        fix.summary = host->container && !equal(host->container, "apptainer")
+                          ? "restart the container: it can lose its GPUs when the host's systemd "
+                            "reloads"
+                          : "run it in a job that was given a GPU, or allow the devices in its "
+                            "cgroup, as with systemd's DeviceAllow";
+    } else if (!host->node_group) {
+        fix.summary = "have root open those nodes to you; NVreg_DeviceFileMode in /etc/modprobe.d "
+                      "sets their mode";
+    } else if (host->container && !equal(host->container, "apptainer")) {
+        fix.summary = format("start the container with `--group-add %s`",
+                             equal(host->container, "podman") ? "keep-groups" : host->node_group);
+    } else {
+        fix.summary = format("join the group %s, and log in again", host->node_group);
+        list_add(&fix.commands, format("%susermod --append --groups=%s \"$(id -un)\"",
+                                       sudo_for(facts), shell_word(host->node_group)));
+    }
+    return fix;
+}
+
+/* The status varies with the node and the driver's release, so any failure counts. */
+struct finding *diagnose_device_denied(const struct facts *facts, const struct failure *failure)
+{
+    const struct host *host = &facts->model->trace->host;
+    struct list nodes = blocking_nodes(host);
+    if (!failure->call || !failure->inner_call || driver_has_started(facts, failure) ||
+        !nodes.count || !host_shows_gpu(host) || facts->process->elsewhere)
+        return NULL;
+    bool is_by_mode = list_has_text(host->denied_nodes, nodes.items[0]);
+    struct finding *finding =
+        new_driver_finding(facts, failure, CODE_DEVICE_DENIED, failure->inner_call->when,
+                           format("the GPU is there, but this %s may not open it",
+                                  is_by_mode ? "user" : "job's cgroup"));
+    add_inner_call(finding, failure, failure->inner_call);
+    add_evidence(finding, "closed", join(nodes, ", "));
+    add_evidence(finding, "machine", describe_host(host));
+    finding->fix = fix_access(facts, is_by_mode);
+    return finding;
+}

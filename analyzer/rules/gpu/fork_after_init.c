@@ -1,0 +1,107 @@
+/* A process that is forked after CUDA has been initialised cannot use CUDA. */
+#include "rules/rule.h"
+
+#include "analysis/calls.h"
+#include "analysis/driver_init_state.h"
+#include "analysis/exit_behaviour.h"
+#include "analysis/failure.h"
+#include "base/text.h"
+#include "findings/driver_findings.h"
+#include "findings/finding.h"
+#include "model/gpus.h"
+#include "model/inherited.h"
+
+static const char SPAWN[] =
+    "start workers with spawn, as with multiprocessing.set_start_method('spawn'); or use CUDA only "
+    "after the fork, which rules out even asking whether a GPU is available";
+
+enum start { NOT_STARTED, PERHAPS_STARTED, STARTED };
+
+/* A shim that started late may have missed the cuInit. It did happen if an ancestor has a GPU open
+ * or counted one. */
+static enum start start_before_watching(const struct facts *facts)
+{
+    if (!facts->driver || !facts->driver->was_loaded_before_shim)
+        return NOT_STARTED;
+    const struct process *parent = facts->process->forked_from;
+    LIST(const struct call) parents_calls = calls_with_inherited(parent);
+    const struct call *count =
+        call_with_value(parents_calls, "cuDeviceGetCount cudaGetDeviceCount");
+    EACH (const struct call, call, parents_calls)
+        if (call->status.code && is_one_of(call->function, "cuInit cudaGetDeviceCount"))
+            return NOT_STARTED;
+    for (; parent; parent = parent->forked_from)
+        if (holds_a_gpu(parent))
+            return STARTED;
+    return count && count->value.number > 0 ? STARTED : PERHAPS_STARTED;
+}
+
+static enum start start_before_fork(const struct facts *facts)
+{
+    if (!facts->process->forked_from)
+        return NOT_STARTED;
+    if (!facts->driver_init)
+        return start_before_watching(facts);
+    return list_has(facts->process->calls, facts->driver_init) ? NOT_STARTED : STARTED;
+}
+
+static void add_start(const struct facts *facts, struct finding *finding)
+{
+    const struct object *caller = facts->driver_init ? facts->driver_init->caller : NULL;
+    add_evidence(finding, "started by",
+                 facts->driver_init
+                     ? format("cuInit%s, before the fork",
+                              caller ? format(" from %s", path_basename(caller->path)) : "")
+                     : "a call before watching began");
+    finding->fix.summary = SPAWN;
+}
+
+struct finding *diagnose_fork_after_init(const struct facts *facts, const struct failure *failure)
+{
+    const struct call *matching_call =
+        matching_call_among(failure, "CUDA_ERROR_NOT_INITIALIZED cudaErrorInitializationError "
+                                     "CUDNN_STATUS_NOT_INITIALIZED CUBLAS_STATUS_NOT_INITIALIZED");
+    enum start start = matching_call ? start_before_fork(facts) : NOT_STARTED;
+    if (start == NOT_STARTED)
+        return NULL;
+    struct finding *finding = new_driver_finding(
+        facts, failure, CODE_FORK_AFTER_INIT, matching_call->when,
+        start == STARTED ? "this process was forked after CUDA had started, and so cannot use it"
+                         : "this process cannot use CUDA, probably because it was forked after "
+                           "CUDA had started");
+    add_inner_call(finding, failure, failure->inner_call);
+    if (start == STARTED) {
+        add_start(facts, finding);
+        return finding;
+    }
+    finding->severity = SEVERITY_WARNING;
+    finding->makes_verdict_unknown = true;
+    finding->fix.summary = SPAWN;
+    add_evidence(finding, "caution",
+                 "the driver was loaded before watching began, so its start was not seen");
+    return finding;
+}
+
+/* PyTorch detects the fork itself, and raises an exception without calling CUDA. Any other
+ * exception also ends a child with status 1, so this is only a warning. */
+struct finding *diagnose_fork_refused(const struct facts *facts, const struct failure *failure)
+{
+    (void)failure;
+    const struct process *process = facts->process;
+    bool has_pytorch = false;
+    EACH (const struct object, object, process->objects)
+        has_pytorch |= equal(object->name, "libtorch_cuda.so");
+    if (!has_pytorch || !may_have_used_the_gpu(facts) || start_before_fork(facts) != STARTED ||
+        process->calls.count || process->exit_status.kind != EXIT_WITH_CODE ||
+        process->exit_status.number != 1)
+        return NULL;
+    struct finding *finding =
+        new_finding(facts, CODE_FORK_AFTER_INIT, SEVERITY_WARNING, time_of_last_event(facts),
+                    "a process that was forked after CUDA had started failed; it could not have "
+                    "used CUDA");
+    finding->makes_verdict_unknown = true;
+    add_start(facts, finding);
+    add_evidence(finding, "caution",
+                 "this is the cause only if its error was \"Cannot re-initialize CUDA\"");
+    return finding;
+}

@@ -1,0 +1,54 @@
+/* The GPU's memory is full. A library that cannot allocate a handle often says NOT_INITIALIZED. */
+#include "rules/rule.h"
+
+#include "analysis/calls.h"
+#include "analysis/exit_behaviour.h"
+#include "base/arena.h"
+#include "base/text.h"
+#include "findings/driver_findings.h"
+#include "findings/finding.h"
+#include "nvidia/libraries.h"
+
+static void offer_no_preallocation(const struct process *process, struct fix *fix)
+{
+    static const struct {
+        const char *library;
+        struct setting setting;
+    } takers[] = {
+        {"xla_cuda_plugin", {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"}},
+        {"libtensorflow_framework", {"TF_FORCE_GPU_ALLOW_GROWTH", "true"}},
+    };
+    EACH (const struct object, object, process->objects)
+        for (size_t i = 0; i < COUNT_OF(takers); i++)
+            if (equal(library_stem(object->path), takers[i].library))
+                list_add_once(&fix->settings, &takers[i].setting);
+}
+
+struct finding *diagnose_out_of_memory(const struct facts *facts, const struct failure *failure)
+{
+    const struct call *symptom = failure->call;
+    const struct call *matching_call = lacked_gpu_memory(symptom) ? symptom : failure->inner_call;
+    bool is_for_a_handle = symptom->watched && role_is_a_milestone(symptom->watched->role);
+    if (!lacked_gpu_memory(matching_call) ||
+        (!is_for_a_handle && !exited_with_failure(facts->process)))
+        return NULL;
+    struct finding *finding = new_driver_finding(
+        facts, failure, CODE_OUT_OF_MEMORY, matching_call->when,
+        is_for_a_handle ? format("the GPU had no memory left for %s", symptom->function)
+                        : "the GPU ran out of memory");
+    add_inner_call(finding, failure, matching_call);
+    /* Repeated failures carry only the first timestamp, and allocators usually retry. */
+    if (!is_for_a_handle && !ended_soon_after(facts->process, symptom->when)) {
+        finding->severity = SEVERITY_WARNING;
+        finding->makes_verdict_unknown = true;
+        add_evidence(finding, "caution", "the program went on for a while after the first time");
+    }
+    if (is_for_a_handle)
+        offer_no_preallocation(facts->process, &finding->fix);
+    finding->fix.summary =
+        finding->fix.settings.count
+            ? "keep the framework from taking most of the memory as it starts; if it is still "
+              "short, see in nvidia-smi what else holds some"
+            : "free some: see in nvidia-smi what else holds it, or use a smaller batch or model";
+    return finding;
+}

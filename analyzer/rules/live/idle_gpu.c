@@ -1,0 +1,74 @@
+/* A running process has CUDA's libraries loaded and no GPU open, and no event says why. */
+#include "rules/rule.h"
+
+#include "analysis/exit_behaviour.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "findings/conclusions.h"
+#include "findings/descriptions.h"
+#include "findings/finding.h"
+#include "fixes/host_fixes.h"
+#include "model/gpus.h"
+#include "model/objects.h"
+#include "rules/driver/driver_mismatch.h"
+
+/* Its parent or a sibling may do the GPU work. A GPU that another rank holds does not count. */
+static bool job_holds_a_gpu(const struct facts *facts)
+{
+    const struct process *own = facts->process;
+    EACH (const struct process, process, facts->model->processes)
+        if (holds_a_gpu(process) && (process->ranks != own->ranks || process->rank == own->rank))
+            return true;
+    return false;
+}
+
+/* Whether it may have tried CUDA while no shim was recording. */
+static bool has_an_unseen_past(const struct facts *facts, const struct conclusions *so_far)
+{
+    if (!facts->process->live->has_events)
+        return true;
+    EACH (const struct process, process, facts->model->processes)
+        if (process->calls.count)
+            return false;
+    return had_cuda_already(facts->process) && !has_a_cause(so_far) && !last_failed_lookup(facts);
+}
+
+static bool is_gpu_idle(const struct facts *facts, const struct conclusions *so_far)
+{
+    return facts->process->live && has_an_unseen_past(facts, so_far) &&
+           has_cuda_mapped(facts->process) && !job_holds_a_gpu(facts);
+}
+
+struct finding *diagnose_idle_driver_mismatch(const struct facts *facts,
+                                              const struct failure *failure)
+{
+    return facts->driver && is_gpu_idle(facts, failure->so_far) ? report_mismatch_by_versions(facts)
+                                                                : NULL;
+}
+
+struct finding *diagnose_gpu_unused(const struct facts *facts, const struct failure *failure)
+{
+    const struct process *process = facts->process;
+    const struct host *host = &facts->model->trace->host;
+    const struct object *driver = facts->driver;
+    const char *visible = variable_in(process->env, "CUDA_VISIBLE_DEVICES");
+    if (!is_gpu_idle(facts, failure->so_far))
+        return NULL;
+    struct finding *finding =
+        new_finding(facts, CODE_GPU_UNUSED, SEVERITY_WARNING, time_of_last_event(facts),
+                    "it has CUDA's libraries loaded but holds no GPU, so whatever it computes, it "
+                    "computes on the CPU");
+    finding->makes_verdict_unknown = true;
+    add_evidence(finding, "driver", driver ? describe_file(driver->requester.file) : "not loaded");
+    if (driver && kind_of_driver(driver->requester.file) == DRIVER_STUB)
+        add_evidence(finding, "", "which is the toolkit's stub, and drives no GPU");
+    add_evidence(finding, "visible",
+                 visible ? format("CUDA_VISIBLE_DEVICES=%s", shell_word(visible)) : NULL);
+    add_evidence(finding, "caution",
+                 "it may be meant for the CPU, or not have come to the GPU yet");
+    finding->fix = host_shows_gpu(host)
+                       ? (struct fix){.summary = "to learn why, run `cudawhy check` in its "
+                                                 "environment, or start it under cudawhy"}
+                       : fix_for_host(facts, driver ? LACKS_DEVICE : LACKS_DRIVER_LIBRARY);
+    return finding;
+}

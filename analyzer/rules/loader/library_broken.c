@@ -1,0 +1,159 @@
+/* A file of the right name is there, and the loader cannot or will not use it. */
+#include "rules/rule.h"
+
+#include "analysis/candidates.h"
+#include "analysis/owners.h"
+#include "base/arena.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "findings/conclusions.h"
+#include "findings/descriptions.h"
+#include "findings/finding.h"
+#include "findings/load_findings.h"
+#include "fixes/installers.h"
+#include "fixes/path_fixes.h"
+#include "loader/disk.h"
+#include "loader/errors.h"
+#include "nvidia/libraries.h"
+
+/* glibc's words for a file that looks whole to us, and what mends it where reinstalling does not.
+ */
+static const struct refusal {
+    const char *words, *problem, *fix;
+} refusals[] = {
+    {"cannot enable executable stack", "it asks for an executable stack, which is refused here",
+     "upgrade its package, or clear the flag with `patchelf --clear-execstack`"},
+    {"static TLS block", "no room is left for its thread-local storage so late in the run",
+     "load it before the other libraries"},
+    {"failed to map segment", "it cannot be mapped into memory",
+     "raise `ulimit -v`, or the limit on memory that the job runs under"},
+    {"cannot restore segment prot", "SELinux forbids its text relocations",
+     "use a build without them, or have the file labelled textrel_shlib_t"},
+    {"CPU ISA level is lower", "it needs a newer CPU than this one", "use a build for this CPU"},
+    {"cannot dynamically load", "it is a program, not a library", NULL},
+    {"only ET_DYN and ET_EXEC", "it is not a shared library", NULL},
+    {"not page-aligned", "its segments are out of line, as after strip or patchelf", NULL},
+    {"not properly aligned", "its segments are out of line, as after strip or patchelf", NULL},
+    {"has no dynamic section", "it holds only debugging data", NULL},
+    {"has no loadable segments", "it holds no code", NULL},
+    {"ELF file ", "its ELF header is not one that this system takes", NULL},
+    {"invalid ELF header", "its ELF header is damaged", NULL},
+    {"nonzero padding in e_ident", "its ELF header is damaged", NULL},
+    {"unexpected reloc type", "its relocations are damaged, or too new for this glibc", NULL},
+    {"unexpected PLT reloc type", "its relocations are damaged, or too new for this glibc", NULL},
+    {"unsupported version", "its table of versions is damaged", NULL},
+    {"cannot be dlopen()ed", "it forbids being loaded with dlopen", "link it into the program"},
+};
+
+static const struct refusal *refusal_in(const char *error)
+{
+    for (size_t i = 0; i < COUNT_OF(refusals); i++)
+        if (contains(load_error_reason(error), refusals[i].words))
+            return &refusals[i];
+    return NULL;
+}
+
+static struct fix fix_by_going_round(const struct facts *facts, const struct failed_load *failed,
+                                     const struct file *file, struct finding *finding)
+{
+    const struct file *whole = find_whole_copy(facts, failed);
+    if (!whole || contains(failed->wanted, "/"))
+        return (struct fix){0};
+    struct fix_goal goal = {.family = family_of(failed->wanted), .failed = failed, .loser = file};
+    list_add(&goal.winners, whole);
+    struct fix fixes[] = {fix_by_dropping_dir(facts, goal, path_dirname(file->path)),
+                          fix_by_adding_dir(facts, goal, path_dirname(whole->path))};
+    struct fix fix = best_fix(fixes, COUNT_OF(fixes));
+    if (fix.confidence != CONFIDENCE_CHECKED)
+        return (struct fix){0};
+    add_evidence(finding, "would do", describe_file(whole));
+    return fix;
+}
+
+static struct fix fix_damage(const struct facts *facts, const struct failed_load *failed,
+                             const struct file *file, struct finding *finding)
+{
+    const struct package *owner = owner_of(facts, file);
+    struct fix fix = {0};
+    if (contains(file->problem, "Permission denied")) {
+        fix.summary = "have its owner let you read it";
+        list_add(&fix.commands,
+                 format("%schmod a+r -- %s", sudo_for(facts), shell_word(file->path)));
+        return fix;
+    }
+    if (contains(file->problem, "noexec"))
+        return (struct fix){.summary =
+                                "move the installation to a file system without that option"};
+    const struct file *target = find_copy_by_another_name(facts, failed);
+    if (contains(file->problem, "linker script"))
+        return (struct fix){.summary =
+                                format("have the program ask for %s",
+                                       target ? soname_of(target) : "the name with its version")};
+    if (!owner && target && contains(file->problem, "a link") &&
+        equal(path_dirname(target->path), path_dirname(file->path))) {
+        fix.summary = "make the link again";
+        list_add(&fix.commands,
+                 format("%sln -sf -- %s %s", sudo_to_change(facts, file->path),
+                        shell_word(or_else(target->real, target->path)), shell_word(file->path)));
+        return fix;
+    }
+    /* Reinstalling a file that is meant for another machine would bring the same one back. */
+    bool is_misplaced = file->passed_over && file->real && !file->differs_from_package;
+    if (!owner || is_misplaced)
+        fix = fix_by_going_round(facts, failed, file, finding);
+    if (fix.summary)
+        return fix;
+    if (!owner)
+        return (struct fix){.summary =
+                                contains(file->problem, "LFS")
+                                    ? "run `git lfs pull` in its repository"
+                                    : "reinstall whatever put that file there, or remove it"};
+    fix.summary = format("reinstall %s", owner->name);
+    list_add(&fix.commands, reinstall_command(facts, owner));
+    return fix;
+}
+
+static struct fix fix_refusal(const struct facts *facts, const struct failed_load *failed,
+                              const struct file *file, const struct refusal *refusal)
+{
+    struct fix fix = {0};
+    struct list files = {0};
+    list_add(&files, file);
+    /* The replay knows nothing of that storage, so it checks only that the preload is harmless. */
+    if (contains(refusal->words, "TLS"))
+        fix = fix_by_preloading(facts, (struct fix_goal){.failed = failed}, files);
+    if (fix.confidence != CONFIDENCE_CHECKED)
+        fix = (struct fix){0};
+    fix.confidence = CONFIDENCE_SUGGESTED;
+    fix.summary = refusal->fix;
+    return fix;
+}
+
+struct finding *diagnose_library_broken(const struct facts *facts, const struct failure *failure)
+{
+    const struct failed_load *failed = failure->load;
+    const struct refusal *refusal =
+        failed->kind == FAILED_REFUSED && failed->file ? refusal_in(failed->load->error) : NULL;
+    const struct file *file = refusal ? failed->file : find_damaged_copy(facts, failed);
+    if (!file)
+        return NULL;
+    struct finding *finding =
+        new_load_finding(facts, failed, CODE_LIBRARY_BROKEN,
+                         format("%s cannot be loaded: %s", path_basename(file->path),
+                                refusal ? refusal->problem : file->problem));
+    add_evidence(finding, "file", describe_file(file));
+    add_evidence(finding, "loader", refusal ? load_error_reason(failed->load->error) : NULL);
+    finding->fix = refusal && refusal->fix ? fix_refusal(facts, failed, file, refusal)
+                                           : fix_damage(facts, failed, file, finding);
+    /* A limit on memory, or a mount, stops every library alike. */
+    EACH (const struct failed_load, other, facts->failed_loads) {
+        bool is_alike = refusal ? refusal->fix && !finding->fix.settings.count &&
+                                      refusal_in(other->load->error) == refusal
+                                : contains(file->problem, "noexec") && other->file &&
+                                      equal(other->file->problem, file->problem);
+        if (is_unexplained_load(failure->so_far, other) && other->impact <= failed->impact &&
+            is_alike)
+            cover_load(finding, other);
+    }
+    return finding;
+}

@@ -1,0 +1,110 @@
+/* The library is not on disk: its file is gone, only another major version is there, or it was
+ * never installed. */
+#include "rules/rule.h"
+
+#include "analysis/candidates.h"
+#include "analysis/libraries.h"
+#include "analysis/owners.h"
+#include "base/text.h"
+#include "findings/conclusions.h"
+#include "findings/descriptions.h"
+#include "findings/finding.h"
+#include "findings/load_findings.h"
+#include "fixes/install_fixes.h"
+#include "fixes/installers.h"
+#include "loader/disk.h"
+#include "nvidia/libraries.h"
+
+/* Uninstalling one of two packages that share files leaves the other one listed, without its files.
+ */
+struct finding *diagnose_package_file_gone(const struct facts *facts, const struct failure *failure)
+{
+    const struct failed_load *failed = failure->load;
+    struct lost_file lost = find_lost_file(facts, failed);
+    if (!lost.package)
+        lost.package = owner_of(facts, find_sibling(facts, failed));
+    if (!lost.package)
+        return NULL;
+    struct finding *finding =
+        new_load_finding(facts, failed, CODE_LIBRARY_MISSING,
+                         format("%s needs %s, which is gone although %s is listed as installed",
+                                name_of_load_requester(facts, failed),
+                                path_basename(failed->wanted), lost.package->name));
+    add_evidence(finding, "gone", lost.path);
+    finding->fix.summary = format("reinstall %s", lost.package->name);
+    list_add(&finding->fix.commands, reinstall_command(facts, lost.package));
+    if (lost.path && !contains(failed->wanted, "/"))
+        add_dir_unless_searched(facts, failed, &finding->fix, path_dirname(lost.path));
+    return finding;
+}
+
+/* A missing CUDA shows as many failed loads, and the loader names only the first missing dependency
+ * of each file. Has the finding cover them all, and returns the other sonames. */
+static struct list cover_other_absent(const struct facts *facts, const struct failure *failure,
+                                      struct finding *finding)
+{
+    const struct failed_load *failed = failure->load;
+    struct list names = absent_neighbours(facts, failed);
+    EACH (const struct failed_load, other, facts->failed_loads) {
+        if (other != failed && family_of(failed->wanted) && other->kind == FAILED_NOT_FOUND &&
+            is_unexplained_load(failure->so_far, other) && other->impact == failed->impact &&
+            lacks_a_package(facts, other, cuda_major_of_soname(failed->wanted))) {
+            list_add_text_once(
+                &names, equal(other->wanted, failed->wanted) ? NULL : path_basename(other->wanted));
+            cover_load(finding, other);
+        }
+    }
+    add_evidence(finding, "also lacks", names.count ? join(names, ", ") : NULL);
+    return names;
+}
+
+struct finding *diagnose_major_mismatch(const struct facts *facts, const struct failure *failure)
+{
+    const struct failed_load *failed = failure->load;
+    const struct file *other = find_other_major(facts, failed);
+    if (!other)
+        return NULL;
+    const char *name = path_basename(failed->wanted);
+    const char *who = name_of_load_requester(facts, failed);
+    int wanted_cuda = cuda_major_of_soname(name);
+    const char *summary =
+        format("%s needs %s, but only %s is installed", who, name, soname_of(other));
+    if (is_in_family(name, FAMILY_CUDNN))
+        summary = format("%s needs cuDNN %d (%s), but only cuDNN %d is installed", who,
+                         library_major(name), name, library_major(soname_of(other)));
+    else if (wanted_cuda && other->cuda_major && wanted_cuda != other->cuda_major)
+        summary = format("%s needs CUDA %d's %s, but only CUDA %ld's is installed", who,
+                         wanted_cuda, name, other->cuda_major);
+    struct finding *finding = new_load_finding(facts, failed, CODE_MAJOR_MISMATCH, summary);
+    if (wanted_cuda && other->cuda_major)
+        finding->suspect = (struct suspect){.file = requesting_package_file(facts, failed),
+                                            .right_cuda = (int)other->cuda_major};
+    add_evidence(finding, "installed", describe_file(other));
+    struct list also = cover_other_absent(facts, failure, finding);
+    add_search_limits_hit(facts, finding);
+    add_evidence(finding, "caution",
+                 "do not link one name to the other: majors are not compatible");
+    finding->fix = fix_for_other_major(facts, failed, also, other);
+    return finding;
+}
+
+struct finding *diagnose_library_missing(const struct facts *facts, const struct failure *failure)
+{
+    const struct failed_load *failed = failure->load;
+    const struct host *host = &facts->model->trace->host;
+    struct finding *finding = new_load_finding(
+        facts, failed, CODE_LIBRARY_MISSING,
+        format("%s needs %s, which %s", name_of_load_requester(facts, failed),
+               path_basename(failed->wanted),
+               host->search_limits_hit.count ? "was not found" : "is not installed"));
+    add_evidence(finding, "not in",
+                 format("any of the %ld folders where such libraries are usually kept",
+                        host->dirs_searched));
+    add_search_limits_hit(facts, finding);
+    /* Another package's build of the same file may not need it, as with a headless OpenCV. */
+    if (failed->requester && !family_of(failed->wanted) &&
+        !is_dlopen_proxy(failed->requester->file))
+        finding->suspect.file = failed->requester->file;
+    finding->fix = fix_by_installing(facts, failed, cover_other_absent(facts, failure, finding));
+    return finding;
+}

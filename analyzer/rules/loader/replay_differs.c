@@ -1,0 +1,27 @@
+/* The replay of the loader's search differs from what the loader did. What was recorded wins. */
+#include "rules/rule.h"
+
+#include "analysis/replay_mismatch.h"
+#include "findings/finding.h"
+
+enum { MAX_SHOWN = 5 };
+
+struct finding *diagnose_replay_differs(const struct facts *facts, const struct failure *failure)
+{
+    (void)failure;
+    const struct process *process = facts->process;
+    const struct trace *trace = facts->model->trace;
+    if (!trace->host.dirs_searched || trace->cut_short || process->elsewhere)
+        return NULL;
+    LIST(const char) texts = replay_mismatches(facts);
+    if (!texts.count)
+        return NULL;
+    struct finding *note =
+        new_finding(facts, CODE_REPLAY_DIFFERS, SEVERITY_NOTE, (struct event_time){0},
+                    "the loader did not do what a replay of its search does; this report goes by "
+                    "what was seen");
+    for (size_t i = 0; i < texts.count && i < MAX_SHOWN; i++)
+        add_evidence(note, "seen", texts.items[i]);
+    note->fix.summary = "none is needed; files or the working folder may have changed since";
+    return note;
+}
