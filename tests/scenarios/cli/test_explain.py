@@ -13,9 +13,6 @@ SECTIONS = dict(re.findall(r"^### `(.+?)`\n(.*?)(?=^#)", PAGE, re.MULTILINE | re
 STATUS_TABLE = PAGE.split("\n## Statuses\n")[1].split("\n## ")[0]
 STATUS_ROWS = [row.split(" | ") for row in re.findall(r"^\| (.*) \|$", STATUS_TABLE, re.MULTILINE)]
 
-    r"(nvidia|cupy|cuda|apt|ld|libnvrtc|onnxruntime|jax|tensorflow|torch|pytorch|and|keep|vfio|prime)-"
-)
-
 
 def words(text):
     return " ".join(text.replace("`", "").replace("**", "").split())
