@@ -10,7 +10,7 @@
 #include "os/fs.h"
 #include "os/mounts.h"
 #include "probe_protocol.h"
-#include "trace/trace.h"
+#include "trace/write.h"
 #include "unwind/stacks.h"
 
 struct collector {

@@ -1,6 +1,7 @@
 #include "collect/disk_scan.h"
 
 #include "base/arena.h"
+#include "base/hash.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "collect/hints.h"
@@ -14,7 +15,7 @@
 #include "nvidia/libraries.h"
 #include "os/fs.h"
 #include "os/mounts.h"
-#include "trace/trace.h"
+#include "trace/write.h"
 
 enum { MAX_BYSTANDERS = 64, GPU_CODE_MILLISECONDS = 5000 };
 
@@ -45,10 +46,11 @@ static const char *key_of(const struct process_summary *summary)
     list_add_all(&parts, summary->late_paths);
     EACH (const struct file, suspect, summary->suspects)
         list_add(&parts, suspect->path);
-    /* Their addresses stand for the files, of which there may be hundreds. */
-    uintptr_t files = 0;
-    EACH (const struct file, file, summary->files)
-        files = summary->has_ended ? 0 : files * 31 + (uintptr_t)file;
+    /* There may be hundreds of files, so the key has a hash of their addresses. */
+    uint64_t files = summary->has_ended
+                         ? 0
+                         : hash_bytes(0, summary->files.items,
+                                      summary->files.count * sizeof *summary->files.items);
     return format("%lx %s", files, join(parts, "\n"));
 }
 
@@ -197,7 +199,7 @@ static void search_the_disk(struct disk_scan *disk_scan)
 {
     struct inventory *inventory = &disk_scan->inventory;
     const char *loader = loader_of(disk_scan);
-    if (loader && may_run_its_programs())
+    if (loader)
         ask_the_loader(loader, &inventory->host);
     inventory_add_search_path(inventory, inventory->host.system_dirs);
     EACH (const struct process_summary, summary, disk_scan->summary)
@@ -262,6 +264,19 @@ static void read_all_gpu_code(struct disk_scan *disk_scan)
     }
 }
 
+/* A file's dpkg or rpm package is found last, and may supply a version that its bytes did not. */
+static void read_versions_from_system_packages(LIST(struct file) files)
+{
+    EACH (struct file, file, files) {
+        if (!is_one_of(file->installer, "dpkg rpm") || !family_of(file->path) ||
+            (file->version && file->cuda_major))
+            continue;
+        struct elf_file elf = elf_file_open(&(struct file){.path = file->path});
+        read_version(file, &elf);
+        elf_file_close(&elf);
+    }
+}
+
 static void write_all(FILE *out, const struct record_type *type, struct list records)
 {
     EACH (const void, record, records)
@@ -292,6 +307,7 @@ void disk_scan_write(struct disk_scan *disk_scan, FILE *out)
     read_all_gpu_code(disk_scan);
     struct list packages = describe_packages(&inventory->packages, inventory->files,
                                              python_roots(disk_scan), is_thorough);
+    read_versions_from_system_packages(inventory->files);
     struct list dead_mounts = mounts_guard_end();
     EACH (const char, mount, dead_mounts)
         list_add(&inventory->host.search_limits_hit, format("%s did not answer", mount));

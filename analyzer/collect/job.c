@@ -14,6 +14,7 @@
 #include "events/exited_filter.h"
 #include "nvidia/libraries.h"
 #include "os/fs.h"
+#include "os/subprocess.h"
 
 enum { MAX_ARGUMENTS = 24 };
 
@@ -287,7 +288,7 @@ struct streams enter_job(struct job *job)
     struct shelves shelves = {0};
     struct streams streams = {0};
     if (!equal(main->root, root) || main->uid != geteuid())
-        distrust_this_machine();
+        subprocess_disable();
     const char *error = equal(main->root, root) ? NULL : enter_root(main);
     if (error)
         list_add(&job->snapshot.shortfalls,

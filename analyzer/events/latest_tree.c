@@ -1,5 +1,4 @@
-/* Chooses the process tree that a report without arguments is about. */
-#include "events/streams.h"
+#include "events/latest_tree.h"
 
 #include "base/arena.h"
 #include "base/system.h"

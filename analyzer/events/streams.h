@@ -34,11 +34,10 @@ int compare_starts(const void *a, const void *b);
 /* Whether a process has forked a child that has not recorded its start, or not yet. */
 bool streams_lack_a_child(struct streams streams);
 
-/* Only the process tree that was heard from last; see latest_tree.c. */
-struct streams streams_of_latest_tree(struct streams streams);
-
 /* Whether the process ran as this user and saw the file system that we see. */
 bool stream_is_from_here(const struct stream *stream);
 bool stream_is_running(const struct stream *stream);
+
+#include "events/latest_tree.h"
 
 #endif

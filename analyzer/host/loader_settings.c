@@ -7,7 +7,7 @@
 #include "os/fs.h"
 #include "os/subprocess.h"
 
-enum { ANSWER_MAX_LEN = 1 << 15, TIMEOUT_MILLISECONDS = 1000, MAX_CONFIGURATION_FILES = 256 };
+enum { ANSWER_MAX_LEN = 1 << 15, TIMEOUT_MILLISECONDS = 5000, MAX_CONFIGURATION_FILES = 256 };
 
 /* No directory can lie under /dev/null, so the loader lists every place that it would try. */
 #define BEFORE_LIB "/dev/null/"

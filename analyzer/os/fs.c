@@ -27,18 +27,6 @@ bool limit_listing_time(bool is_limited)
     return was_cut;
 }
 
-static bool is_foreign;
-
-void distrust_this_machine(void)
-{
-    is_foreign = true;
-}
-
-bool may_run_its_programs(void)
-{
-    return !is_foreign;
-}
-
 static bool has_time_to_list(void)
 {
     listing_was_cut |= listing_deadline && milliseconds_now() > listing_deadline;

@@ -26,8 +26,4 @@ struct list paths_matching(const char *dir, const char *pattern);
  * previous limit was reached. */
 bool limit_listing_time(bool is_limited);
 
-/* Inside another's root, even the loader and rpm are that other's, and must not be run. */
-void distrust_this_machine(void);
-bool may_run_its_programs(void);
-
 #endif

@@ -16,6 +16,13 @@
 
 enum { KILL_TIMEOUT_MS = 1000, EXIT_POLL_MICROSECONDS = 200 };
 
+static bool is_disabled;
+
+void subprocess_disable(void)
+{
+    is_disabled = true;
+}
+
 /* posix_spawn_file_actions_addclosefrom_np would need glibc 2.34 to build. */
 static void add_close_from(posix_spawn_file_actions_t *actions, int first)
 {
@@ -82,6 +89,8 @@ int subprocess_start(struct subprocess *child, struct command command, const int
                      int count)
 {
     assert(count > STDERR_FILENO && count <= SUBPROCESS_MAX_DESCRIPTORS);
+    if (is_disabled)
+        return EPERM;
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return errno;

@@ -42,4 +42,8 @@ struct capture_options {
  * reaches either limit is killed, and its output so far is returned. */
 char *subprocess_capture(struct command command, struct capture_options options);
 
+/* From then on, every start fails with EPERM. For use inside another user's or a container's root,
+ * whose loader and rpm cannot be trusted. */
+void subprocess_disable(void);
+
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/arena.h"
 #include "base/text.h"
-#include "collect/versions.h"
 #include "nvidia/libraries.h"
 #include "packages/conda.h"
 #include "packages/dpkg.h"
@@ -119,28 +118,14 @@ static void describe_in_full(const struct file_manifest *manifest, struct instal
         installed->package.lost_files = lost_among(installed->libraries);
 }
 
-static void read_version_again(struct file *file)
-{
-    struct elf_file elf = elf_file_open(&(struct file){.path = file->path});
-    read_version(file, &elf);
-    elf_file_close(&elf);
-}
-
 static struct list describe_system_packages(struct list files, bool is_thorough)
 {
     struct unowned unowned = {0};
-    struct list cuda_libraries = {0};
-    EACH (struct file, file, files) {
+    EACH (struct file, file, files)
         if (!file->package && (is_thorough || family_of(file->path)))
             unowned_add(&unowned, file);
-        if (!file->package && family_of(file->path))
-            list_add(&cuda_libraries, file);
-    }
     struct list records = ask_dpkg(&unowned, is_thorough);
     list_add_all(&records, ask_rpm(&unowned, is_thorough));
-    EACH (struct file, file, cuda_libraries)
-        if (file->package && (!file->version || !file->cuda_major))
-            read_version_again(file);
     return records;
 }
 

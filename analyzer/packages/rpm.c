@@ -108,7 +108,7 @@ struct list parse_rpm_answer(char *answer, struct unowned *unowned, bool is_thor
 struct list ask_rpm(struct unowned *unowned, bool is_thorough)
 {
     const char *database = unowned->left && exists(RPM) ? find_database() : NULL;
-    if (!database || !may_run_its_programs())
+    if (!database)
         return (struct list){0};
     char *answer = subprocess_capture(
         (struct command){question_about(database, unowned->files), (char *[]){NULL}},

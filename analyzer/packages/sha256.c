@@ -1,12 +1,12 @@
 #include "packages/sha256.h"
 
-#include <lzma.h>
+#include <sha2.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/arena.h"
-#include "os/fs.h"
+#include "os/mounts.h"
 
 enum { DIGEST_BYTES = 32, HEX_DIGITS = 64, BASE64_DIGITS = 43 };
 
@@ -36,17 +36,11 @@ const char *sha256_from_text(const char *text)
     return in_hex(digest);
 }
 
-/* liblzma is linked already, and gives out its SHA-256 only as the check of a stored block. */
 const char *sha256_of_file(const char *path)
 {
-    size_t size = 0;
-    const uint8_t *bytes = (const uint8_t *)read_file(path, &size);
-    size_t capacity = lzma_block_buffer_bound(size);
-    uint8_t *stored = bytes ? malloc(capacity) : NULL;
-    size_t used = 0;
-    lzma_block block = {.check = LZMA_CHECK_SHA256};
-    bool is_done =
-        stored && lzma_block_uncomp_encode(&block, bytes, size, stored, &used, capacity) == LZMA_OK;
-    free(stored);
-    return is_done ? in_hex(block.raw_check) : NULL;
+    /* SHA256File would block on a FIFO, or on a hung mount. */
+    struct stat status;
+    if (!may_touch(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    return SHA256File(path, arena_allocate(SHA256_DIGEST_STRING_LENGTH));
 }

@@ -5,7 +5,7 @@
 /* From hexadecimal, or from a wheel's URL-safe base64. NULL if the text is neither. */
 const char *sha256_from_text(const char *text);
 
-/* Reads the whole file into memory. NULL if it cannot. */
+/* NULL unless the path names a regular file that can be read. */
 const char *sha256_of_file(const char *path);
 
 #endif

@@ -1,28 +1,39 @@
 #include "trace/lines.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "base/utf8.h"
 
-enum { BLOCK = 1 << 16, GZIP_ONLY = 16 + MAX_WBITS };
+enum { BLOCK = 1 << 16 };
 
 enum encoding { UNDECIDED, BYTES, UTF16_LITTLE, UTF16_BIG };
 
 struct decoder {
-    FILE *in;
-    z_stream zip;
-    bool has_begun, is_between_members;
+    gzFile file;  /* zlib passes on a file that is not compressed as it is */
+    FILE *memory; /* instead of `file`, for a stream that has no descriptor */
     enum encoding encoding;
     unsigned high_surrogate;
-    bool follows_return;
+    bool follows_return; /* the last line ended in CR, so an LF that comes next is skipped */
     char *line;
     size_t capacity;
-    const unsigned char *next, *end; /* of the decoded text */
-    unsigned char packed[BLOCK], plain[BLOCK], narrowed[BLOCK * 2];
+    const unsigned char *next, *end; /* the decoded text that has not been returned yet */
+    unsigned char plain[BLOCK], narrowed[BLOCK * 2];
 };
+
+/* gzclose closes its descriptor, so zlib is given a duplicate. */
+static gzFile open_duplicate(int descriptor)
+{
+    int duplicate = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    gzFile file = duplicate < 0 ? NULL : gzdopen(duplicate, "r");
+    if (!file && duplicate >= 0)
+        close(duplicate);
+    return file;
+}
 
 struct lines lines_open(FILE *in)
 {
@@ -30,73 +41,46 @@ struct lines lines_open(FILE *in)
     if (!decoder)
         return (struct lines){.error = strerror(ENOMEM)};
     /* The buffers stay untouched, and so take no memory until they are needed. */
-    memset(decoder, 0, offsetof(struct decoder, packed));
-    decoder->in = in;
+    memset(decoder, 0, offsetof(struct decoder, plain));
+    if (fileno(in) < 0)
+        decoder->memory = in;
+    else if (!(decoder->file = open_duplicate(fileno(in))))
+        return (struct lines){.decoder = decoder, .error = strerror(errno)};
     return (struct lines){.decoder = decoder};
 }
 
 void lines_close(struct lines *lines)
 {
-    if (lines->is_gzipped)
-        inflateEnd(&lines->decoder->zip);
-    if (lines->decoder)
-        free(lines->decoder->line);
+    if (!lines->decoder)
+        return;
+    gzclose_r(lines->decoder->file);
+    free(lines->decoder->line);
     free(lines->decoder);
 }
 
-static size_t read_block(struct lines *lines, unsigned char *block)
+static const char *gzip_error(gzFile file)
 {
-    size_t size = fread(block, 1, BLOCK, lines->decoder->in);
-    if (ferror(lines->decoder->in))
-        lines->error = strerror(errno);
-    return size;
+    int code = Z_OK;
+    const char *message = gzerror(file, &code);
+    /* Z_BUF_ERROR means that the file ends early. What it has is still read. */
+    if (code == Z_OK || code == Z_BUF_ERROR)
+        return NULL;
+    /* zlib starts the message with "<fd:3>: ". */
+    const char *colon = strstr(message, ": ");
+    message = colon ? colon + strlen(": ") : message;
+    return format(code == Z_DATA_ERROR ? "its gzip data is damaged (%s)" : "%s", message);
 }
 
-static size_t inflate_block(struct lines *lines)
+/* Fills decoder->plain and returns the size, which is BLOCK except at the end of the input. */
+static size_t read_block(struct lines *lines)
 {
     struct decoder *decoder = lines->decoder;
-    z_stream *zip = &decoder->zip;
-    zip->next_out = decoder->plain;
-    zip->avail_out = BLOCK;
-    while (zip->avail_out && !lines->error) {
-        if (!zip->avail_in) {
-            zip->next_in = decoder->packed;
-            zip->avail_in = (unsigned)read_block(lines, decoder->packed);
-        }
-        /* As gzip does, go on to another member, and ignore any other tail. */
-        if (decoder->is_between_members && (!zip->avail_in || *zip->next_in != 0x1f))
-            break;
-        int result = inflate(zip, Z_NO_FLUSH);
-        decoder->is_between_members = result == Z_STREAM_END;
-        if (result == Z_BUF_ERROR)
-            break;
-        if (result == Z_STREAM_END)
-            inflateReset(zip);
-        else if (result != Z_OK)
-            lines->error = format("its gzip data is damaged (%s)", or_else(zip->msg, "no memory"));
-    }
-    return BLOCK - zip->avail_out;
-}
-
-/* A whole block, but for the last. */
-static size_t next_plain_block(struct lines *lines)
-{
-    struct decoder *decoder = lines->decoder;
-    if (lines->is_gzipped)
-        return inflate_block(lines);
-    size_t size = read_block(lines, decoder->plain);
-    bool is_first = !decoder->has_begun;
-    decoder->has_begun = true;
-    if (!is_first || size < 2 || memcmp(decoder->plain, "\x1f\x8b", 2) != 0)
-        return size;
-    if (inflateInit2(&decoder->zip, GZIP_ONLY) != Z_OK) {
-        lines->error = strerror(ENOMEM);
-        return 0;
-    }
-    lines->is_gzipped = true;
-    decoder->zip.next_in = memcpy(decoder->packed, decoder->plain, size);
-    decoder->zip.avail_in = (unsigned)size;
-    return inflate_block(lines);
+    if (decoder->memory)
+        return fread(decoder->plain, 1, BLOCK, decoder->memory);
+    int size = gzread(decoder->file, decoder->plain, BLOCK);
+    lines->error = gzip_error(decoder->file);
+    lines->is_gzipped = size > 0 ? !gzdirect(decoder->file) : lines->is_gzipped;
+    return size > 0 ? (size_t)size : 0;
 }
 
 /* Without a byte order mark, UTF-16 shows by the NUL beside each ASCII character. */
@@ -132,7 +116,7 @@ static unsigned char *narrow(struct decoder *decoder, size_t size)
 static bool refill(struct lines *lines)
 {
     struct decoder *decoder = lines->decoder;
-    size_t size = lines->error ? 0 : next_plain_block(lines);
+    size_t size = lines->error ? 0 : read_block(lines);
     if (decoder->encoding == UNDECIDED)
         decoder->encoding = encoding_of(decoder->plain, size);
     decoder->next = decoder->encoding == BYTES ? decoder->plain : decoder->narrowed;

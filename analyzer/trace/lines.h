@@ -17,6 +17,8 @@ struct lines {
     struct decoder *decoder;
 };
 
+/* A stream that has a descriptor is read through that descriptor, so nothing may have been read
+ * from it with stdio. A stream in memory has none, and is not checked for compression. */
 struct lines lines_open(FILE *in);
 /* Valid until the next call, and followed by a NUL. Its start is NULL after the last line. */
 struct bytes lines_next(struct lines *lines);

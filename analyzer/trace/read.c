@@ -1,11 +1,13 @@
-#include "trace/trace.h"
+#include "trace/read.h"
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/arena.h"
 #include "base/text.h"
 #include "trace/header.h"
+#include "trace/walk.h"
 
 enum { LARGEST_TRACE = 1 << 30, MAX_LINES = 10 * 1000 * 1000, DEEPEST_NESTING = 2048 };
 
@@ -22,10 +24,6 @@ struct reader {
     /* A line that is no record. It is where the trace was cut, unless a record follows it. */
     const char *damage;
 };
-
-static const char EVENT_TYPES[] =
-    "start arguments dlopen dlresult dlsym map unmap call count setenv exec exit abort "
-    "exec_failed reaped confine frame device message place";
 
 struct arrival {
     const json_t *json;
@@ -65,7 +63,7 @@ static const char *take_record(struct reader *reader, const json_t *json)
     if (reader->has_ended)
         reader->promised = json_integer_value(json_object_get(json, "records"));
     reader->records += !reader->has_ended;
-    struct arrival arrival = {json, &reader->texts, is_one_of(type, EVENT_TYPES), NULL};
+    struct arrival arrival = {json, &reader->texts, event_type_named(type) != EVENT_UNKNOWN, NULL};
     trace_each_part(reader->trace, offer_to_part, &arrival);
     return at_this_line(reader, arrival.error);
 }
@@ -122,7 +120,7 @@ static const char *excess(size_t size, size_t lines)
 static const char *measure(FILE *in)
 {
     struct stat status;
-    off_t start = fileno(in) < 0 ? -1 : ftello(in);
+    off_t start = fileno(in) < 0 ? -1 : lseek(fileno(in), 0, SEEK_CUR);
     if (start < 0 || fstat(fileno(in), &status) != 0 || !S_ISREG(status.st_mode))
         return NULL;
     struct lines lines = lines_open(in);
@@ -132,8 +130,7 @@ static const char *measure(FILE *in)
     while (may_exceed && !error && lines_next(&lines).start && !lines.is_too_long)
         error = excess(lines.size, lines.number);
     lines_close(&lines);
-    clearerr(in);
-    fseeko(in, start, SEEK_SET);
+    lseek(fileno(in), start, SEEK_SET);
     return error;
 }
 

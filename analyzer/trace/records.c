@@ -37,7 +37,7 @@ const struct record_type EVENT_RECORD = RECORD_TYPE(NULL,
     F(TEXT, mounts), F(TEXT, program), F(TEXT, invoked_as), F(TEXT, cwd), F(TEXTS, env),
     F(TEXTS, argv), F(NUMBER, key), F(NUMBER, attempt), F(NUMBER, count), F(NUMBER, object),
     F(NUMBER, caller), F(NUMBER, library), F(NUMBER, flags),
-    {"namespace", NUMBER, offsetof(struct event, namespace_id)},
+    KEY("namespace", NUMBER, namespace_id),
     F(NUMBER, status), F(NUMBER, forwarded), F(NUMBER, size), F(NUMBER, modified),
     F(OPTIONAL, value), F(TEXT, name), F(TEXT, path), F(TEXT, soname), F(TEXT, error),
     F(TEXT, function), F(TEXT, text), F(NUMBER, if_unset), F(NUMBER, unseen), F(NUMBER, since),
@@ -138,7 +138,7 @@ const struct record_type TRIAL_RECORD = RECORD_TYPE("trial",
 
 #define OWNER snapshot
 const struct record_type SNAPSHOT_RECORD = RECORD_TYPE("snapshot",
-    F(NUMBER, pid), F(NUMBER, time), F(FLAG, failed), F(TEXTS, shortfalls));
+    F(NUMBER, pid), F(NUMBER, time), F(FLAG, failed), KEY("shortfalls", TEXTS, shortfalls));
 #undef OWNER
 
 #define OWNER live

@@ -1,5 +1,4 @@
-/* Goes over all the records of a trace. */
-#include "trace/trace.h"
+#include "trace/walk.h"
 
 #include "base/arena.h"
 

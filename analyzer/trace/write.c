@@ -1,6 +1,7 @@
-#include "trace/trace.h"
+#include "trace/write.h"
 
 #include "base/arena.h"
+#include "trace/walk.h"
 #include "version.h"
 
 /* The last line counts the records, so that a reader notices any that went missing. */

@@ -7,9 +7,7 @@
 #include "base/demangle.h"
 #include "base/text.h"
 #include "stack_copy.h"
-#include "unwind/frame_index.h"
-
-enum { MAX_STEPS = 64 };
+#include "unwind/accessors.h"
 
 struct binary {
     struct elf_file elf;
@@ -20,13 +18,14 @@ struct binary {
 
 /* What libunwind sees in place of the process. */
 struct stack_view {
-    unw_addr_space_t space;
     struct stack_header header;
     const char *objects;
     struct bytes stack;
     struct unwinder *unwinder;
     find_object_file *find;
     const void *context;
+    int64_t shim_object;
+    LIST(struct unwound_frame) frames;
 };
 
 /* An address of the process, as its file knows it. */
@@ -72,45 +71,37 @@ static struct location locate(const struct stack_view *view, uint64_t address)
     return (struct location){found.id, binary, found.start - binary->start};
 }
 
-static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *procedure,
-                          int needs_rules, void *view)
+static uint64_t find_eh_frame_hdr(void *view, uint64_t address)
 {
     struct location at = locate(view, address);
-    if (!at.binary || !at.binary->frame_index)
-        return -UNW_ENOINFO;
-    return search_frame_index(space, at.bias + at.binary->frame_index, address, procedure,
-                              needs_rules, view);
+    return at.binary && at.binary->frame_index ? at.bias + at.binary->frame_index : 0;
 }
 
-static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int is_write,
-                       void *argument)
+/* From the copy of the stack, or else from the file that was mapped at the address. */
+static bool read_word(void *context, uint64_t address, uint64_t *value)
 {
-    (void)space;
-    const struct stack_view *view = argument;
-    uint64_t depth = address - view->header.registers[DWARF_STACK_POINTER];
+    const struct stack_view *view = context;
+    uint64_t offset = address - view->header.registers[DWARF_STACK_POINTER];
     const char *bytes = NULL;
-    if (depth < view->stack.size && view->stack.size - depth >= sizeof *value) {
-        bytes = view->stack.start + depth;
+    if (offset < view->stack.size && view->stack.size - offset >= sizeof *value) {
+        bytes = view->stack.start + offset;
     } else {
         struct location at = locate(view, address);
         bytes = at.binary ? elf_file_memory(&at.binary->elf, address - at.bias, sizeof *value).start
                           : NULL;
     }
-    if (is_write || !bytes)
-        return -UNW_EINVAL;
-    memcpy(value, bytes, sizeof *value);
-    return 0;
+    if (bytes)
+        memcpy(value, bytes, sizeof *value);
+    return bytes;
 }
 
-static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
-                         int is_write, void *argument)
+static bool read_register(void *context, int number, uint64_t *value)
 {
-    (void)space;
-    const struct stack_view *view = argument;
-    if (is_write || number < 0 || number > DWARF_PROGRAM_COUNTER)
-        return -UNW_EBADREG;
+    const struct stack_view *view = context;
+    if (number < 0 || number > DWARF_PROGRAM_COUNTER)
+        return false;
     *value = view->header.registers[number];
-    return 0;
+    return true;
 }
 
 static const char *function_at(struct binary *binary, uint64_t address)
@@ -124,28 +115,14 @@ static const char *function_at(struct binary *binary, uint64_t address)
     return *name ? name : NULL;
 }
 
-static struct list walk(unw_cursor_t *cursor, const struct stack_view *view)
+static void add_frame(void *context, uint64_t address, uint64_t inside_function)
 {
-    struct list frames = {0};
-    int64_t shim = locate(view, view->header.registers[DWARF_PROGRAM_COUNTER]).object;
-    for (int steps = 0; steps < MAX_STEPS; steps++) {
-        unw_word_t address = 0;
-        unw_proc_info_t procedure;
-        if (unw_get_reg(cursor, UNW_REG_IP, &address) < 0 || !address)
-            break;
-        /* A call that never returns can be the last thing in its function. */
-        struct location at = locate(view, address - 1);
-        if (at.object != shim)
-            list_add(&frames,
-                     NEW(struct unwound_frame, at.object, at.object ? address - at.bias : 0,
-                         at.binary ? function_at(at.binary, address - 1 - at.bias) : NULL));
-        /* Without rules libunwind would guess, and a wrong frame is worse than none. */
-        bool has_rules =
-            find_procedure(view->space, address - 1, &procedure, false, (void *)view) == 0;
-        if (!has_rules || unw_step(cursor) <= 0)
-            break;
-    }
-    return frames;
+    struct stack_view *view = context;
+    struct location at = locate(view, inside_function);
+    if (at.object != view->shim_object)
+        list_add(&view->frames,
+                 NEW(struct unwound_frame, at.object, at.object ? address - at.bias : 0,
+                     at.binary ? function_at(at.binary, inside_function - at.bias) : NULL));
 }
 
 static bool read_view(struct bytes copy, struct stack_view *view)
@@ -167,19 +144,13 @@ static bool read_view(struct bytes copy, struct stack_view *view)
 struct list unwind_stack(struct unwinder *unwinder, struct bytes copy, find_object_file *find,
                          const void *context)
 {
-    unw_accessors_t accessors = remote_accessors();
-    accessors.find_proc_info = find_procedure;
-    accessors.access_mem = read_memory;
-    accessors.access_reg = read_register;
     struct stack_view view = {.unwinder = unwinder, .find = find, .context = context};
-    struct list frames = {0};
-    unw_cursor_t cursor;
-    if (!read_view(copy, &view) || !(view.space = unw_create_addr_space(&accessors, 0)))
-        return frames;
-    if (unw_init_remote(&cursor, view.space, &view) == 0)
-        frames = walk(&cursor, &view);
-    unw_destroy_addr_space(view.space);
-    return frames;
+    if (!read_view(copy, &view))
+        return view.frames;
+    view.shim_object = locate(&view, view.header.registers[DWARF_PROGRAM_COUNTER]).object;
+    walk_stack(&(struct unwind_target){read_word, read_register, find_eh_frame_hdr, add_frame,
+                                       &view, .pc_is_return_address = true});
+    return view.frames;
 }
 
 void unwinder_close(struct unwinder *unwinder)

@@ -11,7 +11,7 @@ FUZZ_SUPPORT := $(patsubst %,$(FUZZ)/objects/tests/fuzz/%.c.o,entry staged stage
 # The analyzer's calls of these go to tests/fuzz/staged*.c. The linker's --wrap would take
 # libFuzzer's own calls too.
 STAGED_CALLS := open fopen stat lstat access realpath readlink opendir readdir closedir unlink \
-	fork posix_spawn elf_begin elf_end
+	fork posix_spawn SHA256File elf_begin elf_end
 
 .PHONY: test-fuzz fuzz fuzzers
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "collect/collect.h"
+#include "events/latest_tree.h"
 #include "staged.h"
 
 static void require_json_lines(struct bytes trace)

@@ -2,14 +2,20 @@
 #include "fuzz.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "events/raw_events.h"
 #include "share/tokens.h"
-#include "trace/trace.h"
+#include "trace/read.h"
+#include "trace/write.h"
 
+/* A memory stream would not be checked for compression. */
 static FILE *opened(struct bytes bytes)
 {
-    FILE *in = fmemopen((void *)bytes.start, bytes.size, "r");
+    int file = memfd_create("input", 0);
+    REQUIRE(pwrite(file, bytes.start, bytes.size, 0) == (ssize_t)bytes.size);
+    FILE *in = fdopen(file, "r");
     REQUIRE(in);
     return in;
 }

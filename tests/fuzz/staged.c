@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sha2.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -146,6 +147,13 @@ int staged_open(const char *path, int flags, ...)
     REQUIRE(pwrite(copy, node->content.start, node->content.size, 0) ==
             (ssize_t)node->content.size);
     return copy;
+}
+
+char *staged_SHA256File(const char *path, char *digest)
+{
+    const struct node *node = node_at(path, MAX_LINKS);
+    return node ? SHA256Data((const uint8_t *)node->content.start, node->content.size, digest)
+                : NULL;
 }
 
 struct listing {

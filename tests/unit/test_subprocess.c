@@ -88,6 +88,13 @@ TEST(the_group_dies_with_its_parent)
     close(ends[0]);
 }
 
+/* Runs last, since this cannot be undone. */
+TEST(nothing_starts_once_disabled)
+{
+    subprocess_disable();
+    assert_null(subprocess_capture(shell("echo ran"), GENEROUS));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -98,6 +105,7 @@ int main(void)
         cmocka_unit_test(other_descriptors_are_not_inherited),
         cmocka_unit_test(the_wait_status_is_returned),
         cmocka_unit_test(the_group_dies_with_its_parent),
+        cmocka_unit_test(nothing_starts_once_disabled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

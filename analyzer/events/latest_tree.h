@@ -1,0 +1,11 @@
+/* Chooses the process tree to report on when a directory holds the events of many runs. */
+#ifndef CUDAWHY_EVENTS_LATEST_TREE_H
+#define CUDAWHY_EVENTS_LATEST_TREE_H
+
+#include "events/streams.h"
+
+/* The tree with the most recent event. If that one is an idle process that has not used CUDA, and
+ * the one before it crashed in the last day, the crashed one is chosen instead. */
+struct streams streams_of_latest_tree(struct streams streams);
+
+#endif

@@ -1,0 +1,24 @@
+/* Iterates over all the records of a trace. */
+#ifndef CUDAWHY_TRACE_WALK_H
+#define CUDAWHY_TRACE_WALK_H
+
+#include "trace/trace.h"
+
+/* The member of struct trace that holds the records of one type. One pointer is NULL. */
+struct trace_part {
+    const struct record_type *type;
+    LIST(void) *records; /* structs of that type */
+    void **only;         /* for a type of which a trace has at most one record */
+};
+
+void trace_each_part(struct trace *trace, void (*visit)(struct trace_part, void *), void *context);
+
+/* Calls `visit` on each record, in the order in which a file has them. */
+void trace_each_record(struct trace *trace,
+                       void (*visit)(const struct record_type *, void *record, void *context),
+                       void *context);
+
+/* Copies the records and their lists. The strings are shared with the original. */
+struct trace *trace_copy(const struct trace *trace);
+
+#endif
