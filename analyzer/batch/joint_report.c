@@ -3,39 +3,39 @@
 #include "base/arena.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "batch/many_traces.h"
+#include "batch/rank_names.h"
 #include "batch/ranks.h"
+#include "batch/summarize.h"
 #include "batch/triage.h"
 #include "findings/merge.h"
-#include "findings/report.h"
 #include "model/model.h"
 #include "rules/diagnose.h"
 
-/* Only so many traces are opened again, for the findings that they stand for. */
+/* A finding is shown in full from one example trace, which must be read again. This caps those. */
 enum { MAX_REOPENED = 12 };
-/* Within which a job may have been started again. */
-enum { SECONDS_OF_A_JOB = 24 * 3600 };
+/* A repeated rank that started within this time may come from a restart of the same job. */
+enum { RESTART_WINDOW_SECONDS = 24 * 3600 };
 
 struct examples {
-    struct many_traces traces;
-    struct table reports; /* by path */
+    struct trace_set traces;
+    TABLE(const struct report) reports; /* by path */
 };
 
 static const struct report *example_in(struct examples *examples, const char *path)
 {
     const struct model *model = NULL;
     if (!table_get(&examples->reports, path) && examples->reports.count < MAX_REOPENED &&
-        (model = open_among(&examples->traces, path).model))
+        (model = trace_set_open(&examples->traces, path).model))
         table_set(&examples->reports, path, diagnose(model));
     return table_get(&examples->reports, path);
 }
 
-static void add_example(struct report *report, const struct report *own,
-                        const struct finding *finding, const char *who)
+static void add_example(struct report *report, const struct report *example,
+                        const struct finding *finding, const char *affected)
 {
     struct finding *copy = arena_copy(finding, sizeof *copy);
-    copy->ranks = who;
-    copy->model = own->model;
+    copy->ranks = affected;
+    copy->model = example->model;
     copy->rank = report->findings.count;
     list_add(&report->findings, copy);
 }
@@ -44,15 +44,16 @@ static void add_example(struct report *report, const struct report *own,
 static size_t add_findings_of_ranks(struct joint_report *joint, struct examples *examples)
 {
     struct report *report = &joint->report;
-    struct list shared = shared_findings(report->fleet->members);
+    LIST(const struct shared_finding) shared = shared_findings(report->fleet->summaries);
     size_t left_out = 0;
     EACH (const struct shared_finding, finding, shared) {
-        const struct member *first = finding->members.items[0];
-        const struct report *own = example_in(examples, first->trace);
-        for (size_t i = 0; own && i < own->findings.count; i++)
-            if (equal(identity_of(own->findings.items[i]), finding->identity))
-                add_example(report, own, own->findings.items[i], name_members(finding->members));
-        left_out += !own;
+        const struct rank_summary *first = finding->summaries.items[0];
+        const struct report *example = example_in(examples, first->trace);
+        for (size_t i = 0; example && i < example->findings.count; i++)
+            if (equal(identity_of(example->findings.items[i]), finding->identity))
+                add_example(report, example, example->findings.items[i],
+                            name_ranks(finding->summaries));
+        left_out += !example;
         joint->example = or_else(joint->example, first->trace);
     }
     list_sort(&report->findings, compare_findings);
@@ -64,85 +65,86 @@ static size_t add_findings_of_buckets(struct report *report, struct examples *ex
     size_t left_out = 0;
     EACH (const struct bucket, bucket, report->queue->buckets) {
         const char *first = bucket->traces.items[0];
-        const struct report *own = bucket->code ? example_in(examples, first) : NULL;
+        const struct report *example = bucket->code ? example_in(examples, first) : NULL;
         size_t others = bucket->traces.count - 1;
-        if (own && main_finding(own))
-            add_example(report, own, main_finding(own),
+        if (example && main_finding(example))
+            add_example(report, example, main_finding(example),
                         others ? format("%s, and %zu more like it", first, others) : first);
-        left_out += bucket->code && !own;
+        left_out += bucket->code && !example;
     }
     return left_out;
 }
 
-/* NULL unless they all have the same. */
-static const char *only_sender(struct list tickets)
+/* NULL unless all readable traces have the same sender. */
+static const char *only_sender(LIST(const struct trace_summary) summaries)
 {
     const char *sender = NULL;
-    EACH (const struct trace_summary, ticket, tickets) {
-        if (sender && ticket->sender && !equal(sender, ticket->sender))
+    EACH (const struct trace_summary, summary, summaries) {
+        if (sender && summary->sender && !equal(sender, summary->sender))
             return NULL;
-        sender = or_else(sender, ticket->sender);
+        sender = or_else(sender, summary->sender);
     }
     return sender;
 }
 
-/* Tickets may have ranks too. But a job is one person's, and repeats a rank only in a restart. */
-static bool are_of_one_job(const struct many_traces *traces)
+/* Unrelated traces may have ranks too. Those of one job come from one user, and repeat a rank only
+ * if the job was restarted. */
+static bool are_of_one_job(const struct trace_set *traces)
 {
-    const char *sender = only_sender(traces->tickets);
-    struct table ranks = {0};
-    struct table without_a_rank = {0};
-    struct table with_one = {0};
+    const char *sender = only_sender(traces->summaries);
+    TABLE(const struct rank_summary) ranks = {0};
+    TABLE(const struct rank_summary) without_a_rank = {0};
+    TABLE(const struct rank_summary) with_one = {0};
     size_t ranked = 0;
     int64_t first = INT64_MAX;
     int64_t last = 0;
-    EACH (const struct member, member, traces->members) {
-        bool has_a_rank = member->ranks > 1;
+    EACH (const struct rank_summary, rank, traces->ranks) {
+        bool has_a_rank = rank->ranks > 1;
         ranked += has_a_rank;
-        first = member->started && member->started < first ? member->started : first;
-        last = member->started > last ? member->started : last;
-        table_set(has_a_rank ? &with_one : &without_a_rank, member->trace, member);
-        if (has_a_rank && !table_get_number(&ranks, member->rank))
-            table_set(&ranks, format("%ld", member->rank), member);
+        first = rank->started && rank->started < first ? rank->started : first;
+        last = rank->started > last ? rank->started : last;
+        table_set(has_a_rank ? &with_one : &without_a_rank, rank->trace, rank);
+        if (has_a_rank && !table_get_number(&ranks, rank->rank))
+            table_set(&ranks, format("%ld", rank->rank), rank);
     }
     bool may_be_a_restart = !starts_with(sender, "redacted") &&
-                            microseconds_between(first, last) < SECONDS_OF_A_JOB * 1e6;
+                            microseconds_between(first, last) < RESTART_WINDOW_SECONDS * 1e6;
     return sender && ranks.count && with_one.count >= without_a_rank.count &&
            (ranks.count > 1 || !without_a_rank.count) &&
            (ranks.count * 2 > ranked || may_be_a_restart);
 }
 
-struct joint_report report_jointly(struct list paths, bool by_cause)
+struct joint_report report_jointly(LIST(const char) paths, bool by_cause)
 {
-    struct examples examples = {.traces = read_many_traces(paths)};
-    struct queue queue = triage_summaries(examples.traces.tickets);
+    struct examples examples = {.traces = summarize_traces(paths)};
+    struct queue triage = triage_summaries(examples.traces.summaries);
     struct joint_report joint = {
-        .report = {.verdict = queue.verdict, .queue = arena_copy(&queue, sizeof queue)}};
+        .report = {.verdict = triage.verdict, .queue = arena_copy(&triage, sizeof triage)}};
     struct report *report = &joint.report;
-    EACH (const struct trace_summary, ticket, queue.unreadable)
-        complain(ticket->error);
-    if (!queue.buckets.count)
+    EACH (const struct trace_summary, summary, triage.unreadable)
+        complain(summary->error);
+    if (!triage.buckets.count)
         return joint;
     if (!by_cause && are_of_one_job(&examples.traces)) {
-        struct ranks fleet = fold_ranks(examples.traces.members);
-        report->fleet = arena_copy(&fleet, sizeof fleet);
-        report->verdict = fleet.verdict == VERDICT_CLEAN && queue.unreadable.count ? VERDICT_UNKNOWN
-                                                                                   : fleet.verdict;
+        struct ranks job = group_ranks(examples.traces.ranks);
+        report->fleet = arena_copy(&job, sizeof job);
+        report->verdict =
+            job.verdict == VERDICT_CLEAN && triage.unreadable.count ? VERDICT_UNKNOWN : job.verdict;
     }
     size_t left_out = report->fleet ? add_findings_of_ranks(&joint, &examples)
                                     : add_findings_of_buckets(report, &examples);
     if (report->fleet && !joint.example)
-        joint.example = ((const struct member *)report->fleet->members.items[0])->trace;
-    const struct bucket *first = queue.buckets.items[0];
+        joint.example = ((const struct rank_summary *)report->fleet->summaries.items[0])->trace;
+    const struct bucket *first = triage.buckets.items[0];
     report->model =
-        open_among(&examples.traces, or_else(joint.example, first->traces.items[0])).model;
+        trace_set_open(&examples.traces, or_else(joint.example, first->traces.items[0])).model;
     if (left_out)
         list_add(&report->blind_spots,
                  format("%zu more findings are not shown; report on a single trace for its own",
                         left_out));
-    if (report->fleet && queue.unreadable.count)
+    if (report->fleet && triage.unreadable.count)
         list_add(&report->blind_spots,
-                 format("%zu of the traces could not be read, such as %s", queue.unreadable.count,
-                        ((const struct trace_summary *)queue.unreadable.items[0])->trace));
+                 format("%zu of the traces could not be read, such as %s", triage.unreadable.count,
+                        ((const struct trace_summary *)triage.unreadable.items[0])->trace));
     return joint;
 }

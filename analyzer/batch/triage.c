@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "findings/codes.h"
 #include "findings/culprits.h"
 
 enum { MAX_NAMED = 3 };
@@ -11,7 +12,7 @@ enum { MAX_NAMED = 3 };
 const struct finding *main_finding(const struct report *report)
 {
     const struct finding *first = list_at(&report->findings, 0);
-    /* A warning that does not leave the verdict in doubt is not why it is unknown. */
+    /* If the verdict is unknown, prefer the finding that made it so. */
     EACH (const struct finding, finding, report->findings)
         if (report->verdict == VERDICT_UNKNOWN && finding->makes_verdict_unknown)
             return finding;
@@ -34,16 +35,16 @@ const char *sender_of(const struct trace *trace)
                   or_else(trace->host.home, ""));
 }
 
-static struct bucket *bucket_for(const char *ticket)
+static struct bucket *bucket_for(const char *key)
 {
-    const char *code = ticket + strlen("0 ");
+    const char *code = key + strlen("0 ");
     const char *culprit = strchr(code, ' ') + 1;
-    return NEW(struct bucket, .verdict = (enum verdict)leading_number(ticket),
+    return NEW(struct bucket, .verdict = (enum verdict)leading_number(key),
                .code = *code == ' ' ? NULL : text_slice(code, (size_t)(culprit - 1 - code)),
                .culprit = *culprit ? culprit : NULL);
 }
 
-static int gravity(enum verdict verdict)
+static int badness(enum verdict verdict)
 {
     return verdict == VERDICT_FAULT ? 2 : verdict == VERDICT_UNKNOWN;
 }
@@ -53,37 +54,38 @@ static int compare_buckets(const void *a, const void *b)
     const struct bucket *first = a;
     const struct bucket *second = b;
     if (first->verdict != second->verdict)
-        return gravity(second->verdict) - gravity(first->verdict);
+        return badness(second->verdict) - badness(first->verdict);
     if (first->traces.count != second->traces.count)
         return first->traces.count > second->traces.count ? -1 : 1;
     int order = strcmp(or_else(first->code, "~"), or_else(second->code, "~"));
     return order ? order : strverscmp(or_else(first->culprit, ""), or_else(second->culprit, ""));
 }
 
-struct queue triage_summaries(struct list tickets)
+struct queue triage_summaries(LIST(const struct trace_summary) summaries)
 {
-    struct queue queue = {.count = tickets.count};
-    struct table by_text = {0};
-    EACH (const struct trace_summary, ticket, tickets) {
-        struct bucket *bucket = ticket->text ? table_get(&by_text, ticket->text) : NULL;
-        if (!bucket && ticket->text) {
-            list_add(&queue.buckets, bucket = bucket_for(ticket->text));
-            table_set(&by_text, ticket->text, bucket);
+    struct queue triage = {.count = summaries.count};
+    TABLE(struct bucket) by_key = {0};
+    EACH (const struct trace_summary, summary, summaries) {
+        struct bucket *bucket =
+            summary->grouping_key ? table_get(&by_key, summary->grouping_key) : NULL;
+        if (!bucket && summary->grouping_key) {
+            list_add(&triage.buckets, bucket = bucket_for(summary->grouping_key));
+            table_set(&by_key, summary->grouping_key, bucket);
         }
         if (bucket)
-            list_add(&bucket->traces, ticket->trace);
+            list_add(&bucket->traces, summary->trace);
         else
-            list_add(&queue.unreadable, ticket);
+            list_add(&triage.unreadable, summary);
         enum verdict verdict = bucket ? bucket->verdict : VERDICT_UNKNOWN;
-        queue.verdict = gravity(verdict) > gravity(queue.verdict) ? verdict : queue.verdict;
+        triage.verdict = badness(verdict) > badness(triage.verdict) ? verdict : triage.verdict;
     }
-    list_sort(&queue.buckets, compare_buckets);
-    return queue;
+    list_sort(&triage.buckets, compare_buckets);
+    return triage;
 }
 
-const char *name_traces(struct list traces, bool all)
+const char *name_traces(LIST(const char) traces, bool all)
 {
-    struct list named = traces;
+    LIST(const char) named = traces;
     named.count = all || traces.count <= MAX_NAMED ? traces.count : MAX_NAMED;
     return format("%s%s", join(named, ", "),
                   named.count < traces.count ? format(" and %zu more", traces.count - named.count)

@@ -16,7 +16,6 @@
 #include "collect/collect.h"
 #include "collect/job.h"
 #include "events.h"
-#include "findings/report.h"
 #include "rules/diagnose.h"
 #include "store/cleanup.h"
 #include "store/latest_run.h"

@@ -172,7 +172,7 @@ static void run_steps(struct checker *checker)
     const struct check *check = checker->results.check;
     const char *conda = variable_in(check->env, "CONDA_PREFIX");
     helper_catch_interrupts();
-    LIST(const char) modules = check->python ? find_frameworks(checker) : (struct list){0};
+    LIST(const char) modules = check->python ? find_frameworks(checker) : (LIST(const char)){0};
     checker->sources.is_for_a_file = check->file;
     if (check->file)
         checker->sources.files = resolve_file(checker->results);

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "diff/diff.h"
-#include "findings/report.h"
 #include "rules/diagnose.h"
 #include "store/trace_input.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/exit_codes.h"
 #include "base/messages.h"
-#include "render/render.h"
+#include "render/json.h"
 #include "store/embedded_files.h"
 #include "version.h"
 

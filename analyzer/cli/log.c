@@ -2,7 +2,7 @@
 
 #include "base/exit_codes.h"
 #include "base/messages.h"
-#include "render/render.h"
+#include "render/log.h"
 #include "store/trace_input.h"
 
 int log_main(const struct options *options)

@@ -8,6 +8,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "findings/codes.h"
 #include "launch/crash_guard.h"
 #include "launch/retry.h"
 #include "launch/supervise.h"

@@ -2,7 +2,8 @@
 #ifndef CUDAWHY_RENDER_FORMATS_H
 #define CUDAWHY_RENDER_FORMATS_H
 
-#include "render/render.h"
+#include "diff/diff.h"
+#include "render/style.h"
 
 struct output_format {
     const char *name;

@@ -1,12 +1,17 @@
-/* The report as one page that loads nothing and runs nothing. */
-#include "render/outline.h"
+#include "render/html.h"
 
 #include <string.h>
 
 #include "base/embed.h"
 #include "base/quote.h"
 #include "base/text.h"
+#include "findings/codes.h"
+#include "model/calls.h"
+#include "model/provenance.h"
+#include "render/comparison.h"
+#include "render/finding_parts.h"
 #include "render/summary.h"
+#include "render/text.h"
 #include "render/tree.h"
 #include "version.h"
 
@@ -14,14 +19,14 @@ EMBED_TEXT(PAGE_STYLE, "analyzer/render/page.css");
 extern const char PAGE_STYLE[];
 
 /* Browsers stop nesting at 512 elements. */
-enum { DEEPEST_BRANCH = 60 };
+enum { MAX_TREE_DEPTH = 60 };
 
-/* For text that is printable, or lines that are. */
-static const char *without_markup(const char *text)
+/* Escapes only HTML. The text must already be printable, though it may have newlines. */
+static const char *escape_html(const char *text)
 {
     static const char marks[] = "&<>\"'";
     static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
-    struct list parts = {0};
+    LIST(const char) parts = {0};
     for (size_t plain; text[plain = strcspn(text, marks)]; text += plain + 1) {
         list_add(&parts, text_slice(text, plain));
         list_add(&parts, entities[strchr(marks, text[plain]) - marks]);
@@ -32,7 +37,7 @@ static const char *without_markup(const char *text)
 
 static const char *escaped(const char *text)
 {
-    return without_markup(printable(text));
+    return escape_html(printable(text));
 }
 
 static void begin_page(FILE *out, const char *headline)
@@ -53,9 +58,9 @@ static void end_page(FILE *out)
           out);
 }
 
-static void print_to_paste(FILE *out, struct list lines)
+static void print_commands(FILE *out, LIST(const char) lines)
 {
-    struct list shown = {0};
+    LIST(const char) shown = {0};
     EACH (const char, line, lines)
         list_add(&shown, escaped(line));
     if (shown.count)
@@ -66,8 +71,8 @@ static void print_finding(FILE *out, const struct model *model, const struct fin
 {
     const struct fix *fix = &finding->fix;
     const char *severity = SEVERITY_NAMES[finding->severity];
-    struct list rows = rows_of_finding(model, finding);
-    struct list commands = commands_of_fix(fix);
+    LIST(const struct evidence) rows = rows_of_finding(model, finding);
+    LIST(const char) commands = commands_of_fix(fix);
     fprintf(out,
             "<article class=\"%s\" id=\"finding-%zu\">\n<span class=\"tag\">%s[%s]</span>\n"
             "<h3>%s</h3>\n<dl>\n",
@@ -76,12 +81,12 @@ static void print_finding(FILE *out, const struct model *model, const struct fin
         fprintf(out, "<dt>%s</dt><dd>%s</dd>\n", escaped(row->label), escaped(row->text));
     fprintf(out, "</dl>\n<p><strong>Fix:</strong> %s%s</p>\n", escaped(fix->summary),
             commands.count ? ":" : "");
-    print_to_paste(out, commands);
-    if (assurance_of_fix(fix))
-        fprintf(out, "<p class=\"faint\">%s</p>\n", escaped(assurance_of_fix(fix)));
+    print_commands(out, commands);
+    if (describe_confidence(fix))
+        fprintf(out, "<p class=\"faint\">%s</p>\n", escaped(describe_confidence(fix)));
     if (fix->dockerfile.count)
         fputs("<p class=\"faint\">In a Dockerfile:</p>\n", out);
-    print_to_paste(out, fix->dockerfile);
+    print_commands(out, fix->dockerfile);
     fputs("</article>\n", out);
 }
 
@@ -89,13 +94,13 @@ struct label {
     const char *name, *remark, *where;
 };
 
-static struct label label_of_file(const char *name, const struct file *file, const char *way)
+static struct label label_of_file(const char *name, const struct file *file, const char *found_by)
 {
-    struct list remarks = {0};
+    LIST(const char) remarks = {0};
     list_add(&remarks, file->version);
     if (file->package && !file->differs_from_package)
         list_add(&remarks, format("from %s %s", file->package, or_else(file->package_version, "")));
-    list_add(&remarks, way ? format("by %s", way) : NULL);
+    list_add(&remarks, found_by ? format("by %s", found_by) : NULL);
     return (struct label){name, join(remarks, ", "), file->path};
 }
 
@@ -119,7 +124,7 @@ static void print_label(FILE *out, struct label label, const struct node *node)
     const struct finding *finding = node->finding;
     fprintf(out, "<div%s>",
             finding ? format(" class=\"culprit %s\"", SEVERITY_NAMES[finding->severity]) : "");
-    fprintf(out, node->matters ? "<b>%s</b>" : "%s", escaped(label.name));
+    fprintf(out, node->is_relevant ? "<b>%s</b>" : "%s", escaped(label.name));
     fprintf(out, " <span class=\"faint\">%s</span>", escaped(label.remark));
     if (finding)
         fprintf(out, " <a class=\"tag\" href=\"#finding-%zu\">&larr; culprit: %s</a>",
@@ -129,23 +134,23 @@ static void print_label(FILE *out, struct label label, const struct node *node)
     fputs("</div>", out);
 }
 
-/* What has nothing to do with CUDA is folded away, under the branch where it forks off. */
-// NOLINTNEXTLINE(misc-no-recursion): DEEPEST_BRANCH bounds it.
+/* Prints the relevant children first. The others follow in a collapsed <details> element. */
+// NOLINTNEXTLINE(misc-no-recursion): MAX_TREE_DEPTH bounds it.
 static void print_branches(FILE *out, const struct model *model, const struct process *process,
                            const struct node *node, int depth)
 {
     size_t others = 0;
-    for (int matters = 1; matters >= 0; matters--) {
-        bool is_folded = !matters && node->matters && others;
+    for (int is_relevant = 1; is_relevant >= 0; is_relevant--) {
+        bool is_folded = !is_relevant && node->is_relevant && others;
         if (is_folded)
             fprintf(out, "<li><details><summary class=\"faint\">%zu more</summary><ul>\n", others);
         EACH (const struct node, child, node->children) {
-            others += !child->matters;
-            if (child->matters != matters)
+            others += !child->is_relevant;
+            if (child->is_relevant != is_relevant)
                 continue;
             fputs("<li>", out);
             print_label(out, label_of(model, process, child), child);
-            if (child->children.count && depth < DEEPEST_BRANCH) {
+            if (child->children.count && depth < MAX_TREE_DEPTH) {
                 fputs("<ul>\n", out);
                 print_branches(out, model, process, child, depth + 1);
                 fputs("</ul>", out);
@@ -162,7 +167,7 @@ static void print_branches(FILE *out, const struct model *model, const struct pr
 static void print_trees(FILE *out, const struct report *report)
 {
     size_t left_out = 0;
-    struct list trees = trees_of(report, &left_out);
+    LIST(struct tree) trees = trees_of(report, &left_out);
     if (trees.count)
         fputs("<h2>Who loaded what</h2>\n", out);
     EACH (const struct tree, tree, trees) {
@@ -183,25 +188,25 @@ static void print_trees(FILE *out, const struct report *report)
 void render_html(FILE *out, const struct report *report, struct style style)
 {
     style.verbose = true;
-    struct outline outline = outline_of(report, style);
-    begin_page(out, outline.headline);
+    struct text_sections sections = text_sections_of(report, style);
+    begin_page(out, sections.headline);
     fprintf(out, "<p class=\"%s\">Verdict: <span class=\"tag\">%s</span></p>\n",
             VERDICT_NAMES[report->verdict], VERDICT_NAMES[report->verdict]);
-    if (*outline.head)
-        fprintf(out, "<pre>%s</pre>\n", without_markup(outline.head));
+    if (*sections.head)
+        fprintf(out, "<pre>%s</pre>\n", escape_html(sections.head));
     EACH (const struct finding, finding, report->findings)
         print_finding(out, report->model, finding);
     print_trees(out, report);
-    if (*outline.details)
+    if (*sections.details)
         fprintf(out, "<h2>Machine, libraries, calls and stacks</h2>\n<pre>%s</pre>\n",
-                without_markup(outline.details));
+                escape_html(sections.details));
     end_page(out);
 }
 
 void render_comparison_html(FILE *out, const struct comparison *comparison, struct style style)
 {
     (void)style;
-    struct list blind_spots = blind_spots_of_comparison(comparison);
+    LIST(const char) blind_spots = blind_spots_of_comparison(comparison);
     begin_page(out, format("cudawhy: %s", headline_of_comparison(comparison)));
     EACH (const char, sentence, blind_spots)
         fprintf(out, "<p>Not seen: %s</p>\n", escaped(sentence));

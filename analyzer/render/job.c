@@ -1,13 +1,16 @@
-/* The parts of a report on a running job: its processes, and where their threads are. */
-#include "render/render.h"
+#include "render/job.h"
 
 #include "base/arena.h"
 #include "base/quote.h"
 #include "base/text.h"
+#include "model/gpus.h"
+#include "model/objects.h"
+#include "model/programs.h"
+#include "render/style.h"
 
 enum { MAX_PROCESSES_LISTED = 12, MAX_FRAMES_SHOWN = 16, COMMAND_MAX_LEN = 60 };
 
-static const char *describe_holding(const struct process *process)
+static const char *describe_gpu_use(const struct process *process)
 {
     if (holds_a_gpu(process))
         return format("holds %s", join(process->live->devices, ", "));
@@ -16,34 +19,34 @@ static const char *describe_holding(const struct process *process)
 
 void render_job_head(FILE *out, const struct model *model, struct style style)
 {
-    struct list running = {0};
-    bool holds_one = false;
+    LIST(const struct process) running = {0};
+    bool any_holds_gpu = false;
     /* Those that have to do with CUDA come first, in case there are too many to list. */
     for (int has_cuda = 1; has_cuda >= 0; has_cuda--)
         EACH (const struct process, process, model->processes)
             if (process->live && has_cuda_mapped(process) == has_cuda)
                 list_add(&running, process);
     EACH (const struct process, process, running)
-        holds_one |= holds_a_gpu(process);
+        any_holds_gpu |= holds_a_gpu(process);
     fprintf(out, "%s %s (pid %ld) is running, and holds %s GPU\n", paint(style, "1", "cudawhy:"),
             printable(model->command ? process_name(model->command) : "the job"),
-            model->trace->snapshot->pid, holds_one ? "a" : "no");
+            model->trace->snapshot->pid, any_holds_gpu ? "a" : "no");
     for (size_t i = 0; i < running.count && (i < MAX_PROCESSES_LISTED || style.verbose); i++) {
         const struct process *process = running.items[i];
-        struct list words = {0};
+        LIST(const char) words = {0};
         for (size_t word = 0; word == 0 || word < process->argv.count; word++)
             list_add(&words, word ? process->argv.items[word] : process_name(process));
         const char *command = join(words, " ");
         const char *rank = process->ranks > 1 ? format(" (rank %ld)", process->rank) : "";
         fprintf(out, "  %-10ld %s%s: %s\n", process->live->pid,
                 printable(shortened(command, COMMAND_MAX_LEN)), rank,
-                printable(describe_holding(process)));
+                printable(describe_gpu_use(process)));
     }
     if (running.count > MAX_PROCESSES_LISTED && !style.verbose)
         fprintf(out, "  and %zu more\n", running.count - MAX_PROCESSES_LISTED);
 }
 
-static void print_threads_alike(FILE *out, struct list threads, struct style style)
+static void print_thread_group(FILE *out, LIST(const struct thread) threads, struct style style)
 {
     const struct thread *first = threads.items[0];
     size_t count = first->frames.count;
@@ -61,17 +64,17 @@ static void print_threads_alike(FILE *out, struct list threads, struct style sty
 
 void render_threads(FILE *out, const struct model *model, struct style style)
 {
-    struct table by_stack = {0};
-    struct list groups = {0};
+    TABLE(LIST(const struct thread)) by_stack = {0};
+    LIST(LIST(const struct thread)) groups = {0};
     EACH (const struct thread, thread, model->trace->threads) {
         const char *key = format("%s\n%s\n%s", or_else(thread->state, ""),
                                  or_else(thread->problem, ""), join(thread->frames, "\n"));
         if (!table_get(&by_stack, key)) {
-            list_add(&groups, NEW(struct list, 0));
+            list_add(&groups, NEW(LIST(const struct thread), 0));
             table_set(&by_stack, key, list_last(&groups));
         }
         list_add(table_get(&by_stack, key), thread);
     }
-    EACH (const struct list, threads, groups)
-        print_threads_alike(out, *threads, style);
+    EACH (const LIST(const struct thread), threads, groups)
+        print_thread_group(out, *threads, style);
 }

@@ -1,13 +1,22 @@
-#include "render/render.h"
+#include "render/json.h"
 
 #include "base/embed.h"
-#include "base/text.h"
+#include "findings/codes.h"
+#include "findings/report.h"
+#include "loader/search.h"
+#include "model/gpus.h"
+#include "model/objects.h"
+#include "model/provenance.h"
+#include "model/python_location.h"
 #include "nvidia/architectures.h"
+#include "nvidia/statuses.h"
+#include "render/ranks.h"
 #include "render/summary.h"
+#include "render/triage.h"
+#include "trace/records.h"
 
 EMBED_TEXT(REPORT_SCHEMA, "docs/report.schema.json");
 
-/* One line of ASCII: it can follow a program's own output, and cannot act on a terminal. */
 void print_json_line(FILE *out, json_t *json)
 {
     json_dumpf(json, out, JSON_ENSURE_ASCII);
@@ -15,7 +24,7 @@ void print_json_line(FILE *out, json_t *json)
     json_decref(json);
 }
 
-static json_t *array_of(struct list items, json_t *(*convert)(const void *))
+static json_t *array_of(LIST(const void) items, json_t *(*convert)(const void *))
 {
     json_t *array = json_array();
     EACH (const void, item, items)
@@ -59,7 +68,7 @@ static json_t *number_or_null(int64_t number)
     return number ? json_integer(number) : json_null();
 }
 
-static json_t *place_json(const struct event *place)
+static json_t *python_location_json(const struct event *place)
 {
     if (!place)
         return json_null();
@@ -100,7 +109,7 @@ static json_t *finding_json(const void *item)
                      array_of(finding->evidence, evidence_json), "processes",
                      array_of(finding->processes, process_json), "fix", fix_json(&finding->fix),
                      "time", number_or_null(finding->when.time), "python",
-                     place_json(finding->place), "ranks", json_from_text(finding->ranks));
+                     python_location_json(finding->place), "ranks", json_from_text(finding->ranks));
 }
 
 static json_t *loser_json(const void *item)
@@ -203,9 +212,10 @@ void render_json(FILE *out, const struct report *report, struct style style)
 {
     const struct model *model = report->model;
     json_t *json = json_pack(
-        "{s:i, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "schema", JSON_SCHEMA,
-        "verdict", VERDICT_NAMES[report->verdict], "command", json_from_texts(command_of(model)),
-        "exit_status", exit_status_json(model->exit_status, EXIT_WITH_CODE), "signal",
+        "{s:i, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "schema",
+        JSON_SCHEMA_VERSION, "verdict", VERDICT_NAMES[report->verdict], "command",
+        json_from_texts(command_of(model)), "exit_status",
+        exit_status_json(model->exit_status, EXIT_WITH_CODE), "signal",
         exit_status_json(model->exit_status, EXIT_BY_SIGNAL), "findings",
         array_of(report->findings, finding_json), "not_seen", json_from_texts(report->blind_spots),
         "libraries", array_of(libraries_of(model), library_json), "calls",
@@ -217,9 +227,9 @@ void render_json(FILE *out, const struct report *report, struct style style)
     json_object_set_new(json, "host", host_json(&model->trace->host));
     json_object_set_new(json, "redacted", json_boolean(model->trace->is_redacted));
     add_ranks_json(json, report);
-    add_queue_json(json, report);
+    add_triage_json(json, report);
     if (model->trace->snapshot && !is_on_many_traces(report)) {
-        struct list running = {0};
+        LIST(const struct process) running = {0};
         EACH (const struct process, process, model->processes)
             list_add(&running, process->live ? process : NULL);
         json_object_set_new(json, "processes", array_of(running, process_json));

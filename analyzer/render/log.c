@@ -1,5 +1,4 @@
-/* Every load and status, process by process and in order. */
-#include "render/render.h"
+#include "render/log.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -7,6 +6,12 @@
 #include "base/arena.h"
 #include "base/quote.h"
 #include "base/text.h"
+#include "model/calls.h"
+#include "model/exit_status.h"
+#include "model/model.h"
+#include "model/provenance.h"
+#include "model/python_location.h"
+#include "model/reaping.h"
 #include "render/summary.h"
 
 static const char *name_of(const struct object *object)
@@ -64,7 +69,7 @@ static const char *describe_exec(const struct step *step)
     return format("%s%s", or_else(exec->path, ""), outcome);
 }
 
-/* NULL for an event that only completes another. */
+/* NULL for an event that is shown as part of another, such as the result of a dlopen. */
 static const char *describe_step(const struct step *step)
 {
     const struct event *event = step->event;

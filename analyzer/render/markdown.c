@@ -1,12 +1,14 @@
-/* The report to paste into an issue. Only plain words stand outside code, so that nothing from a
- * trace becomes a link, an image, a mention or a tag. */
-#include "render/outline.h"
+#include "render/markdown.h"
 
 #include <string.h>
 
 #include "base/quote.h"
 #include "base/text.h"
+#include "findings/codes.h"
+#include "render/comparison.h"
+#include "render/finding_parts.h"
 #include "render/summary.h"
+#include "render/text.h"
 
 /* Longer than any run of backticks in the text, which therefore cannot close it. */
 static const char *fence_for(const char *text, size_t shortest)
@@ -40,12 +42,13 @@ static size_t length_before_punctuation(const char *word)
     return length;
 }
 
-/* The text with each run of words that are not plain as code. It must not start a line. */
+/* Formats each run of non-plain words as inline code. The result must not start a line, where even
+ * a plain "-" has a meaning. */
 static const char *prose(const char *text)
 {
-    struct list words = split(printable(text), " ");
-    struct list parts = {0};
-    struct list run = {0};
+    LIST(const char) words = split(printable(text), " ");
+    LIST(const char) parts = {0};
+    LIST(const char) run = {0};
     const char *opening = "";
     bool is_quoted = false;
     size_t taken = 0;
@@ -62,29 +65,29 @@ static const char *prose(const char *text)
         opening = run.count ? opening : before;
         is_quoted ^= *core == '`';
         is_quoted ^= length > 1 && ends_with(core, "`");
-        bool goes_on =
+        bool continues =
             next && (is_quoted || (!*after && *next != '(' &&
                                    !is_plain(text_slice(next, length_before_punctuation(next)))));
-        list_add(&run, goes_on ? word + strlen(before) : core);
-        if (goes_on)
+        list_add(&run, continues ? word + strlen(before) : core);
+        if (continues)
             continue;
         const char *quoted = join(run, " ");
         list_add(&parts, format("%s%s%s", opening, *quoted ? code(quoted) : "", after));
-        run = (struct list){0};
+        run = (LIST(const char)){0};
     }
     return join(parts, " ");
 }
 
-/* Of lines that are printable, and end in a newline. */
+/* `lines` must already be printable, and end in a newline. */
 static void print_block(FILE *out, const char *language, const char *lines)
 {
     const char *fence = fence_for(lines, 3);
     fprintf(out, "\n%s%s\n%s%s\n", fence, language, lines, fence);
 }
 
-static void print_lines(FILE *out, const char *language, struct list lines)
+static void print_lines(FILE *out, const char *language, LIST(const char) lines)
 {
-    struct list shown = {0};
+    LIST(const char) shown = {0};
     EACH (const char, line, lines)
         list_add(&shown, printable(line));
     if (shown.count)
@@ -94,8 +97,8 @@ static void print_lines(FILE *out, const char *language, struct list lines)
 static void print_finding(FILE *out, const struct model *model, const struct finding *finding)
 {
     const struct fix *fix = &finding->fix;
-    struct list rows = rows_of_finding(model, finding);
-    struct list commands = commands_of_fix(fix);
+    LIST(const struct evidence) rows = rows_of_finding(model, finding);
+    LIST(const char) commands = commands_of_fix(fix);
     fprintf(out, "\n#### `%s[%s]`: %s\n%s", SEVERITY_NAMES[finding->severity],
             code_name(finding->code), prose(finding->summary), rows.count ? "\n" : "");
     const char *label = "also";
@@ -105,8 +108,8 @@ static void print_finding(FILE *out, const struct model *model, const struct fin
     }
     fprintf(out, "\n**Fix:** %s%s\n", prose(fix->summary), commands.count ? ":" : "");
     print_lines(out, "sh", commands);
-    if (assurance_of_fix(fix))
-        fprintf(out, "\n%s\n", assurance_of_fix(fix));
+    if (describe_confidence(fix))
+        fprintf(out, "\n%s\n", describe_confidence(fix));
     if (fix->dockerfile.count)
         fputs("\nIn a Dockerfile:\n", out);
     print_lines(out, "dockerfile", fix->dockerfile);
@@ -114,24 +117,24 @@ static void print_finding(FILE *out, const struct model *model, const struct fin
 
 void render_markdown(FILE *out, const struct report *report, struct style style)
 {
-    struct outline outline = outline_of(report, style);
-    fprintf(out, "### %s\n", prose(outline.headline));
-    if (*outline.head)
-        print_block(out, "text", outline.head);
+    struct text_sections sections = text_sections_of(report, style);
+    fprintf(out, "### %s\n", prose(sections.headline));
+    if (*sections.head)
+        print_block(out, "text", sections.head);
     EACH (const struct finding, finding, report->findings)
         if (finding->severity != SEVERITY_NOTE || style.verbose)
             print_finding(out, report->model, finding);
-    if (!*outline.details)
+    if (!*sections.details)
         return;
     fputs("\n<details><summary>Machine, libraries, calls and stacks</summary>\n", out);
-    print_block(out, "text", outline.details);
+    print_block(out, "text", sections.details);
     fputs("\n</details>\n", out);
 }
 
 void render_comparison_markdown(FILE *out, const struct comparison *comparison, struct style style)
 {
-    struct list shown = differences_shown(comparison, style.verbose);
-    struct list blind_spots = blind_spots_of_comparison(comparison);
+    LIST(const struct difference) shown = differences_shown(comparison, style.verbose);
+    LIST(const char) blind_spots = blind_spots_of_comparison(comparison);
     fprintf(out, "### cudawhy: %s\n\n", headline_of_comparison(comparison));
     EACH (const struct difference, difference, shown) {
         const char *subject = subject_of_difference(difference);

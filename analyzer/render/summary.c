@@ -3,25 +3,29 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "events.h"
+#include "model/calls.h"
+#include "model/objects.h"
+#include "model/provenance.h"
+#include "nvidia/statuses.h"
 
 const char *const SEVERITY_NAMES[] = {"cause", "warning", "note"};
 const char *const VERDICT_NAMES[] = {"clean", "fault", "unknown"};
 const char *const EFFECT_NAMES[] = {"crash", "error", "fallback", "none"};
 const char *const DRIVER_KIND_NAMES[] = {"real", "stub", "compat", "wsl"};
 
-struct list command_of(const struct model *model)
+LIST(const char) command_of(const struct model *model)
 {
     if (model->trace->check)
         return split("cudawhy check", " ");
     if (model->trace->run)
         return model->trace->run->argv;
-    return model->command ? model->command->argv : (struct list){0};
+    return model->command ? model->command->argv : (LIST(const char)){0};
 }
 
-struct list libraries_of(const struct model *model)
+LIST(const struct library) libraries_of(const struct model *model)
 {
-    struct list libraries = {0};
-    struct table seen = {0};
+    LIST(const struct library) libraries = {0};
+    TABLE(const void) seen = {0};
     EACH (const struct process, process, model->processes) {
         EACH (const struct object, object, process->objects) {
             const char *path = object->requester.file->path;
@@ -36,11 +40,11 @@ struct list libraries_of(const struct model *model)
 
 const char *describe_provenance(const struct provenance *provenance)
 {
-    struct list parts = {0};
-    const char *way = describe_winning(provenance);
+    LIST(const char) parts = {0};
+    const char *found_by = describe_winning(provenance);
     if (provenance->requester)
         list_add(&parts, format("for %s", path_basename(provenance->requester->file->path)));
-    list_add(&parts, way ? format("by %s", way) : NULL);
+    list_add(&parts, found_by ? format("by %s", found_by) : NULL);
     return parts.count ? join(parts, ", ") : NULL;
 }
 
@@ -52,10 +56,10 @@ const struct process *driver_user_of(const struct model *model)
     return NULL;
 }
 
-struct list calls_of(const struct model *model)
+LIST(const struct call) calls_of(const struct model *model)
 {
-    struct list totals = {0};
-    struct table by_result = {0};
+    LIST(struct call) totals = {0};
+    TABLE(struct call) by_result = {0};
     EACH (const struct process, process, model->processes) {
         EACH (const struct call, call, process->calls) {
             if (call->is_forwarded)
@@ -86,27 +90,27 @@ const char *describe_stack(const struct step *step)
 
 const char *describe_frame(const struct frame *frame, size_t depth)
 {
-    const char *place = frame->object ? format("%s+0x%lx", path_basename(frame->object->path),
-                                               (unsigned long)frame->offset)
-                                      : "code in no file";
+    const char *location = frame->object ? format("%s+0x%lx", path_basename(frame->object->path),
+                                                  (unsigned long)frame->offset)
+                                         : "code in no file";
     return format("#%-2zu %s%s%s", depth, or_else(frame->function, ""), frame->function ? "  " : "",
-                  place);
+                  location);
 }
 
-/* One place that tries several names for a library is one failure. */
+/* Omits a dlopen's error, so that one call site that tries several names is shown once. */
 static const char *stack_key(const struct step *step)
 {
-    struct list parts = {0};
+    LIST(const char) parts = {0};
     list_add(&parts, step->call ? describe_stack(step) : step->event->type_name);
     EACH (const struct frame, frame, *step->frames)
         list_add(&parts, describe_frame(frame, 0));
     return join(parts, "\n");
 }
 
-struct list stacks_of(const struct model *model)
+LIST(const struct step) stacks_of(const struct model *model)
 {
-    struct list steps = {0};
-    struct table seen = {0};
+    LIST(const struct step) steps = {0};
+    TABLE(const void) seen = {0};
     EACH (const struct process, process, model->processes) {
         EACH (const struct step, step, process->steps) {
             const struct call *call = step->call;

@@ -10,15 +10,15 @@ extern const char *const EFFECT_NAMES[];
 extern const char *const DRIVER_KIND_NAMES[];
 
 /* What the user ran; may be empty. */
-struct list command_of(const struct model *model);
+LIST(const char) command_of(const struct model *model);
 
 struct library {
     const struct object *object;
     struct provenance provenance; /* in the first process that mapped it */
 };
 
-/* One for each file that any process mapped, less programs and the shim. */
-struct list libraries_of(const struct model *model);
+/* One for each file that any process mapped, except programs and the shim. */
+LIST(const struct library) libraries_of(const struct model *model);
 
 /* "for libtorch.so, by RUNPATH of libtorch.so"; NULL if neither is known. */
 const char *describe_provenance(const struct provenance *provenance);
@@ -27,13 +27,12 @@ const char *describe_provenance(const struct provenance *provenance);
 const struct process *driver_user_of(const struct model *model);
 
 /* One call for each function and status, with the count over all processes. */
-struct list calls_of(const struct model *model);
+LIST(const struct call) calls_of(const struct model *model);
 
-/* The steps that have a stack and are no routine result: the first of each kind, over all
- * processes. */
-struct list stacks_of(const struct model *model);
+/* One step for each distinct stack in any process, leaving out routine and forwarded calls. */
+LIST(const struct step) stacks_of(const struct model *model);
 
-/* What the stack is of: "cudnnCreate returned ...", "abort". */
+/* The event at which the stack was taken: "cudnnCreate returned ...", "abort". */
 const char *describe_stack(const struct step *step);
 /* "#2  main  program+0x11a9" */
 const char *describe_frame(const struct frame *frame, size_t depth);

@@ -1,37 +1,41 @@
-/* The report for people. It follows a long traceback, so it is short and ends with the fix. */
-#include "render/outline.h"
+#include "render/text.h"
 
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/quote.h"
 #include "base/text.h"
+#include "findings/codes.h"
+#include "findings/report.h"
+#include "model/calls.h"
+#include "model/exit_status.h"
+#include "model/gpus.h"
+#include "model/objects.h"
+#include "model/provenance.h"
 #include "nvidia/architectures.h"
 #include "nvidia/libraries.h"
+#include "render/check_table.h"
+#include "render/finding_parts.h"
+#include "render/job.h"
+#include "render/ranks.h"
+#include "render/style.h"
 #include "render/summary.h"
+#include "render/triage.h"
 
 enum { MAX_KILLED_LISTED = 10, MAX_FRAMES_SHOWN = 16 };
 
-const char *paint(struct style style, const char *code, const char *text)
-{
-    return style.colour ? format("\033[%sm%s\033[0m", code, text) : text;
-}
-
-void print_row(FILE *out, const char *label, const char *text)
-{
-    fprintf(out, "  %-10s %s\n", label, printable(text));
-}
-
 static void print_fix(FILE *out, const struct fix *fix, struct style style)
 {
-    struct list commands = commands_of_fix(fix);
-    /* Before the fix, so that what is to be pasted comes last. */
+    LIST(const char) commands = commands_of_fix(fix);
+    /* Dockerfile lines go first, so that the commands to paste come last. */
     for (size_t i = 0; i < fix->dockerfile.count; i++)
         print_row(out, i ? "" : "Dockerfile", fix->dockerfile.items[i]);
     print_row(out, "fix", format("%s%s", fix->summary, commands.count ? ":" : ""));
     EACH (const char, command, commands)
         fprintf(out, "  %-10s   %s\n", "", paint(style, "1", printable(command)));
-    if (assurance_of_fix(fix))
-        print_row(out, "", assurance_of_fix(fix));
+    if (describe_confidence(fix))
+        print_row(out, "", describe_confidence(fix));
 }
 
 static void print_finding(FILE *out, const struct model *model, const struct finding *finding,
@@ -39,7 +43,7 @@ static void print_finding(FILE *out, const struct model *model, const struct fin
 {
     static const char *const colours[] = {"1;31", "1;33", "1;36"};
     const char *tag = format("%s[%s]", SEVERITY_NAMES[finding->severity], code_name(finding->code));
-    struct list rows = rows_of_finding(model, finding);
+    LIST(const struct evidence) rows = rows_of_finding(model, finding);
     fprintf(out, "\n%s: %s\n", paint(style, colours[finding->severity], tag),
             printable(finding->summary));
     EACH (const struct evidence, row, rows)
@@ -47,10 +51,10 @@ static void print_finding(FILE *out, const struct model *model, const struct fin
     print_fix(out, &finding->fix, style);
 }
 
-static struct list cuda_libraries(const struct model *model)
+static LIST(const struct library) cuda_libraries(const struct model *model)
 {
-    struct list all = libraries_of(model);
-    struct list cuda = {0};
+    LIST(const struct library) all = libraries_of(model);
+    LIST(const struct library) cuda = {0};
     EACH (const struct library, library, all)
         list_add(&cuda, family_of(library->object->name) ? library : NULL);
     return cuda;
@@ -74,7 +78,7 @@ static const char *conclusion(const struct report *report)
 static void print_machine(FILE *out, const struct model *model)
 {
     const struct process *user = driver_user_of(model);
-    struct list gpus = gpus_seen(model);
+    LIST(const struct gpu) gpus = gpus_seen(model);
     fprintf(out, "\nmachine\n  %s\n", printable(describe_host(&model->trace->host)));
     if (user) {
         const struct file *driver = loaded_driver(user)->requester.file;
@@ -90,8 +94,8 @@ static void print_machine(FILE *out, const struct model *model)
 
 static void print_details(FILE *out, const struct model *model)
 {
-    struct list libraries = cuda_libraries(model);
-    struct list calls = calls_of(model);
+    LIST(const struct library) libraries = cuda_libraries(model);
+    LIST(const struct call) calls = calls_of(model);
     if (libraries.count)
         fputs("\nCUDA libraries\n", out);
     EACH (const struct library, library, libraries) {
@@ -113,7 +117,7 @@ static void print_details(FILE *out, const struct model *model)
         fprintf(out, "  %s\n", printable(describe_call(call)));
 }
 
-/* Scripts are full of commands that exit with 1, or lose their pipe, to no ill effect. */
+/* Non-zero exits and SIGPIPE are not listed, since they are common and harmless in scripts. */
 static void print_killed_processes(FILE *out, const struct model *model)
 {
     size_t count = 0;
@@ -132,7 +136,7 @@ static void print_killed_processes(FILE *out, const struct model *model)
 
 static void print_stacks(FILE *out, const struct model *model)
 {
-    struct list steps = stacks_of(model);
+    LIST(const struct step) steps = stacks_of(model);
     EACH (const struct step, step, steps) {
         size_t count = step->frames->count;
         fprintf(out, "\nstack at %s\n", printable(describe_stack(step)));
@@ -143,7 +147,7 @@ static void print_stacks(FILE *out, const struct model *model)
     }
 }
 
-void render_text_details(FILE *out, const struct report *report, struct style style)
+static void render_text_details(FILE *out, const struct report *report, struct style style)
 {
     const struct model *model = report->model;
     if (is_on_many_traces(report))
@@ -159,18 +163,18 @@ void render_text_details(FILE *out, const struct report *report, struct style st
     }
 }
 
-void render_text_head(FILE *out, const struct report *report, struct style style)
+static void render_text_head(FILE *out, const struct report *report, struct style style)
 {
     const struct model *model = report->model;
-    struct list command = command_of(model);
+    LIST(const char) command = command_of(model);
     const char *name = command.count ? path_basename(command.items[0]) : "the program";
     if (model->trace->run && model->trace->run->ranks > 1)
         name = format("%s (rank %ld on %s)", name, model->trace->run->rank,
                       or_else(model->trace->run->host, "?"));
     if (report->fleet)
-        render_fleet_head(out, report, style);
+        render_ranks_head(out, report, style);
     else if (report->queue)
-        render_queue_head(out, report, style);
+        render_triage_head(out, report, style);
     else if (model->trace->check)
         render_check_table(out, report, style);
     else if (model->trace->snapshot)
@@ -200,4 +204,31 @@ void render_text(FILE *out, const struct report *report, struct style style)
         if (finding->severity != SEVERITY_NOTE || style.verbose)
             print_finding(out, report->model, finding, style);
     }
+}
+
+static const char *captured(void (*render)(FILE *, const struct report *, struct style),
+                            const struct report *report, struct style style)
+{
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&bytes, &size);
+    if (out) {
+        render(out, report, style);
+        fclose(out);
+    }
+    const char *text = format("%s", or_else(bytes, ""));
+    free(bytes);
+    return text + strspn(text, "\n");
+}
+
+struct text_sections text_sections_of(const struct report *report, struct style style)
+{
+    /* These formats are sent to other people, who have no use for the trace's path. */
+    style.trace_path = style.always_names_trace ? style.trace_path : NULL;
+    style.colour = false;
+    const char *head = captured(render_text_head, report, style);
+    size_t first_line = strcspn(head, "\n");
+    return (struct text_sections){
+        text_slice(head, first_line), head + first_line + !!head[first_line],
+        captured(render_text_details, report, (struct style){.verbose = true})};
 }

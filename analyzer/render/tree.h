@@ -4,26 +4,26 @@
 
 #include "findings/report.h"
 
-/* A library, a load that failed, the file that it came to, or a call that failed. */
+/* One of: a library, a failed load, the file that a failed load found, or a failed call. */
 struct node {
     const struct object *object;
     const struct load *load;
     const struct file *file;
     const struct call *call;
-    const struct finding *finding; /* whose culprit it is */
+    const struct finding *finding; /* that blames this node; may be NULL */
     struct node *parent;
-    struct list children;
-    bool matters; /* it is CUDA's or a culprit, or leads to one */
+    LIST(struct node) children;
+    bool is_relevant; /* it is a CUDA library or a culprit, or an ancestor of one */
 };
 
 struct tree {
     const struct process *process;
-    const struct finding *finding; /* its gravest; may be NULL */
-    size_t alike;                  /* other processes that loaded the same */
-    struct node root; /* stands for nothing; its children are the program and the preloads */
+    const struct finding *finding; /* its most severe; may be NULL */
+    size_t alike;                  /* how many other processes loaded the same libraries */
+    struct node root; /* an empty node, whose children are the program and the preloads */
 };
 
-/* Those with a finding first. `*left_out` gets the number of further ones. */
-struct list trees_of(const struct report *report, size_t *left_out);
+/* Trees with a finding come first. Only a few are returned; `*left_out` counts the rest. */
+LIST(struct tree) trees_of(const struct report *report, size_t *left_out);
 
 #endif

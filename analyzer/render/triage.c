@@ -1,11 +1,12 @@
-/* A queue of traces, as text and as JSON. */
-#include "render/render.h"
+#include "render/triage.h"
 
 #include "base/arena.h"
 #include "base/quote.h"
 #include "base/text.h"
 #include "batch/triage.h"
+#include "render/style.h"
 #include "render/summary.h"
+#include "trace/records.h"
 
 static const char *describe_bucket(const struct bucket *bucket)
 {
@@ -17,36 +18,36 @@ static const char *describe_bucket(const struct bucket *bucket)
                         : format("%s%s", verdict, culprit);
 }
 
-void render_queue_head(FILE *out, const struct report *report, struct style style)
+void render_triage_head(FILE *out, const struct report *report, struct style style)
 {
     static const char *const colours[] = {"32", "1;31", "1;33"};
     static const enum verdict order[] = {VERDICT_FAULT, VERDICT_UNKNOWN, VERDICT_CLEAN};
     static const char *const words[] = {"clean", "with a cause", "unknown"};
-    const struct queue *queue = report->queue;
-    struct list totals = {0};
+    const struct queue *triage = report->queue;
+    LIST(const char) totals = {0};
     for (size_t i = 0; i < COUNT_OF(order); i++) {
         size_t count = 0;
-        EACH (const struct bucket, bucket, queue->buckets)
+        EACH (const struct bucket, bucket, triage->buckets)
             count += bucket->verdict == order[i] ? bucket->traces.count : 0;
         list_add(&totals, count ? format("%zu %s", count, words[order[i]]) : NULL);
     }
-    if (queue->unreadable.count)
-        list_add(&totals, format("%zu unreadable", queue->unreadable.count));
-    fprintf(out, "%s %s: %s\n", paint(style, "1", "cudawhy:"), counted(queue->count, "trace"),
+    if (triage->unreadable.count)
+        list_add(&totals, format("%zu unreadable", triage->unreadable.count));
+    fprintf(out, "%s %s: %s\n", paint(style, "1", "cudawhy:"), counted(triage->count, "trace"),
             join(totals, ", "));
-    EACH (const struct bucket, bucket, queue->buckets)
+    EACH (const struct bucket, bucket, triage->buckets)
         fprintf(out, "  %5zu  %s\n         %s\n", bucket->traces.count,
                 paint(style, colours[bucket->verdict], printable(describe_bucket(bucket))),
                 printable(name_traces(bucket->traces, style.verbose)));
-    struct list unreadable = {0};
-    EACH (const struct trace_summary, ticket, queue->unreadable)
-        list_add(&unreadable, ticket->trace);
+    LIST(const char) unreadable = {0};
+    EACH (const struct trace_summary, summary, triage->unreadable)
+        list_add(&unreadable, summary->trace);
     if (unreadable.count)
         fprintf(out, "  %5zu  unreadable\n         %s\n", unreadable.count,
                 printable(name_traces(unreadable, style.verbose)));
 }
 
-void add_queue_json(json_t *json, const struct report *report)
+void add_triage_json(json_t *json, const struct report *report)
 {
     if (!report->queue)
         return;
@@ -58,10 +59,10 @@ void add_queue_json(json_t *json, const struct report *report)
             json_pack("{s:s, s:s?, s:o, s:I, s:o}", "verdict", VERDICT_NAMES[bucket->verdict],
                       "code", bucket->code, "culprit", json_from_text(bucket->culprit), "count",
                       (json_int_t)bucket->traces.count, "traces", json_from_texts(bucket->traces)));
-    EACH (const struct trace_summary, ticket, report->queue->unreadable)
+    EACH (const struct trace_summary, summary, report->queue->unreadable)
         json_array_append_new(unreadable,
-                              json_pack("{s:o, s:o}", "trace", json_from_text(ticket->trace),
-                                        "error", json_from_text(ticket->error)));
+                              json_pack("{s:o, s:o}", "trace", json_from_text(summary->trace),
+                                        "error", json_from_text(summary->error)));
     json_object_set_new(json, "groups", groups);
     json_object_set_new(json, "unreadable", unreadable);
 }

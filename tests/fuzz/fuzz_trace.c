@@ -3,11 +3,22 @@
 
 #include <string.h>
 
+#include "base/arena.h"
 #include "base/quote.h"
+#include "base/text.h"
+#include "batch/rank_names.h"
+#include "batch/rank_summary.h"
 #include "batch/ranks.h"
 #include "batch/triage.h"
+#include "diff/diff.h"
 #include "events/raw_events.h"
-#include "render/render.h"
+#include "model/build.h"
+#include "render/comparison.h"
+#include "render/html.h"
+#include "render/json.h"
+#include "render/log.h"
+#include "render/markdown.h"
+#include "render/text.h"
 #include "rules/diagnose.h"
 #include "share/copy.h"
 #include "staged.h"
@@ -91,23 +102,25 @@ static void compare(const struct report *good, const struct report *bad)
 /* As if the two traces lay in one directory. */
 static void fold(const struct report *first, const struct report *second)
 {
-    struct list members = members_of(first);
-    list_add_all(&members, members_of(second));
-    EACH (struct member, member, members)
-        member->trace = "a.jsonl";
-    if (!members.count)
+    LIST(struct rank_summary) ranks = summarize_ranks(first);
+    list_add_all(&ranks, summarize_ranks(second));
+    EACH (struct rank_summary, summary, ranks)
+        summary->trace = "a.jsonl";
+    if (!ranks.count)
         return;
-    struct ranks fleet = fold_ranks(members);
-    struct list tickets = {0};
-    list_add(&tickets, NEW(struct trace_summary, "a.jsonl", .text = grouping_key_of(first)));
-    list_add(&tickets, NEW(struct trace_summary, "b.jsonl", .text = grouping_key_of(second)));
-    struct queue queue = triage_summaries(tickets);
-    struct report report = {.model = first->model, .verdict = fleet.verdict, .queue = &queue};
+    struct ranks job = group_ranks(ranks);
+    LIST(const struct trace_summary) summaries = {0};
+    list_add(&summaries,
+             NEW(struct trace_summary, "a.jsonl", .grouping_key = grouping_key_of(first)));
+    list_add(&summaries,
+             NEW(struct trace_summary, "b.jsonl", .grouping_key = grouping_key_of(second)));
+    struct queue triage = triage_summaries(summaries);
+    struct report report = {.model = first->model, .verdict = job.verdict, .queue = &triage};
     render(&report);
-    report.fleet = &fleet;
-    struct list shared = shared_findings(fleet.members);
+    report.fleet = &job;
+    LIST(const struct shared_finding) shared = shared_findings(job.summaries);
     EACH (const struct shared_finding, finding, shared)
-        touch(name_members(finding->members));
+        touch(name_ranks(finding->summaries));
     render(&report);
 }
 

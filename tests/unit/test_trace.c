@@ -4,10 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arena.h"
+#include "base/text.h"
+#include "model/build.h"
 #include "os/fs.h"
-#include "render/render.h"
+#include "render/html.h"
+#include "render/json.h"
+#include "render/log.h"
+#include "render/markdown.h"
+#include "render/text.h"
 #include "rules/diagnose.h"
 #include "share/copy.h"
+#include "trace/records.h"
+#include "trace/trace.h"
 
 /* NULL if the reader refuses the text. Whatever it accepts must render in every format. */
 static const struct report *report_on(const char *text)

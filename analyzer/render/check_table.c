@@ -1,12 +1,12 @@
-/* The head of a check's report: its answer, and a row for each step. */
-#include "render/render.h"
+#include "render/check_table.h"
 
 #include <string.h>
 
 #include "base/quote.h"
 #include "base/text.h"
+#include "render/style.h"
 
-enum { WIDEST_NAME = 24, DETAIL_MAX_LEN = 200 };
+enum { MAX_NAME_WIDTH = 24, DETAIL_MAX_LEN = 200 };
 
 static const char *answer_of(const struct report *report)
 {
@@ -32,12 +32,13 @@ static void print_check_row(FILE *out, const struct row *row, int width, struct 
     static const char *const words[] = {"passed", "failed", "not checked"};
     static const char *const colours[] = {"32", "1;31", "2"};
     const char *path = row->trial ? row->trial->path : NULL;
-    bool is_excused = row->outcome == ROW_FAILED && !row->is_required;
+    bool is_optional_failure = row->outcome == ROW_FAILED && !row->is_required;
     fprintf(out, "  %s  %-*s  %s%s%s\n",
             paint(style, colours[row->outcome], format("%-11s", words[row->outcome])), width,
             printable(row->name),
             printable(style.verbose ? row->detail : shortened(row->detail, DETAIL_MAX_LEN)),
-            path ? format(" (%s)", printable(path)) : "", is_excused ? " (not required)" : "");
+            path ? format(" (%s)", printable(path)) : "",
+            is_optional_failure ? " (not required)" : "");
     if (row->loads.count)
         fprintf(out, "  %11s  %*s  loads %s\n", "", width, "", printable(join(row->loads, ", ")));
 }
@@ -46,7 +47,7 @@ void render_check_table(FILE *out, const struct report *report, struct style sty
 {
     size_t width = 0;
     EACH (const struct row, row, report->rows)
-        if (strlen(row->name) > width && strlen(row->name) <= WIDEST_NAME)
+        if (strlen(row->name) > width && strlen(row->name) <= MAX_NAME_WIDTH)
             width = strlen(row->name);
     fprintf(out, "%s check %s\n", paint(style, "1", "cudawhy:"), answer_of(report));
     EACH (const struct row, row, report->rows)

@@ -1,0 +1,77 @@
+#include "render/finding_parts.h"
+
+#include "base/arena.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "model/exit_status.h"
+#include "model/programs.h"
+#include "model/python_location.h"
+
+enum { MAX_PROCESSES_NAMED = 4 };
+
+const char *describe_process(const struct process *process)
+{
+    int64_t number = process->live ? process->live->pid : process->start->pid;
+    const char *rank = process->ranks > 1 ? format("rank %ld, ", process->rank) : "";
+    const char *pid = number ? format(" (%spid %ld)", rank, number) : "";
+    return format("%s%s%s", process_name(process), pid,
+                  exit_status_is_failure(process->exit_status)
+                      ? format(", which %s", describe_exit_status(process->exit_status))
+                      : "");
+}
+
+/* NULL in a check, or if the only process is the command itself. */
+static const char *describe_processes(const struct model *model,
+                                      LIST(const struct process) processes)
+{
+    LIST(const char) names = {0};
+    if (model->trace->check || (processes.count == 1 && processes.items[0] == model->command))
+        return NULL;
+    EACH (const struct process, process, processes)
+        if (names.count < MAX_PROCESSES_NAMED)
+            list_add(&names, describe_process(process));
+    if (processes.count > names.count)
+        list_add(&names, format("and %zu more", processes.count - names.count));
+    return join(names, "; ");
+}
+
+static void add_row(LIST(const struct evidence) *rows, const char *label, const char *text)
+{
+    if (text)
+        list_add(rows, NEW(struct evidence, label, text));
+}
+
+LIST(const struct evidence) rows_of_finding(const struct model *model,
+                                            const struct finding *finding)
+{
+    LIST(const struct evidence) rows = {0};
+    model = finding->model ? finding->model : model;
+    add_row(&rows, "in",
+            finding->ranks ? finding->ranks : describe_processes(model, finding->processes));
+    if (finding->place && !model->trace->check)
+        add_row(&rows, "at", describe_python_location(finding->place));
+    list_add_all(&rows, finding->evidence);
+    if (finding->effect == EFFECT_FALLBACK && !model->trace->check)
+        add_row(&rows, "effect", "the program went on without it, probably on the CPU");
+    return rows;
+}
+
+LIST(const char) commands_of_fix(const struct fix *fix)
+{
+    LIST(const char) commands = {0};
+    list_add_all(&commands, fix->commands);
+    EACH (const struct setting, setting, fix->settings)
+        list_add(&commands, setting->value
+                                ? format("export %s=%s", setting->name, shell_word(setting->value))
+                                : format("unset %s", setting->name));
+    return commands;
+}
+
+const char *describe_confidence(const struct fix *fix)
+{
+    if (fix->confidence == CONFIDENCE_CHECKED)
+        return "(checked: replaying the loader's search with this finds all it needs)";
+    if (fix->confidence == CONFIDENCE_VERIFIED)
+        return "(verified: the command was run again with this, and the cause was gone)";
+    return NULL;
+}
