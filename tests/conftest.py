@@ -10,7 +10,7 @@ from hosts import Host
 # More would only cost start-up time, and memory in the tests of real libraries.
 MAX_WORKERS = 8
 
-# A background job or nohup starts us with some of these ignored, which children would inherit.
+# In a background job or under nohup some of these are ignored, and children would inherit that.
 for number in signal.SIGINT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU:
     if signal.getsignal(number) == signal.SIG_IGN:
         signal.signal(number, signal.SIG_DFL)
@@ -51,7 +51,7 @@ def bare_machine(tmp_path, _hiding_cuda):
 
 @pytest.fixture
 def sandboxed_machine(bare_machine):
-    """The same, for tests that add mounts to the sandbox."""
+    """A bare machine that is always in a sandbox, for tests that add mounts to it."""
     if sandbox.why_unusable():
         pytest.skip(sandbox.why_unusable())
     return bare_machine
@@ -59,7 +59,7 @@ def sandboxed_machine(bare_machine):
 
 @pytest.fixture
 def host(sandboxed_machine):
-    """What that machine seems to be. Its commands run on `host.machine`."""
+    """Stages /proc, /sys and /dev in that sandbox. Run commands on `host.machine`."""
     return Host(sandboxed_machine)
 
 

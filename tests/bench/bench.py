@@ -90,19 +90,21 @@ def torch(bench):
     smaps = "import torch; print(open('/proc/self/smaps').read())"
     mappings = re.split(r"\n(?=\w+-\w+ )", bench.run("shim", python, "-c", smaps).stdout)
     own = [i for i, mapping in enumerate(mappings) if "libcudawhy.so" in mapping]
-    # Its zeroed data is the nameless mapping that follows.
+    # Its .bss is the anonymous mapping that follows.
     sizes = [re.search(r"Rss: +(\d+)", m)[1] for m in mappings[own[0] : own[-1] + 2]]
     print(f"\nThe shim's resident memory after it: {sum(map(int, sizes))} kB")
 
 
 def search(bench):
-    """Everything after the program's end: collecting, searching the disk, and the report."""
+    """Times the work after the program ends: collecting, searching the disk, and the report."""
     env = Environment(bench.folder / "large")
     for name in LARGE_SETS:
         pins.link(pins.folder_of(name), env.site)
     files = [path for path in env.site.rglob("*") if path.is_file()]
     size = sum(path.stat().st_size for path in files) / 1e9
-    print_table(f"A report on {size:.1f} GB in {len(files)} files", "run", "ms", "folders searched")
+    print_table(
+        f"A report on {size:.1f} GB in {len(files)} files", "run", "ms", "directories searched"
+    )
     old_cudnn = pins.folder_of("cudnn-9.2") / "nvidia/cudnn/lib"
     runs = {
         "healthy": ("import torch", {}),
@@ -129,9 +131,9 @@ def search(bench):
 
 def check(bench):
     environment = python_with_torch(bench)
-    folders = [*environment.parents[1].glob("lib/*/site-packages/nvidia/c*/lib")]
-    folders += [pins.folder_of("driver-595") / "cuda-compat"]
-    variables = bench.base | {"LD_LIBRARY_PATH": ":".join(map(str, folders))}
+    directories = [*environment.parents[1].glob("lib/*/site-packages/nvidia/c*/lib")]
+    directories += [pins.folder_of("driver-595") / "cuda-compat"]
+    variables = bench.base | {"LD_LIBRARY_PATH": ":".join(map(str, directories))}
     print_table("cudawhy check, on real libraries and no GPU", "options", "ms")
     for options in [], ["--no-gpu"], ["--no-gpu", "--python", environment]:
         times = []
@@ -177,7 +179,7 @@ def floods(bench):
 
 
 def _cudawhy_with_usage(bench, *arguments):
-    """Under GNU time, since a child of this process would count its memory too."""
+    """Uses GNU time, since a direct child's peak memory would include this process's."""
     usage = bench.folder / "usage"
     command = ["time", "-qo", usage, "-f", "%M", CUDAWHY, *arguments]
     pipe = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
@@ -214,22 +216,22 @@ def ranks(bench):
     text, host = original.read_text(), f'"{socket.gethostname()}"'
     print_table(f"Traces of {len(text) // 1000} kB", "ranks", "kinds of trace", "s", "peak MB")
     for count, kinds in (1024, 8), (10240, 8), (1024, 1024), (10240, 10240):
-        with tempfile.TemporaryDirectory(dir=bench.folder) as folder:
+        with tempfile.TemporaryDirectory(dir=bench.folder) as directory:
             for rank in range(count):
                 own = text.replace('"rank":1,"ranks":2', f'"rank":{rank},"ranks":{count}')
                 own = own.replace(host, f'"node{rank // 8}"').replace(
                     '"time":1', f'"time":{rank % 999 + 1}'
                 )
                 own = own.replace(code, f"{code} # {rank % kinds}")
-                Path(folder, f"{rank}.jsonl").write_text(own)
+                Path(directory, f"{rank}.jsonl").write_text(own)
             began = time.time()
-            output, ended, megabytes = _cudawhy_with_usage(bench, "report", folder)
+            output, ended, megabytes = _cudawhy_with_usage(bench, "report", directory)
             assert f"{count} ranks on {count // 8} hosts" in output
             print_row(f"{count:,}", f"{kinds:,}", f"{ended - began:.2f}", megabytes)
 
 
 def sizes(bench):
-    """A trace of PyTorch that finds no driver, grown in each way to a large job and to ten."""
+    """A trace of PyTorch that finds no driver, grown to a large job's size and to ten times it."""
     trace = bench.folder / "seed.jsonl"
     code = "import torch; torch.cuda.is_available()"
     bench.run("cudawhy", "-o", trace, python_with_torch(bench), "-c", code)
@@ -256,9 +258,9 @@ def main(names):
     if unknown := set(names) - BENCHMARKS.keys():
         sys.exit(f"no benchmark {', '.join(unknown)}; there are {', '.join(BENCHMARKS)}")
     for name in names or BENCHMARKS:
-        # Beside the cache, for hard links, and on a disk, as the state folder usually is.
-        with tempfile.TemporaryDirectory(dir=pins.cache_folder()) as folder:
-            BENCHMARKS[name](Bench(Path(folder)))
+        # Beside the cache, for hard links, and on a disk, as the state directory usually is.
+        with tempfile.TemporaryDirectory(dir=pins.cache_folder()) as directory:
+            BENCHMARKS[name](Bench(Path(directory)))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { MOST_THREADS = 64 };
+enum { MAX_THREADS = 64 };
 
 #define FIVE long, long, long, long, long
 #define ZEROS 0, 0, 0, 0, 0
@@ -43,12 +43,12 @@ static void *measure(void *result)
 int main(int argc, char **argv)
 {
     long thread_count = argc == 4 ? strtol(argv[2], NULL, 10) : 0;
-    if (thread_count < 1 || thread_count > MOST_THREADS)
+    if (thread_count < 1 || thread_count > MAX_THREADS)
         return 2;
     function = argv[1];
     count = strtol(argv[3], NULL, 10);
-    pthread_t threads[MOST_THREADS];
-    double results[MOST_THREADS];
+    pthread_t threads[MAX_THREADS];
+    double results[MAX_THREADS];
     double sum = 0;
     for (long i = 0; i < thread_count; i++)
         pthread_create(&threads[i], NULL, measure, &results[i]);

@@ -19,11 +19,11 @@ class Way:
     variables: dict = field(default_factory=dict)
 
 
-def ways_in(folder):
-    log = str(folder / "log")
+def ways_in(directory):
+    log = str(directory / "log")
     return [
         Way("untraced"),
-        Way("shim", [], {"LD_PRELOAD": str(SHIM), "CUDAWHY_DIR": str(folder / "events")}),
+        Way("shim", [], {"LD_PRELOAD": str(SHIM), "CUDAWHY_DIR": str(directory / "events")}),
         Way("cudawhy", [str(CUDAWHY)]),
         Way("LD_DEBUG=libs", [], {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": log}),
         Way("strace -f", [shutil.which("strace"), "-f", "-o", log]),
@@ -32,10 +32,10 @@ def ways_in(folder):
 
 
 class Bench:
-    def __init__(self, folder):
-        self.folder = folder
-        self.ways = {way.name: way for way in ways_in(folder)}
-        self.base = {"PATH": os.environ["PATH"], "HOME": str(folder), "LC_ALL": "C.UTF-8"}
+    def __init__(self, directory):
+        self.folder = directory
+        self.ways = {way.name: way for way in ways_in(directory)}
+        self.base = {"PATH": os.environ["PATH"], "HOME": str(directory), "LC_ALL": "C.UTF-8"}
 
     def run(self, way, *command, **variables):
         way = self.ways[way]
@@ -61,7 +61,7 @@ class Bench:
         return elapsed
 
     def medians(self, rounds_by_way, measure):
-        """The ways take turns, so that a drift in the machine's speed hits all alike."""
+        """The ways take turns, so that a drift in the machine's speed affects all alike."""
         samples = {way: [] for way in rounds_by_way}
         for turn in range(max(rounds_by_way.values())):
             for way, rounds in rounds_by_way.items():

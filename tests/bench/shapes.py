@@ -1,4 +1,4 @@
-"""Grows a real trace in each of the ways that a job can be large. Each gives the new records."""
+"""Grows a real trace in each of the ways that a job can be large. Each yields the new records."""
 
 import json
 
@@ -13,7 +13,7 @@ class Seed:
         self.program = next(event for event in self.events if event["type"] == "map")["object"]
 
     def grown(self, added):
-        """They go in before the process's first load."""
+        """Inserts the records before the process's first load."""
         at = next(i for i, record in enumerate(self.records) if record["type"] == "dlopen")
         inside = [record for record in added if record.get("process") == 1]
         others = [record for record in added if record.get("process") != 1]
@@ -125,7 +125,7 @@ def users(seed, count):
         yield {"type": "folder", "path": f"/home/person{number}/lib"}
 
 
-# With a count that is large for a real job.
+# Each shape, with a count that would be large for a real job.
 SHAPES = {
     like_processes: 128,
     unlike_processes: 32,

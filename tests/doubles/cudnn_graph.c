@@ -1,6 +1,6 @@
 /* A test double of libcudnn_graph. Like the real one, it reaches the driver only through
  * cuGetProcAddress, and answers every driver fault with NOT_INITIALIZED. With ENGINE, it then
- * tries for that part, which must be of its own release if it is there. */
+ * tries to load that optional sub-library, and fails if it is of another release. */
 #include <dlfcn.h>
 #include <stddef.h>
 
@@ -12,7 +12,7 @@
 
 const unsigned cudnn_graph_version = PACKED_VERSION;
 
-/* Releases differ in the private functions that their parts share. */
+/* Releases differ in the private functions that their sub-libraries share. */
 int PRIVATE_FUNCTION(void)
 {
     return 0;

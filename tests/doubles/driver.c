@@ -28,7 +28,7 @@ int cuDriverGetVersion(int *version)
 }
 
 #if INIT_STATUS != 34
-/* A revision from the future, with more arguments than any that the headers know. */
+/* A future revision of cuCtxCreate, with more arguments than any in today's headers. */
 static int create_context(long a, long b, long c, long d, long e, long f, long g, long h, long i,
                           long j)
 {

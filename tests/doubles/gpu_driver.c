@@ -3,7 +3,7 @@
  *   DOUBLE_GPUS    "86:8000000000,61:4000000000", each a compute capability and its memory
  *   DOUBLE_FAULTS  "cuInit=803,cuMemAlloc_v2=2"; "hang" or "crash" may stand for a status
  *
- * Like the real one, it is of no use after a fork. */
+ * Like the real one, it fails in a child that was forked after cuInit. */
 #include <stdio.h>
 #include <unistd.h>
 
@@ -22,7 +22,7 @@ static pid_t started_in;
         return NOT_INITIALIZED;                                                                    \
     FAIL_IF_TOLD()
 
-/* NULL past the last. */
+/* The entry of DOUBLE_GPUS at this index, or NULL past the last. */
 static const char *gpu(int index)
 {
     const char *gpus = getenv("DOUBLE_GPUS");

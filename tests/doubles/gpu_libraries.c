@@ -25,12 +25,12 @@ static inline int driver_call(const char *name, void *first, long second, long t
 {
     void *driver = dlopen("libcuda.so.1", RTLD_NOW);
     int (*function)(void *, long, long) = driver ? dlsym(driver, name) : NULL;
-    /* Not a jump, which would make our caller the driver's. */
+    /* volatile prevents a tail call, which would hide this library as the caller. */
     volatile int status = function ? function(first, second, third) : 35;
     return status;
 }
 
-/* What the runtime that is built into each of them does first. */
+/* Starts the driver, as the runtime that is linked into each real library does. */
 static inline int start(void)
 {
     int number = 0;
@@ -156,7 +156,7 @@ int cudnnCreate(void)
     return status;
 }
 
-/* A descriptor is the side of a square. */
+/* Tensors are square here, so a descriptor holds only the length of a side. */
 int cudnnCreateTensorDescriptor(int **side)
 {
     *side = calloc(1, sizeof **side);

@@ -1,4 +1,4 @@
-/* A test double of whatever calls one function of another library: IMPORTED. With PROGRAM, it is a
+/* A library that calls one function of another library, named by IMPORTED. With PROGRAM, it is a
  * program that does so. */
 #ifndef IMPORTED
 #define IMPORTED answer

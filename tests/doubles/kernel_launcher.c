@@ -3,7 +3,7 @@ int cudaLaunchKernel(void);
 
 int launch(void)
 {
-    /* Not a jump, which would make our caller the runtime's. */
+    /* volatile prevents a tail call, which would hide this library as the caller. */
     volatile int status = cudaLaunchKernel();
     return status;
 }

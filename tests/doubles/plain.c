@@ -1,5 +1,5 @@
 /* A library with nothing to do with CUDA, and a test double of those that are only loaded. With
- * TRIES, its constructor tries for another library and carries on, as cuBLASLt does. */
+ * TRIES, its constructor tries to load that library and ignores a failure, as cuBLASLt does. */
 #include <dlfcn.h>
 
 #ifndef ANSWER

@@ -1,4 +1,4 @@
-/* A test double of libcudart, which tries something on the driver and gets over the refusal. */
+/* A test double of libcudart, which makes a driver call and ignores its failure. */
 int cuModuleLoadData(int status);
 
 int cudaSetDevice(int device)

@@ -1,5 +1,5 @@
 /* A test double that stands for any watched library. Its functions return the status that they
- * are handed, or show what became of their arguments. */
+ * are handed, or a value that shows whether their arguments arrived intact. */
 #include <errno.h>
 #include <stddef.h>
 
@@ -61,7 +61,7 @@ int cudnnSetCallback(void (*callback)(void))
 #define SUM(x)                                                                                     \
     (x##0 + 2 * x##1 + 3 * x##2 + 5 * x##3 + 7 * x##4 + 11 * x##5 + 13 * x##6 + 17 * x##7)
 
-/* As wide as the real one, which is the widest: 32 integers and a double. */
+/* The watched function with the most arguments: 32 integers and a double. */
 int cudnnNormalizationBackward(EIGHT(a), EIGHT(b), double scale, EIGHT(c), EIGHT(d))
 {
     return (int)(scale * (double)(SUM(a) + 19 * SUM(b) + 23 * SUM(c) + 29 * SUM(d)));
@@ -106,7 +106,7 @@ int ncclCommInitRank(long place, int count, struct id id, int rank)
     return (int)place * 10000 + count * 1000 + id.bytes[0] * 100 + id.bytes[127] * 10 + rank;
 }
 
-/* Wide functions that do nothing, for the benchmark. */
+/* Functions that do nothing, and whose real versions take many arguments, for the benchmark. */
 int cuLaunchKernel(void)
 {
     return 0;

@@ -7,6 +7,6 @@ void *dlopen(const char *name, int flags)
 {
     void *(*real)(const char *, int) = dlsym(RTLD_NEXT, "dlopen");
     void *handle = real(name, flags);
-    loads++; /* Work after the call keeps it from being a jump. */
+    loads++; /* Work after the call keeps it from being a tail call. */
     return handle;
 }

@@ -1,4 +1,4 @@
-"""Judges a framework's run, and applies the fix that its report printed."""
+"""Checks the report on a framework's run, and applies the fix that its report printed."""
 
 import os
 import subprocess
@@ -18,10 +18,10 @@ def uninstall(env, package):
     subprocess.run(command, check=True, timeout=300)
 
 
-def replace(env, package, folder):
-    """Puts the set in `folder` in the place of a package, as installing another version does."""
+def replace(env, package, directory):
+    """Puts the set in `directory` in the place of a package, as installing another version does."""
     uninstall(env, package)
-    pins.link(folder, env.site)
+    pins.link(directory, env.site)
 
 
 def versions(env, package):
@@ -41,12 +41,12 @@ def assert_cause(run, code, effect):
 
 
 def _run_in_shell(machine, env, command):
-    """With the network, for pip. A wrong fix can write only to the test's own folders."""
+    """Runs a fix with network access, for pip. It can write only to the test's directories."""
     downloads = pins.cache_folder() / "pip"
     downloads.mkdir(exist_ok=True)
     confined = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--die-with-parent"]
-    for folder in env.prefix, machine.folder, downloads:
-        confined += ["--bind", folder, folder]
+    for directory in env.prefix, machine.folder, downloads:
+        confined += ["--bind", directory, directory]
     variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     variables |= {"PIP_CACHE_DIR": str(downloads), "TMPDIR": str(machine.folder)}
     print(f"$ {command}", flush=True)

@@ -5,7 +5,7 @@ import pytest
 from fixing import BASE, CUDA_12, uninstall
 
 WITH_CUDNN = [*BASE, *CUDA_12, "cudnn-9.10"]
-# For each: its sets, what it was built for, and whether its wheel finds NVIDIA's by itself.
+# For each framework: its pinned sets, its CUDA, and whether it finds NVIDIA's wheels by itself.
 FRAMEWORKS = {
     "PyTorch": (["torch-cu12", "triton"], "CUDA 12.8, cuDNN 9.8.0", True),
     "JAX": (["jax"], "CUDA 12.9, cuDNN 9.8.0", True),
@@ -17,7 +17,7 @@ FRAMEWORKS = {
 
 
 def cured(machine, env):
-    """Applies each fix that a check for an image gives, and returns the variables and causes."""
+    """Applies each fix that `check --no-gpu` gives, and returns the variables and causes."""
     variables, causes = {}, []
     while (run := machine.check("--no-gpu", "--python", env.python, **variables)).status:
         assert len(causes) < 3
@@ -80,7 +80,7 @@ def test_which_builds_a_run_takes_for_the_cpus(host, install, sets, module, warn
 
 
 def test_pascal_under_the_real_cudnn_for_cuda_13(host, install, tmp_path):
-    """The real cuDNN cannot start on a double of the driver, which serves here as its refusal."""
+    """The real cuDNN fails on a double of the driver, as it would on a Pascal GPU."""
     host.gpu("595.45.04")
     driver = gpus.driver(tmp_path / "driver", "595.45.04", cuda=13020).parent
     python = install("cudnn-9.19-cu13").python

@@ -5,7 +5,7 @@ from fixing import BASE, CUDA_12, assert_cause, assert_no_loader_finding, cure
 
 WHISPER = [*BASE, "faster-whisper", "onnxruntime"]
 
-# The sound is a tone, so the text is anyone's guess; but the model must decode some.
+# The sound is a tone, so the text is arbitrary, but the model must decode some.
 TRANSCRIBES = """
 import faster_whisper, numpy, os
 model = faster_whisper.WhisperModel(os.environ['MODEL'], os.environ.get('DEVICE', 'cpu'))

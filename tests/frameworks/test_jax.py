@@ -8,7 +8,7 @@ JAX = [*WITHOUT_CUDNN, "cudnn-9.10"]
 
 DIFFERENTIATES = "import jax; print(jax.jit(jax.grad(lambda x: x**3))(2.0), jax.default_backend())"
 ON_THE_CPU = (0, "12.0 cpu\n")
-# Without a GPU, this is as far as a sound install gets.
+# Without a GPU, this is as far as a correct install gets.
 PASSED_ITS_CHECKS = "cuInit(0) failed: CUDA_ERROR_NO_DEVICE"
 
 
@@ -19,7 +19,7 @@ def test_work_that_is_meant_for_the_cpu(machine, install):
 
 
 @pytest.mark.parametrize(("libcuda", "code"), [(None, "driver-missing"), (595, "device-missing")])
-def test_a_sound_install_without_a_gpu(machine, install, driver, libcuda, code):
+def test_a_correct_install_without_a_gpu(machine, install, driver, libcuda, code):
     run = machine.trace(install(*JAX).python, "-c", DIFFERENTIATES, LD_LIBRARY_PATH=driver(libcuda))
     assert (run.status, run.stdout) == ON_THE_CPU
     assert (PASSED_ITS_CHECKS in run.stderr) == bool(libcuda)
@@ -65,7 +65,7 @@ def test_cudnn_8(machine, install, driver):
 
 
 def test_an_older_cudnn_9_is_not_why_there_is_no_gpu(machine, install, driver):
-    """It is below JAX's requirement, but only XLA rejects it, once it has a device."""
+    """That cuDNN is below JAX's minimum, but XLA rejects it only once it has a device."""
     env = install(*WITHOUT_CUDNN, "cudnn-9.2")
     run = machine.trace(env.python, "-c", DIFFERENTIATES, LD_LIBRARY_PATH=driver(595))
     assert PASSED_ITS_CHECKS in run.stderr

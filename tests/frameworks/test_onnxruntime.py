@@ -19,7 +19,7 @@ print(session.run(None, {{'X': numpy.ones((3, 2), 'float32')}})[0].sum())
 
 RESULT = "21.0\n"
 SYMPTOM = "Failed to load library libonnxruntime_providers_cuda.so"
-# Without a GPU, this is as far as a sound install gets.
+# Without a GPU, this is as far as a correct install gets.
 PROVIDER_RAN = "CUDA failure 100"
 
 
@@ -29,7 +29,7 @@ def test_inference_on_the_cpu(machine, install, sets):
     assert (run.status, run.stdout, run.verdict, run.warnings) == (0, RESULT, "clean", [])
 
 
-def test_a_sound_install_without_a_gpu(machine, install, driver):
+def test_a_correct_install_without_a_gpu(machine, install, driver):
     code = inference("CUDA", first="onnxruntime.preload_dlls()")
     run = machine.trace(install(*GPU_BUILD).python, "-c", code, LD_LIBRARY_PATH=driver(595))
     assert PROVIDER_RAN in run.stdout
@@ -47,7 +47,7 @@ def check_fallback_and_cure(machine, env, path, code):
     assert PROVIDER_RAN in cured.stdout
 
 
-def all_folders(env, last):
+def all_directories(env, last):
     return ":".join(map(str, [*sorted(env.site.glob("nvidia/*/lib")), last]))
 
 
@@ -62,18 +62,18 @@ def test_no_cuda_library_is_installed(machine, install, driver):
 
 def test_cudnn_8(machine, install, driver):
     env = install(*WITHOUT_CUDNN, "cudnn-8.9")
-    check_fallback_and_cure(machine, env, all_folders(env, driver(595)), "major-mismatch")
+    check_fallback_and_cure(machine, env, all_directories(env, driver(595)), "major-mismatch")
 
 
 def test_cudnn_8_linked_to_the_name_of_9(machine, install, driver):
     env = install(*WITHOUT_CUDNN, "cudnn-8.9")
     (env.site / "nvidia/cudnn/lib/libcudnn.so.9").symlink_to("libcudnn.so.8")
-    check_fallback_and_cure(machine, env, all_folders(env, driver(595)), "soname-mismatch")
+    check_fallback_and_cure(machine, env, all_directories(env, driver(595)), "soname-mismatch")
 
 
 def test_the_cpu_wheel_written_over_the_gpu_wheel(machine, install, driver):
     env = install(*GPU_BUILD, "onnxruntime")
-    path = all_folders(env, driver(595))
+    path = all_directories(env, driver(595))
     insists = "assert 'CUDAExecutionProvider' in onnxruntime.get_available_providers(), 'no CUDA'"
     code = inference("CUDA", first=insists)
     run = machine.trace(env.python, "-c", code, LD_LIBRARY_PATH=path)
@@ -86,7 +86,7 @@ def test_the_cpu_wheel_written_over_the_gpu_wheel(machine, install, driver):
 def test_the_same_where_the_program_goes_on(machine, install, driver):
     """No load or call shows that CUDA was asked for, so a warning is enough."""
     env = install(*GPU_BUILD, "onnxruntime")
-    path = all_folders(env, driver(595))
+    path = all_directories(env, driver(595))
     run = machine.trace(env.python, "-c", inference("CUDA"), LD_LIBRARY_PATH=path)
     assert (run.status, run.stdout) == (0, RESULT)
     assert "'CUDAExecutionProvider' is not in available provider names" in run.stderr

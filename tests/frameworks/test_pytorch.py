@@ -86,7 +86,7 @@ def test_an_older_cudnn_that_was_loaded_first(machine, install, fetched):
     cause = assert_cause(run, "library-shadowed", "error")
     (loaded_at,) = [row["text"] for row in cause["evidence"] if row["label"] == "loaded at"]
     assert (cause["python"]["line"], loaded_at[:24]) == (2, "<string>:1 (onnxruntime/")
-    # Only an edit of the program can change the order. Anything offered besides must work too.
+    # Only an edit of the program can change the order. Any other fix offered must work too.
     swapped = machine.trace(env.python, "-c", f"{CUDNN_VERSION}\n{preloads}")
     assert (swapped.status, swapped.stdout, swapped.causes) == (0, "91002\n", [])
     if cause["fix"]["commands"] or cause["fix"]["env"]:

@@ -43,7 +43,7 @@ def test_training_on_the_cpu(machine, tensorflow, driver, libcuda):
     assert_no_loader_finding(run)
 
 
-def test_a_sound_install_accepts_the_doubles_gpu(machine, tensorflow, driver_double):
+def test_a_correct_install_accepts_the_doubles_gpu(machine, tensorflow, driver_double):
     env = tensorflow("cudnn-9.10")
     run = machine.trace(env.python, "-c", COUNTS_GPUS, LD_LIBRARY_PATH=driver_double)
     assert (run.stdout, run.causes, run.warnings) == ("1\n", [], [])
@@ -67,13 +67,13 @@ def test_cudnn_8(machine, tensorflow, driver_double):
     check_fallback_and_cure(machine, env, "major-mismatch", LD_LIBRARY_PATH=driver_double)
 
 
-def test_cudnn_in_another_site_folder(machine, tensorflow, driver_double, fetched):
+def test_cudnn_in_another_site_directory(machine, tensorflow, driver_double, fetched):
     variables = {"LD_LIBRARY_PATH": driver_double, "PYTHONPATH": fetched("cudnn-9.10")}
     check_fallback_and_cure(machine, tensorflow(), "library-unreachable", **variables)
 
 
 def test_a_preloaded_wrapper_of_dlopen(machine, tensorflow, driver_double, tmp_path):
-    """The wrapper, a test double of a profiler's, costs TensorFlow its RUNPATH."""
+    """The wrapper, a test double of a profiler's, makes the loader ignore TensorFlow's RUNPATH."""
     wrapper = doubles.library(tmp_path / "libwrapper.so", "frameworks/dlopen_wrapper.c")
     variables = {"LD_LIBRARY_PATH": driver_double, "LD_PRELOAD": wrapper}
     check_fallback_and_cure(machine, tensorflow("cudnn-9.10"), "foreign-interposer", **variables)

@@ -30,7 +30,7 @@ class Run:
 
     @property
     def result(self):
-        """What a workload told. Libraries may print to stdout too."""
+        """The result that a workload printed. Libraries may print to stdout too."""
         for line in reversed(self.stdout.splitlines()):
             if line.startswith("result "):
                 return json.loads(line[len("result ") :])
@@ -60,7 +60,7 @@ class Harness:
         self._scratch.cleanup()
 
     def run(self, command, **variables):
-        # Each run prunes its state folder, so it must not be the user's.
+        # Each run prunes its state directory, so it must not be the user's.
         environment = {**os.environ, "XDG_STATE_HOME": str(self.folder), **variables}
         with subprocess.Popen(
             list(map(str, command)),
@@ -75,7 +75,7 @@ class Harness:
             try:
                 stdout, stderr = child.communicate(timeout=TIME_LIMIT)
             except BaseException:
-                # The whole group, since a descendant that lived on would keep the GPU's memory.
+                # Kill the whole group, since a surviving descendant would keep the GPU's memory.
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(child.pid, signal.SIGKILL)
                 raise
@@ -92,7 +92,7 @@ class Harness:
 
     def trace(self, name, command, **variables):
         trace = self.traces / f"{name}.jsonl"
-        # One that an earlier run left must not be taken for this run's.
+        # A trace left by an earlier run must not be mistaken for this run's.
         trace.unlink(missing_ok=True)
         run = self.run([CUDAWHY, "run", "-v", "-o", trace, "--", *command], **variables)
         run.report = self.ask("report", "--format", "json", trace).report

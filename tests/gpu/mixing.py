@@ -35,11 +35,11 @@ def _offset_of(elf, symbol):
     raise LookupError(f"this cuDNN does not export {symbol}")
 
 
-def stage(base, folder):
-    """Fills the new `folder`, and gives the variables under which a program gets the mix."""
+def stage(base, directory):
+    """Fills the new `directory`, and gives the variables under which a program gets the mix."""
     soname, part = re.match(r"(libcudnn_(\w+)\.so\.\d+)", base.name).group(1, 2)
-    folder.mkdir()
-    copy = folder / soname
+    directory.mkdir()
+    copy = directory / soname
     shutil.copyfile(base, copy)
     with copy.open("r+b") as file, mmap.mmap(file.fileno(), 0) as elf:
         offset = _offset_of(elf, f"cudnn_{part}_version")
@@ -48,6 +48,6 @@ def stage(base, folder):
     # The base finds the engines through $ORIGIN, and under conda the C++ library too.
     for neighbour in base.parent.glob("*.so*"):
         if not neighbour.name.startswith(f"libcudnn_{part}.so"):
-            (folder / neighbour.name).symlink_to(neighbour)
+            (directory / neighbour.name).symlink_to(neighbour)
     # LD_LIBRARY_PATH would lose to the RPATH of a cuDNN that PyTorch bundles.
     return {"LD_PRELOAD": f"{copy} {os.environ.get('LD_PRELOAD', '')}".strip()}

@@ -1,7 +1,7 @@
 """cudawhy on a real GPU, with only the standard library and the PyTorch of this Python.
 
 Give it a GPU that nothing else uses: one test times it, and one takes all of its memory.
-CUDAWHY_TEST_BUILD names the folder with the programs, and CUDAWHY_TEST_TRACES one for the traces.
+CUDAWHY_TEST_BUILD names the directory of the programs, and CUDAWHY_TEST_TRACES that of the traces.
 """
 
 # ruff: noqa: PT009

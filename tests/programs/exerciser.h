@@ -1,4 +1,4 @@
-/* Each case prints something that a careless shim changes. */
+/* Each case prints something that would differ if the shim changed the program's behaviour. */
 #ifndef CUDAWHY_TESTS_EXERCISER_H
 #define CUDAWHY_TESTS_EXERCISER_H
 
@@ -19,7 +19,7 @@ void add_case(const char *name, void (*run)(void));
     }                                                                                              \
     static void name(void)
 
-/* By its place among the arguments. */
+/* The index counts the libraries on the command line, from 0. */
 const char *library_path(int index);
 void *open_library(int index);
 int call(void *library, const char *name, int status);

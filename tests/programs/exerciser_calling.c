@@ -1,4 +1,4 @@
-/* What passes through a watched call. */
+/* Cases about watched calls: their arguments, results, stacks and unwinding. */
 #include "exerciser.h"
 
 #include <assert.h>
@@ -120,7 +120,7 @@ CASE(structs)
     printf("%d\n", join(1, 2, (struct id){{[0] = 3, [127] = 4}}, 5));
 }
 
-/* As a built-in runtime calls the driver: by a name that no revision is exported under. */
+/* Calls the driver as a static runtime does: through cuGetProcAddress, by an unexported name. */
 CASE(looked_up_revision)
 {
     int (*look_up)(const char *, void *, int, long, void *) =

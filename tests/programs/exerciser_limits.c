@@ -1,4 +1,4 @@
-/* What the program has and may do: descriptors, limits, its user and its environment. */
+/* Cases about the process: its descriptors, limits, user and environment. */
 #include "exerciser.h"
 
 #include <dirent.h>
@@ -12,8 +12,8 @@
 CASE(descriptors)
 {
     void *library = open_library(0);
-    DIR *folder = opendir("/proc/self/fd");
-    for (const struct dirent *entry; (entry = readdir(folder));)
+    DIR *directory = opendir("/proc/self/fd");
+    for (const struct dirent *entry; (entry = readdir(directory));)
         printf("%s ", entry->d_name);
     for (int descriptor = 3; descriptor < 256; descriptor++)
         close(descriptor);
@@ -122,7 +122,7 @@ CASE(environment)
     for (char **shown = environ; *shown; shown++)
         if (!getenv("KEPT") || !(strstr(*shown, "LD_PRELOAD=") || strstr(*shown, "CUDAWHY_DIR=")))
             puts(*shown);
-    /* As Go's runtime finds it. */
+    /* Go's runtime finds the auxiliary vector this way: just past the environment. */
     const Elf64_auxv_t *auxiliary = (const Elf64_auxv_t *)(entry + 1);
     while (auxiliary->a_type != AT_NULL && auxiliary->a_type != AT_PAGESZ)
         auxiliary++;

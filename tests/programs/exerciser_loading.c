@@ -1,4 +1,4 @@
-/* What the loader does and says. */
+/* Cases about dlopen, dlsym, dladdr and dlerror. */
 #include "exerciser.h"
 
 #include <errno.h>
@@ -39,7 +39,7 @@ CASE(errors)
 
 extern int cudnnCreate(int) __attribute__((weak));
 
-CASE(phantoms)
+CASE(undefined_symbols)
 {
     open_library(0);
     printf("weak %d, default %d\n", cudnnCreate != NULL,
@@ -72,7 +72,7 @@ CASE(pointer_identity)
     printf("same %d\n", init == dlsym(driver, "cuInit"));
 }
 
-/* More reloads than the pool has thunks for, if it never took any back. */
+/* Enough reloads to exhaust the shim's pool of thunks, unless it reuses them. */
 CASE(reload)
 {
     long sum = 0;

@@ -118,7 +118,7 @@ static void fail_in_handler(int number)
         _exit(0);
 }
 
-/* The handler interrupts the shim at every kind of work, and gives it more. */
+/* The handler interrupts the shim anywhere, and itself makes failing calls and forks. */
 CASE(signal_storm)
 {
     destroy = dlsym(open_library(0), "cudnnDestroy");
@@ -188,7 +188,7 @@ CASE(cancelled_wait)
     puts(result == PTHREAD_CANCELED ? "done" : "not cancelled");
 }
 
-/* Each way of waiting, with and without a place for the status. */
+/* Each wait function, with and without a pointer for the status. */
 CASE(waits)
 {
     for (int way = 0; way < 10; way++) {
@@ -249,7 +249,7 @@ static void *load(void *unused)
     return unused;
 }
 
-/* As when Python forks with its lock held, while a callback of another thread's waits for it. */
+/* Python may fork with the GIL held while another thread's dl_iterate_phdr callback needs it. */
 CASE(fork_during_load)
 {
     pthread_t threads[2];

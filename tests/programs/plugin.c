@@ -1,5 +1,5 @@
 /* A plug-in whose answers depend on glibc knowing that it is the caller. Its sibling has
- * the name of a library in every system path, which is the decoy. */
+ * the name of a library in the system's directories, which a wrong caller would load instead. */
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <stdio.h>

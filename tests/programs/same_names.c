@@ -1,4 +1,4 @@
-/* With LIBRARY, functions that have the names of hooks and other meanings. Else, their caller. */
+/* With LIBRARY, unrelated functions named like the shim's hooks. Without it, their caller. */
 #include <stdarg.h>
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-/* A library whose constructor stays in the program for as long as the program wants. */
+/* A library whose constructor calls the program, which decides when it returns. */
 void while_loading(void);
 
 __attribute__((constructor)) static void call_the_program(void)

@@ -1,5 +1,6 @@
 /* Usage: starter WAY kept|cleared|replaced PROGRAM ARGUMENT ARGUMENT. Starts the program that way,
- * from another folder, with its own environment, an empty one, or one with another LD_PRELOAD. */
+ * from another directory, with its own environment, an empty one, or one with another LD_PRELOAD.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -61,7 +62,7 @@ static int as_child(char **words)
 #if __GLIBC_PREREQ(2, 29)
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    if (is("spawn_in_folder") && posix_spawn_file_actions_addchdir_np(&actions, words[1]) == 0)
+    if (is("spawn_in_directory") && posix_spawn_file_actions_addchdir_np(&actions, words[1]) == 0)
         posix_spawn(NULL, words[0], &actions, NULL, words, environ);
 #endif
     if (is("posix_spawnp"))

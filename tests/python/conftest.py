@@ -5,7 +5,7 @@ import pytest
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_uv_cache(tmp_path_factory):
-    """In a cache that lasts, uv would take an earlier wheel of the same name for this one."""
+    """With a persistent cache, uv would reuse an earlier wheel that has the same name."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("UV_CACHE_DIR", str(tmp_path_factory.mktemp("uv-cache")))
         yield
@@ -21,14 +21,14 @@ def wheel():
 
 @pytest.fixture(scope="session")
 def package(wheel, tmp_path_factory):
-    """A folder for PYTHONPATH, with the wheel installed."""
-    folder = tmp_path_factory.mktemp("package")
-    installers.run(*installers.PIP, "install", "--no-index", "--target", folder, wheel)
-    return folder
+    """A directory for PYTHONPATH, with the wheel installed."""
+    directory = tmp_path_factory.mktemp("package")
+    installers.run(*installers.PIP, "install", "--no-index", "--target", directory, wheel)
+    return directory
 
 
 @pytest.fixture
-def stranded_cudnn(env):
+def unreachable_cudnn(env):
     """Stages library-unreachable: gives a bundled cuDNN that cannot find the wheel's parts."""
 
     def stage(**options):

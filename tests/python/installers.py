@@ -16,7 +16,7 @@ OLDEST_PYTHON = "3.9"
 
 
 def attempt(*command, cwd=None, **variables):
-    """It keeps our own environment, which says how to reach the package index."""
+    """Runs a command in the tests' own environment, which configures the package index."""
     ours = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
     # The optimiser is most of a build's time.
     env = ours | {"CFLAGS": "-O0"} | {name: str(value) for name, value in variables.items()}
@@ -32,7 +32,7 @@ def run(*command, **options):
 
 
 def create(kind, prefix):
-    """Makes an environment, and returns the words that stand for `pip` there."""
+    """Makes an environment, and returns the command that runs pip in it."""
     if kind == "venv":
         venv.create(prefix, symlinks=True)
         return [*PIP, "--python", prefix / "bin/python"]
@@ -47,14 +47,14 @@ def create(kind, prefix):
     return [prefix / "bin/python", "-m", "pip"]
 
 
-def copy_of_the_source(folder):
+def copy_of_the_source(directory):
     """A repository of the files as they are now, committed or not, with nothing built."""
     listing = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
     for name in listing.split("\0"):
         if (ROOT / name).is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, folder / name)
+            (directory / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, directory / name)
     author = ["-c", "user.name=test", "-c", "user.email=test@invalid", "-c", "commit.gpgsign=false"]
     for words in ["init"], ["add", "."], ["commit", "--no-verify", "-m", "Copy"]:
-        run("git", *author, *words, cwd=folder)
-    return folder
+        run("git", *author, *words, cwd=directory)
+    return directory

@@ -1,4 +1,4 @@
-"""A real IPython kernel on a test's machine, reached over sockets in a temporary folder."""
+"""A real IPython kernel on a test's machine, reached over sockets in a temporary directory."""
 
 import contextlib
 import os
@@ -44,10 +44,10 @@ class Kernel:
 
 @contextlib.contextmanager
 def started(machine, launcher=(), **variables):
-    # Not under the test's own folder, since a socket's path must be short.
-    with tempfile.TemporaryDirectory() as folder:
-        file = os.path.join(folder, "kernel.json")
-        write_connection_file(file, transport="ipc", ip=f"{folder}/socket", key=b"test")
+    # Not under the test's own directory, since a socket's path must be short.
+    with tempfile.TemporaryDirectory() as directory:
+        file = os.path.join(directory, "kernel.json")
+        write_connection_file(file, transport="ipc", ip=f"{directory}/socket", key=b"test")
         client = BlockingKernelClient(connection_file=file)
         client.load_connection_file()
         command = [*machine.sandbox, *launcher, sys.executable]

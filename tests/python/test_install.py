@@ -56,8 +56,8 @@ def works(bare_machine, stub):
     return works
 
 
-def leftovers(folder):
-    return list(folder.rglob("*cudawhy*"))
+def leftovers(directory):
+    return list(directory.rglob("*cudawhy*"))
 
 
 @pytest.mark.parametrize("way", ["wheel", "checkout", "git"])
@@ -86,7 +86,7 @@ def test_anothers_build_hook_beside_the_package(package, env, tmp_path, works):
 
 def test_user(wheel, tmp_path, works):
     python, base = Path(sys.executable).resolve(), tmp_path / "a user's"
-    # Debian's Python asks for this even for a user's own folder.
+    # Debian's Python asks for this even for a user's own directory.
     variables = {"PYTHONUSERBASE": base, "PIP_BREAK_SYSTEM_PACKAGES": 1}
     run(*PIP, "--python", python, "install", "--user", "--ignore-installed", wheel, **variables)
     works(base / "bin/cudawhy", python, PYTHONUSERBASE=base)

@@ -47,9 +47,11 @@ def kernel(start):
 
 
 @pytest.fixture
-def failing(stranded_cudnn):
+def failing(unreachable_cudnn):
     """A cell that fails on CUDA, with an error that does not say so."""
-    return f"if {describing(stranded_cudnn(RETURNS_STATUS=1))}:\n    raise RuntimeError('no model')"
+    return (
+        f"if {describing(unreachable_cudnn(RETURNS_STATUS=1))}:\n    raise RuntimeError('no model')"
+    )
 
 
 def test_the_report_follows_the_traceback_each_time(kernel, failing):
@@ -113,19 +115,19 @@ def test_its_own_trouble_never_breaks_a_cell(start, failing):
     assert kernel.run("%cudawhy").error is None
 
 
-def test_after_an_abort_a_plain_report_names_the_cause(start, stranded_cudnn, package, tmp_path):
-    # One shell for both, since raw events are read only in their own mount namespace.
+def test_after_an_abort_a_plain_report_names_the_cause(start, unreachable_cudnn, package, tmp_path):
+    # Raw events can be read only in their own mount namespace, so both commands share a sandbox.
     script = f'timeout {TIME_LIMIT} "$@"; echo $? >status; "$0" report >report.txt'
     kernel = start(launcher=["sh", "-c", script, package / "bin/cudawhy"])
     assert kernel.run("%load_ext cudawhy\n%cudawhy").error is None
-    kernel.client.execute(describing(stranded_cudnn()))
+    kernel.client.execute(describing(unreachable_cudnn()))
     assert kernel.process.wait(timeout=TIME_LIMIT) == 1
     assert int((tmp_path / "status").read_text()) == 128 + signal.SIGABRT
     assert CAUSE in (tmp_path / "report.txt").read_text()
 
 
-def test_a_child_of_an_earlier_cell_is_left_out(kernel, stranded_cudnn, tmp_path):
-    (tmp_path / "job.py").write_text(f"import ctypes; {describing(stranded_cudnn())}")
+def test_a_child_of_an_earlier_cell_is_left_out(kernel, unreachable_cudnn, tmp_path):
+    (tmp_path / "job.py").write_text(f"import ctypes; {describing(unreachable_cudnn())}")
     stub = doubles.driver(tmp_path / "stubs", init_status=34)
     running = f"import subprocess; subprocess.run(['{sys.executable}', 'job.py'], check=True)"
     assert CAUSE in kernel.run(running).text
@@ -140,8 +142,8 @@ def test_a_child_of_an_earlier_cell_is_left_out(kernel, stranded_cudnn, tmp_path
     )
 
 
-def test_a_worker_from_an_earlier_cell_counts_when_it_dies(kernel, stranded_cudnn, tmp_path):
-    (tmp_path / "job.py").write_text(f"import ctypes; input(); {describing(stranded_cudnn())}")
+def test_a_worker_from_an_earlier_cell_counts_when_it_dies(kernel, unreachable_cudnn, tmp_path):
+    (tmp_path / "job.py").write_text(f"import ctypes; input(); {describing(unreachable_cudnn())}")
     kernel.run(
         f"import subprocess; job = subprocess.Popen(['{sys.executable}', 'job.py'], stdin=-1)"
     )

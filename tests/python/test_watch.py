@@ -16,7 +16,7 @@ def call(path, function): return ctypes.CDLL(path)[function](ctypes.byref(ctypes
 """
 DESCRIBE = "call(sys.argv[1], 'cudnnCreateTensorDescriptor')"
 GRAPH = "libcudnn_graph.so.9"
-# As setproctitle does: it moves the variables, and then fills the place where /proc reads them.
+# As setproctitle does: copies the environment, then overwrites the memory that /proc shows.
 RETITLE = """libc = ctypes.CDLL(None)
 for name, value in os.environb.items(): libc.setenv(name, value, 1)
 first, end = map(int, open('/proc/self/stat').read().rpartition(')')[2].split()[47:49])
@@ -54,7 +54,7 @@ def retitling(title=b""):
     return RETITLE.replace("TITLE", repr(title))
 
 
-def test_a_failure_gives_a_typed_cause(python, stranded_cudnn, env):
+def test_a_failure_gives_a_typed_cause(python, unreachable_cudnn, env):
     run = python(
         "import time; cudawhy.watch(); start = time.time() * 1e6",
         DESCRIBE,
@@ -62,22 +62,22 @@ def test_a_failure_gives_a_typed_cause(python, stranded_cudnn, env):
         "print((report.verdict, cause.code, cause.fix.env, cause.fix.confidence,",
         "    cause.evidence[0].label != '', start < cause.time < time.time() * 1e6,",
         "    report.calls[0].status, hash(report) != 0))",
-        library=stranded_cudnn(RETURNS_STATUS=1),
+        library=unreachable_cudnn(RETURNS_STATUS=1),
     )
     fix = {"LD_LIBRARY_PATH": f"{env.site}/nvidia/cudnn/lib"}
     expected = ("fault", "library-unreachable", fix, "checked", True, True, 3009, True)
     assert ast.literal_eval(run.stdout) == expected
 
 
-def test_a_cause_has_its_python_line(python, stranded_cudnn, tmp_path):
+def test_a_cause_has_its_python_line(python, unreachable_cudnn, tmp_path):
     lines = ["cudawhy.watch()", DESCRIBE, "at = cudawhy.report(failed=True).causes[0].python"]
-    run = python(*lines, "print(at.path, at.line)", library=stranded_cudnn(RETURNS_STATUS=1))
+    run = python(*lines, "print(at.path, at.line)", library=unreachable_cudnn(RETURNS_STATUS=1))
     assert run.stdout == f"{tmp_path}/job.py 2\n"
 
 
-def test_its_text_is_the_report(python, stranded_cudnn):
+def test_its_text_is_the_report(python, unreachable_cudnn):
     lines = ["cudawhy.watch()", DESCRIBE, "print(cudawhy.report(failed=True))"]
-    run = python(*lines, library=stranded_cudnn(RETURNS_STATUS=1))
+    run = python(*lines, library=unreachable_cudnn(RETURNS_STATUS=1))
     assert "cause[library-unreachable]: libcudnn_ops.so.9 is installed" in run.stdout
     assert "trace.jsonl" not in run.stdout
 
@@ -99,10 +99,10 @@ def test_asking_leaves_no_mark_on_later_reports(python):
     assert run.stdout == "True ()\n"
 
 
-def test_a_library_that_was_loaded_earlier_is_watched(python, stranded_cudnn):
+def test_a_library_that_was_loaded_earlier_is_watched(python, unreachable_cudnn):
     lines = ["ctypes.CDLL(sys.argv[1])", "cudawhy.watch()", DESCRIBE]
     lines += ["print(cudawhy.report(failed=True).causes[0].code)"]
-    run = python(*lines, library=stranded_cudnn(RETURNS_STATUS=1))
+    run = python(*lines, library=unreachable_cudnn(RETURNS_STATUS=1))
     assert run.stdout == "library-unreachable\n"
 
 
@@ -119,11 +119,11 @@ def test_without_watch_it_reports_what_is_mapped(python, tmp_path):
     assert python(*lines, library=doubles.cudnn(tmp_path)).stdout == "True 0\n"
 
 
-def test_the_events_outlive_an_abort(python, stranded_cudnn):
-    # One shell for both, since raw events are read only in their own mount namespace.
+def test_the_events_outlive_an_abort(python, unreachable_cudnn):
+    # Raw events can be read only in their own mount namespace, so both commands share a sandbox.
     then_report = ["sh", "-c", '"$@"; "$0" report --format json', CUDAWHY]
     lines = ["cudawhy.watch(); cudawhy.report()", DESCRIBE]
-    run = python(*lines, library=stranded_cudnn(), launcher=then_report)
+    run = python(*lines, library=unreachable_cudnn(), launcher=then_report)
     (cause,) = json.loads(run.stdout)["findings"]
     assert (cause["code"], cause["effect"]) == ("library-unreachable", "crash")
 
@@ -133,9 +133,9 @@ def test_a_second_call_does_nothing(python, bare_machine):
     assert (run.stdout, len(list(bare_machine.state.glob("events/*.events")))) == ("1\n", 1)
 
 
-def test_under_the_launcher_its_shim_is_used(python, stranded_cudnn):
+def test_under_the_launcher_its_shim_is_used(python, unreachable_cudnn):
     lines = [DESCRIBE, "cudawhy.watch()", f"print(*{SHIMS}, cudawhy.report(True).causes[0].code)"]
-    run = python(*lines, library=stranded_cudnn(RETURNS_STATUS=1), launcher=[CUDAWHY])
+    run = python(*lines, library=unreachable_cudnn(RETURNS_STATUS=1), launcher=[CUDAWHY])
     assert run.stdout == f"{CUDAWHY.with_name('libcudawhy.so')} library-unreachable\n"
 
 
@@ -182,10 +182,12 @@ def test_a_new_title_does_not_hide_the_search_path(report_after, tmp_path, title
 
 
 @pytest.mark.parametrize("before", [retitling(), "os.environ['LD_LIBRARY_PATH'] = '/later'"])
-def test_the_fix_keeps_the_path_that_the_loader_had(python, stranded_cudnn, env, tmp_path, before):
+def test_the_fix_keeps_the_path_that_the_loader_had(
+    python, unreachable_cudnn, env, tmp_path, before
+):
     lines = [before, "cudawhy.watch()", DESCRIBE]
     lines += ["print(cudawhy.report(True).causes[0].fix.env['LD_LIBRARY_PATH'])"]
-    run = python(*lines, library=stranded_cudnn(RETURNS_STATUS=1), LD_LIBRARY_PATH=tmp_path)
+    run = python(*lines, library=unreachable_cudnn(RETURNS_STATUS=1), LD_LIBRARY_PATH=tmp_path)
     assert set(run.stdout.strip().split(":")) == {str(tmp_path), f"{env.site}/nvidia/cudnn/lib"}
 
 
@@ -203,8 +205,8 @@ def test_without_watch_a_new_title_does_not_hide_the_variables(report_after, tmp
         "os.environ['CUDAWHY_DIR'] = 'other'; cudawhy.watch(); os.environ.clear(); os.chdir('/')",
     ],
 )
-def test_the_recording_is_found_whatever_proc_shows(report_after, stranded_cudnn, start):
-    findings = report_after(start, DESCRIBE, library=stranded_cudnn(RETURNS_STATUS=1))[1]
+def test_the_recording_is_found_whatever_proc_shows(report_after, unreachable_cudnn, start):
+    findings = report_after(start, DESCRIBE, library=unreachable_cudnn(RETURNS_STATUS=1))[1]
     assert findings == ["cause[library-unreachable]"]
 
 
@@ -305,8 +307,8 @@ def test_an_earlier_library_is_the_file_that_is_mapped(
     assert ast.literal_eval(run.stdout) == [(f"{tmp_path}/{path}/{GRAPH}", version)]
 
 
-def test_its_own_failure_comes_before_a_childs(report_after, stranded_cudnn, tmp_path):
-    child = f"import ctypes; ctypes.CDLL('{stranded_cudnn()}').cudnnCreateTensorDescriptor(0)"
+def test_its_own_failure_comes_before_a_childs(report_after, unreachable_cudnn, tmp_path):
+    child = f"import ctypes; ctypes.CDLL('{unreachable_cudnn()}').cudnnCreateTensorDescriptor(0)"
     lines = [f"cudawhy.watch(); subprocess.run([sys.executable, '-c', {child!r}])"]
     lines += ["ctypes.CDLL(sys.argv[1]).cuInit(0)"]
     findings = report_after(*lines, library=doubles.driver(tmp_path, init_status=34))[1]
@@ -322,12 +324,12 @@ def watcher(*lines):
 LATEST = f"subprocess.run([{str(CUDAWHY)!r}, 'report'])"
 
 
-def test_the_latest_recording_is_the_one_heard_from_last(python, stranded_cudnn):
+def test_the_latest_recording_is_the_one_heard_from_last(python, unreachable_cudnn):
     first = watcher("print(flush=True)", "input()", DESCRIBE)
     run = python(
         f"first = subprocess.Popen({first}, stdin=-1, stdout=-1); first.stdout.readline()",
         f"subprocess.run({watcher()}); first.communicate(b'\\n'); {LATEST}",
-        library=stranded_cudnn(),
+        library=unreachable_cudnn(),
     )
     assert "cause[library-unreachable]" in run.stdout
 
@@ -341,23 +343,23 @@ def test_the_latest_recording_is_the_one_heard_from_last(python, stranded_cudnn)
     ],
 )
 def test_a_restart_hides_a_crash_only_once_it_uses_cuda(
-    python, stranded_cudnn, ending, then, is_shown
+    python, unreachable_cudnn, ending, then, is_shown
 ):
     lines = [f"subprocess.run({watcher(ending)}); cudawhy.watch()", then, LATEST]
-    run = python(*lines, library=stranded_cudnn())
+    run = python(*lines, library=unreachable_cudnn())
     assert ("crashed (SIGABRT)" in run.stdout, "still running" in run.stdout) == (
         is_shown,
         not is_shown,
     )
 
 
-@pytest.mark.parametrize("folder", ["my env", "my:env"])
+@pytest.mark.parametrize("directory", ["my env", "my:env"])
 def test_children_are_watched_from_a_path_that_ld_preload_cannot_hold(
-    python, package, tmp_path, folder
+    python, package, tmp_path, directory
 ):
-    shutil.copytree(package, tmp_path / folder)
+    shutil.copytree(package, tmp_path / directory)
     child = "import ctypes, sys; ctypes.CDLL(sys.argv[1]).cuInit(0)"
-    (tmp_path / "link").symlink_to(folder)
+    (tmp_path / "link").symlink_to(directory)
     lines = ["cudawhy.watch()", f"subprocess.run([sys.executable, '-c', {child!r}, sys.argv[1]])"]
     lines += ["report = cudawhy.report(); print(report.calls[0].status, len(report.not_seen))"]
     driver = doubles.driver(tmp_path, init_status=34)
@@ -383,15 +385,15 @@ def test_with_no_place_for_a_link_the_space_is_named(
     )
 
 
-def test_a_report_clears_old_events_from_the_state_folder_only(python, bare_machine, tmp_path):
-    for folder, variables in (
+def test_a_report_clears_old_events_from_the_state_directory_only(python, bare_machine, tmp_path):
+    for directory, variables in (
         (bare_machine.state, {}),
         (tmp_path, {"CUDAWHY_DIR": tmp_path / "events"}),
     ):
-        (folder / "events").mkdir(parents=True)
+        (directory / "events").mkdir(parents=True)
         for days in 29, 31:
-            (folder / f"events/{days}.events").touch()
-            os.utime(folder / f"events/{days}.events", (0, time.time() - days * 86400))
+            (directory / f"events/{days}.events").touch()
+            os.utime(directory / f"events/{days}.events", (0, time.time() - days * 86400))
         python("cudawhy.watch(); cudawhy.report()", **variables)
-        left = sorted(path.stem for path in folder.glob("events/??.events"))
+        left = sorted(path.stem for path in directory.glob("events/??.events"))
         assert left == (["29", "31"] if variables else ["29"])

@@ -78,7 +78,7 @@ def test_a_part_from_another_release(bare_machine, install, fetched, part):
 
 def test_the_bundled_cudnn_of_ctranslate2_and_its_cure(bare_machine, install):
     env = install("ctranslate2", "numpy", "cudnn-9.10")
-    # What it imports and does not use here.
+    # Modules that it imports but does not use in this test.
     for module in "yaml", "pkg_resources":
         (env.site / f"{module}.py").touch()
     run = bare_machine.check("--no-gpu", "--python", env.python)
@@ -132,7 +132,7 @@ def headers(fetched):
 
 
 def test_the_probes_prototypes_are_those_of_the_headers(headers):
-    """It is built without them, and most of its calls need a GPU."""
+    """The probe is built without NVIDIA's headers, and most of its calls need a GPU to test."""
     real = {name: types for _, name, types in headers.prototypes()}
     calls = re.findall(r"CALL\(\w+, (\w+),\s*\(([^)]*)\)", PROBE)
     ours = {

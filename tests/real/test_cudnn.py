@@ -12,12 +12,12 @@ from harness import calling
 DESCRIBE = "cudnnCreateTensorDescriptor"
 
 
-def folder_in(env):
+def directory_in(env):
     return env.site / "nvidia/cudnn/lib"
 
 
 def calling_cudnn(env, *functions):
-    (front,) = folder_in(env).glob("libcudnn.so.?")
+    (front,) = directory_in(env).glob("libcudnn.so.?")
     return [env.python, "-c", calling(front, *functions)]
 
 
@@ -25,12 +25,12 @@ def calling_cudnn(env, *functions):
 def test_ctranslate2s_front_cannot_reach_the_wheel(bare_machine, install, wheel_loaded_first):
     env = install("ctranslate2", "cudnn-9.10")
     (front,) = env.site.glob("ctranslate2.libs/libcudnn-*")
-    first = calling(folder_in(env) / "libcudnn.so.9", "cudnnGetVersion") * wheel_loaded_first
+    first = calling(directory_in(env) / "libcudnn.so.9", "cudnnGetVersion") * wheel_loaded_first
     command = [env.python, "-c", first + calling(front, DESCRIBE)]
     run = bare_machine.trace(*command)
     assert "Unable to load any of {libcudnn_ops.so.9.1.0" in run.stderr
     assert (run.cause["code"], run.cause["effect"]) == ("library-unreachable", "crash")
-    assert run.cause["fix"]["env"] == {"LD_LIBRARY_PATH": str(folder_in(env))}
+    assert run.cause["fix"]["env"] == {"LD_LIBRARY_PATH": str(directory_in(env))}
     assert run.cause["fix"]["confidence"] == "checked"
     cured = bare_machine.trace(*command, **run.cause["fix"]["env"])
     assert (cured.status, cured.stdout.split()[-1], cured.verdict) == (0, "0", "clean")
@@ -47,7 +47,9 @@ def test_ctranslate2s_front_cannot_reach_the_wheel(bare_machine, install, wheel_
 @pytest.mark.parametrize("first", [[], ["cudnnGetVersion"]], ids=["alone", "graph-first"])
 def test_one_part_from_another_release(bare_machine, install, tmp_path, home, odd, names, first):
     (tmp_path / "stray").mkdir()
-    (tmp_path / "stray/libcudnn_ops.so.9").symlink_to(folder_in(install(odd)) / "libcudnn_ops.so.9")
+    (tmp_path / "stray/libcudnn_ops.so.9").symlink_to(
+        directory_in(install(odd)) / "libcudnn_ops.so.9"
+    )
     command = calling_cudnn(install(home), *first, DESCRIBE)
     run = bare_machine.trace(*command, LD_LIBRARY_PATH=tmp_path / "stray")
     assert (run.causes, run.warnings) == (["sublibrary-mismatch"], [])
@@ -59,7 +61,7 @@ def test_one_part_from_another_release(bare_machine, install, tmp_path, home, od
 def test_two_wheels_that_own_the_same_paths(bare_machine, install, fetched):
     env = install("cudnn-9.19-cu13", "cudnn-9.10")
     newer = fetched("cudnn-9.19-cu13") / "nvidia/cudnn/lib/libcudnn_ops.so.9"
-    doubles.copy_over(newer, folder_in(env) / "libcudnn_ops.so.9")
+    doubles.copy_over(newer, directory_in(env) / "libcudnn_ops.so.9")
     run = bare_machine.trace(*calling_cudnn(env, DESCRIBE))
     assert run.causes == ["sublibrary-mismatch"]
     assert "libcudnn_ops.so.9 (9.19.0, from nvidia-cudnn-cu13 9.19.0.56)" in run.text
@@ -67,7 +69,7 @@ def test_two_wheels_that_own_the_same_paths(bare_machine, install, fetched):
 
 
 def test_an_old_front_over_one_whole_release_is_no_cause(bare_machine, install):
-    newer = folder_in(install("cudnn-9.19-cu13"))
+    newer = directory_in(install("cudnn-9.19-cu13"))
     run = bare_machine.trace(*calling_cudnn(install("cudnn-9.2"), DESCRIBE), LD_LIBRARY_PATH=newer)
     assert (run.stdout, run.verdict, run.warnings) == ("0\n", "clean", [])
 
@@ -79,7 +81,7 @@ def test_an_old_front_over_one_whole_release_is_no_cause(bare_machine, install):
 )
 def test_a_part_that_is_gone_or_damaged(bare_machine, install, release, size, code):
     env = install(release)
-    part = folder_in(env) / "libcudnn_ops.so.9"
+    part = directory_in(env) / "libcudnn_ops.so.9"
     with part.open("rb") as whole:
         start = whole.read(size or 0)
     part.unlink()
@@ -185,4 +187,4 @@ def test_an_entry_from_before_python_was_upgraded_is_retried(bare_machine, insta
     run = bare_machine.cudawhy(*command, LD_LIBRARY_PATH=stale)
     fix = json.loads(run.stderr.splitlines()[-1])["findings"][0]["fix"]
     assert (run.returncode, run.stdout, fix["confidence"]) == (0, "0\n", "verified")
-    assert fix["env"] == {"LD_LIBRARY_PATH": str(folder_in(env))}
+    assert fix["env"] == {"LD_LIBRARY_PATH": str(directory_in(env))}

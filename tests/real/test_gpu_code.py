@@ -10,7 +10,7 @@ import pytest
 
 
 def gpu_code_of(machine, path, tmp_path):
-    """A check reads the code of any file but NVIDIA's own, so it gets a copy by another name."""
+    """`check` skips the GPU code of NVIDIA's own libraries, so it is given a renamed copy."""
     run = machine.check("--no-gpu", shutil.copy(path, tmp_path / "kernels.so"))
     (record,) = [file for file in run.events("file") if file["path"].endswith("/kernels.so")]
     counts = dict(word.split("=") for word in record["gpu_code"])
@@ -35,7 +35,7 @@ def test_the_counts_are_cuobjdumps(bare_machine, fetched, tmp_path, name, path, 
         ).stdout
         expected.update(f"{kind}_{n}" for n in re.findall(r"\.sm_(\d+a?)f?\.\w+$", listing, re.M))
     counts, version = gpu_code_of(bare_machine, fetched(name) / path, tmp_path)
-    # Its list leaves out the mark of a family's target.
+    # cuobjdump's list omits the "f" suffix of a family-specific target.
     plain = collections.Counter()
     for target, count in counts.items():
         plain[target.rstrip("f")] += count

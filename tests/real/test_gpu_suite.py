@@ -61,11 +61,11 @@ def test_it_fails_without_a_gpu(sandboxed_machine, pytorch, driver):
 )
 def test_a_mix_is_made_of_one_cudnn(bare_machine, install, mixing, tmp_path, release, base, status):
     env = install(release)
-    folder = env.site / "nvidia/cudnn/lib"
-    (front,) = folder.glob("libcudnn.so.?")
+    directory = env.site / "nvidia/cudnn/lib"
+    (front,) = directory.glob("libcudnn.so.?")
     code = f"import common, ctypes\nctypes.CDLL({str(front)!r})\nprint(common.check_cudnn_parts())"
     command = [env.python, "-c", code]
-    variables = mixing.stage(folder / base, tmp_path / "stray")
+    variables = mixing.stage(directory / base, tmp_path / "stray")
     run = bare_machine.trace(*command, PYTHONPATH=WORKLOADS, **variables)
     assert (run.stdout, run.causes, run.warnings) == (f"{status}\n", ["sublibrary-mismatch"], [])
     # The installed files are hard links to the cache, and must be as they were.

@@ -24,12 +24,12 @@ CredType=cred/none
 ProctrackType=proctrack/pgid
 SelectType=select/linear
 SlurmdParameters=config_overrides
-StateSaveLocation={folder}
-SlurmdSpoolDir={folder}
-SlurmctldPidFile={folder}/ctld.pid
-SlurmdPidFile={folder}/d.pid
-SlurmctldLogFile={folder}/ctld.log
-SlurmdLogFile={folder}/d.log
+StateSaveLocation={directory}
+SlurmdSpoolDir={directory}
+SlurmctldPidFile={directory}/ctld.pid
+SlurmdPidFile={directory}/d.pid
+SlurmctldLogFile={directory}/ctld.log
+SlurmdLogFile={directory}/d.log
 NodeName={host} NodeAddr=127.0.0.1 CPUs=4
 PartitionName=all Nodes=ALL Default=YES State=UP
 """
@@ -62,7 +62,7 @@ def script(fetched, tmp_path):
 
 @pytest.fixture
 def machine(sandboxed_machine):
-    """With its own processes too, so that no daemon outlives a test."""
+    """Has its own PID namespace too, so that no daemon outlives a test."""
     sandboxed_machine.sandbox += ["--unshare-pid", "--proc", "/proc"]
     return sandboxed_machine
 
@@ -99,7 +99,9 @@ def test_slurm(machine, env, script, tmp_path):
     needs("slurmctld")
     (tmp_path / "slurm").mkdir()
     settings = SLURM_CONF.format(
-        host=socket.gethostname().split(".")[0], user=getpass.getuser(), folder=tmp_path / "slurm"
+        host=socket.gethostname().split(".")[0],
+        user=getpass.getuser(),
+        directory=tmp_path / "slurm",
     )
     (tmp_path / "slurm.conf").write_text(settings)
     steps = [

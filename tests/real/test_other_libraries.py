@@ -4,7 +4,7 @@ import pytest
 from harness import calling
 from marks import under_each_driver_fault
 
-# Of each library: its version call, what the pinned release gives, and a call that needs the GPU.
+# For each library: its version call, what the pinned release gives, and a call that needs the GPU.
 LIBRARIES = {
     "cu13/lib/libcufft.so.12": ("cufftGetVersion", 12000, "cufftPlan1d(place, 64, 0x29, 1)"),
     "cu13/lib/libcusolver.so.12": ("cusolverGetVersion", 12004, "cusolverDnCreate(place)"),

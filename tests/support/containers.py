@@ -12,12 +12,12 @@ from harness import CUDAWHY, Machine
 
 USER = 4321
 LIBRARIES = ["libc.so.6", "libdl.so.2", "libpthread.so.0"]
-# A user namespace cannot mount a folder of the host noexec, but it can a tmpfs of its own.
+# A user namespace cannot remount a host directory noexec, but it can mount a new tmpfs so.
 MOUNT_NOEXEC = 'mount -t tmpfs -o noexec,mode=1777 none "$0" && exec "$@"'
 
 
 def _glibc(name):
-    """Its loader's path in a program, the folder of its libraries, and the compiler's flags."""
+    """Returns that glibc's interpreter path, library directory and compiler flags."""
     listing = subprocess.check_output(["ldd", shutil.which("true")], text=True, timeout=120)
     loader = Path(re.search(r"/\S*ld-linux\S*", listing)[0])
     if name == "native":
@@ -30,10 +30,10 @@ def _glibc(name):
 
 
 class Container:
-    """All of it, the home too, is read-only until `writable` or `noexec` says otherwise."""
+    """Every directory is read-only, even the home, unless passed to `writable` or `noexec`."""
 
-    def __init__(self, folder, glibc="native", program="/opt/cudawhy"):
-        self.machine, self.root, self.program = Machine(folder), folder / "root", program
+    def __init__(self, directory, glibc="native", program="/opt/cudawhy"):
+        self.machine, self.root, self.program = Machine(directory), directory / "root", program
         self.outer, self.mounts = [], ["--proc", "/proc"]
         loader, libraries, flags = _glibc(glibc)
         for name in "proc", "tmp", "var/tmp", "dev/shm", "home/me":
@@ -72,7 +72,7 @@ class Container:
         return self.run(self.program, *arguments, **variables)
 
     def shim_of_a_traced_job(self, **variables):
-        """Requires the right cause and status, and no word from the loader."""
+        """Returns the job's LD_PRELOAD. Requires the right cause, and no error from the loader."""
         run = self.cudawhy("/bin/job", **variables)
         assert run.stderr.startswith("cudawhy: job exited with status 3"), run.stderr
         assert (run.returncode, "cause[driver-stub]" in run.stderr) == (3, True)

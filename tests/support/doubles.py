@@ -56,7 +56,7 @@ def provider(path, *functions, version=None, **options):
 
 
 def importer(path, function, *needs, **options):
-    """A library whose `use` calls that function. It is linked against `needs` as they are now."""
+    """A library whose `use` calls that function. It is linked against the libraries in `needs`."""
     return library(path, "doubles/importer.c", needs=needs, IMPORTED=function, **options)
 
 
@@ -66,7 +66,9 @@ def cudnn_front(path, version="9.1.0", **options):
     return library(path, "doubles/cudnn_front.c", **options)
 
 
-def cudnn(folder, version="9.10.2", cuda=12, private="shared_code", engine=None, **front_options):
+def cudnn(
+    directory, version="9.10.2", cuda=12, private="shared_code", engine=None, **front_options
+):
     """A double of a whole cuDNN. Releases with different `private` names cannot be linked."""
     major, minor, patch = map(int, version.split("."))
     common = {
@@ -75,34 +77,34 @@ def cudnn(folder, version="9.10.2", cuda=12, private="shared_code", engine=None,
         "runpath": "$ORIGIN",
     }
     graph = library(
-        folder / f"libcudnn_graph.so.{major}",
+        directory / f"libcudnn_graph.so.{major}",
         "doubles/cudnn_graph.c",
         CUDA_MAJOR=cuda,
         NOT_INITIALIZED=1001 if major >= 9 else 1,
         **({"ENGINE": f'"{engine}"'} if engine else {}),
         **common,
     )
-    library(folder / f"libcudnn_ops.so.{major}", "doubles/cudnn_ops.c", needs=[graph], **common)
-    return cudnn_front(folder / f"libcudnn.so.{major}", version, **front_options)
+    library(directory / f"libcudnn_ops.so.{major}", "doubles/cudnn_ops.c", needs=[graph], **common)
+    return cudnn_front(directory / f"libcudnn.so.{major}", version, **front_options)
 
 
-def driver(folder, init_status=0, cuda=12090, version="575.57.08"):
-    """A double of libcuda; with status 34, of the stub, which has no version and no _init."""
+def driver(directory, init_status=0, cuda=12090, version="575.57.08"):
+    """A double of libcuda. Status 34 makes it the stub, which has no version and no _init."""
     options = {"soname": "libcuda.so.1", "INIT_STATUS": init_status, "DRIVER_CUDA": cuda}
     if init_status == 34:
-        return library(folder / "libcuda.so.1", "doubles/driver.c", "-nostdlib", **options)
+        return library(directory / "libcuda.so.1", "doubles/driver.c", "-nostdlib", **options)
     real = library(
-        folder / f"libcuda.so.{version}", "doubles/driver.c", "-Wl,-Bsymbolic", **options
+        directory / f"libcuda.so.{version}", "doubles/driver.c", "-Wl,-Bsymbolic", **options
     )
-    (folder / "libcuda.so.1").symlink_to(real.name)
-    return folder / "libcuda.so.1"
+    (directory / "libcuda.so.1").symlink_to(real.name)
+    return directory / "libcuda.so.1"
 
 
-def record_wheel(site, name, version, folder, installer="pip"):
-    """Makes the files now in `folder` belong to a wheel."""
+def record_wheel(site, name, version, directory, installer="pip"):
+    """Makes the files now in `directory` belong to a wheel."""
     info = site / f"{name.replace('-', '_')}-{version}.dist-info"
     info.mkdir()
-    files = [path for path in sorted(folder.rglob("*")) if path.is_file()]
+    files = [path for path in sorted(directory.rglob("*")) if path.is_file()]
     rows = [f"{path.relative_to(site)},sha256=x,{path.stat().st_size}\r\n" for path in files]
     (info / "RECORD").write_text("".join(rows))
     (info / "INSTALLER").write_text(f"{installer}\n")

@@ -9,32 +9,32 @@ import doubles
 CHIP_SPECIFIC = {"": 0, "a": 0x100000, "f": 0x200000}
 
 
-def _versioned(folder, soname, version, source, *flags, **defines):
+def _versioned(directory, soname, version, source, *flags, **defines):
     name = f"{soname.split('.so')[0]}.so.{version}"
-    doubles.library(folder / name, source, "-Wl,-Bsymbolic", *flags, soname=soname, **defines)
-    (folder / soname).unlink(missing_ok=True)
-    (folder / soname).symlink_to(name)
-    return folder / soname
+    doubles.library(directory / name, source, "-Wl,-Bsymbolic", *flags, soname=soname, **defines)
+    (directory / soname).unlink(missing_ok=True)
+    (directory / soname).symlink_to(name)
+    return directory / soname
 
 
-def driver(folder, version="575.57.08", cuda=12090):
-    return _versioned(folder, "libcuda.so.1", version, "doubles/gpu_driver.c", DRIVER_CUDA=cuda)
+def driver(directory, version="575.57.08", cuda=12090):
+    return _versioned(directory, "libcuda.so.1", version, "doubles/gpu_driver.c", DRIVER_CUDA=cuda)
 
 
-def library(folder, kind, version=None, cuda=12080, flags=()):
+def library(directory, kind, version=None, cuda=12080, flags=()):
     """`kind` is RUNTIME, CUBLAS, NVRTC, CUDNN or NVML."""
     stem = {"RUNTIME": "cudart", "NVML": "nvidia-ml"}.get(kind, kind.lower())
     version = version or ("9.10.2" if kind == "CUDNN" else f"{cuda // 1000}.{cuda % 1000 // 10}.0")
     major, minor, patch = map(int, version.split("."))
     soname = f"lib{stem}.so.{1 if kind == 'NVML' else major}"
     defines = {kind: 1, "CUDA": cuda, "CUDNN_VERSION": major * 10000 + minor * 100 + patch}
-    return _versioned(folder, soname, version, "doubles/gpu_libraries.c", *flags, **defines)
+    return _versioned(directory, soname, version, "doubles/gpu_libraries.c", *flags, **defines)
 
 
-def toolkit(folder, cuda=12080):
+def toolkit(directory, cuda=12080):
     for kind in "RUNTIME", "CUBLAS", "NVRTC", "CUDNN":
-        library(folder, kind, cuda=cuda)
-    return folder
+        library(directory, kind, cuda=cuda)
+    return directory
 
 
 def fatbin(targets, ptx=(8, 7)):
@@ -48,11 +48,11 @@ def fatbin(targets, ptx=(8, 7)):
     return section
 
 
-def gpu_code(folder, targets, **options):
-    """An assembly file that gives what it is linked into such a section."""
+def gpu_code(directory, targets, **options):
+    """Writes an assembly file that defines such a section, to be linked into a library."""
     section = fatbin(targets, **options)
-    path = folder / f"{hashlib.sha256(section).hexdigest()[:16]}.s"
-    folder.mkdir(parents=True, exist_ok=True)
+    path = directory / f"{hashlib.sha256(section).hexdigest()[:16]}.s"
+    directory.mkdir(parents=True, exist_ok=True)
     path.write_text(
         f'.section .nv_fatbin,"a"\n.balign 8\n.byte {",".join(map(str, section))}\n'
         '.section .note.GNU-stack,"",%progbits\n'

@@ -74,7 +74,7 @@ class Traced:
 
 
 class Checked(Traced):
-    """The same of a check, whose `stdout` is its text report."""
+    """The result of `cudawhy check`. Its `stdout` is the text report."""
 
     @property
     def outcomes(self):
@@ -90,15 +90,15 @@ class Checked(Traced):
 
 
 class Machine:
-    """A home folder, a bare environment, and optionally a sandbox to run things in."""
+    """A home directory, a bare environment, and optionally a sandbox to run things in."""
 
     ignores_stalls = False
 
-    def __init__(self, folder, sandbox=()):
-        self.folder = folder
+    def __init__(self, directory, sandbox=()):
+        self.folder = directory
         self.sandbox = list(sandbox)
         self.time_limit = TIME_LIMIT
-        self.home = folder / "home"
+        self.home = directory / "home"
         self.home.mkdir(exist_ok=True)
         self.state = self.home / ".local/state/cudawhy"
 
@@ -129,7 +129,7 @@ class Machine:
         return self._run_unconfined(CUDAWHY, *arguments, stdin=stdin)
 
     def take_mapped_files(self):
-        """What the programs that were built by doubles.program had mapped, less the shim."""
+        """Returns and clears the files that doubles.program programs had mapped, but the shim."""
         paths = set()
         for listing in self.folder.glob("*.mapped"):
             paths |= {(listing.stem, path) for path in listing.read_text().splitlines()}
@@ -138,7 +138,7 @@ class Machine:
         return {(p, path) for p, path in paths if path != str(SHIM) and "(deleted)" not in path}
 
     def report_on(self, trace):
-        """Requires that it fits the schema, and that a redacted copy gives the same diagnosis."""
+        """The JSON report. It must fit the schema, and a redacted copy must diagnose alike."""
         reported = self._read_trace("report", "--format", "json", trace)
         report = reports.parsed(reported.stdout)
         assert reported.returncode == (report["verdict"] == "fault")
@@ -149,7 +149,7 @@ class Machine:
         return report
 
     def trace(self, *command, **variables):
-        """Runs the command with and without cudawhy, and requires that it cannot tell."""
+        """Runs the command with and without cudawhy, and requires that it behaves the same."""
         trace = self.folder / "trace.jsonl"
         self.take_mapped_files()
         plain = self.run(*command, **variables)
@@ -178,7 +178,7 @@ class Machine:
         return Checked(run.returncode, text, "", text, report, trace, set())
 
     def report_on_edited(self, run, old, new):
-        """The JSON report on the trace of a state that cannot be staged, made from one that can."""
+        """The JSON report on the trace with `old` replaced, for a state that cannot be staged."""
         text = run.trace.read_text()
         assert old in text
         return self._report_on_text(text.replace(old, new))
@@ -197,7 +197,7 @@ class Machine:
         return before != after
 
     def cure(self, run, *command, **variables):
-        """Requires that the cause's fix is a checked setting, and that it mends the command."""
+        """Requires that the cause's fix is a checked setting, and that it fixes the command."""
         fix = run.cause["fix"]
         assert (fix["confidence"], fix["commands"]) == ("checked", [])
         cured = self.trace(*command, **(variables | fix["env"]))

@@ -15,10 +15,10 @@ STAGED_IN_USR_LIB = {"wsl", "modules"}
 SECURE_BOOT = "firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 
 
-def _rebuilt(folder, without):
-    """The folder as a tmpfs with the same entries, so that adding to it changes no real one."""
-    words = [] if folder == "/" else ["--tmpfs", folder]
-    for entry in sorted(Path(folder).iterdir()):
+def _rebuilt(directory, without):
+    """bwrap arguments that mirror a directory in a tmpfs, where mount points can be added."""
+    words = [] if directory == "/" else ["--tmpfs", directory]
+    for entry in sorted(Path(directory).iterdir()):
         if entry.name in without:
             continue
         source = entry.readlink() if entry.is_symlink() else entry
@@ -102,7 +102,7 @@ class Host:
         return self
 
     def closed_node(self, name, for_a_group=False):
-        """One that we may not open. Returns the id of the group that may, if one is to."""
+        """Adds a device node that the job cannot open. Returns the id of its group."""
         source = self.file(f"/dev/{name}", mode=0o060 if for_a_group else 0)
         os.chown(source, -1, os.getgid() or 44)
         self.machine.sandbox += ["--cap-drop", "ALL"]

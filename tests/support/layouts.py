@@ -11,11 +11,21 @@ NEEDED, SONAME, RPATH, RUNPATH, FLAGS_1, IGNORED = 1, 14, 15, 29, 0x6FFFFFFB, 0x
 NODEFLIB = 0x800
 SPARE_ENTRIES, SPARE_BYTES = 8, 700
 
-# The system has the last one too, in its cache and its default folders.
+# The system has the last of these too, in ld.so.cache and the default directories.
 NAMES = ["liba.so.1", "libb.so.1", "libc1.so", "libd.so.2", "libresolv.so.2"]
 CPU = platform.machine()
-FOLDERS = ["p", "q", "r", "bin", "cwd", "p/sub", "q/lib64", f"q/lib/{CPU}-linux-gnu", f"r/{CPU}"]
-FOLDERS += ["r/haswell", "p/glibc-hwcaps/x86-64-v2", "q/glibc-hwcaps/x86-64-v9", "q/tls"]
+DIRECTORIES = [
+    "p",
+    "q",
+    "r",
+    "bin",
+    "cwd",
+    "p/sub",
+    "q/lib64",
+    f"q/lib/{CPU}-linux-gnu",
+    f"r/{CPU}",
+]
+DIRECTORIES += ["r/haswell", "p/glibc-hwcaps/x86-64-v2", "q/glibc-hwcaps/x86-64-v9", "q/tls"]
 ENTRIES = ["{}/p", "{}/q", "{}/r", "{}/p/", "{}/link", "{}/link/..", "{}/absent", "{}/q/$LIB"]
 ENTRIES += ["{}/r/${{PLATFORM}}", "$ORIGIN", "${{ORIGIN}}/../q", "$ORIGIN/sub", "$ORIGINAL"]
 ENTRIES += ["$ORIGIN/../q/$LIB", "", ".", "../r", "{}/p;{}/q"]
@@ -23,14 +33,14 @@ KINDS = {"whole": 40, "link": 5, "hard": 2, "32": 2, "cpu": 1, "dead": 1, "loop"
 
 
 class Template:
-    def __init__(self, folder, *flags, **defines):
+    def __init__(self, directory, *flags, **defines):
         spares = [
-            doubles.library(folder / f"spare{i}.so", soname=str(i) * SPARE_BYTES)
+            doubles.library(directory / f"spare{i}.so", soname=str(i) * SPARE_BYTES)
             for i in range(SPARE_ENTRIES)
         ]
         words = [*flags, "-Wl,--no-as-needed", *spares, "-ldl"]
         self.bytes = doubles.build(
-            "programs/layout.c", folder / "t", *words, **defines
+            "programs/layout.c", directory / "t", *words, **defines
         ).read_bytes()
         self.texts = [self.bytes.index(str(i).encode() * SPARE_BYTES) for i in range(SPARE_ENTRIES)]
         headers, count = struct.unpack_from("<Q16xH", self.bytes, 32)
@@ -38,7 +48,7 @@ class Template:
         (self.dynamic,) = [offset for kind, offset in segments if kind == 2]
 
     def write(self, path, tags):
-        """The spares are the first entries of the dynamic section."""
+        """Overwrites the spare DT_NEEDED entries, which come first in the dynamic section."""
         content = bytearray(self.bytes)
         for i, (tag, value) in enumerate(tags + [(IGNORED, 0)] * (SPARE_ENTRIES - len(tags))):
             struct.pack_into("<Q", content, self.dynamic + 16 * i, tag)
@@ -55,7 +65,7 @@ class Template:
 class Layout:
     command: list
     variables: dict
-    cached_folders: list | None  # None leaves the system's cache; an empty list removes it
+    cached_directories: list | None  # None leaves the system's cache; an empty list removes it
 
 
 def _search_path(random, root):
@@ -63,8 +73,8 @@ def _search_path(random, root):
 
 
 def _name_or_path(random, root):
-    folder = random.choice([""] * 9 + [f"{root}/p/", f"{root}/link/", "$ORIGIN/"])
-    return folder + random.choice(NAMES)
+    directory = random.choice([""] * 9 + [f"{root}/p/", f"{root}/link/", "$ORIGIN/"])
+    return directory + random.choice(NAMES)
 
 
 def _tags(random, root, needs):
@@ -94,11 +104,11 @@ def _add_library(random, root, template, path, made):
 
 def make(random, root, program, library):
     made = []
-    for folder in FOLDERS:
-        (root / folder).mkdir(parents=True, exist_ok=True)
+    for directory in DIRECTORIES:
+        (root / directory).mkdir(parents=True, exist_ok=True)
         for name in NAMES:
-            if random.random() < (0.2 if "hwcaps" in folder or "tls" in folder else 0.45):
-                _add_library(random, root, library, root / folder / name, made)
+            if random.random() < (0.2 if "hwcaps" in directory or "tls" in directory else 0.45):
+                _add_library(random, root, library, root / directory / name, made)
     (root / "link").symlink_to("p/sub")
     program.write(root / "bin/program", _tags(random, root, random.choice([0, 0, 0, 1, 2])))
     steps = [random.choice(["", "@", "@"]) + _name_or_path(random, root) for _ in range(6)]

@@ -1,4 +1,4 @@
-"""Reads an HTML page, or what Markdown becomes."""
+"""Parses an HTML report, or a Markdown report once it is rendered as HTML."""
 
 from html.parser import HTMLParser
 
@@ -31,7 +31,7 @@ class Page(HTMLParser):
         )
 
     def text(self, inside=None, outside=()):
-        """Each is a tag or a class."""
+        """The text within `inside` and within none of `outside`. Each is a tag or a class."""
         return "".join(
             text
             for text, around in self.texts

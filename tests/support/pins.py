@@ -162,7 +162,7 @@ FRAMEWORK_WHEELS = {
     ],
 }
 
-# The shim reads each one's frames. Unlike the other conda packages, they come with dependencies.
+# The CPythons whose frames the shim reads. Only these conda packages come with dependencies.
 PYTHONS = {
     "python-3.9": "python=3.9.23=*_cpython",
     "python-3.10": "python=3.10.22=*_cpython",
@@ -209,9 +209,9 @@ def folder_of(name):
     return cache_folder() / ("models" if name in MODELS else "conda") / name
 
 
-def link(folder, site):
-    """Hard-links a set into site-packages. As with pip, the last to claim a path has it."""
-    command = ["cp", "-al", "--remove-destination", f"{folder}/.", site]
+def link(directory, site):
+    """Hard-links a set into site-packages. As with pip, a later set overwrites an earlier."""
+    command = ["cp", "-al", "--remove-destination", f"{directory}/.", site]
     subprocess.run(command, check=True, timeout=300)
 
 
@@ -228,14 +228,14 @@ def is_fetched(name):
 
 
 def _install_command(name):
-    folder = str(folder_of(name))
+    directory = str(folder_of(name))
     if name in ALL_WHEELS:
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-cache-dir"]
         # Bytecode in the cache spares each staged framework many seconds of compiling.
         pip += [] if name in FRAMEWORK_WHEELS else ["--no-compile"]
-        return [*pip, "--no-deps", "--only-binary=:all:", "--target", folder, *ALL_WHEELS[name]]
+        return [*pip, "--no-deps", "--only-binary=:all:", "--target", directory, *ALL_WHEELS[name]]
     if conda := next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None):
-        create = [conda, "create", "--yes", "--quiet", "--prefix", folder]
+        create = [conda, "create", "--yes", "--quiet", "--prefix", directory]
         create += [] if name in PYTHONS else ["--no-deps"]
         return [*create, "--override-channels", "--channel", "conda-forge", CONDA_PACKAGES[name]]
     return None

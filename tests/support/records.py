@@ -11,13 +11,13 @@ _install_times = itertools.count(1_700_000_000)
 
 
 def _installed_now(record):
-    """Each record is dated after the last, however coarse the file system's clock is."""
+    """Gives the record a later mtime than the last, however coarse the file system's clock."""
     time = next(_install_times)
     os.utime(record, (time, time))
 
 
 def wheel(site, name, version, files=(), requires=(), installer="pip"):
-    """Records the files as they are now. Returns the dist-info folder."""
+    """Records the files as they are now. Returns the dist-info directory."""
     info = site / f"{name.replace('-', '_')}-{version}.dist-info"
     info.mkdir(parents=True, exist_ok=True)
     rows = []
@@ -60,7 +60,7 @@ def conda_package(prefix, name, version, files=(), depends=(), constrains=(), **
 
 
 def deb(database, name, version, paths=(), depends="", status="install ok installed", by=""):
-    """Adds a package to a folder that stands in for /var/lib/dpkg. NAME:ARCH is multi-arch."""
+    """Adds a package to a directory that stands in for /var/lib/dpkg. NAME:ARCH is multi-arch."""
     (database / "info").mkdir(parents=True, exist_ok=True)
     (database / "info" / f"{name}.list").write_text("".join(f"{p}\n" for p in ["/.", *paths]))
     package, _, architecture = name.partition(":")

@@ -1,4 +1,4 @@
-"""What holds of every JSON report, and the stored traces."""
+"""Validates JSON reports against the schema, and lists the stored traces."""
 
 import json
 from pathlib import Path
@@ -16,7 +16,7 @@ def stored(cause):
 
 
 def _closed(schema):
-    """The schema allows for later keys. Today's must all be in it."""
+    """Forbids unknown keys. The published schema allows them, for later releases."""
     if not isinstance(schema, dict):
         return schema
     closed = {key: _closed(value) for key, value in schema.items()}
@@ -33,7 +33,7 @@ def parsed(text):
 
 
 def diagnosis(report):
-    """All of a report that spells out no name."""
+    """The parts of a report that hold no path or name, and so survive redaction."""
     findings = [
         (f["code"], f["severity"], f["effect"], f["fix"]["confidence"], list(f["fix"]["env"]))
         for f in report["findings"]

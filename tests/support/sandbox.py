@@ -19,7 +19,8 @@ INSTALL_PATTERNS = [
     "opt/cudnn*",
     "opt/nvidia",
 ]
-# Its own /dev, since libcuda creates nodes as root; no network, since frameworks probe for clouds.
+# A private /dev, since libcuda creates device nodes when run as root. No network, since frameworks
+# query cloud metadata servers.
 BUBBLEWRAP = ["bwrap", "--bind", "/", "/", "--dev", "/dev", "--unshare-net", "--die-with-parent"]
 LDCONFIG = shutil.which("ldconfig") or "/sbin/ldconfig"
 
@@ -55,26 +56,26 @@ def machine_has_cuda():
     return bool(cached_cuda_libraries() or install_dirs())
 
 
-def _without_cuda(folder, scratch):
-    """Arguments that replace a folder shared with other libraries by links to all but CUDA's."""
+def _without_cuda(directory, scratch):
+    """bwrap arguments that replace a directory with links to all its entries but CUDA's."""
     original, links = scratch / "original", scratch / "links"
     original.mkdir(parents=True)
     links.mkdir()
-    for entry in folder.iterdir():
+    for entry in directory.iterdir():
         if not CUDA_NAME.match(entry.name):
             target = entry.readlink() if entry.is_symlink() else original / entry.name
             (links / entry.name).symlink_to(target)
-    return ["--bind", str(folder), str(original), "--bind", str(links), str(folder)]
+    return ["--bind", str(directory), str(original), "--bind", str(links), str(directory)]
 
 
 def hiding_cuda(scratch):
-    """The words to put before a command. `scratch` is an empty folder that must outlive them."""
+    """The prefix for a command. `scratch` is an empty directory that must outlive it."""
     installs = install_dirs()
     words = [*BUBBLEWRAP]
     for install in installs:
         words += ["--tmpfs", str(install)]
-    folders = {path.parent.resolve() for path in cached_cuda_libraries()}
-    shared = [f for f in sorted(folders) if not any(f.is_relative_to(i) for i in installs)]
-    for number, folder in enumerate(shared):
-        words += _without_cuda(folder, scratch / str(number))
+    directories = {path.parent.resolve() for path in cached_cuda_libraries()}
+    shared = [f for f in sorted(directories) if not any(f.is_relative_to(i) for i in installs)]
+    for number, directory in enumerate(shared):
+        words += _without_cuda(directory, scratch / str(number))
     return words

@@ -11,7 +11,7 @@ from harness import Environment
 
 @pytest.fixture
 def fetched():
-    """Gives the folder of a pinned set, or skips the test."""
+    """Gives the directory of a pinned set, or skips the test."""
 
     def folder_of(name):
         if not pins.is_fetched(name):
@@ -41,7 +41,7 @@ def install(fetched):
 
 @pytest.fixture
 def driver(fetched, tmp_path):
-    """Gives a folder for LD_LIBRARY_PATH with one of NVIDIA's libcuda files, or None."""
+    """Gives a directory for LD_LIBRARY_PATH with one of NVIDIA's libcuda files, or None."""
 
     def folder_of(kind):
         if kind != "stub":

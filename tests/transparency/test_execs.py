@@ -22,7 +22,9 @@ def starter(tmp_path):
 
 @pytest.mark.parametrize("environment", ["kept", "cleared", "replaced"])
 @pytest.mark.parametrize("way", WAYS)
-def test_the_child_is_traced_unawares(machine, starter, exerciser, watched, way, environment):
+def test_the_child_is_traced_and_sees_no_change(
+    machine, starter, exerciser, watched, way, environment
+):
     run = machine.trace(starter, way, environment, exerciser, "environment", watched, KEPT=1)
     assert (run.failures, run.report["not_seen"]) == ({("cudnnDestroy", 4000): 1}, [])
     assert ("LD_PRELOAD=libm.so.6\n" in run.stdout) == (environment == "replaced")

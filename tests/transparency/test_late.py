@@ -8,7 +8,7 @@ import pytest
 import test_unchanged
 from harness import SHIM, Machine, Traced
 
-# These test a preload itself: its place among others, or the launcher's knowledge of a crash.
+# These need the shim to be preloaded, or need the launcher to report a crash.
 ONLY_FOR_A_PRELOAD = {
     "test_a_program_with_asan_defaults_of_its_own_runs",
     "test_a_failed_dlsym_is_recorded_though_the_program_calls_null",
@@ -17,7 +17,7 @@ ONLY_FOR_A_PRELOAD = {
     "test_the_shim_needs_only_old_glibc_and_exports_only_its_hooks",
     # These run on a machine of their own, and so would only be repeated.
     "test_a_full_disk_costs_only_events",
-    "test_a_read_only_folder_costs_only_events",
+    "test_a_read_only_directory_costs_only_events",
     # ASan refuses the preload with which this file starts the shim.
     "test_sanitized_programs_run",
 }
@@ -74,5 +74,5 @@ def test_another_dlopen_wrapper_keeps_its_place(machine, exerciser, watched, tmp
 
 
 def test_opening_the_shim_does_not_start_it(machine, exerciser, tmp_path):
-    machine.run(exerciser, "phantoms", SHIM, CUDAWHY_DIR=tmp_path / "events")
+    machine.run(exerciser, "undefined_symbols", SHIM, CUDAWHY_DIR=tmp_path / "events")
     assert not (tmp_path / "events").exists()

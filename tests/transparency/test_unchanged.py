@@ -15,7 +15,7 @@ from platforms import PLATFORM
 
 def test_the_programs_use_the_platforms_glibc(machine, exerciser, watched):
     run = machine.trace(exerciser, "one_failure", watched)
-    assert run.library("libc.so.6")["path"].startswith(PLATFORM.libc_folder)
+    assert run.library("libc.so.6")["path"].startswith(PLATFORM.libc_directory)
     assert ("exerciser", str(watched)) in run.mapped
 
 
@@ -37,7 +37,7 @@ def test_dlerror_and_errno_are_left_as_they_were(machine, exerciser, watched):
 
 
 def test_no_cuda_symbol_appears_out_of_nowhere(machine, exerciser, watched):
-    assert machine.trace(exerciser, "phantoms", watched).stdout == "weak 0, default 0\n"
+    assert machine.trace(exerciser, "undefined_symbols", watched).stdout == "weak 0, default 0\n"
 
 
 def test_two_majors_stay_apart_and_are_decoded_apart(machine, exerciser, watched, tmp_path):
@@ -168,7 +168,7 @@ def test_a_full_disk_costs_only_events(sandboxed_machine, exerciser, watched):
     assert "some events could not be recorded" in run.text
 
 
-def test_a_read_only_folder_costs_only_events(sandboxed_machine, exerciser, watched):
+def test_a_read_only_directory_costs_only_events(sandboxed_machine, exerciser, watched):
     machine, command = sandboxed_machine, [exerciser, "errors", watched]
     machine.sandbox += ["--ro-bind", str(machine.home), str(machine.home)]
     plain = machine.run(*command)

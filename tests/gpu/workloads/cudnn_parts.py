@@ -9,5 +9,5 @@ status = check_cudnn_parts()
 tell(status=status, base=mapped("libcudnn_graph") or mapped("libcudnn_ops_infer"))
 for device in sys.argv[1:]:
     training_step(device, batch=2)()
-# Which parts a step needs depends on the release, so it may get by.
+# The sub-libraries that a step needs depend on the release, so the step may succeed.
 sys.exit(1 if status else 0)

@@ -43,7 +43,7 @@ def start(host):
 
 @pytest.fixture
 def attach(tmp_path):
-    """From outside the sandbox, which is to it what a container is."""
+    """Attaches from outside the sandbox, as from a host to a job in a container."""
     outside = Machine(tmp_path)
 
     def attach(pid, *options):
@@ -205,8 +205,8 @@ def test_the_job_resumes_however_early_cudawhy_is_killed(machine, start):
         wait_until(lambda: set(map(state_of, tasks)) == {"S"})
 
 
-def test_no_signal_is_lost_to_a_walk(machine, start):
-    """Real-time signals queue, so each one that is sent must be there to take."""
+def test_no_signal_is_lost_while_stacks_are_read(machine, start):
+    """Real-time signals queue, so the job must receive every one that is sent."""
     count = "r, w = os.pipe2(os.O_NONBLOCK); signal.set_wakeup_fd(w)"
     sleeper = "threading.Thread(target=time.sleep, args=[600]).start()"
     blocked_here = "signal.pthread_sigmask(signal.SIG_BLOCK, [40])"

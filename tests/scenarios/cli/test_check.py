@@ -327,7 +327,7 @@ def test_the_gpu_code_of_what_a_program_links(check, program, tmp_path, targets,
 
 
 def fake_ctranslate2(env, body=""):
-    """A double that has what the check asks of CTranslate2, and loads its core as the real does."""
+    """A double of CTranslate2 with the functions that `check` calls. It loads a core library."""
     core = doubles.library(env.site / "ctranslate2.libs/libctranslate2.so.4")
     core.write_bytes(core.read_bytes() + b"libcublas.so.12\0")
     (env.site / "ctranslate2.py").write_text(
@@ -346,10 +346,10 @@ def fake_cpu_pytorch(env):
     )
 
 
-@pytest.mark.parametrize("way", ["interpreter", "folder", "VIRTUAL_ENV", "CONDA_PREFIX", "PATH"])
+@pytest.mark.parametrize("way", ["interpreter", "directory", "VIRTUAL_ENV", "CONDA_PREFIX", "PATH"])
 def test_frameworks_are_found_and_tried(check, env, way):
     fake_ctranslate2(env)
-    named = {"interpreter": env.python, "folder": env.prefix}.get(way)
+    named = {"interpreter": env.python, "directory": env.prefix}.get(way)
     run = (
         check("--python", named)
         if named
@@ -368,7 +368,7 @@ def test_an_environments_own_libraries_come_before_the_systems(check, env):
     assert (run.row("cuBLAS")["path"], run.outcomes["cuDNN"]) == (str(own), "not_checked")
 
 
-def test_the_working_folder_and_leftovers_are_no_frameworks(check, env, tmp_path):
+def test_the_working_directory_and_leftovers_are_no_frameworks(check, env, tmp_path):
     (tmp_path / "torch.py").write_text("raise SystemExit(3)")
     (tmp_path / "glob.py").write_text("raise SystemExit(3)")
     (env.site / "jax").mkdir()
@@ -446,7 +446,7 @@ def test_a_programs_rpath_serves_its_libraries_too(check, program, tmp_path):
         assert check("--no-gpu", app).status == status
 
 
-def test_a_librarys_origin_is_the_folder_of_its_link(check, tmp_path):
+def test_a_librarys_origin_is_the_directory_of_its_link(check, tmp_path):
     dependency = doubles.library(tmp_path / "snapshot/libdependency.so")
     blob = doubles.library(tmp_path / "blobs/1234", needs=[dependency], runpath="$ORIGIN")
     (tmp_path / "snapshot/libplugin.so").symlink_to(blob)

@@ -1,4 +1,4 @@
-"""Traces as they come out of ticket systems, mail and editors; and files that are too much."""
+"""Traces as they come out of ticket systems, mail and editors, and files that are too large."""
 
 import codecs
 import gzip
@@ -120,7 +120,7 @@ def test_lines_lost_from_the_middle_are_noticed(machine):
         )
 
 
-def test_so_are_lines_that_were_pasted_twice(machine):
+def test_lines_that_were_pasted_twice_are_noticed(machine):
     lines = machine.trace("true").trace.read_text().splitlines(keepends=True)
     assert "more lines than were written" in report(machine, "".join(lines[:5] + lines[3:])).stdout
 

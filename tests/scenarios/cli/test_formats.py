@@ -89,7 +89,7 @@ HOSTILE = (
 FIXED = {"type", "format", "installer", "outcome", "function", "container", "distribution"}
 
 
-def with_hostile_folders(text):
+def with_hostile_directories(text):
     return text.replace("/home/", "/home/" + json.dumps(HOSTILE.replace("/", ""))[1:-1])
 
 
@@ -105,16 +105,16 @@ def with_hostile_values(text, keys):
 
 @pytest.fixture(scope="module")
 def hostile_traces(tmp_path_factory):
-    """Each stored trace with hostile folders, and with each kind of text spoiled in turn."""
-    folder = tmp_path_factory.mktemp("hostile")
+    """Each stored trace with hostile directories, and with each kind of text spoiled in turn."""
+    directory = tmp_path_factory.mktemp("hostile")
     for trace in reports.STORED:
         text = trace.read_text()
         keys = set(re.findall(r'"(\w+)":\[?"', text)) - {"type", "format"}
-        (folder / trace.name).write_text(with_hostile_folders(text))
-        (folder / f"all\x1b<i>{trace.name}").write_text(with_hostile_values(text, keys - FIXED))
+        (directory / trace.name).write_text(with_hostile_directories(text))
+        (directory / f"all\x1b<i>{trace.name}").write_text(with_hostile_values(text, keys - FIXED))
         for key in keys:
-            (folder / f"{key}.{trace.name}").write_text(with_hostile_values(text, {key}))
-    return folder
+            (directory / f"{key}.{trace.name}").write_text(with_hostile_values(text, {key}))
+    return directory
 
 
 def test_hostile_text_does_nothing_in_a_terminal(machine, hostile_traces):
@@ -130,7 +130,7 @@ def test_hostile_text_does_nothing_in_a_terminal(machine, hostile_traces):
         )
 
 
-def test_nor_in_markdown(machine, hostile_traces):
+def test_hostile_text_does_nothing_in_markdown(machine, hostile_traces):
     spoiled = next(hostile_traces.glob("all*"))
     for page in (
         shown(machine, "markdown", "-v", "--each", hostile_traces),
@@ -142,7 +142,7 @@ def test_nor_in_markdown(machine, hostile_traces):
         assert re.fullmatch(r"[-a-zA-Z0-9'(),;: \n]*", page.text(outside=["code"]))
 
 
-def test_nor_in_html(machine, hostile_traces):
+def test_hostile_text_does_nothing_in_html(machine, hostile_traces):
     traces = [*hostile_traces.glob("all*"), *hostile_traces.glob("v1*"), hostile_traces]
     all_pages = [shown(machine, "html", trace) for trace in traces]
     all_pages += [shown(machine, "html", reports.STORED[0], traces[0], command="diff")]
@@ -154,7 +154,7 @@ def test_nor_in_html(machine, hostile_traces):
         assert not re.search(r"url\(|@import", page.text("style"))
 
 
-def test_nor_in_a_shell(machine, hostile_traces):
+def test_hostile_text_does_nothing_in_a_shell(machine, hostile_traces):
     text = machine.cudawhy("report", "--format", "markdown", "--each", hostile_traces).stdout
     commands = {*pages.from_markdown(text).text("language-sh").splitlines()}
     assert sum("EVIL" in command for command in commands) > 3

@@ -27,14 +27,14 @@ def options_in(text):
 
 
 def declared_options(subcommand):
-    """Those in its usage line and its table; prose and examples name other programs' too."""
+    """The options in the usage line and the table. The prose also names other programs' options."""
     text = output_of(CUDAWHY, subcommand, "--help")
     rows = re.findall(r"^  (-\S+(?: \S+)*)", text, re.M)
     return options_in(" ".join([text.split("\n\n")[0], *rows]))
 
 
 def accepted_values(subcommand, option):
-    """As the program lists them when it is given another."""
+    """The values that the program lists in its error for a wrong one."""
     command = [CUDAWHY, subcommand, option, "?"]
     error = subprocess.run(command, capture_output=True, text=True, timeout=TIME_LIMIT).stderr
     return set(re.split(", | or ", re.search(r"takes (.*), not '", error)[1]))
@@ -54,7 +54,7 @@ def sections():
 
 
 def complete(*words):
-    """What is offered for the last word. They are split as bash splits them."""
+    """The completions of the last word. Pass the words as bash would split them."""
     script = 'source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))\n'
     script += '_cudawhy "$1" "${@: -1}"; printf "%s\\n" "${COMPREPLY[@]}"'
     return set(output_of("bash", "-c", script, "bash", COMPLETION, CUDAWHY, *words).split())
@@ -106,24 +106,24 @@ def type_line(request, machine):
     """Types into an interactive bash, and returns the line as it then stands."""
     setup = [f"source {shlex.quote(str(COMPLETION))}", "complete -W '--epochs' trainer"]
     if request.param == "bash-completion":
-        folders = [*os.environ.get("XDG_DATA_DIRS", "").split(":"), "/usr/share"]
-        found = [Path(folder, "bash-completion/bash_completion") for folder in folders]
+        directories = [*os.environ.get("XDG_DATA_DIRS", "").split(":"), "/usr/share"]
+        found = [Path(directory, "bash-completion/bash_completion") for directory in directories]
         if not (package := next(filter(Path.exists, found), None)):
             pytest.skip("bash-completion is not installed")
         setup.insert(0, f"source {package}")
     setup.append(r"""bind -x '"\C-t": printf "\n<<%s>>\n" "$READLINE_LINE"'""")
-    folder = machine.folder
-    (folder / "bashrc").write_text("\n".join(setup))
-    (folder / "my trace.jsonl").touch()
-    (folder / "events").mkdir()
-    (folder / "events.txt").touch()
-    (folder / "tools").mkdir()
-    (folder / "tools/trainer").touch(mode=0o755)
-    path = f"{CUDAWHY.parent}:{folder / 'tools'}:/usr/bin:/bin"
+    directory = machine.folder
+    (directory / "bashrc").write_text("\n".join(setup))
+    (directory / "my trace.jsonl").touch()
+    (directory / "events").mkdir()
+    (directory / "events.txt").touch()
+    (directory / "tools").mkdir()
+    (directory / "tools/trainer").touch(mode=0o755)
+    path = f"{CUDAWHY.parent}:{directory / 'tools'}:/usr/bin:/bin"
 
     def type_line(keys):
         ours, theirs = pty.openpty()
-        command = ["setsid", "--ctty", "bash", "--rcfile", folder / "bashrc", "-i"]
+        command = ["setsid", "--ctty", "bash", "--rcfile", directory / "bashrc", "-i"]
         streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
         variables = machine.environment(PATH=path, TERM="dumb", PS1="ready> ")
         seen = b""
@@ -135,7 +135,7 @@ def type_line(request, machine):
                 seen += os.read(ours, 4096)
             return match
 
-        with subprocess.Popen(command, cwd=folder, env=variables, **streams) as bash:
+        with subprocess.Popen(command, cwd=directory, env=variables, **streams) as bash:
             try:
                 expect(rb"[>$#] $")
                 os.write(ours, f"{keys}\x14".encode())

@@ -57,9 +57,9 @@ def name(machine):
     return f"cudawhy-{version}-linux-{platform.machine()}"
 
 
-def modes_under(folder):
-    files = [path for path in folder.rglob("*") if not path.is_dir()]
-    return {str(path.relative_to(folder)): stat.S_IMODE(path.stat().st_mode) for path in files}
+def modes_under(directory):
+    files = [path for path in directory.rglob("*") if not path.is_dir()]
+    return {str(path.relative_to(directory)): stat.S_IMODE(path.stat().st_mode) for path in files}
 
 
 def assert_is_an_installation(machine, prefix):
@@ -95,8 +95,8 @@ def test_a_relative_prefix_is_refused(make, tmp_path):
 
 @with_dpkg
 def test_the_tarball_and_the_single_file(machine, make, tmp_path, name):
-    for folder in "one", "and another":
-        make("tarball", f"DIST={tmp_path / folder}")
+    for directory in "one", "and another":
+        make("tarball", f"DIST={tmp_path / directory}")
     tarball, single = tmp_path / f"one/{name}.tar.gz", tmp_path / "one" / name
     assert tarball.read_bytes() == (tmp_path / "and another" / tarball.name).read_bytes()
     with tarfile.open(tarball) as archive:

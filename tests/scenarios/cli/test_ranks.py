@@ -45,7 +45,7 @@ def test_the_name_of_a_trace(machine, tmp_path, launcher):
         {"SLURM_PROCID": 0, "SLURM_NTASKS": 8},
     ],
 )
-def test_what_is_no_rank(machine, tmp_path, variables):
+def test_invalid_rank_variables_are_ignored(machine, tmp_path, variables):
     run = machine.cudawhy("-o", "t.jsonl", "true", **variables)
     assert ("rank" in run.stderr, [path.name for path in tmp_path.glob("t*")]) == (
         False,
@@ -64,7 +64,7 @@ def test_ranks_never_overwrite_each_other(machine, tmp_path, pattern, files):
     assert "4 ranks on 1 host: all alike" in machine.cudawhy("report", "out").stdout
 
 
-def test_nor_do_those_of_a_launcher_that_is_not_known(machine, tmp_path):
+def test_ranks_of_an_unknown_launcher_never_overwrite_each_other(machine, tmp_path):
     for _ in range(2):
         machine.cudawhy("-o", "out/%r.jsonl", "true")
     assert len(list(tmp_path.glob("out/0.*.jsonl"))) == 2
@@ -85,9 +85,9 @@ def test_ranks_that_share_a_home_keep_each_others_traces(machine):
 def job(host, tmp_path):
     """Gives the command of a rank, and the variables of one with the usual or another cuDNN."""
     host.gpu()
-    for folder, version in ("usual", "9.10.2"), ("opt", "9.2.1"):
-        gpus.library(tmp_path / folder, "CUDNN", version)
-        gpus.driver(tmp_path / folder)
+    for directory, version in ("usual", "9.10.2"), ("opt", "9.2.1"):
+        gpus.library(tmp_path / directory, "CUDNN", version)
+        gpus.driver(tmp_path / directory)
     code = calling("libcudnn.so.9", "cudnnCreate", then="sys.exit(results[0] != 0)")
     return [sys.executable, "-c", code]
 
@@ -159,7 +159,7 @@ def test_absent_ranks_and_a_bad_file_stop_nothing(machine, record, tmp_path):
     assert "of 6 ranks, these left no trace: 2-3, 5" in run.stdout
 
 
-def test_a_folder_with_nothing_readable(machine, tmp_path):
+def test_a_directory_with_nothing_readable(machine, tmp_path):
     (tmp_path / "a.jsonl").touch()
     run = machine.cudawhy("report", ".")
     assert (run.returncode, run.stdout, "none of the traces" in run.stderr) == (2, "", True)

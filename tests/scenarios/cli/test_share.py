@@ -1,4 +1,4 @@
-"""`cudawhy share`. That it keeps the diagnosis is also required of every other scenario."""
+"""`cudawhy share`. Every other scenario also checks that sharing keeps the diagnosis."""
 
 import json
 import os
@@ -12,7 +12,7 @@ import reports
 from harness import Environment, calling
 
 TRACE = reports.stored("library-unreachable")
-# Put together here, so that no scanner takes this file for a leak.
+# Assembled from pieces, so that no secret scanner flags this file.
 TOKENS = [
     "hf" + "_QwErTyUiOpAsDfGhJkLzXcVbNmQwErTyUi",
     "ghp" + "_aaaabbbbccccddddeeeeffffgggghhhhiiii",
@@ -249,7 +249,7 @@ def test_a_packages_name_is_not_taken_for_a_password_or_a_user(machine):
     "name",
     ["cuMemsetD2D32Async", "__nvJitLinkAddData_12_8", "sk-learn-experiments", "hf_transfer-0.1.9"],
 )
-def test_nor_a_choppy_name_for_a_token(machine, name):
+def test_an_irregular_name_is_not_taken_for_a_token(machine, name):
     assert f"/{name}/" in share(machine, TRACE.read_text().replace("venv", name))[1]
 
 

@@ -11,19 +11,19 @@ from harness import CUDAWHY
 
 @pytest.fixture
 def tickets(machine):
-    folder = machine.folder / "tickets"
-    folder.mkdir()
+    directory = machine.folder / "tickets"
+    directory.mkdir()
     unreachable = reports.stored("library-unreachable").read_text()
     shadowed = reports.stored("library-shadowed").read_text()
-    (folder / "2.jsonl").write_text(unreachable)
-    (folder / "10.txt").write_text(f"Help!\n```\n{unreachable.replace('/home/me', '/opt/x')}```")
-    (folder / "11.gz").write_bytes(gzip.compress(unreachable.replace("/me/", "/you/").encode()))
-    (folder / "3.jsonl").write_text(shadowed)
-    (folder / "4.jsonl").write_text(shadowed.replace("12.1.105", "12.0.76"))
-    (folder / "5.jsonl").write_text(shadowed[:900])
-    (folder / "notes.txt").write_text("not a trace\n")
-    machine.cudawhy("-o", folder / "6.jsonl", "true")
-    return folder
+    (directory / "2.jsonl").write_text(unreachable)
+    (directory / "10.txt").write_text(f"Help!\n```\n{unreachable.replace('/home/me', '/opt/x')}```")
+    (directory / "11.gz").write_bytes(gzip.compress(unreachable.replace("/me/", "/you/").encode()))
+    (directory / "3.jsonl").write_text(shadowed)
+    (directory / "4.jsonl").write_text(shadowed.replace("12.1.105", "12.0.76"))
+    (directory / "5.jsonl").write_text(shadowed[:900])
+    (directory / "notes.txt").write_text("not a trace\n")
+    machine.cudawhy("-o", directory / "6.jsonl", "true")
+    return directory
 
 
 HEAD = """\
@@ -62,7 +62,7 @@ def test_a_bad_file_is_named_and_stops_nothing(machine, tickets):
     assert errors[2:] == ["cudawhy: cannot read gone: No such file or directory"]
 
 
-def test_nor_does_one_that_takes_all_the_memory(machine, tickets):
+def test_a_file_that_exhausts_memory_stops_nothing(machine, tickets):
     (tickets / "1.jsonl").write_text(
         '{"format":"cudawhy-trace","version":1}\n' + '{"type":"exit"}\n' * 600_000
     )
@@ -124,7 +124,7 @@ def test_ranks_can_be_grouped_as_any_traces(machine):
 
 
 @pytest.mark.parametrize("is_shared", [False, True])
-def test_nor_are_those_of_several_people_on_one_day(machine, is_shared):
+def test_several_peoples_traces_from_one_day_are_not_one_job(machine, is_shared):
     (machine.folder / "in").mkdir()
     for user in "ann", "bob":
         script = "export WORLD_SIZE=2; RANK=0 /bin/true; RANK=1 /bin/true"
@@ -135,7 +135,7 @@ def test_nor_are_those_of_several_people_on_one_day(machine, is_shared):
     assert machine.cudawhy("report", "in").stdout.startswith("cudawhy: 2 traces: 2 clean\n")
 
 
-def test_no_ticket_in_a_folder_is_passed_over(machine):
+def test_no_ticket_in_a_directory_is_skipped(machine):
     trace = reports.STORED[0].read_bytes()
     files = {"stray.jsonl": trace, "1/bug.txt": trace, "2/files/bug.jsonl": trace}
     for name, content in (files | {"3.zip": b"PK\3\4", "calendar.events": b"junk"}).items():

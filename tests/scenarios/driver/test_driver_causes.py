@@ -1,4 +1,4 @@
-"""What lies beneath NOT_INITIALIZED, on test doubles of cuDNN and the driver."""
+"""The causes of NOT_INITIALIZED, on test doubles of cuDNN and the driver."""
 
 import doubles
 import pytest
@@ -8,9 +8,9 @@ from harness import calling
 @pytest.fixture
 def create(env):
     def command(version="9.10.2", cuda=12, then="sys.exit(results[0] != 0)"):
-        folder = env.site / "nvidia/cudnn/lib"
-        front = doubles.cudnn(folder, version, cuda)
-        doubles.record_wheel(env.site, f"nvidia-cudnn-cu{cuda}", f"{version}.1", folder)
+        directory = env.site / "nvidia/cudnn/lib"
+        front = doubles.cudnn(directory, version, cuda)
+        doubles.record_wheel(env.site, f"nvidia-cudnn-cu{cuda}", f"{version}.1", directory)
         return [env.python, "-c", calling(front, "cudnnCreate", then=then)]
 
     return command
@@ -62,7 +62,7 @@ def test_the_stub_hides_the_real_driver(bare_machine, create, tmp_path):
     ]
 
 
-def test_a_stub_linked_into_a_folder_that_is_needed(bare_machine, create, env, tmp_path):
+def test_a_stub_linked_into_a_directory_that_is_needed(bare_machine, create, env, tmp_path):
     stub = doubles.driver(tmp_path / "lib/stubs", init_status=34)
     (tmp_path / "lib/libcuda.so.1").symlink_to(stub)
     doubles.library(tmp_path / "lib/libneeded.so")

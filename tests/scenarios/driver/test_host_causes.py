@@ -15,7 +15,7 @@ SLURM = {"SLURM_JOB_ID": "7"}
 
 @pytest.fixture
 def create(host, tmp_path):
-    """Runs cudnnCreate, on a driver whose cuInit gives this status; with None, on no driver."""
+    """Runs cudnnCreate on a driver whose cuInit returns this status, or on none if it is None."""
     command = [
         sys.executable,
         "-c",

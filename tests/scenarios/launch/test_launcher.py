@@ -291,7 +291,7 @@ def test_as_process_1_it_reaps_orphans(sandboxed_machine):
     assert sandboxed_machine.cudawhy("sh", "-c", script).stdout == "PPid:\t1\ncudawhy\n"
 
 
-def test_with_no_writable_folder_the_program_runs_anyway(sandboxed_machine):
+def test_with_no_writable_directory_the_program_runs_anyway(sandboxed_machine):
     sandboxed_machine.sandbox = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev"]
     assert sandboxed_machine.cudawhy("true").stderr.endswith("it loaded no CUDA library\n")
     sandboxed_machine.sandbox += ["--remount-ro", "/dev"]
@@ -301,17 +301,17 @@ def test_with_no_writable_folder_the_program_runs_anyway(sandboxed_machine):
 
 
 def test_an_unwritable_output_path_loses_nothing(machine):
-    run = machine.cudawhy("-o", "no/such/folder/trace", "echo", "ran")
+    run = machine.cudawhy("-o", "no/such/directory/trace", "echo", "ran")
     assert (run.returncode, run.stdout) == (0, "ran\n")
-    assert "cannot write no/such/folder/trace: No such file or directory" in run.stderr
+    assert "cannot write no/such/directory/trace: No such file or directory" in run.stderr
     assert "echo exited normally" in machine.cudawhy("report").stdout
 
 
-def test_it_works_from_a_folder_with_a_space(machine):
-    folder = machine.folder / "my tools"
-    folder.mkdir()
-    shutil.copy(SHIM, folder)
-    run = machine.run(shutil.copy(CUDAWHY, folder), "true")
+def test_it_works_from_a_directory_with_a_space(machine):
+    directory = machine.folder / "my tools"
+    directory.mkdir()
+    shutil.copy(SHIM, directory)
+    run = machine.run(shutil.copy(CUDAWHY, directory), "true")
     assert run.stderr == "cudawhy: true exited normally; it loaded no CUDA library\n"
 
 

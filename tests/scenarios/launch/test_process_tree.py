@@ -156,9 +156,9 @@ def test_a_daemon_is_not_waited_for_and_goes_on_recording(machine, watched):
     (machine.folder / "go").write_text("")
     assert run.returncode == 0
     assert "was still running, so what it does later is not here" in run.stderr
-    (folder,) = re.findall(r"run: cudawhy report (\S+)", run.stderr)
+    (directory,) = re.findall(r"run: cudawhy report (\S+)", run.stderr)
     wait_until((machine.folder / "done").exists)
-    assert "cudnnDestroy returned" in machine.cudawhy("report", folder).stdout
+    assert "cudnnDestroy returned" in machine.cudawhy("report", directory).stdout
 
 
 def test_the_events_of_a_large_tree_are_removed_too(machine):

@@ -68,7 +68,7 @@ def build():
 
 
 class Project:
-    """A user's folder, with the probing package installed."""
+    """A user's directory, with the probing package installed."""
 
     def __init__(self, machine, build):
         self.machine = machine
@@ -105,12 +105,12 @@ class Project:
                 yield event, place
 
     def require(self, place, **wanted):
-        """Requires this place before the only event that has these values."""
+        """Requires this Python location on the only event that has these values."""
         (found,) = [p for event, p in self.placed if wanted.items() <= event.items()]
         assert found == (place if self.build.has_places else None)
 
     def require_probes(self, count):
-        """Requires that each probe's place is what traceback gave."""
+        """Requires that each probe's location is the one that traceback printed."""
         probes = [json.loads(line) for line in self.traced.stdout.splitlines()]
         assert len(probes) == count
         for name, path, line in probes:
@@ -257,7 +257,7 @@ class TestPlaces:
         project.require(None, type="call", status=4001)
 
     def test_signal_handlers_and_finalisation_survive(self, project, watched):
-        """Each signal makes a new failure wherever it lands, as daemon threads do until the end."""
+        """Signal handlers make failing calls anywhere, and daemon threads go on during exit."""
         project.run(
             "import ctypes, itertools, probing, signal, threading\n"
             f"library, libc = ctypes.CDLL({str(watched)!r}), ctypes.CDLL(None)\n"
@@ -299,7 +299,7 @@ class TestPlaces:
         project.require(own if minor_version >= 12 else entering, type="abort")
 
     def test_a_corrupt_chain_of_frames_is_not_followed_far(self, project, watched):
-        """The caller is replaced for the length of one call: by itself, then by wild pointers."""
+        """For one call, a frame's link to its caller is made a loop, then a wild pointer."""
         if not project.build.has_places:
             pytest.skip("this build's frames are not read")
         project.run(

@@ -16,7 +16,7 @@ IS_SECOND = "import os, sys\nsecond = os.path.exists('ran'); open('ran', 'a').wr
 
 @pytest.fixture
 def lib(tmp_path):
-    """The folder of a cuBLAS that is on no search path, but that CUDA_HOME leads to."""
+    """The directory of a cuBLAS that is on no search path, but that CUDA_HOME leads to."""
     return doubles.library(tmp_path / "cuda/lib/libcublas.so.12").parent
 
 
@@ -213,13 +213,13 @@ def test_an_interrupt_that_the_program_handles_still_stops_the_retry(retry, name
     assert "not retried: the run was interrupted" in run.stderr
 
 
-def test_under_nohup_a_hang_up_does_not(retry):
+def test_under_nohup_a_hang_up_does_not_stop_the_retry(retry):
     run = retry("os.system(f'kill -HUP {os.getppid()}')\n" + LOAD, before=["nohup"])
     assert (run.returncode, run.times) == (0, 2)
 
 
 def test_nothing_is_retried_while_a_process_still_runs(retry):
-    # The child lasts just as long as the launcher, whose end it polls for.
+    # The child waits for the launcher to exit, so it is still running at the report.
     code = (
         "import select; launcher = os.pidfd_open(os.getppid()); reader, writer = os.pipe()\n"
         "if not os.fork():\n"

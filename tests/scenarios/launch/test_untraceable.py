@@ -1,4 +1,4 @@
-"""Programs that the shim cannot go into run as they do untraced, and the verdict is unknown."""
+"""Programs that the shim cannot be injected into run unchanged, and the verdict is unknown."""
 
 import os
 import platform
@@ -18,7 +18,7 @@ OBSTACLES = {
     "musl": ("it uses musl, not glibc", "a build for glibc"),
     "musl-script": ("it uses musl, not glibc", "a build for glibc"),
 }
-PLACES = {
+LAUNCHERS = {
     "command": [],
     "exec": ["sh", "-c", 'exec "$0"'],
     "child": ["sh", "-c", '"$0"; true'],
@@ -46,10 +46,10 @@ def build(kind, path):
     return path
 
 
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("launcher", LAUNCHERS)
 @pytest.mark.parametrize("kind", OBSTACLES)
-def test_it_runs_as_untraced_and_the_report_says_what_to_do(machine, tmp_path, kind, place):
-    command = [*PLACES[place], build(kind, tmp_path / "program")]
+def test_it_runs_as_untraced_and_the_report_says_what_to_do(machine, tmp_path, kind, launcher):
+    command = [*LAUNCHERS[launcher], build(kind, tmp_path / "program")]
     # A static program keeps the two variables, for the sake of its children.
     if kind.startswith("static"):
         command = ["sh", "-c", '"$@" | grep -v "^LD_PRELOAD=\\|^CUDAWHY_DIR="', "sh", *command]
@@ -70,7 +70,7 @@ def test_a_static_commands_children_are_traced_but_it_is_still_unknown(
     assert machine.trace(starter, "fork", "kept", "/bin/true", "a", "b").verdict == "unknown"
 
 
-@pytest.mark.parametrize("place", ["command", "exec", "child"])
+@pytest.mark.parametrize("launcher", ["command", "exec", "child"])
 @pytest.mark.parametrize(
     ("name", "advice"),
     [
@@ -81,9 +81,9 @@ def test_a_static_commands_children_are_traced_but_it_is_still_unknown(
         ("srun", "srun ... cudawhy COMMAND"),
     ],
 )
-def test_a_command_that_runs_elsewhere_gets_no_shim(machine, tmp_path, name, advice, place):
+def test_a_command_that_runs_elsewhere_gets_no_shim(machine, tmp_path, name, advice, launcher):
     """The program is a test double, which only prints its environment."""
-    run = machine.trace(*PLACES[place], doubles.build("programs/foreign.c", tmp_path / name))
+    run = machine.trace(*LAUNCHERS[launcher], doubles.build("programs/foreign.c", tmp_path / name))
     assert (run.stdout[:4], run.verdict) == ("ran\n", "unknown")
     assert advice in run.text
 
@@ -102,10 +102,10 @@ def test_where_the_shim_is_not_mounted_the_loader_does_not_complain(sandboxed_ma
     assert "echo was not traced: libcudawhy.so cannot be read from there" in run.text
 
 
-def test_a_spawn_that_changes_folder_is_judged_by_the_file_there(machine, tmp_path):
+def test_a_spawn_that_changes_directory_is_judged_by_the_file_there(machine, tmp_path):
     starter = doubles.build("programs/starter.c", tmp_path / "starter")
     build("musl", tmp_path / "there/program")
-    run = machine.trace(starter, "spawn_in_folder", "kept", "./program", tmp_path / "there", "b")
+    run = machine.trace(starter, "spawn_in_directory", "kept", "./program", tmp_path / "there", "b")
     assert (run.stdout[:4], run.verdict) == ("ran\n", "unknown")
     assert "it uses musl" in run.text
 

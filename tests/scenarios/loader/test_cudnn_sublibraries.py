@@ -8,29 +8,29 @@ DESCRIBE = "cudnnCreateTensorDescriptor"
 
 
 def install_cudnn(env, version="9.10.2", package="nvidia-cudnn-cu12", **options):
-    folder = env.site / "nvidia/cudnn/lib"
-    doubles.cudnn(folder, version, **options)
-    doubles.record_wheel(env.site, package, f"{version}.21", folder)
-    return folder
+    directory = env.site / "nvidia/cudnn/lib"
+    doubles.cudnn(directory, version, **options)
+    doubles.record_wheel(env.site, package, f"{version}.21", directory)
+    return directory
 
 
 def bundle_front(env, version="9.1.0", **options):
-    folder = env.site / "speech.libs"
-    front = doubles.cudnn_front(folder / f"libcudnn-74a4c495.so.{version}", version, **options)
-    doubles.record_wheel(env.site, "speech", "4.6.0", folder)
+    directory = env.site / "speech.libs"
+    front = doubles.cudnn_front(directory / f"libcudnn-74a4c495.so.{version}", version, **options)
+    doubles.record_wheel(env.site, "speech", "4.6.0", directory)
     return front
 
 
 @pytest.mark.parametrize("graph_loaded_first", [False, True])
 def test_a_bundled_front_cannot_reach_the_wheel(bare_machine, env, graph_loaded_first):
-    folder = install_cudnn(env)
-    first = f"import ctypes; ctypes.CDLL('{folder}/libcudnn_graph.so.9')\n" * graph_loaded_first
+    directory = install_cudnn(env)
+    first = f"import ctypes; ctypes.CDLL('{directory}/libcudnn_graph.so.9')\n" * graph_loaded_first
     command = [env.python, "-c", first + calling(bundle_front(env), DESCRIBE)]
     run = bare_machine.trace(*command)
     assert "Unable to load any of" in run.stderr
     assert (run.cause["code"], run.cause["effect"]) == ("library-unreachable", "crash")
     assert "speech's copy of cuDNN" in run.cause["summary"]
-    assert run.cause["fix"]["env"] == {"LD_LIBRARY_PATH": str(folder)}
+    assert run.cause["fix"]["env"] == {"LD_LIBRARY_PATH": str(directory)}
     assert run.cause["fix"]["confidence"] == "checked"
     assert len(run.text.splitlines()) <= 15
 
@@ -53,16 +53,16 @@ def test_a_front_that_returns_a_status_instead_of_aborting(bare_machine, env):
 
 
 def test_the_fix_keeps_the_entries_that_are_there(bare_machine, env, tmp_path):
-    folder = install_cudnn(env)
+    directory = install_cudnn(env)
     code = calling(bundle_front(env), DESCRIBE)
     run = bare_machine.trace(env.python, "-c", code, LD_LIBRARY_PATH=tmp_path / "typo")
-    assert run.cause["fix"]["env"] == {"LD_LIBRARY_PATH": f"{folder}:{tmp_path}/typo"}
+    assert run.cause["fix"]["env"] == {"LD_LIBRARY_PATH": f"{directory}:{tmp_path}/typo"}
     assert f"{tmp_path}/typo [no such folder]" in run.text
 
 
 def test_setting_the_variable_inside_python_is_too_late(bare_machine, env):
-    folder = install_cudnn(env)
-    late = f"import os; os.environ['LD_LIBRARY_PATH'] = '{folder}'\n"
+    directory = install_cudnn(env)
+    late = f"import os; os.environ['LD_LIBRARY_PATH'] = '{directory}'\n"
     run = bare_machine.trace(env.python, "-c", late + calling(bundle_front(env), DESCRIBE))
     assert run.causes == ["library-unreachable"]
     assert "reads it only when the process starts" in run.text
@@ -78,8 +78,8 @@ def test_the_copy_that_matches_the_loaded_parts_is_chosen(bare_machine, env, tmp
 
 
 def test_a_fix_that_would_swap_another_library_is_not_called_checked(bare_machine, env):
-    folder = install_cudnn(env)
-    doubles.library(folder / "libz.so.1")
+    directory = install_cudnn(env)
+    doubles.library(directory / "libz.so.1")
     first = "import ctypes; ctypes.CDLL('libz.so.1')\n"
     fix = bare_machine.trace(env.python, "-c", first + calling(bundle_front(env), DESCRIBE)).cause[
         "fix"
@@ -103,8 +103,10 @@ def test_a_front_with_no_cudnn_at_all(bare_machine, env):
 
 
 def test_a_whole_wheel_is_healthy_though_most_names_fail(bare_machine, env):
-    folder = install_cudnn(env)
-    run = bare_machine.trace(env.python, "-c", calling(folder / "libcudnn.so.9", *[DESCRIBE] * 20))
+    directory = install_cudnn(env)
+    run = bare_machine.trace(
+        env.python, "-c", calling(directory / "libcudnn.so.9", *[DESCRIBE] * 20)
+    )
     assert (run.verdict, run.report["findings"]) == ("clean", [])
     assert run.library("libcudnn.so.9")["version"] == "9.10.2"
     assert run.library("libcudnn_ops.so.9")["package"] == "nvidia-cudnn-cu12"
@@ -114,15 +116,15 @@ def test_a_whole_wheel_is_healthy_though_most_names_fail(bare_machine, env):
     ("private", "effect"), [("shared_code", "fallback"), ("newer_code", "crash")]
 )
 def test_one_part_from_another_environment(bare_machine, env, tmp_path, private, effect):
-    folder = install_cudnn(env)
+    directory = install_cudnn(env)
     other = install_cudnn(
         Environment(tmp_path / "other"), "9.12.0", "nvidia-cudnn-cu13", private=private
     )
     stray = tmp_path / "stray"
     stray.mkdir()
     (stray / "libcudnn_ops.so.9").symlink_to(other / "libcudnn_ops.so.9")
-    first = f"import ctypes; ctypes.CDLL('{folder}/libcudnn_graph.so.9')\n"
-    command = [env.python, "-c", first + calling(folder / "libcudnn.so.9", DESCRIBE)]
+    first = f"import ctypes; ctypes.CDLL('{directory}/libcudnn_graph.so.9')\n"
+    command = [env.python, "-c", first + calling(directory / "libcudnn.so.9", DESCRIBE)]
     run = bare_machine.trace(*command, LD_LIBRARY_PATH=f"{tmp_path}:{stray}")
     assert (run.cause["code"], run.cause["effect"], run.warnings) == (
         "sublibrary-mismatch",
@@ -136,20 +138,20 @@ def test_one_part_from_another_environment(bare_machine, env, tmp_path, private,
 
 
 def test_a_stray_part_that_cannot_find_its_own_siblings(bare_machine, env, tmp_path):
-    folder = install_cudnn(env)
+    directory = install_cudnn(env)
     doubles.cudnn(tmp_path / "stray", "9.12.0")
     (tmp_path / "stray/libcudnn_graph.so.9").unlink()
-    code = calling(folder / "libcudnn.so.9", DESCRIBE)
+    code = calling(directory / "libcudnn.so.9", DESCRIBE)
     run = bare_machine.trace(env.python, "-c", code, LD_LIBRARY_PATH=tmp_path / "stray")
     assert run.causes == ["sublibrary-mismatch"]
     assert run.cause["fix"]["env"] == {"LD_LIBRARY_PATH": None}
 
 
 def test_a_part_that_was_copied_over_the_wheels_own(bare_machine, env, tmp_path):
-    folder = install_cudnn(env)
+    directory = install_cudnn(env)
     doubles.cudnn(tmp_path / "download", "9.12.0", private="newer_and_rather_longer_code")
-    doubles.copy_over(tmp_path / "download/libcudnn_ops.so.9", folder / "libcudnn_ops.so.9")
-    run = bare_machine.trace(env.python, "-c", calling(folder / "libcudnn.so.9", DESCRIBE))
+    doubles.copy_over(tmp_path / "download/libcudnn_ops.so.9", directory / "libcudnn_ops.so.9")
+    run = bare_machine.trace(env.python, "-c", calling(directory / "libcudnn.so.9", DESCRIBE))
     assert "libcudnn_ops.so.9 is 9.12.0, but libcudnn_graph.so.9 is 9.10.2" in run.cause["summary"]
     assert "not the file that nvidia-cudnn-cu12 9.10.2.21 installed" in run.text
     assert run.cause["fix"]["commands"] == [
@@ -169,20 +171,20 @@ def test_a_mix_that_did_no_harm_is_a_warning(bare_machine, env, tmp_path):
 
 @pytest.mark.parametrize(("size", "problem"), [(0, "it is empty"), (5000, "it is cut short")])
 def test_a_damaged_part_is_not_called_unreachable(bare_machine, env, tmp_path, size, problem):
-    folder = install_cudnn(env)
+    directory = install_cudnn(env)
     doubles.cudnn(tmp_path / "toolkit/lib64")
-    with open(folder / "libcudnn_ops.so.9", "r+b") as part:
+    with open(directory / "libcudnn_ops.so.9", "r+b") as part:
         part.truncate(size)
-    code = calling(folder / "libcudnn.so.9", DESCRIBE)
+    code = calling(directory / "libcudnn.so.9", DESCRIBE)
     run = bare_machine.trace(env.python, "-c", code, CUDA_HOME=tmp_path / "toolkit")
     assert (run.cause["code"], run.cause["effect"]) == ("library-broken", "crash")
     assert problem in run.cause["summary"]
 
 
 def test_a_part_that_was_deleted(bare_machine, env):
-    folder = install_cudnn(env)
-    (folder / "libcudnn_ops.so.9").unlink()
-    run = bare_machine.trace(env.python, "-c", calling(folder / "libcudnn.so.9", DESCRIBE))
+    directory = install_cudnn(env)
+    (directory / "libcudnn_ops.so.9").unlink()
+    run = bare_machine.trace(env.python, "-c", calling(directory / "libcudnn.so.9", DESCRIBE))
     assert run.causes == ["library-missing"]
     assert "--force-reinstall" in run.cause["fix"]["commands"][0]
 
@@ -200,8 +202,8 @@ def test_an_engine_that_this_release_names_and_does_not_ship(
     bare_machine, env, tmp_path, is_in_sight
 ):
     engine = "libcudnn_engines_tensor_ir.so.9"
-    folder = doubles.cudnn(env.site / "nvidia/cudnn/lib", "9.20.0", engine=engine).parent
-    doubles.record_wheel(env.site, "nvidia-cudnn-cu13", "9.20.0.48", folder)
+    directory = doubles.cudnn(env.site / "nvidia/cudnn/lib", "9.20.0", engine=engine).parent
+    doubles.record_wheel(env.site, "nvidia-cudnn-cu13", "9.20.0.48", directory)
     doubles.library(
         tmp_path / "system" / engine,
         "doubles/cudnn_graph.c",
@@ -210,7 +212,7 @@ def test_an_engine_that_this_release_names_and_does_not_ship(
         NOT_INITIALIZED=1001,
     )
     path = f"{doubles.driver(tmp_path / 'driver').parent}" + f":{tmp_path}/system" * is_in_sight
-    code = calling(folder / "libcudnn.so.9", "cudnnCreate")
+    code = calling(directory / "libcudnn.so.9", "cudnnCreate")
     run = bare_machine.trace(env.python, "-c", code, LD_LIBRARY_PATH=path)
     assert (run.stdout, run.causes) == (
         ("1002\n", ["sublibrary-mismatch"]) if is_in_sight else ("0\n", [])

@@ -1,4 +1,4 @@
-"""Where copies are looked for, slips in LD_LIBRARY_PATH, and a disk that does not cooperate."""
+"""Where copies are looked for, typos in LD_LIBRARY_PATH, and unreadable or hanging mounts."""
 
 import json
 import os
@@ -21,7 +21,7 @@ def command(env):
 
 
 @pytest.mark.parametrize(
-    ("folder", "variables"),
+    ("directory", "variables"),
     [
         ("venv/lib64/python3.9/site-packages/nvidia/cufft/lib", {}),
         ("home/.local/lib/python3.9/site-packages/cupy.libs", {}),
@@ -32,20 +32,20 @@ def command(env):
         ("a/apps/cuda/12.4/lib64", {"LD_LIBRARY_PATH": "{}/a/apps/cudnn/9.1/lib"}),
     ],
 )
-def test_places(bare_machine, command, tmp_path, folder, variables):
-    folder = tmp_path / folder.format(cpu=os.uname().machine)
+def test_each_install_location_is_searched(bare_machine, command, tmp_path, directory, variables):
+    directory = tmp_path / directory.format(cpu=os.uname().machine)
     (tmp_path / "a/modules/all").mkdir(parents=True)
     variables = {name: value.format(tmp_path) for name, value in variables.items()}
     assert bare_machine.trace(*command, **variables).causes == ["library-missing"]
-    doubles.library(folder / NAME)
+    doubles.library(directory / NAME)
     run = bare_machine.trace(*command, **variables)
     assert run.causes == ["library-unreachable"]
     bare_machine.cure(run, *command, **variables)
 
 
-@pytest.mark.parametrize("folder", ["real/app/lib", "real/app/lib/cuda_v12", "real/app/deps"])
-def test_beside_the_caller_and_behind_its_link(bare_machine, env, tmp_path, folder):
-    library = doubles.library(tmp_path / folder / NAME)
+@pytest.mark.parametrize("directory", ["real/app/lib", "real/app/lib/cuda_v12", "real/app/deps"])
+def test_beside_the_caller_and_behind_its_link(bare_machine, env, tmp_path, directory):
+    library = doubles.library(tmp_path / directory / NAME)
     real = doubles.library(
         tmp_path / "real/app/lib/user.so", needs=[library], runpath="$ORIGIN/../deps"
     )
@@ -55,7 +55,7 @@ def test_beside_the_caller_and_behind_its_link(bare_machine, env, tmp_path, fold
 
 
 @pytest.mark.parametrize(
-    ("entry", "slip"),
+    ("entry", "typo"),
     [
         ("~/tools/kit-12.4/lib64", "does not expand ~"),
         ("$HOME/tools/kit-12.4/lib64", "does not expand $HOME"),
@@ -69,31 +69,31 @@ def test_beside_the_caller_and_behind_its_link(bare_machine, env, tmp_path, fold
         ("{}/tolos/kit-12.4/lib64", "no such folder"),
     ],
 )
-def test_an_entry_that_is_wrong_as_typed(bare_machine, command, entry, slip):
-    folder = doubles.library(bare_machine.home / "tools/kit-12.4/lib64" / NAME).parent
+def test_an_entry_that_is_wrong_as_typed(bare_machine, command, entry, typo):
+    directory = doubles.library(bare_machine.home / "tools/kit-12.4/lib64" / NAME).parent
     path = f"/first:{entry.format(bare_machine.home)}:/last"
     run = bare_machine.trace(*command, LD_LIBRARY_PATH=path)
-    assert (run.causes, slip in run.evidence("mistyped")[0]) == (["library-unreachable"], True)
-    assert run.cause["fix"]["env"]["LD_LIBRARY_PATH"].startswith(f"/first:{folder}:")
+    assert (run.causes, typo in run.evidence("mistyped")[0]) == (["library-unreachable"], True)
+    assert run.cause["fix"]["env"]["LD_LIBRARY_PATH"].startswith(f"/first:{directory}:")
     bare_machine.cure(run, *command)
 
 
 def test_a_variable_that_a_parent_drops(bare_machine, command, tmp_path):
-    folder = doubles.library(tmp_path / "far/away" / NAME).parent
-    run = bare_machine.trace("env", "-u", "LD_LIBRARY_PATH", *command, LD_LIBRARY_PATH=folder)
+    directory = doubles.library(tmp_path / "far/away" / NAME).parent
+    run = bare_machine.trace("env", "-u", "LD_LIBRARY_PATH", *command, LD_LIBRARY_PATH=directory)
     assert (run.causes, len(run.evidence("dropped"))) == (["library-unreachable"], 1)
 
 
 def test_a_stale_cache(sandboxed_machine, command, tmp_path):
-    folder = doubles.library(tmp_path / "far/away" / NAME).parent
+    directory = doubles.library(tmp_path / "far/away" / NAME).parent
     (tmp_path / "conf").write_text(f"# CUDA\ninclude {tmp_path}/*.conf\n")
-    (tmp_path / "cuda.conf").write_text(f"{folder}\n")
+    (tmp_path / "cuda.conf").write_text(f"{directory}\n")
     sandboxed_machine.sandbox += ["--ro-bind", str(tmp_path / "conf"), "/etc/ld.so.conf"]
     (fix,) = sandboxed_machine.trace(*command).cause["fix"]["commands"]
     assert fix.removeprefix("sudo ") == "ldconfig"
 
 
-def test_a_folder_that_would_break_another_load_is_not_added(bare_machine, env, tmp_path):
+def test_a_directory_that_would_break_another_load_is_not_added(bare_machine, env, tmp_path):
     new = doubles.provider(env.site / "app/libruntime.so.6", version="RUNTIME_2")
     user = doubles.importer(env.site / "app/user.so", "answer", new, runpath="$ORIGIN")
     doubles.provider(tmp_path / "cuda/lib/libruntime.so.6", version="RUNTIME_1")
@@ -132,9 +132,9 @@ def test_a_container_gets_dockerfile_lines(sandboxed_machine, command, env, mark
 
 def test_a_healthy_run_searches_only_where_the_loader_did(bare_machine, command, env, tmp_path):
     spare = doubles.library(env.site / "nvidia/cufft/lib" / NAME)
-    folder = doubles.library(tmp_path / "cuda" / NAME).parent
+    directory = doubles.library(tmp_path / "cuda" / NAME).parent
     for ending, is_found in ("", False), ("exit(1)", True):
-        run = bare_machine.trace(*command[:2], command[2] + ending, LD_LIBRARY_PATH=folder)
+        run = bare_machine.trace(*command[:2], command[2] + ending, LD_LIBRARY_PATH=directory)
         assert (str(spare) in {file["path"] for file in run.events("file")}) == is_found
 
 
@@ -151,15 +151,15 @@ def test_link_loops(bare_machine, command, env, tmp_path):
 @pytest.mark.parametrize(
     ("mode", "code"), [(0o000, "library-missing"), (0o111, "library-unreachable")]
 )
-def test_a_folder_that_cannot_be_listed(sandboxed_machine, command, tmp_path, mode, code):
-    folder = doubles.library(tmp_path / "cuda/lib" / NAME).parent
+def test_a_directory_that_cannot_be_listed(sandboxed_machine, command, tmp_path, mode, code):
+    directory = doubles.library(tmp_path / "cuda/lib" / NAME).parent
     sandboxed_machine.sandbox += ["--cap-drop", "ALL"]
-    folder.chmod(mode)
+    directory.chmod(mode)
     try:
-        run = sandboxed_machine.trace(*command, CUDA_HOME=folder.parent)
+        run = sandboxed_machine.trace(*command, CUDA_HOME=directory.parent)
     finally:
-        folder.chmod(0o755)
-    assert (run.causes, f"{folder} cannot be read" in run.text) == ([code], not mode)
+        directory.chmod(0o755)
+    assert (run.causes, f"{directory} cannot be read" in run.text) == ([code], not mode)
 
 
 # Mounts a FUSE file system that nobody serves, so that every access waits, and runs a command.
@@ -198,7 +198,7 @@ def in_turn(*commands):
     return ["sh", "-c", "; ".join(shlex.join(map(str, command)) for command in commands)]
 
 
-def test_a_folder_that_would_break_another_process_is_not_added(
+def test_a_directory_that_would_break_another_process_is_not_added(
     bare_machine, env, command, tmp_path
 ):
     new = doubles.provider(env.site / "app/libruntime.so.6", version="RUNTIME_2")
@@ -211,7 +211,7 @@ def test_a_folder_that_would_break_another_process_is_not_added(
     assert run.cause["fix"]["env"] == {"LD_PRELOAD": str(library)}
 
 
-def test_each_process_has_its_own_places_searched(bare_machine, env, tmp_path):
+def test_each_process_has_its_own_directories_searched(bare_machine, env, tmp_path):
     commands = []
     for name in NAME, "libcublas.so.12":
         library = doubles.library(tmp_path / "far" / name[:6] / "deps" / name)

@@ -9,9 +9,9 @@ import pytest
 from harness import calling
 
 
-def install_nvrtc_13(folder):
-    doubles.library(folder / "libnvrtc-builtins.so.13.1")
-    return doubles.library(folder / "libnvrtc.so.13", "doubles/nvrtc.c", runpath="$ORIGIN")
+def install_nvrtc_13(directory):
+    doubles.library(directory / "libnvrtc-builtins.so.13.1")
+    return doubles.library(directory / "libnvrtc.so.13", "doubles/nvrtc.c", runpath="$ORIGIN")
 
 
 def cupy_11_asking_for_nvrtc(env, installer="pip"):
@@ -202,15 +202,15 @@ def test_everything_that_an_extension_lacks_is_installed_at_once(bare_machine, e
     fix = bare_machine.trace(env.python, "-c", calling(extension)).cause["fix"]
     wheels = "nvidia-cublas-cu12 nvidia-cufft-cu12 'nvidia-cudnn-cu12==9.*'"
     assert fix["commands"] == [f"{env.python} -m pip install {wheels}"]
-    folders = {f"{env.site}/nvidia/{name}/lib" for name in ("cublas", "cufft", "cudnn")}
-    assert set(fix["env"]["LD_LIBRARY_PATH"].split(":")) == folders
+    directories = {f"{env.site}/nvidia/{name}/lib" for name in ("cublas", "cufft", "cudnn")}
+    assert set(fix["env"]["LD_LIBRARY_PATH"].split(":")) == directories
 
 
 def test_several_unreachable_libraries_get_one_export(bare_machine, env):
     names = {"cublas": "libcublas.so.12", "cufft": "libcufft.so.11"}
     code = "import ctypes\n"
-    for folder, name in names.items():
-        doubles.library(env.site / "nvidia" / folder / "lib" / name)
+    for directory, name in names.items():
+        doubles.library(env.site / "nvidia" / directory / "lib" / name)
         code += f"try: ctypes.CDLL('{name}')\nexcept OSError: print('no {name}')\n"
     fix = bare_machine.trace(env.python, "-c", code).cause["fix"]
     assert fix["confidence"] == "checked"
@@ -295,19 +295,21 @@ def test_an_add_on_counts_only_where_it_is_depended_on(bare_machine, env, is_cau
     assert (run.causes, run.warnings) == (causes, [])
 
 
-@pytest.mark.parametrize(("folder", "verdict"), [("lib-dynload", "unknown"), ("other", "clean")])
-def test_a_broken_module_casts_doubt_unless_the_program_went_on(bare_machine, env, folder, verdict):
+@pytest.mark.parametrize(("directory", "verdict"), [("lib-dynload", "unknown"), ("other", "clean")])
+def test_a_broken_module_casts_doubt_unless_the_program_went_on(
+    bare_machine, env, directory, verdict
+):
     module = module_that_lacks(env.site / "speedups.so", "libgone.so.1")
-    later = doubles.library(env.site.parent / folder / "later.so")
+    later = doubles.library(env.site.parent / directory / "later.so")
     code = catching(module) + calling(later, then="exit(1)")
     assert bare_machine.trace(env.python, "-c", code).verdict == verdict
 
 
 def test_a_program_that_restarts_itself_with_the_path_set_is_healthy(bare_machine, env, tmp_path):
-    folder = install_nvrtc_13(env.site / "nvidia/cu13/lib").parent
+    directory = install_nvrtc_13(env.site / "nvidia/cu13/lib").parent
     (tmp_path / "job.py").write_text(
         "import ctypes, os, sys\ntry: ctypes.CDLL('libnvrtc.so.13')\nexcept OSError:\n"
-        f" os.environ['LD_LIBRARY_PATH'] = '{folder}'\n"
+        f" os.environ['LD_LIBRARY_PATH'] = '{directory}'\n"
         " os.execv(sys.executable, [sys.executable, 'job.py'])"
     )
     assert bare_machine.trace(env.python, "job.py").report["findings"] == []

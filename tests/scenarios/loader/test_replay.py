@@ -1,4 +1,4 @@
-"""The replay of the loader's search, held against the real loader."""
+"""The replay of the loader's search, compared with the real loader."""
 
 import json
 import os
@@ -16,13 +16,13 @@ from harness import CUDAWHY, Machine, calling
 LAYOUTS = int(os.environ.get("CUDAWHY_TEST_LAYOUTS", "200"))
 
 
-def with_cache(machine, root, folders):
-    """The words that give a command its own ld.so.cache, made by the real ldconfig."""
-    if folders is None or sandbox.why_unusable():
+def with_cache(machine, root, directories):
+    """The prefix that gives a command its own ld.so.cache, made by the real ldconfig."""
+    if directories is None or sandbox.why_unusable():
         return []
     (root / "cache").touch()
-    (root / "conf").write_text("".join(f"{folder}\n" for folder in folders))
-    if folders:
+    (root / "conf").write_text("".join(f"{directory}\n" for directory in directories))
+    if directories:
         ldconfig = shutil.which("ldconfig") or "/sbin/ldconfig"
         read_only = ["bwrap", "--ro-bind", "/", "/", "--bind", root, root]
         machine.run(*read_only, ldconfig, "-X", "-C", root / "cache", "-f", root / "conf")
@@ -31,7 +31,7 @@ def with_cache(machine, root, folders):
 
 def compare_with_the_loader(root, layout, ways):
     machine = Machine(root / "cwd")
-    words = with_cache(machine, root, layout.cached_folders)
+    words = with_cache(machine, root, layout.cached_directories)
     settings = [f"{name}={value}" for name, value in layout.variables.items() if value is not None]
     # As arguments, so that the layout's libraries cannot get into bubblewrap itself.
     run = machine.run(*words, "env", *settings, CUDAWHY, "--format", "json", *layout.command)

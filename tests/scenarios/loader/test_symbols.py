@@ -12,8 +12,8 @@ COMPLETE = "__nvJitLinkComplete_12_4"
 JIT = "libnvJitLink.so.12"
 
 
-def jit_link(folder, *functions):
-    return doubles.provider(folder / JIT, *functions, version=JIT)
+def jit_link(directory, *functions):
+    return doubles.provider(directory / JIT, *functions, version=JIT)
 
 
 @pytest.fixture

@@ -9,17 +9,17 @@ import records
 from harness import calling
 
 
-def posing(folder):
-    real = doubles.provider(folder / "libcudnn.so.9", version="libcudnn.so.9")
-    (folder / "libcudnn.so.8").unlink(missing_ok=True)
-    (folder / "libcudnn.so.8").symlink_to(real.name)
+def link_9_as_8(directory):
+    real = doubles.provider(directory / "libcudnn.so.9", version="libcudnn.so.9")
+    (directory / "libcudnn.so.8").unlink(missing_ok=True)
+    (directory / "libcudnn.so.8").symlink_to(real.name)
 
 
-def test_a_program_linked_to_the_major_that_a_link_poses_as(bare_machine, tmp_path):
+def test_a_program_linked_to_the_major_that_only_a_link_provides(bare_machine, tmp_path):
     real = doubles.provider(tmp_path / "cuda/libcudnn.so.8", version="libcudnn.so.8")
     program = doubles.build("doubles/importer.c", tmp_path / "app/program", real, PROGRAM=1)
     assert bare_machine.trace(program, LD_LIBRARY_PATH=real.parent).report["findings"] == []
-    posing(real.parent)
+    link_9_as_8(real.parent)
     run = bare_machine.trace(program, LD_LIBRARY_PATH=real.parent)
     assert (run.causes, run.warnings) == (["soname-mismatch"], [])
     remove, install = run.cause["fix"]["commands"]
@@ -30,7 +30,7 @@ def test_a_program_linked_to_the_major_that_a_link_poses_as(bare_machine, tmp_pa
 def test_the_real_one_is_found_once_the_link_is_gone(bare_machine, env, tmp_path, first):
     real = doubles.provider(env.site / "nvidia/cudnn/lib/libcudnn.so.8", version="libcudnn.so.8")
     user = doubles.importer(env.site / "user.so", "answer", real)
-    posing(tmp_path / "cuda")
+    link_9_as_8(tmp_path / "cuda")
     command = [env.python, "-c", calling(first) * bool(first) + calling(user)]
     run = bare_machine.trace(*command, LD_LIBRARY_PATH=tmp_path / "cuda")
     assert run.causes == ["soname-mismatch"]
@@ -45,7 +45,7 @@ def test_the_real_one_is_found_once_the_link_is_gone(bare_machine, env, tmp_path
 def test_a_link_that_loads_is_a_cause_only_if_it_does_harm(
     bare_machine, env, tmp_path, then, verdict
 ):
-    posing(tmp_path / "cuda")
+    link_9_as_8(tmp_path / "cuda")
     code = calling("libcudnn.so.8", then=then)
     run = bare_machine.trace(env.python, "-c", code, LD_LIBRARY_PATH=tmp_path / "cuda")
     assert (run.verdict, run.causes + run.warnings) == (verdict, ["soname-mismatch"])
@@ -165,7 +165,7 @@ def test_no_room_for_thread_local_storage(bare_machine, env):
     assert bare_machine.trace(*command, **run.cause["fix"]["env"]).status == 0
 
 
-# Mounts a folder again with noexec, inside the sandbox, and runs a command.
+# Remounts a directory with noexec, inside the sandbox, and runs a command.
 NOEXEC = 'mount --bind "$0" "$0" && mount -o remount,bind,noexec "$0" && exec "$@"'
 
 

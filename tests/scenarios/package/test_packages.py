@@ -11,11 +11,11 @@ import records
 from harness import calling
 
 CUDNN = "nvidia/cudnn/lib/libcudnn.so.9"
-CUDA_FOLDER = Path("/usr/local/cuda-12.8/lib")
+CUDA_DIRECTORY = Path("/usr/local/cuda-12.8/lib")
 
 
 def library(path, tail=b""):
-    """Its `tail` sets its size and hash apart from those of other copies."""
+    """`tail` is appended, to make the size and hash differ from those of other copies."""
     doubles.library(path, soname=path.name)
     with path.open("ab") as file:
         file.write(tail)
@@ -23,7 +23,7 @@ def library(path, tail=b""):
 
 
 def load(machine, env, *paths, status=1):
-    """A run that fails gets the whole search."""
+    """Loads the files. By default it then fails, since only a failed run gets a full search."""
     code = "".join(calling(path) for path in paths) + f"exit({status})"
     return machine.trace(env.python, "-c", code)
 
@@ -198,15 +198,22 @@ def test_the_real_dpkg_database(bare_machine, env):
 
 @pytest.fixture
 def system(sandboxed_machine, tmp_path):
-    """Doubles of /var/lib and of a CUDA folder, which only the sandbox sees in those places."""
+    """Doubles of /var/lib and of a CUDA directory, which only the sandbox sees in those places."""
     staged = tmp_path / "system"
-    for folder in "var-lib", "cuda":
-        (staged / folder).mkdir(parents=True)
+    for directory in "var-lib", "cuda":
+        (staged / directory).mkdir(parents=True)
     words = ["--bind", staged / "var-lib", "/var/lib", "--tmpfs", "/usr/local"]
     for kept in Path("/usr/local").iterdir():
         if kept.is_dir() and not kept.name.startswith(("cud", "nvidia")):
             words += ["--bind", kept, kept]
-    words += ["--bind", staged / "cuda", CUDA_FOLDER, "--symlink", "cuda-12.8", "/usr/local/cuda"]
+    words += [
+        "--bind",
+        staged / "cuda",
+        CUDA_DIRECTORY,
+        "--symlink",
+        "cuda-12.8",
+        "/usr/local/cuda",
+    ]
     words += ["--tmpfs", "/usr/lib/sysimage"] if os.path.isdir("/usr/lib/sysimage") else []
     sandboxed_machine.sandbox += map(str, words)
     return staged
@@ -214,10 +221,12 @@ def system(sandboxed_machine, tmp_path):
 
 def test_libraries_from_debs(sandboxed_machine, env, system):
     names = ["libcublas.so.12", "libcudnn.so.9", "libcurand.so.10"]
-    cublas, cudnn, curand = (CUDA_FOLDER / library(system / "cuda" / name).name for name in names)
+    cublas, cudnn, curand = (
+        CUDA_DIRECTORY / library(system / "cuda" / name).name for name in names
+    )
     database = system / "var-lib/dpkg"
     depends = "libc6:any (>= 2.17), cuda-toolkit-config-common, a (<< 1:2-3), b (>= 1) | c, zlib1g"
-    lost = CUDA_FOLDER / "libcublasLt.so.12"
+    lost = CUDA_DIRECTORY / "libcublasLt.so.12"
     records.deb(database, "libcudnn9-cuda-11", "9.1.0-1", [cudnn], status="purge ok config-files")
     records.deb(database, "libcublas-12-8", "12.8.4.1-1", [cublas, lost], depends)
     records.deb(database, "libcudnn9-cuda-12", "1:9.10.2.21-1", ["/usr/local/cuda/lib/" + names[1]])
@@ -239,7 +248,7 @@ def test_libraries_from_debs(sandboxed_machine, env, system):
 
 def test_a_diverted_library(sandboxed_machine, env, system):
     names = ["libcudnn.so.9", "libcudnn.so.9.distrib"]
-    path, moved = (CUDA_FOLDER / library(system / "cuda" / name).name for name in names)
+    path, moved = (CUDA_DIRECTORY / library(system / "cuda" / name).name for name in names)
     database = system / "var-lib/dpkg"
     records.deb(database, "liboriginal", "1", [path])
     records.deb(database, "replacement", "2", [path])
@@ -251,7 +260,7 @@ def test_a_diverted_library(sandboxed_machine, env, system):
 @pytest.mark.skipif(not shutil.which("rpmbuild"), reason="rpm is not installed")
 def test_libraries_from_rpms(sandboxed_machine, env, system):
     names = ["libcudnn.so.9", "libcudnn_ops.so.9", "libcudnn_adv.so.9"]
-    files = {CUDA_FOLDER / name: library(system / "cuda" / name) for name in names}
+    files = {CUDA_DIRECTORY / name: library(system / "cuda" / name) for name in names}
     requires = ["libcublas-12-8 >= 1:12.8", "glibc(x86-64) >= 2.28", "libc.so.6", "/bin/sh", "zlib"]
     records.rpm(system / "var-lib/rpm", "libcudnn9-cuda-12", "9.10.2.21", files, requires)
     intact, replaced, lost = files
@@ -274,6 +283,6 @@ def test_an_rpm_that_never_answers_is_given_up_on(sandboxed_machine, env, system
     double.write_text(f"#!/bin/sh\necho >{system}/asked\nexec {shutil.which('sleep')} 600\n")
     double.chmod(0o755)
     sandboxed_machine.sandbox += ["--bind", str(double), "/usr/bin/rpm"]
-    path = CUDA_FOLDER / library(system / "cuda/libcudnn.so.9").name
+    path = CUDA_DIRECTORY / library(system / "cuda/libcudnn.so.9").name
     assert ownership(load(sandboxed_machine, env, path), path) == (None, [], False)
     assert (system / "asked").exists()

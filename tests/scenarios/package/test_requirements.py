@@ -9,9 +9,9 @@ PIN = "nvidia-cudnn-cu12==9.10.2.21"
 
 
 def cudnn_wheel(env, version="9.10.2", cuda=12):
-    folder = doubles.cudnn(env.site / "nvidia/cudnn/lib", version, cuda).parent
-    records.wheel(env.site, f"nvidia-cudnn-cu{cuda}", f"{version}.21", sorted(folder.iterdir()))
-    return folder
+    directory = doubles.cudnn(env.site / "nvidia/cudnn/lib", version, cuda).parent
+    records.wheel(env.site, f"nvidia-cudnn-cu{cuda}", f"{version}.21", sorted(directory.iterdir()))
+    return directory
 
 
 def framework(env, name="framework", version="1.0", requires=(PIN,)):
@@ -76,9 +76,9 @@ def test_the_table_speaks_for_known_releases_only(bare_machine, env, version, ca
 
 
 def test_an_absent_library_is_installed_as_the_framework_pins_it(bare_machine, env):
-    folder = cudnn_wheel(env)
+    directory = cudnn_wheel(env)
     code = framework(env)
-    for path in folder.iterdir():
+    for path in directory.iterdir():
         path.unlink()
     run = bare_machine.trace(env.python, "-c", code)
     assert (run.causes, run.cause["fix"]["env"]) == (["library-missing"], {})
@@ -102,8 +102,8 @@ def test_a_build_for_another_major_or_else_the_general_rule(
     provider = doubles.library(env.site / "onnxruntime/provider.so", needs=[wanted])
     records.wheel(env.site, "onnxruntime-gpu", version, [provider])
     wanted.unlink()
-    folder = doubles.library(tmp_path / "cuda/libcublas.so.12").parent
-    run = bare_machine.trace(env.python, "-c", calling(provider), LD_LIBRARY_PATH=folder)
+    directory = doubles.library(tmp_path / "cuda/libcublas.so.12").parent
+    run = bare_machine.trace(env.python, "-c", calling(provider), LD_LIBRARY_PATH=directory)
     assert run.causes == ["major-mismatch"]
     assert run.cause["fix"]["commands"] == [f"{env.python} -m pip install {installed}"]
 
@@ -164,8 +164,10 @@ def test_a_cudnn_for_a_newer_cuda_than_the_driver_runs(bare_machine, env, tmp_pa
     if way == "overwritten":
         cudnn_wheel(env, "9.19.0", cuda=13)
     else:
-        folder = doubles.cudnn(tmp_path / "other/nvidia/cudnn/lib", "9.19.0", 13).parent
-        records.wheel(tmp_path / "other", "nvidia-cudnn-cu13", "9.19.0.1", sorted(folder.iterdir()))
-        path += f":{folder}"
+        directory = doubles.cudnn(tmp_path / "other/nvidia/cudnn/lib", "9.19.0", 13).parent
+        records.wheel(
+            tmp_path / "other", "nvidia-cudnn-cu13", "9.19.0.1", sorted(directory.iterdir())
+        )
+        path += f":{directory}"
     run = bare_machine.trace(*command, LD_LIBRARY_PATH=path)
     assert run.causes == ["package-conflict" if way == "overwritten" else "library-shadowed"]

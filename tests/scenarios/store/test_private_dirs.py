@@ -20,9 +20,9 @@ class Stage:
     def __init__(self, machine):
         self.machine = machine
         self.tmp, self.spare = machine.folder / "tmp", machine.folder / "spare"
-        for folder in self.tmp, self.spare:
-            folder.mkdir()
-            folder.chmod(0o1777)
+        for directory in self.tmp, self.spare:
+            directory.mkdir()
+            directory.chmod(0o1777)
         self.victim = self.tmp / "victim"
         self.victim.mkdir(mode=0o700)
         shutil.copy(CUDAWHY, self.tmp)
@@ -41,7 +41,7 @@ class Stage:
         return self.tmp / Path(path).relative_to("/tmp")
 
     def plant(self, path, kind):
-        """Returns the folder into which the trap leads."""
+        """Creates an unsafe link or directory. Returns where files written there would go."""
         if "link" in kind:
             path.symlink_to("/tmp/victim")
         else:
@@ -82,21 +82,21 @@ def test_all_that_it_makes_is_private_under_any_umask(stage, umask):
     ("kind", "reason"),
     [
         ("their link", "another user owns it"),
-        ("their open folder", "another user owns it"),
+        ("their open directory", "another user owns it"),
         ("our link", "it is a link"),
-        ("our open folder", "it is open to other users"),
+        ("our open directory", "it is open to other users"),
     ],
 )
-def test_a_planted_state_folder(stage, kind, reason):
-    trap = stage.plant(stage.tmp / "cudawhy-0", kind)
+def test_a_planted_state_directory(stage, kind, reason):
+    target = stage.plant(stage.tmp / "cudawhy-0", kind)
     assert stage.shim().startswith("/var/tmp/cudawhy-0/")
     stage.machine.sandbox += ["--remount-ro", "/var/tmp"]
     run = stage.cudawhy("sh", "-c", "exit 3")
     assert (run.returncode, f"/tmp/cudawhy-0: {reason}" in run.stderr) == (3, True)
-    assert list(trap.iterdir()) == []
+    assert list(target.iterdir()) == []
 
 
-@pytest.mark.parametrize("kind", ["their link", "their open folder"])
+@pytest.mark.parametrize("kind", ["their link", "their open directory"])
 @pytest.mark.parametrize(
     ("planted", "variables"),
     [
@@ -106,10 +106,10 @@ def test_a_planted_state_folder(stage, kind, reason):
     ],
 )
 def test_a_planted_step_on_the_way(stage, kind, planted, variables):
-    trap = stage.plant(stage.tmp / planted, kind)
+    target = stage.plant(stage.tmp / planted, kind)
     (stage.tmp / "own-link").symlink_to("victim/../cudawhy.d")
     assert stage.shim(**variables).startswith("/tmp/cudawhy-0/")
-    assert list(trap.iterdir()) == []
+    assert list(target.iterdir()) == []
 
 
 def test_a_users_own_links_are_followed(stage):
@@ -119,12 +119,12 @@ def test_a_users_own_links_are_followed(stage):
     assert len(list(stage.victim.glob("*.jsonl"))) == 1
 
 
-def test_a_loop_of_links_is_passed_over(stage):
+def test_a_loop_of_links_is_skipped(stage):
     (stage.tmp / "loop").symlink_to("loop")
     assert stage.shim(HOME="/tmp/loop").startswith("/tmp/cudawhy-0/")
 
 
-def test_a_folder_in_which_others_can_rename_is_the_last_resort_for_code(stage):
+def test_a_directory_in_which_others_can_rename_is_the_last_resort_for_code(stage):
     stage.tmp.chmod(0o777)
     assert stage.shim().startswith("/var/tmp/")
     shutil.rmtree(stage.spare / "cudawhy-0")
@@ -132,21 +132,21 @@ def test_a_folder_in_which_others_can_rename_is_the_last_resort_for_code(stage):
     assert stage.shim().startswith("/tmp/")
 
 
-@pytest.mark.parametrize("kind", ["their link", "our link", "their open folder"])
+@pytest.mark.parametrize("kind", ["their link", "our link", "their open directory"])
 @pytest.mark.parametrize("depth", [0, 1])
-def test_a_planted_folder_for_unpacked_files(stage, kind, depth):
-    folder = stage.outside(stage.shim()).parents[depth]
-    shutil.rmtree(folder)
-    trap = stage.plant(folder, kind)
+def test_a_planted_directory_for_unpacked_files(stage, kind, depth):
+    directory = stage.outside(stage.shim()).parents[depth]
+    shutil.rmtree(directory)
+    target = stage.plant(directory, kind)
     assert stage.shim().startswith("/var/tmp/")
-    assert list(trap.iterdir()) == []
+    assert list(target.iterdir()) == []
 
 
-def test_a_folder_for_unpacked_files_is_closed_again(stage):
-    folder = stage.outside(stage.shim()).parent
-    folder.chmod(0o777)
-    assert stage.outside(stage.shim()).parent == folder
-    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+def test_a_directory_for_unpacked_files_is_closed_again(stage):
+    directory = stage.outside(stage.shim()).parent
+    directory.chmod(0o777)
+    assert stage.outside(stage.shim()).parent == directory
+    assert stat.S_IMODE(directory.stat().st_mode) == 0o700
 
 
 @pytest.mark.parametrize("kind", ["link", "their file"])
@@ -169,7 +169,7 @@ def test_a_shim_that_another_put_beside_the_program_is_not_loaded(stage):
     assert stage.shim() == "/tmp/libcudawhy.so"
     os.chown(beside, OTHER, OTHER)
     assert stage.shim().startswith("/tmp/cudawhy-0/")
-    # Who runs another's program trusts that user already.
+    # A user who runs another user's program already trusts that user.
     os.chown(stage.tmp / "cudawhy", OTHER, OTHER)
     assert stage.shim() == "/tmp/libcudawhy.so"
 
@@ -202,25 +202,25 @@ def test_anothers_trace_is_not_taken_for_the_latest(stage):
 
 def test_root_makes_nothing_in_another_users_home(stage):
     (stage.tmp / "homes").mkdir()
-    home = stage.plant(stage.tmp / "homes/them", "their folder")
+    home = stage.plant(stage.tmp / "homes/them", "their directory")
     assert stage.shim(HOME="/tmp/homes/them").startswith("/tmp/cudawhy-0/")
     assert list(home.iterdir()) == []
 
 
 @pytest.mark.parametrize(
-    ("planted", "kind"), [("state", "their link"), ("state/cudawhy", "their open folder")]
+    ("planted", "kind"), [("state", "their link"), ("state/cudawhy", "their open directory")]
 )
 def test_a_bare_preload_keeps_out_of_what_is_anothers(stage, planted, kind):
     (stage.tmp / planted).parent.mkdir(exist_ok=True)
-    trap = stage.plant(stage.tmp / planted, kind)
+    target = stage.plant(stage.tmp / planted, kind)
     shutil.copy(SHIM, stage.tmp)
     variables = {"LD_PRELOAD": "/tmp/libcudawhy.so", "HOME": None, "XDG_STATE_HOME": "/tmp/state"}
     stage.machine.run("true", **variables)
-    assert list(trap.iterdir()) == []
+    assert list(target.iterdir()) == []
     assert stage.cudawhy("report").stdout == HEALTHY
 
 
-def test_a_full_home_is_passed_over(stage):
+def test_a_full_home_is_skipped(stage):
     stage.machine.sandbox += ["--size", "65536", "--tmpfs", "/tmp/home"]
     script = "cat /dev/zero > ~/full 2>/dev/null; exec /tmp/cudawhy true"
     assert stage.machine.run("sh", "-c", script, HOME="/tmp/home").stderr == HEALTHY

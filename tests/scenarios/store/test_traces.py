@@ -29,13 +29,13 @@ def in_one_sandbox(machine, command, then, **variables):
 
 
 @pytest.mark.parametrize(
-    ("folder", "then"),
+    ("directory", "then"),
     [(None, "report"), ("new/events", "report"), ("new/events", "report new/events")],
 )
-def test_a_bare_preload_gives_the_launchers_report(bare_machine, env, folder, then):
+def test_a_bare_preload_gives_the_launchers_report(bare_machine, env, directory, then):
     command = unreachable_cudnn(env)
     launched = bare_machine.trace(*command)
-    bare = in_one_sandbox(bare_machine, command, f"{then} --format json", CUDAWHY_DIR=folder)
+    bare = in_one_sandbox(bare_machine, command, f"{then} --format json", CUDAWHY_DIR=directory)
     report = json.loads(bare.stdout)
     assert bare.returncode == 1
     assert findings_of(report) == findings_of(launched.report)
@@ -65,7 +65,7 @@ def test_the_latest_bare_run_is_its_whole_tree_and_no_more(machine):
     assert "sh exited with status 6" in machine.cudawhy("report").stdout
 
 
-def test_a_relative_events_folder_stays_one_folder(machine):
+def test_a_relative_events_directory_stays_one_directory(machine):
     (machine.folder / "inner").mkdir()
     machine.run("sh", "-c", "cd inner && /bin/true", LD_PRELOAD=SHIM, CUDAWHY_DIR="raw")
     assert list((machine.folder / "inner").iterdir()) == []
@@ -103,7 +103,7 @@ def test_only_listed_variables_are_recorded_and_files_are_private(machine):
     assert modes == [0o600, 0o600, 0o700, 0o700]
 
 
-def test_the_state_folder_keeps_the_last_ten(machine):
+def test_the_state_directory_keeps_the_last_ten(machine):
     for status in range(13):
         machine.cudawhy("sh", "-c", f"exit {status}")
     assert [path.suffix for path in machine.state.iterdir()] == [".jsonl"] * 10
@@ -113,13 +113,13 @@ def test_the_state_folder_keeps_the_last_ten(machine):
 
 def test_hostile_paths_stay_text_and_the_fix_still_pastes(bare_machine, tmp_path):
     env = Environment(tmp_path / "plain")
-    folder = tmp_path / "it's $(touch owned) \x1b[31m\n\udcff"
+    directory = tmp_path / "it's $(touch owned) \x1b[31m\n\udcff"
     doubles.cudnn(tmp_path / "built")
-    folder.mkdir()
-    (tmp_path / "built").rename(folder / "lib")
+    directory.mkdir()
+    (tmp_path / "built").rename(directory / "lib")
     front = doubles.cudnn_front(env.site / "speech.libs/libcudnn.so.9")
     command = [env.python, "-c", calling(front, "cudnnCreateTensorDescriptor")]
-    run = bare_machine.trace(*command, CUDA_HOME=folder)
+    run = bare_machine.trace(*command, CUDA_HOME=directory)
     assert run.causes == ["library-unreachable"]
     for shown in run.text, bare_machine.cudawhy("log").stdout:
         assert all(line.isprintable() for line in shown.split("\n"))

@@ -44,8 +44,8 @@ def shim_of(machine, program, **variables):
     return Path(run.stdout.removesuffix("\n"))
 
 
-def files_under(folder):
-    return [path for path in folder.rglob("*") if not path.is_dir()]
+def files_under(directory):
+    return [path for path in directory.rglob("*") if not path.is_dir()]
 
 
 def of_another_build(path):
@@ -94,16 +94,16 @@ def test_paths_that_a_preload_cannot_hold(make_container, odd):
         ("/run/user", "XDG_RUNTIME_DIR"),
     ],
 )
-def test_it_passes_over_noexec_folders(container, usable, variable):
-    for folder in "/state", "/tmp", "/dev/shm":
-        container.noexec(folder)
+def test_it_skips_noexec_directories(container, usable, variable):
+    for directory in "/state", "/tmp", "/dev/shm":
+        container.noexec(directory)
     container.writable(usable)
     variables = {"XDG_STATE_HOME": "/state"} | ({variable: usable} if variable else {})
     assert container.shim_of_a_traced_job(**variables).startswith(f"{usable}/")
     assert "cause[driver-stub]" in container.cudawhy("check", **variables).stdout
 
 
-def test_with_no_usable_folder_it_says_why_of_each_and_runs_untraced(container):
+def test_with_no_usable_directory_it_says_why_of_each_and_runs_untraced(container):
     container.noexec("/tmp")
     container.writable("/my state")
     reason = container.reason_for_no_tracing(XDG_STATE_HOME="/my state")
@@ -125,7 +125,7 @@ def test_a_refusal_to_map_code_is_noticed_without_the_mount_flag(machine, alone,
     assert shim_of(machine, alone, **variables).is_relative_to(machine.state)
 
 
-def test_a_full_disk_is_passed_over_and_left_clean(sandboxed_machine, alone, tmp_path):
+def test_a_full_disk_is_skipped_and_left_clean(sandboxed_machine, alone, tmp_path):
     machine, full = sandboxed_machine, tmp_path / "full"
     full.mkdir()
     machine.sandbox += ["--size", "65536", "--tmpfs", full]
@@ -154,19 +154,19 @@ def test_a_copy_that_was_unpacked_into_an_image_is_used_read_only(container):
     assert container.shim_of_a_traced_job() == shim
 
 
-def test_installed_companions_come_first(machine, alone, tmp_path):
+def test_an_installed_shim_and_probe_come_first(machine, alone, tmp_path):
     (tmp_path / "lib").mkdir()
-    for folder in "lib", "bin":
+    for directory in "lib", "bin":
         subprocess.run(
-            ["strip", "-o", tmp_path / folder / SHIM.name, SHIM], check=True, timeout=120
+            ["strip", "-o", tmp_path / directory / SHIM.name, SHIM], check=True, timeout=120
         )
-        assert shim_of(machine, alone) == tmp_path / folder / SHIM.name
+        assert shim_of(machine, alone) == tmp_path / directory / SHIM.name
     shutil.copy(PROBE, tmp_path / "lib")
     assert machine.run(alone, "check", "--no-gpu").stderr == ""
     assert not (machine.state / "unpacked").exists()
 
 
-def test_a_companion_behind_a_space_is_linked(machine, tmp_path):
+def test_a_shim_whose_path_has_a_space_is_linked(machine, tmp_path):
     (tmp_path / "my tools").mkdir()
     program, shim = (Path(shutil.copy(file, tmp_path / "my tools")) for file in (CUDAWHY, SHIM))
     link = shim_of(machine, program)
@@ -176,7 +176,7 @@ def test_a_companion_behind_a_space_is_linked(machine, tmp_path):
 
 
 @pytest.mark.parametrize("fault", ["stale", "cut short", "text"])
-def test_an_unfit_companion_is_passed_over(container, fault):
+def test_an_unusable_shim_or_probe_is_skipped(container, fault):
     for file in SHIM, PROBE:
         content = {"stale": of_another_build(file), "cut short": file.read_bytes()[:9000]}
         container.copy(file, f"/opt/{file.name}").write_bytes(content.get(fault, b"text"))
@@ -190,13 +190,13 @@ def test_an_unfit_companion_is_passed_over(container, fault):
     assert len(list(home.rglob("cudawhy-probe"))) == 1
 
 
-def test_a_probe_that_lost_its_mode_is_passed_over(container):
+def test_a_probe_that_lost_its_mode_is_skipped(container):
     container.copy(PROBE, "/opt/cudawhy-probe").chmod(0o644)
     container.writable("/tmp")
     assert "cause[driver-stub]" in container.cudawhy("check").stdout
 
 
-def test_a_companion_on_a_noexec_mount_is_passed_over(make_container):
+def test_a_shim_on_a_noexec_mount_is_skipped(make_container):
     container = make_container(program="/opt/bin/cudawhy")
     container.noexec("/opt/lib")
     container.outer += ["sh", "-c", 'cp "$0" "$1" && shift && exec "$@"', SHIM]
@@ -276,14 +276,14 @@ def age(days, *paths):
 
 @pytest.fixture
 def old_shim(machine, alone):
-    """That of another release, last used 100 days ago."""
+    """The unpacked shim of another release, last used 100 days ago."""
     ours = shim_of(machine, alone)
-    folder = ours.parent.with_name(f"0.0.1-{os.getpid()}")
-    folder.mkdir()
-    (folder / "libcudawhy.so.draft").touch()
-    shutil.copy(ours, folder)
-    age(100, *folder.iterdir(), folder)
-    return folder / ours.name
+    directory = ours.parent.with_name(f"0.0.1-{os.getpid()}")
+    directory.mkdir()
+    (directory / "libcudawhy.so.draft").touch()
+    shutil.copy(ours, directory)
+    age(100, *directory.iterdir(), directory)
+    return directory / ours.name
 
 
 def test_an_unused_copy_is_pruned(machine, alone, old_shim):
