@@ -30,7 +30,7 @@ ANALYZER_LIBS := -lelf -ljansson -lunwind-ptrace -lunwind-generic -lunwind -lsup
 # The thunks' 128 kB of code come after the C, so that the code that every process runs is contiguous.
 SHIM_SOURCES := $(wildcard shim/*.c shim/*/*.c shim/*/stubs.S) shim/arch/$(CPU).S include/watched.c
 PROBE_SOURCES := $(wildcard analyzer/probe/*.c)
-ANALYZER_SOURCES := $(filter-out $(PROBE_SOURCES),$(wildcard analyzer/*/*.c analyzer/*/*/*.c)) include/watched.c \
+ANALYZER_SOURCES := $(filter-out $(PROBE_SOURCES) analyzer/tablecheck/%,$(wildcard analyzer/*/*.c analyzer/*/*/*.c)) include/watched.c \
 	analyzer/store/embedded.S
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 C_FILES := $(wildcard include/*.[ch] shim/*.[ch] shim/*/*.[ch] analyzer/*/*.[ch] \
@@ -85,6 +85,29 @@ $(BUILD)/cudawhy-probe: $(PROBE_SOURCES) analyzer/probe/probe.h include/probe_pr
 
 $(BUILD)/libcudawhy.so: $(SHIM_OBJECTS) shim/arch/$(CPU).map
 	$(CC) $(COMPANION_FLAGS) $(SHIM_OBJECTS) $(COMPANION_LINK) $(SHIM_LINK) -o $@
+
+# A row of the tables that cannot take effect fails the build. The program that checks them runs
+# here, even when the rest is built for another CPU. -Werror refuses a field that is set twice, and
+# an array with too many entries.
+CC_FOR_BUILD ?= $(if $(filter $(CPU),$(shell uname -m)),$(CC),cc)
+TABLECHECK_SOURCES := $(wildcard analyzer/tablecheck/*.c analyzer/nvidia/*.c) include/watched.c \
+	$(patsubst %,analyzer/base/%.c,arena list requirements text)
+TABLECHECK_OBJECTS := $(TABLECHECK_SOURCES:%=$(BUILD)/tablecheck-objects/%.o)
+
+$(BUILD)/tablecheck-objects/%.o: % Makefile | packages-present
+	@mkdir -p $(@D)
+	$(CC_FOR_BUILD) -Werror -Woverride-init $(ANALYZER_FLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/tablecheck-objects/analyzer/tablecheck/framework_rows.c.o: analyzer/probe/frameworks.py
+
+$(BUILD)/tables-checked: $(TABLECHECK_OBJECTS)
+	$(CC_FOR_BUILD) $^ -o $(BUILD)/tablecheck
+	$(BUILD)/tablecheck
+	@touch $@
+
+$(BUILD)/cudawhy $(BUILD)/libcudawhy.so: | $(BUILD)/tables-checked
+
+-include $(TABLECHECK_OBJECTS:.o=.d)
 
 $(BUILD)/stripped/%: $(BUILD)/%
 	@mkdir -p $(@D)
@@ -227,7 +250,6 @@ goldens:
 	$(PYTHON) tests/support/goldens.py rewrite
 
 tables: $(TOOLS)/installed
-	$(PYTHON) tests/support/pins.py
 	$(PYTHON) tests/support/tables.py
 
 lint:

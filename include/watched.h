@@ -1,5 +1,7 @@
-/* The columns of watched_functions.def: WATCH(name, api, role, x86_64, aarch64). The last two are
- * how many words a call passes on the stack. */
+/* The CUDA functions whose calls are recorded, and the part of libraries.def that the shim reads.
+ *
+ * The shim links this module. So it calls no libc function, and its tables hold no pointers, each
+ * of which would cost a relocation at every process start. */
 #ifndef CUDAWHY_WATCHED_H
 #define CUDAWHY_WATCHED_H
 
@@ -7,19 +9,40 @@
 #include <stddef.h>
 
 enum api {
-    API_CUDNN,
-    API_CUBLAS,
-    API_NVRTC,
-    API_RUNTIME,
-    API_DRIVER,
-    API_NVML,
-    API_NCCL,
-    API_NVJITLINK,
-    API_CUSPARSE,
-    API_CUSOLVER,
-    API_CUFFT,
-    API_CURAND,
+#define WATCHED_LIBRARY(id, ...) API_##id,
+#include "libraries.def"
+    API_COUNT,
 };
+
+enum { NAMES_PER_API = 2 };
+
+/* The SHIM(...) part of a row of libraries.def. */
+struct api_traits {
+    /* How its functions' names start. A prefix may end in "[A-Z]", for any capital letter. */
+    char symbol_prefixes[NAMES_PER_API][16];
+    /* Functions that reveal a copy under another file name, or one that is linked statically. Each
+     * costs a hash lookup in every loaded object. */
+    char markers[NAMES_PER_API][32];
+    /* The out-of-memory status after which allocators try again; 0 if there is none. */
+    unsigned char retried_status;
+    bool has_lookup;  /* a ROLE_LOOKUP function returns pointers to its other functions */
+    bool has_message; /* a ROLE_MESSAGE function explains its failures */
+};
+
+extern const struct api_traits api_traits[API_COUNT] __attribute__((visibility("hidden")));
+
+/* Whether the symbol has the prefix of this API, or of any. False for all of libc's names. */
+bool symbol_has_api_prefix(const char *symbol, enum api api);
+bool symbol_has_watched_prefix(const char *symbol);
+
+/* Whether a file name, without its directory, starts with the stem of a watched library. */
+bool file_name_has_watched_stem(const char *file_name);
+
+/* Whether the text may name one of NVIDIA's libraries. It errs towards true. */
+bool text_may_name_cuda_library(const char *text);
+
+/* Iterates over the markers of all APIs. *cursor starts at 0, and NULL marks the end. */
+const char *next_marker_function(size_t *cursor);
 
 /* Failures are always recorded. The role says what else is. */
 enum role {
@@ -31,21 +54,26 @@ enum role {
     ROLE_QUERY_ARG1,        /* the same for argument 1 */
     ROLE_QUERY_MAJOR_MINOR, /* the same for both, as major * 1000 + minor * 10 */
     ROLE_VALUE,             /* returns a number instead of a status: the first one */
-    ROLE_LOOKUP,            /* cuGetProcAddress: what it hands out is watched too */
+    ROLE_LOOKUP,            /* cuGetProcAddress: the functions that it returns are watched too */
     ROLE_GPU_ATTRIBUTE,     /* each GPU's compute capability, from (value, attribute, device) */
     ROLE_GPU_CAPABILITY,    /* the same, from (major, minor, device) */
     ROLE_GPU_NAME,          /* each GPU's name, from (text, size, device) */
     ROLE_MESSAGE,           /* returns nothing: the reason for a failure, from (text, size) */
 };
 
+/* The most words of arguments that the shim can copy on the stack. A function returned by a lookup
+ * may be a newer revision with more arguments, so its count must leave some to spare. */
+enum { WATCHED_MAX_STACK_WORDS = 32, WATCHED_SPARE_STACK_WORDS = 8 };
+
+/* A row of watched_functions.def, which is WATCH(name, api, role, x86_64 words, aarch64 words). */
 struct watched {
-    unsigned short name_offset; /* not a pointer, which would cost a relocation in each process */
+    unsigned short name_offset;
     unsigned char api;
     unsigned char role;
-    unsigned char stack_words;
+    unsigned char stack_words; /* of arguments that a call passes on the stack, on this CPU */
 };
 
-/* Whether its first success is recorded as a call: it starts something, or gives a version. */
+/* Whether its first success is recorded: it initialises something, or returns a version. */
 static inline bool role_is_a_milestone(enum role role)
 {
     return role > ROLE_STATUS && role <= ROLE_LOOKUP;

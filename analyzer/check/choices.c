@@ -12,7 +12,14 @@
 #include "nvidia/libraries.h"
 #include "os/fs.h"
 
-static const char TRIED_STEMS[] = "libcudart libcublas libnvrtc libcudnn";
+static const char *checked_stems(void)
+{
+    LIST(const struct family) families = checked_families();
+    LIST(const char) stems = {0};
+    EACH (const struct family, family, families)
+        list_add(&stems, family_main_stem(family));
+    return join(stems, " ");
+}
 
 /* A link that leads nowhere counts: programs would try it too. */
 static struct list copies_in(struct list dirs, const char *stems)
@@ -94,11 +101,13 @@ static const char *builtins_beside(const char *path)
     return list_at(&paths, 0);
 }
 
-struct choice choose_library(const struct sources *sources, const char *stem, const char *title,
+struct choice choose_library(const struct sources *sources, const struct family *family,
                              const struct check *check, int64_t driver_cuda)
 {
+    const char *stem = family_main_stem(family);
+    const char *title = family_check_title(family);
     struct list paths = copies_in(sources->dirs, stem);
-    bool is_own = sources->is_for_a_file || copies_in(sources->dirs, TRIED_STEMS).count;
+    bool is_own = sources->is_for_a_file || copies_in(sources->dirs, checked_stems()).count;
     EACH (const char, path, sources->files)
         list_add(&paths, equal(library_stem(path), stem) ? path : NULL);
     /* What an environment lacks comes from the system, if anything asks for it. */

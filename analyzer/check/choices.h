@@ -2,6 +2,7 @@
 #ifndef CUDAWHY_CHECK_CHOICES_H
 #define CUDAWHY_CHECK_CHOICES_H
 
+#include "nvidia/libraries.h"
 #include "trace/records.h"
 
 /* Where to choose from: the first of these that has any CUDA library, or else the loader's own
@@ -20,7 +21,7 @@ struct choice {
 };
 
 /* Of several majors, the newest that `require` allows and a driver for `driver_cuda` runs. */
-struct choice choose_library(const struct sources *sources, const char *stem, const char *title,
+struct choice choose_library(const struct sources *sources, const struct family *family,
                              const struct check *check, int64_t driver_cuda);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/embed.h"
 #include "model/require_parse.h"
+#include "nvidia/frameworks.h"
 
 EMBED_TEXT(FRAMEWORKS_SCRIPT, "analyzer/probe/frameworks.py");
 extern const char FRAMEWORKS_SCRIPT[];
@@ -10,9 +11,44 @@ extern const char FRAMEWORKS_SCRIPT[];
 /* A first import from a network disk takes minutes. */
 enum { DEFAULT_MILLISECONDS = 180 * 1000 };
 
-static struct reply run_script(const struct checker *checker, struct helper *python,
-                               const char *argument)
+static void add_field(LIST(const char) *request, const char *key, const char *value)
 {
+    list_add(request, value ? format("%s=%s", key, value) : NULL);
+}
+
+static void add_fields(LIST(const char) *request, const char *key, const char *values)
+{
+    LIST(const char) each = split(values, " ");
+    EACH (const char, value, each)
+        add_field(request, key, value);
+}
+
+static LIST(const char) request_to_find(void)
+{
+    LIST(const char) request = {0};
+    for (const struct framework *framework = NULL; (framework = next_framework(framework));) {
+        add_field(&request, "module", framework->module);
+        add_fields(&request, "bundled_dir", framework->bundled_dirs);
+    }
+    return request;
+}
+
+static LIST(const char) request_to_try(const struct framework *framework)
+{
+    LIST(const char) request = {0};
+    if (framework->preallocation.variable)
+        add_field(
+            &request, "setting",
+            format("%s=%s", framework->preallocation.variable, framework->preallocation.value));
+    add_fields(&request, "setting", framework->trial.settings);
+    add_field(&request, "code", framework->trial.code);
+    return request;
+}
+
+static struct reply run_script(const struct checker *checker, struct helper *python,
+                               const char *argument, LIST(const char) request)
+{
+    list_add(&request, "");
     struct list words = {0};
     list_add(&words, checker->results.check->python);
     list_add(&words, "-");
@@ -20,7 +56,7 @@ static struct reply run_script(const struct checker *checker, struct helper *pyt
     list_add(&words, checker->results.check->no_gpu ? "no-gpu" : NULL);
     const char *error = helper_start(python, words, FRAMEWORKS_SCRIPT);
     return error ? reply_of_failure(error)
-                 : helper_ask(python, (struct list){0},
+                 : helper_ask(python, request,
                               checker->time_limit ? checker->time_limit : DEFAULT_MILLISECONDS);
 }
 
@@ -28,14 +64,14 @@ struct list find_frameworks(struct checker *checker)
 {
     struct helper python = {0};
     checker->announce("Python");
-    struct reply reply = run_script(checker, &python, "find");
+    struct reply reply = run_script(checker, &python, "find", request_to_find());
     struct trial *trial = add_trial(checker, "Python", &python, reply);
     struct list modules = values_of(reply, "framework");
     end_helper(&python, trial, false);
     trial->path = checker->results.check->python;
     if (has_passed(trial) && !modules.count)
         trial->detail = "no framework that cudawhy knows is installed";
-    checker->sources.dirs = values_of(reply, "folder");
+    checker->sources.dirs = values_of(reply, "directory");
     return modules;
 }
 
@@ -49,11 +85,12 @@ void try_frameworks(struct checker *checker, struct list modules)
     EACH (const char, module, modules) {
         const struct subject *subject = subject_named(module);
         struct helper python = {0};
-        if (!subject || !subject->title || (named.count && !list_has(named, subject)))
+        if (!subject || !subject->framework || (named.count && !list_has(named, subject)))
             continue;
         checker->announce(subject->title);
         struct trial *trial =
-            add_trial(checker, subject->title, &python, run_script(checker, &python, module));
+            add_trial(checker, subject->title, &python,
+                      run_script(checker, &python, module, request_to_try(subject->framework)));
         trial->is_framework = true;
         end_helper(&python, trial, false);
     }

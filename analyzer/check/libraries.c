@@ -10,14 +10,11 @@
 
 enum { DEFAULT_MILLISECONDS = 30 * 1000 };
 
-/* cuDNN comes last, since it uses the cuBLAS and NVRTC that a framework has loaded before it. */
-static const struct {
-    const char *title, *stem, *work;
-} libraries[] = {
-    {"runtime", "libcudart", "copy"},
-    {"cuBLAS", "libcublas", "matmul"},
-    {"NVRTC", "libnvrtc", NULL},
-    {"cuDNN", "libcudnn", "convolution"},
+/* The copy of a library that was chosen, and how its trial without a GPU went. */
+struct tried_library {
+    const struct family *family;
+    struct choice choice;
+    const struct trial *trial;
 };
 
 static struct reply ask(struct checker *checker, const char *trial, const char *library,
@@ -42,8 +39,6 @@ static struct reply ask_probe(struct checker *checker, const char *trial, const 
     struct list words = {0};
     list_add(&words, checker->probe_path);
     list_add(&words, "serve");
-    if (!equal(trial, "load"))
-        checker->announce(trial);
     if (checker->probe.pid)
         return ask(checker, trial, library, number);
     const char *error = helper_start(&checker->probe, words, NULL);
@@ -82,6 +77,7 @@ static void add_gpus(struct checker *checker, struct reply reply)
 static bool try_driver_and_gpus(struct checker *checker)
 {
     const char *name = driver_name(checker);
+    checker->announce("driver");
     struct reply reply = ask_probe(checker, "driver", name, 0);
     int cuda = leading_number(variable_in(reply.fields, "cuda"));
     checker->driver_cuda = cuda > 0 ? cuda : 0;
@@ -91,6 +87,7 @@ static bool try_driver_and_gpus(struct checker *checker)
     }
     /* A file's own RPATH may have led to it. */
     list_add(&checker->loaded, contains(name, "/") ? name : NULL);
+    checker->announce("GPU");
     reply = ask_probe(checker, "GPU", name, 0);
     add_gpus(checker, reply);
     return has_passed(add_trial(checker, "GPU", &checker->probe, reply));
@@ -107,22 +104,24 @@ static const char *describe_absence(const struct checker *checker, struct choice
                                             : "not installed";
 }
 
-static const struct trial *try_library(struct checker *checker, const char *title,
+static const struct trial *try_library(struct checker *checker, const struct family *family,
                                        struct choice choice)
 {
+    const char *title = family_check_title(family);
     const struct gpu *gpu = list_at(&checker->results.gpus, 0);
     /* Trying for one that is out of reach has the rules say how to reach it. */
     if (choice.elsewhere && terms_name(checker->results.check->require, title))
         choice.name = path_basename(choice.elsewhere);
     if (!choice.name)
         return skip_trial(checker, title, true, describe_absence(checker, choice));
+    checker->announce(title);
     struct reply reply =
         choice.companion ? ask_probe(checker, "load", choice.companion, 0) : (struct reply){0};
     if (!choice.companion || reply_has_passed(reply))
-        reply = ask_probe(checker, title, choice.name,
-                          equal(title, "cuDNN") ? checker->sources.is_for_a_file
-                          : gpu                 ? gpu->capability
-                                                : 0);
+        reply = ask_probe(checker, or_else(family->check.trial, "library"), choice.name,
+                          family->id == FAMILY_CUDNN ? checker->sources.is_for_a_file
+                          : gpu                      ? gpu->capability
+                                                     : 0);
     const struct trial *trial = add_trial(checker, title, &checker->probe, reply);
     list_add(&checker->loaded, has_passed(trial) ? choice.companion : NULL);
     list_add(&checker->loaded, has_passed(trial) ? choice.name : NULL);
@@ -137,29 +136,39 @@ static void end_probe(struct checker *checker)
     end_helper(&checker->probe, last, false);
 }
 
+static void try_on_gpu(struct checker *checker, const struct tried_library *library, bool has_gpu)
+{
+    const char *name = library->family->check.gpu_trial;
+    if (!name || !library->choice.name)
+        return;
+    /* A driver that is too old refuses with or without a GPU, and is the first thing to fix. */
+    bool is_too_new =
+        checker->driver_cuda && library->choice.cuda_major > checker->driver_cuda / 1000;
+    if (!has_passed(library->trial)) {
+        skip_trial(checker, name, false, format("needs %s", family_check_title(library->family)));
+    } else if (!has_gpu && !is_too_new) {
+        skip_trial(checker, name, false, "needs a GPU");
+    } else {
+        checker->announce(name);
+        add_trial(checker, name, &checker->probe,
+                  ask_probe(checker, name, library->choice.name, 0));
+    }
+}
+
 void try_libraries(struct checker *checker)
 {
     const struct check *check = checker->results.check;
-    struct choice choices[COUNT_OF(libraries)];
-    const struct trial *trials[COUNT_OF(libraries)];
+    LIST(const struct family) families = checked_families();
+    LIST(const struct tried_library) libraries = {0};
     bool has_gpu = !check->no_gpu && try_driver_and_gpus(checker);
-    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
-        choices[i] = choose_library(&checker->sources, libraries[i].stem, libraries[i].title, check,
-                                    checker->driver_cuda);
-        trials[i] = try_library(checker, libraries[i].title, choices[i]);
+    EACH (const struct family, family, families) {
+        struct choice choice =
+            choose_library(&checker->sources, family, check, checker->driver_cuda);
+        list_add(&libraries,
+                 NEW(struct tried_library, family, choice, try_library(checker, family, choice)));
     }
-    for (size_t i = 0; !check->no_gpu && i < COUNT_OF(libraries); i++) {
-        /* A driver that is too old refuses with or without a GPU, and is the first thing to fix. */
-        bool is_too_new =
-            checker->driver_cuda && choices[i].cuda_major > checker->driver_cuda / 1000;
-        if (!libraries[i].work || !choices[i].name)
-            continue;
-        if (has_passed(trials[i]) && (has_gpu || is_too_new))
-            add_trial(checker, libraries[i].work, &checker->probe,
-                      ask_probe(checker, libraries[i].work, choices[i].name, 0));
-        else
-            skip_trial(checker, libraries[i].work, false,
-                       format("needs %s", has_passed(trials[i]) ? "a GPU" : libraries[i].title));
-    }
+    if (!check->no_gpu)
+        EACH (const struct tried_library, library, libraries)
+            try_on_gpu(checker, library, has_gpu);
     end_probe(checker);
 }

@@ -1,12 +1,15 @@
 #include "collect/install_dirs.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "nvidia/frameworks.h"
+#include "nvidia/libraries.h"
 #include "os/fs.h"
-#include "packages/packages.h"
+#include "packages/conda.h"
 #include "this_cpu.h"
 
 /* "python3.11", from the name of the real program. */
@@ -103,15 +106,33 @@ void add_python_places(struct list *dirs, const struct python *python)
     add_prefix_places(dirs, base);
 }
 
+/* "[nN][cC][cC][lL]" for "nccl" */
+static const char *glob_in_any_case(const char *name)
+{
+    LIST(const char) letters = {0};
+    for (; *name; name++)
+        list_add(&letters, format("[%c%c]", *name, toupper((unsigned char)*name)));
+    return join(letters, "");
+}
+
+/* Adds what matches NAME*`rest` under the root, for each library's install.dir_name. */
+static void add_named_prefixes(LIST(const char) *prefixes, const char *root, const char *rest)
+{
+    for (const struct family *family = NULL; (family = next_family(family));)
+        if (family->install.dir_name)
+            add_matching(prefixes, root,
+                         format("%s*%s", glob_in_any_case(family->install.dir_name), rest));
+}
+
 void add_installations_under(struct list *dirs, const char *root)
 {
     struct list prefixes = {0};
-    /* NVIDIA's archives, and a module tree's NAME/VERSION. */
-    add_matching(
-        &prefixes, root,
-        "[cC][uU][dD][aA]* [cC][uU][dD][nN][nN]* [nN][cC][cC][lL]* libcu*-archive "
-        "[cC][uU][dD][aA]*/*[0-9]* [cC][uU][dD][nN][nN]*/*[0-9]* [nN][cC][cC][lL]*/*[0-9]* "
-        "[cC][uU][dD][nN][nN]*/cuda");
+    /* NVIDIA's archives, NAME/VERSION in a tree of environment modules, and cuDNN's old archives.
+     */
+    add_named_prefixes(&prefixes, root, "");
+    add_matching(&prefixes, root, "libcu*-archive");
+    add_named_prefixes(&prefixes, root, "/*[0-9]*");
+    add_matching(&prefixes, root, format("%s*/cuda", glob_in_any_case("cudnn")));
     EACH (const char, prefix, prefixes)
         add_prefix_places(dirs, prefix);
 }
@@ -132,13 +153,28 @@ void add_environment_places(struct list *dirs, struct list environment, const ch
     list_add(dirs, cwd);
 }
 
+/* The variables that may hold a library's prefix: its own, and then EasyBuild's EBROOTNAME. */
+static LIST(const char) prefix_variables(void)
+{
+    LIST(const char) names = {0};
+    LIST(const char) easybuild_names = {0};
+    for (const struct family *family = NULL; (family = next_family(family));) {
+        list_add_all(&names, split(family->install.variables, " "));
+        if (!family->install.dir_name)
+            continue;
+        char *name = format("EBROOT%s", family->install.dir_name);
+        for (char *letter = name; *letter; letter++)
+            *letter = (char)toupper((unsigned char)*letter);
+        list_add(&easybuild_names, name);
+    }
+    list_add_all(&names, easybuild_names);
+    return names;
+}
+
 /* These are read from our own environment and not recorded, since only the directories matter. */
 static void add_own_environment_places(struct list *dirs)
 {
-    struct list names =
-        split("CUDA_DIR CUDA_TOOLKIT_ROOT_DIR CUDNN_DIR CUDNN_ROOT NCCL_HOME NCCL_ROOT "
-              "EBROOTCUDA EBROOTCUDNN EBROOTNCCL",
-              " ");
+    struct list names = prefix_variables();
     struct list link_path = split(getenv("LIBRARY_PATH"), ":");
     struct list programs = split(getenv("PATH"), ":");
     struct list modules = split(getenv("MODULEPATH"), ":");
@@ -157,7 +193,9 @@ static void add_own_environment_places(struct list *dirs)
             add_installations_under(dirs, root);
     }
     add_installations_under(dirs, getenv("HOME"));
-    add_matching(dirs, getenv("HOME"), ".local/lib lib .cupy/cuda_lib/*/*/*/lib*");
+    add_matching(dirs, getenv("HOME"), ".local/lib lib");
+    for (const struct framework *framework = NULL; (framework = next_framework(framework));)
+        add_matching(dirs, getenv("HOME"), framework->download_dirs);
 }
 
 void add_machine_places(struct list *dirs)

@@ -226,17 +226,11 @@ static bool comes_from_elsewhere(const struct linking *linking, const struct dep
     return false;
 }
 
-static bool looks_like_nvidias(const char *symbol)
-{
-    symbol += strspn(symbol, "_");
-    return starts_with(symbol, "cu") || starts_with(symbol, "nv") || starts_with(symbol, "nccl");
-}
-
 /* Without a version, only another copy or NVIDIA's naming tells whose symbol it is. */
 static bool lacks_unversioned(const struct linking *linking, const struct dependency *dependency,
                               const struct library *copy, const struct import *import)
 {
-    bool is_nvidias = dependency->is_nvidias && looks_like_nvidias(import->symbol);
+    bool is_nvidias = dependency->is_nvidias && symbol_looks_like_nvidias(import->symbol);
     if ((dependency->copies.count < 2 && !is_nvidias) ||
         elf_symbols_define(copy->symbols, import->symbol, NULL))
         return false;

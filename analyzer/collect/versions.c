@@ -55,12 +55,14 @@ static const char *cudnn_version_inside(const struct elf_file *elf, const char *
 /* Costs a pass over up to 100 MB, so it is the last resort. */
 static const char *version_in_banner(const struct elf_file *elf, const char *name)
 {
+    if (!is_main_library(name))
+        return NULL;
+    const struct family *family = family_of(name);
     struct bytes text = elf_file_section(elf, ".rodata");
-    if (is_in_family(name, FAMILY_DRIVER))
-        return dotted_number(number_after(text, "Version ", ". Copyright"));
-    if (equal(library_stem(name), "libnccl"))
-        return dotted_number(number_after(text, "NCCL version ", "+cuda"));
-    if (!is_one_of(library_stem(name), "libnvrtc libnvJitLink"))
+    if (family->version.banner_start)
+        return dotted_number(
+            number_after(text, family->version.banner_start, family->version.banner_end));
+    if (!family->is_compiler)
         return NULL;
     const char *release = number_after(text, COMPILER_STAMP, ", V");
     return release ? dotted_number(strstr(release, ", V") + strlen(", V")) : NULL;

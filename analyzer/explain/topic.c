@@ -68,8 +68,7 @@ static bool parse(struct list words, struct query *query)
         }
     }
     if (query->major != NO_NUMBER && query->library)
-        query->library =
-            equal(query->library, "cudnn") ? format("cudnn%d", query->major) : query->library;
+        query->library = status_word_for_major(query->library, query->major);
     return query->major == NO_NUMBER || query->library;
 }
 

@@ -11,37 +11,12 @@
 static const char SIGNS[] = "<>=!~";
 enum { PART_MAX_LEN = 6 };
 
-static const struct subject subjects[] = {
-    {"cuda", NULL, SUBJECT_CUDA},
-    {"driver", NULL, SUBJECT_DRIVER},
-    {"cc", NULL, SUBJECT_CAPABILITY},
-    {"vram", NULL, SUBJECT_MEMORY},
-    {"gpus", NULL, SUBJECT_GPU_COUNT},
-    {"runtime", "runtime", SUBJECT_LIBRARY},
-    {"cublas", "cuBLAS", SUBJECT_LIBRARY},
-    {"cudnn", "cuDNN", SUBJECT_LIBRARY},
-    {"nvrtc", "NVRTC", SUBJECT_LIBRARY},
-    {"torch", "PyTorch", SUBJECT_FRAMEWORK},
-    {"jax", "JAX", SUBJECT_FRAMEWORK},
-    {"tensorflow", "TensorFlow", SUBJECT_FRAMEWORK},
-    {"cupy", "CuPy", SUBJECT_FRAMEWORK},
-    {"ctranslate2", "CTranslate2", SUBJECT_FRAMEWORK},
-    {"onnxruntime", "onnxruntime", SUBJECT_FRAMEWORK},
-};
-
-const struct subject *subject_named(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(subjects); i++)
-        if (strcasecmp(name, subjects[i].name) == 0)
-            return &subjects[i];
-    return NULL;
-}
-
 static const char *all_names(void)
 {
-    struct list names = {0};
-    for (size_t i = 0; i < COUNT_OF(subjects); i++)
-        list_add(&names, subjects[i].name);
+    LIST(const struct subject) subjects = all_subjects();
+    LIST(const char) names = {0};
+    EACH (const struct subject, subject, subjects)
+        list_add(&names, subject->name);
     return join(names, ", ");
 }
 

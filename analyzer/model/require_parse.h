@@ -5,25 +5,7 @@
 #include <stdint.h>
 
 #include "base/list.h"
-
-enum subject_kind {
-    SUBJECT_CUDA,
-    SUBJECT_DRIVER,
-    SUBJECT_CAPABILITY,
-    SUBJECT_MEMORY,
-    SUBJECT_GPU_COUNT,
-    SUBJECT_LIBRARY,
-    SUBJECT_FRAMEWORK,
-};
-
-struct subject {
-    const char *name;  /* as it is typed; a framework's is its module's */
-    const char *title; /* of a library or framework, which is also its trial's name */
-    enum subject_kind kind;
-};
-
-/* NULL if there is none of that name. */
-const struct subject *subject_named(const char *name);
+#include "nvidia/subjects.h"
 
 struct term {
     const char *text;

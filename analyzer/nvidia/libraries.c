@@ -1,9 +1,11 @@
 #include "nvidia/libraries.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "nvidia/patterns.h"
 
 enum { WHEEL_HASH_DIGITS = 8 };
 
@@ -57,62 +59,52 @@ bool library_is_glibcs(const char *name)
                                        starts_with(path_basename(name), "ld-2.")));
 }
 
-// clang-format off
 static const struct family families[] = {
-    {FAMILY_DRIVER, "the driver", "libcuda", true, true, NULL, NULL, NULL, {0}},
-    {FAMILY_RUNTIME, "the CUDA runtime", "libcudart", true, false,
-     "cuda-runtime", "cuda-cudart", "cuda-cudart", {11, 12, 13}},
-    {FAMILY_CUDNN, "cuDNN", "libcudnn", true, true, "cudnn", "cudnn", NULL, {0}},
-    {FAMILY_CUBLAS, "cuBLAS", "libcublas libcublasLt", true, true,
-     "cublas", "libcublas", "libcublas", {11, 12, 13}},
-    {FAMILY_NVRTC, "NVRTC", "libnvrtc libnvrtc-builtins", true, true,
-     "cuda-nvrtc", "cuda-nvrtc", "cuda-nvrtc", {11, 12, 13}},
-    {FAMILY_OTHER, "nvJitLink", "libnvJitLink", true, true,
-     "nvjitlink", "libnvjitlink", "libnvjitlink", {-1, 12, 13}},
-    {FAMILY_OTHER, "cuFFT", "libcufft libcufftw", true, false,
-     "cufft", "libcufft", "libcufft", {10, 11, 12}},
-    {FAMILY_OTHER, "cuRAND", "libcurand", true, false, "curand", "libcurand", "libcurand", {0}},
-    {FAMILY_OTHER, "cuSOLVER", "libcusolver libcusolverMg", true, false,
-     "cusolver", "libcusolver", "libcusolver", {11, 11, 12}},
-    {FAMILY_OTHER, "cuSPARSE", "libcusparse", true, false,
-     "cusparse", "libcusparse", "libcusparse", {11, 12, 12}},
-    {FAMILY_OTHER, "NCCL", "libnccl", false, false, "nccl", "nccl", NULL, {0}},
-    {FAMILY_OTHER, "CUPTI", "libcupti", false, true,
-     "cuda-cupti", "cuda-cupti", "cuda-cupti", {11, 12, 13}},
-    {FAMILY_OTHER, "cuSPARSELt", "libcusparseLt", false, true,
-     "cusparselt", "cusparselt", NULL, {0}},
-    {FAMILY_OTHER, "cuFile", "libcufile", false, true, "cufile", "libcufile", "libcufile", {0}},
-    {FAMILY_OTHER, "cuTENSOR", "libcutensor libcutensorMg", false, true, NULL, NULL, NULL, {0}},
-    {FAMILY_OTHER, "NVSHMEM", "libnvshmem_host", false, true,
-     "nvshmem", "libnvshmem3", NULL, {0}},
-    {FAMILY_OTHER, "NVVM", "libnvvm", false, true, NULL, NULL, NULL, {0}},
-    {FAMILY_OTHER, "NVML", "libnvidia-ml", false, true, NULL, NULL, NULL, {0}},
+#define LIBRARY(name, stem_list, ...)                                                              \
+    {.id = FAMILY_##name > FAMILY_NVRTC ? FAMILY_OTHER : FAMILY_##name,                            \
+     .stems = stem_list,                                                                           \
+     __VA_ARGS__},
+#include "libraries.def"
 };
-// clang-format on
+
+static const struct other_library other_libraries[] = {
+#define OTHER_LIBRARY(...) {__VA_ARGS__},
+#include "libraries.def"
+};
+
+/* Every stem, with a space before it. */
+static const char ALL_STEMS[] =
+#define LIBRARY(name, stem_list, ...) " " stem_list
+#include "libraries.def"
+    ;
 
 const struct family *family_of(const char *name)
 {
+    enum { FILTER_LENGTH = sizeof "libcu" - 1 };
     name = path_basename(name);
-    if (!starts_with(name, "libcu") && !starts_with(name, "libn"))
+    /* Rules ask this of every loaded object, so most names are rejected by one search. */
+    if (!memmem(ALL_STEMS, sizeof ALL_STEMS, name, strnlen(name, FILTER_LENGTH)))
         return NULL;
-    /* By prefix, since cuDNN releases keep adding sub-libraries. */
-    const char *stem = starts_with(name, "libcudnn_") ? "libcudnn" : library_stem(name);
+    size_t length = stem_length(name);
     for (size_t i = 0; i < COUNT_OF(families); i++)
-        if (is_one_of(stem, families[i].stems))
+        if (slice_matches_patterns(name, length, families[i].stems))
             return &families[i];
     return NULL;
 }
 
 const struct family *family_of_api(enum api api)
 {
-    static const char *const stems[] = {
-        [API_CUDNN] = "libcudnn",       [API_CUBLAS] = "libcublas",
-        [API_NVRTC] = "libnvrtc",       [API_RUNTIME] = "libcudart",
-        [API_DRIVER] = "libcuda",       [API_NVML] = "libnvidia-ml",
-        [API_NCCL] = "libnccl",         [API_NVJITLINK] = "libnvJitLink",
-        [API_CUSPARSE] = "libcusparse", [API_CUSOLVER] = "libcusolver",
-        [API_CUFFT] = "libcufft",       [API_CURAND] = "libcurand"};
-    return family_of(stems[api]);
+    static const enum family_id ids[] = {
+#define WATCHED_LIBRARY(name, ...) FAMILY_##name,
+#include "libraries.def"
+    };
+    return &families[ids[api]];
+}
+
+const struct other_library *next_other_library(const struct other_library *library)
+{
+    library = library ? library + 1 : other_libraries;
+    return library < other_libraries + COUNT_OF(other_libraries) ? library : NULL;
 }
 
 const struct family *next_family(const struct family *family)
@@ -123,33 +115,118 @@ const struct family *next_family(const struct family *family)
 
 bool is_in_family(const char *name, enum family_id id)
 {
+    return family_of(name) == &families[id];
+}
+
+const char *family_main_stem(const struct family *family)
+{
+    return first_pattern(family->stems);
+}
+
+bool is_main_library(const char *name)
+{
     const struct family *family = family_of(name);
-    return family && family->id == id;
+    return family && equal(library_stem(name), family_main_stem(family));
+}
+
+LIST(const struct family) checked_families(void)
+{
+    LIST(const struct family) checked = {0};
+    LIST(const struct family) last = {0};
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (families[i].check.subject)
+            list_add(families[i].check.is_last ? &last : &checked, &families[i]);
+    list_add_all(&checked, last);
+    return checked;
+}
+
+const char *family_check_title(const struct family *family)
+{
+    return or_else(family->check.title, family->title);
+}
+
+/* Iterates over ALL_STEMS, giving the text after each "lib". Start with NULL. */
+static const char *next_stem_word(const char *word)
+{
+    const char *stem = strchr(word ? word : ALL_STEMS, ' ');
+    return stem ? stem + strlen(" lib") : NULL;
+}
+
+static size_t stem_word_length(const char *word)
+{
+    return strcspn(word, " -_*0123456789");
+}
+
+LIST(const char) library_words(void)
+{
+    LIST(const char) words = {0};
+    for (const char *word = NULL; (word = next_stem_word(word));) {
+        char *lower = text_slice(word, stem_word_length(word));
+        for (char *letter = lower; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+        list_add_text_once(&words, lower);
+    }
+    return words;
+}
+
+bool is_library_word(const char *text, size_t length)
+{
+    for (const char *word = NULL; (word = next_stem_word(word));)
+        if (tolower((unsigned char)*word) == *text && stem_word_length(word) == length &&
+            strncasecmp(word, text, length) == 0)
+            return true;
+    for (size_t i = 0; i < COUNT_OF(other_libraries); i++)
+        if (slice_matches_patterns(text, length, other_libraries[i].package_words))
+            return true;
+    return false;
+}
+
+bool symbol_looks_like_nvidias(const char *symbol)
+{
+    symbol += strspn(symbol, "_");
+    if (starts_with(symbol, "cu") || starts_with(symbol, "nv"))
+        return true;
+    for (const char *word = NULL; (word = next_stem_word(word));)
+        if (*word == *symbol && strncmp(word, symbol, stem_word_length(word)) == 0)
+            return true;
+    return symbol_has_watched_prefix(symbol);
 }
 
 bool library_comes_with_the_driver(const char *name)
 {
-    return is_one_of(library_stem(name), "libcuda libnvidia-ml");
+    const struct family *family = family_of(name);
+    return family && family->comes_with_driver;
 }
 
 bool is_cudnn_dispatcher(const char *name)
 {
-    return equal(library_stem(name), "libcudnn");
+    return is_in_family(name, FAMILY_CUDNN) && is_main_library(name);
+}
+
+static const struct other_library *other_library_of(const char *stem)
+{
+    for (size_t i = 0; i < COUNT_OF(other_libraries); i++)
+        if (matches_patterns(stem, other_libraries[i].optional_stems))
+            return &other_libraries[i];
+    return NULL;
 }
 
 bool library_is_an_add_on(const char *name)
 {
-    const char *stem = library_stem(name);
-    return starts_with(stem, "libnvinfer") ||
-           is_one_of(stem, "libnvonnxparser libcutensor libcutensorMg libnvidia-ml libnvToolsExt");
+    const struct family *family = family_of(name);
+    if (family)
+        return family->is_add_on;
+    const struct other_library *other = other_library_of(library_stem(name));
+    return other && other->is_add_on;
 }
 
 bool library_is_optional(const char *name)
 {
     const char *stem = library_stem(name);
-    return library_is_an_add_on(name) || starts_with(stem, "libnccl-") ||
-           is_one_of(stem, "libcudnn_engines_tensor_ir libcudnn_ext libarcher libmemkind "
-                           "libittnotify libtpu");
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (matches_patterns(stem, families[i].optional_stems))
+            return true;
+    return other_library_of(stem) || library_is_an_add_on(name);
 }
 
 int cuda_major_of_soname(const char *soname)
@@ -159,6 +236,7 @@ int cuda_major_of_soname(const char *soname)
     if (!family || !family->soname_majors[0] || major < 0)
         return 0;
     const int *majors = family->soname_majors;
+    /* A soname that follows CUDA's major is assumed to do so in other releases too. */
     if (majors[1] == 12 && majors[2] == 13)
         return major;
     int found = 0;
@@ -175,7 +253,7 @@ int cuda_major_of_soname(const char *soname)
 int cuda_major_of_package(const char *package)
 {
     /* As in nvidia-cudnn-cu12, cupy-cuda12x, cupy-cuda118 and jax-cuda12-plugin. */
-    struct list words = split(package, "-");
+    LIST(const char) words = split(package, "-");
     EACH (const char, word, words) {
         const char *digits = word + strspn(word, "cuda");
         bool is_tag = (starts_with(word, "cu1") || starts_with(word, "cuda1")) && digits[1];
@@ -187,12 +265,13 @@ int cuda_major_of_package(const char *package)
 
 const char *version_from_call(const char *function, int64_t value)
 {
-    if (value <= 0)
+    const struct watched *watched = function && value > 0 ? watched_find(function) : NULL;
+    if (!watched)
         return NULL;
-    if (is_one_of(function, "cudaRuntimeGetVersion nvrtcVersion nvJitLinkVersion"))
+    const struct family *family = family_of_api(watched->api);
+    if (matches_patterns(function, family->version.major_minor_functions))
         return format("%ld.%ld", value / 1000, value % 1000 / 10);
-    if (!is_one_of(function, "cudnnGetVersion cublasGetVersion cublasGetVersion_v2 "
-                             "cublasLtGetVersion ncclGetVersion"))
+    if (!matches_patterns(function, family->version.functions))
         return NULL;
     int64_t unit = value < 10000 ? 1000 : 10000;
     return format("%ld.%ld.%ld", value / unit, value % unit / 100, value % 100);

@@ -4,40 +4,44 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "nvidia/frameworks.h"
+#include "nvidia/patterns.h"
+
+static bool is_in_toolkit(const struct family *family)
+{
+    return family->packages.toolkit != NULL;
+}
 
 struct nvidia_package nvidia_package_for(const char *name, int cuda)
 {
-    struct nvidia_package wanted = {family_of(name), cuda, NULL};
-    bool is_cudnn = is_in_family(name, FAMILY_CUDNN);
-    /* These wheels' names do not say which CUDA they are for, and their versions do. */
-    bool is_numbered_as_its_soname =
-        wanted.family && wanted.family->system_package && library_major(name) > 0;
-    if (library_major(name) >= 0 && (is_cudnn || (cuda >= 13 && is_numbered_as_its_soname)))
-        wanted.version = format("%d", library_major(name));
-    /* NVRTC's built-ins belong to one minor release. */
-    if (equal(library_stem(name), "libnvrtc-builtins") && library_major(name) >= 0)
+    const struct family *family = family_of(name);
+    struct nvidia_package wanted = {NULL, cuda, NULL};
+    if (!family)
+        return wanted;
+    int major = library_major(name);
+    bool is_cudnn = family->id == FAMILY_CUDNN;
+    /* From CUDA 13 on, a toolkit wheel's name does not say which CUDA it is for; its version does.
+     */
+    if (is_cudnn ? major >= 0 : cuda >= 13 && is_in_toolkit(family) && major > 0)
+        wanted.version = format("%d", major);
+    if (equal(library_stem(name), family->per_release_stem) && major >= 0)
         wanted.version = library_suffix(name);
-    bool is_archived = cuda < OLDEST_PACKAGED_CUDA || (is_cudnn && equal(wanted.version, "7")) ||
-                       is_one_of(name, "libnvrtc.so.11.0 libnvrtc.so.11.1");
-    if (is_archived || !wanted.family || !wanted.family->package)
-        wanted.family = NULL;
+    bool is_archived = cuda < OLDEST_PACKAGED_CUDA || (is_cudnn && major == 7) ||
+                       matches_patterns(name, family->packages.unpackaged_sonames);
+    if (!is_archived && family->packages.wheel)
+        wanted.family = family;
     return wanted;
-}
-
-static bool is_versioned_apart(const struct family *family)
-{
-    return !family->system_package;
 }
 
 /* From CUDA 13 on, the toolkit's wheels have no suffix and share one directory. */
 static bool is_in_shared_wheel_dir(struct nvidia_package package)
 {
-    return package.cuda >= 13 && !is_versioned_apart(package.family);
+    return package.cuda >= 13 && is_in_toolkit(package.family);
 }
 
 const char *wheel_requirement(struct nvidia_package package)
 {
-    return format("nvidia-%s%s%s", package.family->package,
+    return format("nvidia-%s%s%s", package.family->packages.wheel,
                   is_in_shared_wheel_dir(package) ? "" : format("-cu%d", package.cuda),
                   package.version ? format("==%s.*", package.version) : "");
 }
@@ -46,34 +50,34 @@ const char *wheel_dir(struct nvidia_package package)
 {
     return format("nvidia/%s/lib", is_in_shared_wheel_dir(package)
                                        ? format("cu%d", package.cuda)
-                                       : join(split(package.family->package, "-"), "_"));
+                                       : join(split(package.family->packages.wheel, "-"), "_"));
 }
 
 const char *conda_requirement(struct nvidia_package package)
 {
-    if (package.cuda == 11 && !is_versioned_apart(package.family))
+    if (package.cuda == 11 && is_in_toolkit(package.family))
         return "cudatoolkit=11.8";
-    return format("%s%s%s", package.family->conda_package, package.version ? "=" : "",
+    return format("%s%s%s", package.family->packages.conda, package.version ? "=" : "",
                   or_else(package.version, ""));
 }
 
 const char *system_package(struct nvidia_package package, bool is_debian)
 {
     static const char *const last_releases[] = {"11-8", "12-9", "13-0"};
-    if (package.family->id == FAMILY_CUDNN)
-        return equal(package.version, "8")
-                   ? "libcudnn8"
-                   : format("libcudnn%s-cuda-%d", or_else(package.version, "9"), package.cuda);
-    if (equal(package.family->package, "nccl"))
-        return is_debian ? "libnccl2" : "libnccl";
-    if (is_versioned_apart(package.family))
-        return format("lib%s%d-cuda-%d", package.family->package,
-                      equal(package.family->package, "nvshmem") ? 3 : 0, package.cuda);
+    const struct family *family = package.family;
+    /* cuDNN's packages have its major in their names, and until cuDNN 9 did not have CUDA's. */
+    if (family->id == FAMILY_CUDNN)
+        return format("%s%s%s", family->packages.per_cuda, or_else(package.version, "9"),
+                      equal(package.version, "8") ? "" : format("-cuda-%d", package.cuda));
+    if (family->packages.per_cuda)
+        return format("%s-cuda-%d", family->packages.per_cuda, package.cuda);
+    if (!is_in_toolkit(family))
+        return is_debian ? family->packages.apt : family->packages.dnf;
     const char *release = contains(package.version, ".") ? join(split(package.version, "."), "-")
                           : package.cuda <= NEWEST_KNOWN_CUDA
                               ? last_releases[package.cuda - OLDEST_PACKAGED_CUDA]
                               : format("%d-0", package.cuda);
-    return format("%s-%s", package.family->system_package, release);
+    return format("%s-%s", family->packages.toolkit, release);
 }
 
 const struct family *family_of_package(const char *package)
@@ -83,31 +87,23 @@ const struct family *family_of_package(const char *package)
     if (is_wheel && starts_with(tag, "-cu1"))
         package = text_slice(package, (size_t)(tag - package));
     for (const struct family *family = NULL; (family = next_family(family));)
-        if (family->package &&
-            (is_wheel ? equal(package, format("nvidia-%s", family->package))
-                      : equal(package, family->conda_package) ||
-                            equal(package, format("lib%s", family->conda_package))))
+        if (family->packages.wheel &&
+            (is_wheel ? equal(package, format("nvidia-%s", family->packages.wheel))
+                      : equal(package, family->packages.conda) ||
+                            equal(package, format("lib%s", family->packages.conda))))
             return family;
     return NULL;
 }
 
-// clang-format off
 static const struct common_package common_packages[] = {
-    /* soname               apt             dnf             conda */
-    {"libz.so.1",           "zlib1g",       "zlib",         "libzlib"},
-    {"libgomp.so.1",        "libgomp1",     "libgomp",      "libgomp"},
-    {"libstdc++.so.6",      "libstdc++6",   "libstdc++",    "libstdcxx-ng"},
-    {"libatomic.so.1",      "libatomic1",   "libatomic",    "libgcc-ng"},
-    {"libgfortran.so.5",    "libgfortran5", "libgfortran",  "libgfortran5"},
-    {"libnuma.so.1",        "libnuma1",     "numactl-libs", "libnuma"},
-    {"libibverbs.so.1",     "libibverbs1",  "libibverbs",   "rdma-core"},
-    {"libGL.so.1",          "libgl1",       "libglvnd-glx", "libgl"},
-    {"libEGL.so.1",         "libegl1",      "libglvnd-egl", "libegl"},
-    {"libglib-2.0.so.0",    "libglib2.0-0", "glib2",        "libglib"},
-    {"libgthread-2.0.so.0", "libglib2.0-0", "glib2",        "libglib"},
-    {"libsndfile.so.1",     "libsndfile1",  "libsndfile",   "libsndfile"},
+#define COMMON_PACKAGE(...) {__VA_ARGS__},
+#include "nvidia/packages.def"
 };
-// clang-format on
+
+static const struct named_package named_packages[] = {
+#define NAMED_PACKAGE(...) {__VA_ARGS__},
+#include "nvidia/packages.def"
+};
 
 const struct common_package *common_package_for(const char *soname)
 {
@@ -115,4 +111,25 @@ const struct common_package *common_package_for(const char *soname)
         if (equal(soname, common_packages[i].soname))
             return &common_packages[i];
     return NULL;
+}
+
+const struct named_package *named_package_for(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(named_packages); i++)
+        if (*name == *named_packages[i].name && matches_patterns(name, named_packages[i].name))
+            return &named_packages[i];
+    return NULL;
+}
+
+bool is_cuda_package(const char *name)
+{
+    const char *word = starts_with(name, "lib") ? name + strlen("lib") : name;
+    const struct named_package *named = named_package_for(name);
+    return (named && named->is_cuda) || is_library_word(word, strcspn(word, "-_:0123456789"));
+}
+
+bool is_gpu_framework(const char *name)
+{
+    const struct named_package *named = named_package_for(name);
+    return (named && !named->is_cuda) || framework_of_package(name);
 }

@@ -2,6 +2,8 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "nvidia/libraries.h"
+#include "nvidia/patterns.h"
 
 static const struct {
     enum status_table table;
@@ -13,39 +15,40 @@ static const struct {
 #undef STATUS
 };
 
-static const struct {
-    const char *title, *words;
-} libraries[STATUS_TABLE_COUNT] = {
-    [STATUSES_UNKNOWN] = {"an unknown library", ""},
-    [STATUSES_CUDNN_7_8] = {"cuDNN 7 and 8", "cudnn cudnn7 cudnn8"},
-    [STATUSES_CUDNN_9] = {"cuDNN 9", "cudnn cudnn9"},
-    [STATUSES_CUBLAS] = {"cuBLAS", "cublas cublaslt"},
-    [STATUSES_NVRTC] = {"NVRTC", "nvrtc"},
-    [STATUSES_RUNTIME] = {"the CUDA runtime", "cuda cudart runtime"},
-    [STATUSES_DRIVER] = {"the CUDA driver", "cuda libcuda driver"},
-    [STATUSES_NVML] = {"NVML", "nvml"},
-    [STATUSES_NCCL] = {"NCCL", "nccl"},
-    [STATUSES_NVJITLINK] = {"nvJitLink", "nvjitlink"},
-    [STATUSES_CUSPARSE] = {"cuSPARSE", "cusparse"},
-    [STATUSES_CUSOLVER] = {"cuSOLVER", "cusolver"},
-    [STATUSES_CUFFT] = {"cuFFT", "cufft"},
-    [STATUSES_CURAND] = {"cuRAND", "curand"},
-};
+/* enum status_table has STATUSES_UNKNOWN, and then each API's old and current table. */
+static enum status_table table_of(enum api api, bool is_old)
+{
+    return 2 * api + (is_old ? 1 : 2);
+}
+
+static bool is_old_table(enum status_table table)
+{
+    return table % 2;
+}
+
+/* NULL for STATUSES_UNKNOWN. */
+static const struct family *family_of_table(enum status_table table)
+{
+    return table == STATUSES_UNKNOWN ? NULL : family_of_api((table - 1) / 2);
+}
+
+static struct status_labels labels_of(enum status_table table)
+{
+    const struct family *family = family_of_table(table);
+    if (!family)
+        return (struct status_labels){.title = "an unknown library"};
+    struct status_labels labels = is_old_table(table) ? family->old_statuses : family->statuses;
+    labels.title = or_else(labels.title, family->title);
+    return labels;
+}
 
 struct status status_of(enum api api, int library_major, int64_t code)
 {
-    static const enum status_table tables[] = {
-        [API_CUDNN] = STATUSES_CUDNN_9,     [API_CUBLAS] = STATUSES_CUBLAS,
-        [API_NVRTC] = STATUSES_NVRTC,       [API_RUNTIME] = STATUSES_RUNTIME,
-        [API_DRIVER] = STATUSES_DRIVER,     [API_NVML] = STATUSES_NVML,
-        [API_NCCL] = STATUSES_NCCL,         [API_NVJITLINK] = STATUSES_NVJITLINK,
-        [API_CUSPARSE] = STATUSES_CUSPARSE, [API_CUSOLVER] = STATUSES_CUSOLVER,
-        [API_CUFFT] = STATUSES_CUFFT,       [API_CURAND] = STATUSES_CURAND,
-    };
-    /* Without a major, the number tells: those of cuDNN 9 start at 1000. */
-    if (api == API_CUDNN && (library_major < 0 ? code < 1000 : library_major < 9))
-        return (struct status){STATUSES_CUDNN_7_8, code};
-    return (struct status){tables[api], code};
+    const struct family *family = family_of_api(api);
+    bool is_old =
+        family->renumbered.major && (library_major < 0 ? code < family->renumbered.lowest_status
+                                                       : library_major < family->renumbered.major);
+    return (struct status){table_of(api, is_old), code};
 }
 
 const char *status_name(struct status status)
@@ -56,9 +59,9 @@ const char *status_name(struct status status)
     return NULL;
 }
 
-struct list named_statuses(void)
+LIST(const struct status) named_statuses(void)
 {
-    struct list statuses = {0};
+    LIST(const struct status) statuses = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         list_add(&statuses, NEW(struct status, names[i].table, names[i].code));
     return statuses;
@@ -66,12 +69,29 @@ struct list named_statuses(void)
 
 const char *status_table_title(enum status_table table)
 {
-    return libraries[table].title;
+    return labels_of(table).title;
 }
 
 bool status_table_answers_to(enum status_table table, const char *word)
 {
-    return is_one_of(word, libraries[table].words);
+    return matches_patterns(word, labels_of(table).words);
+}
+
+LIST(const char) status_library_words(void)
+{
+    LIST(const char) words = {0};
+    list_add(&words, "cuda");
+    for (enum api api = 0; api < API_COUNT; api++)
+        list_add(&words, first_pattern(family_of_api(api)->statuses.words));
+    return words;
+}
+
+const char *status_word_for_major(const char *word, int major)
+{
+    for (enum api api = 0; api < API_COUNT; api++)
+        if (equal(word, first_pattern(family_of_api(api)->old_statuses.words)))
+            return format("%s%d", word, major);
+    return word;
 }
 
 bool status_is_named(struct status status, const char *names_between_spaces)
@@ -85,16 +105,17 @@ bool status_is_cudas(struct status status, int code)
            (status.table == STATUSES_DRIVER || status.table == STATUSES_RUNTIME);
 }
 
-/* Releases add codes, but cuDNN 9 keeps the category in the thousands. */
+/* Each cuDNN 9 release adds statuses, but the thousands digit always gives the category. */
 static struct status category_of(struct status status)
 {
-    if (status.table == STATUSES_CUDNN_9)
+    if (status.table == STATUSES_CUDNN)
         status.code = status.code / 1000 * 1000;
     return status;
 }
 
-/* "Is there a context?", "does this module have that kernel?", "is this attribute known?" */
-static bool is_a_no_to_a_question(const char *function, struct status status)
+/* Whether the failure is only the negative answer to a query: there is no context, the module has
+ * no such kernel, the attribute is unknown. */
+static bool is_negative_answer(const char *function, struct status status)
 {
     if (contains(function, "CtxGet") || starts_with(function, "cuCtxPopCurrent"))
         return status_is_named(
@@ -102,7 +123,7 @@ static bool is_a_no_to_a_question(const char *function, struct status status)
             "CUDA_ERROR_INVALID_CONTEXT CUDA_ERROR_NOT_INITIALIZED CUDA_ERROR_NOT_SUPPORTED");
     if (contains(function, "ModuleGet") || contains(function, "LibraryGet"))
         return status_is_named(status, "CUDA_ERROR_NOT_FOUND cudaErrorSymbolNotFound");
-    /* Frameworks try for memory that other machines can share, and do without. */
+    /* Frameworks ask for memory that other machines can share, and fall back to ordinary memory. */
     if (equal(function, "cuMemCreate"))
         return status_is_named(status, "CUDA_ERROR_NOT_PERMITTED CUDA_ERROR_NOT_SUPPORTED "
                                        "CUDA_ERROR_INVALID_VALUE CUDA_ERROR_SYSTEM_NOT_READY");
@@ -116,13 +137,13 @@ static bool is_a_no_to_a_question(const char *function, struct status status)
 
 bool status_is_routine(const char *function, struct status status)
 {
-    /* These installation faults are filed under NOT_SUPPORTED. */
-    if (status.table == STATUSES_CUDNN_9 && status.code >= 3005 && status.code <= 3009)
+    /* These mean a faulty installation, although their category is NOT_SUPPORTED. */
+    if (status.table == STATUSES_CUDNN && status.code >= 3005 && status.code <= 3009)
         return false;
     if (status_is_named(category_of(status), "CUDNN_STATUS_BAD_PARAM"))
         return starts_with(function, "cudnnBackend") || contains(function, "Algorithm") ||
                contains(function, "WorkspaceSize");
-    return starts_with(function, "cuGetProcAddress") || is_a_no_to_a_question(function, status) ||
+    return starts_with(function, "cuGetProcAddress") || is_negative_answer(function, status) ||
            status_is_named(
                category_of(status),
                "CUDNN_STATUS_NOT_SUPPORTED CUBLAS_STATUS_NOT_SUPPORTED ncclInProgress "
@@ -135,8 +156,9 @@ bool status_is_routine(const char *function, struct status status)
 
 bool status_is_survivable(struct status status)
 {
-    /* Allocators free their cache and try again; frameworks use NVML only where it works. */
-    return status.table == STATUSES_NVML ||
+    const struct family *family = family_of_table(status.table);
+    /* Allocators free their cache and try again. */
+    return (family && family->only_monitors) ||
            status_is_named(status, "cudaErrorMemoryAllocation CUDA_ERROR_OUT_OF_MEMORY");
 }
 

@@ -8,23 +8,14 @@
 #include "base/list.h"
 #include "watched.h"
 
-/* cuDNN 9 renumbered its statuses, so a number means nothing without the library's major. */
+/* A numbering of statuses. Each API has two, since a major release may renumber them, as cuDNN 9
+ * did. The old one is empty for the others. */
 enum status_table {
     STATUSES_UNKNOWN,
-    STATUSES_CUDNN_7_8,
-    STATUSES_CUDNN_9,
-    STATUSES_CUBLAS,
-    STATUSES_NVRTC,
-    STATUSES_RUNTIME,
-    STATUSES_DRIVER,
-    STATUSES_NVML,
-    STATUSES_NCCL,
-    STATUSES_NVJITLINK,
-    STATUSES_CUSPARSE,
-    STATUSES_CUSOLVER,
-    STATUSES_CUFFT,
-    STATUSES_CURAND,
+#define WATCHED_LIBRARY(id, ...) STATUSES_OLD_##id, STATUSES_##id,
+#include "libraries.def"
     STATUS_TABLE_COUNT,
+    STATUSES_CUDNN_9 = STATUSES_CUDNN,
 };
 
 /* The runtime and the driver share these numbers. */
@@ -50,21 +41,25 @@ struct status status_of(enum api api, int library_major, int64_t code);
 const char *status_name(struct status status);
 
 bool status_is_named(struct status status, const char *names_between_spaces);
-/* Whether it is the runtime's or the driver's, with this number. */
+/* Whether it is a status of the runtime or of the driver, and has this number. */
 bool status_is_cudas(struct status status, int code);
 
 /* Every status that has a name. */
-struct list named_statuses(void);
+LIST(const struct status) named_statuses(void);
 
 /* "cuDNN 9", "the CUDA runtime" */
 const char *status_table_title(enum status_table table);
-/* Whether a user may mean the table by this word in lower case: "cudnn", "cuda", "cudart". */
+/* Whether a user may type this lower-case word for the table: "cudnn", "cuda", "cudart". */
 bool status_table_answers_to(enum status_table table, const char *word);
+/* "cuda", and then one such word for each library: for the help and the completion of `explain`. */
+LIST(const char) status_library_words(void);
+/* "cudnn8" for "cudnn" and 8. The word itself, if its library never renumbered its statuses. */
+const char *status_word_for_major(const char *word, int major);
 
 /* Whether healthy programs get this result from this function as they probe for what works. */
 bool status_is_routine(const char *function, struct status status);
 
-/* Whether programs often go on unharmed after it, so that it counts only if they then fail. */
+/* Whether programs often recover from it, so that it matters only if they then fail. */
 bool status_is_survivable(struct status status);
 
 bool status_means_no_memory(struct status status);

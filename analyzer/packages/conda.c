@@ -8,7 +8,6 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "os/fs.h"
-#include "packages/packages.h"
 #include "packages/requirements.h"
 
 enum { VALUE_MAX_LEN = 256 * 1024, ENTRY_MAX_LEN = 4096 };
@@ -176,10 +175,11 @@ void describe_conda_requirements(struct installed *installed)
 static int cuda_major_in_depends(const struct installed *installed)
 {
     struct list depends = requirements_under(installed, "\"depends\"");
-    EACH (const struct requirement, requirement, depends)
-        if (is_one_of(requirement->name, "cuda-version cudatoolkit pytorch-cuda") &&
-            only_major_allowed(requirement))
+    EACH (const struct requirement, requirement, depends) {
+        const struct named_package *named = named_package_for(requirement->name);
+        if (named && named->selects_cuda && only_major_allowed(requirement))
             return only_major_allowed(requirement);
+    }
     return 0;
 }
 

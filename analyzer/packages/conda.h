@@ -18,4 +18,7 @@ void describe_conda_requirements(struct installed *installed);
 /* The CUDA that it was built for, by its dependencies; 0 if they do not tell. */
 int64_t conda_cuda_major(struct installed *installed);
 
+/* "mamba" or "micromamba", if one of them created the environment; otherwise NULL. */
+const char *conda_tool_of(const char *prefix);
+
 #endif

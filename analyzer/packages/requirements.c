@@ -29,28 +29,6 @@ const char *without_epoch(const char *version)
     return *after == ':' ? after + 1 : version;
 }
 
-bool is_cuda_package(const char *name)
-{
-    const char *stem = starts_with(name, "lib") ? name + strlen("lib") : name;
-    if (!starts_with(stem, "cu") && *stem != 'n')
-        return equal(name, "__cuda") || equal(name, "pytorch-cuda") ||
-               starts_with(name, "tensorrt");
-    return is_one_of(text_slice(stem, strcspn(stem, "-_:" DIGITS)),
-                     "nvidia cuda cudatoolkit cudart cudnn cublas cublaslt cufft cufftw curand "
-                     "cusolver cusolvermg cusparse cusparselt cufile cupti cutensor cudss nccl npp "
-                     "nvrtc nvjitlink nvfatbin nvjpeg nvshmem nvvm nvtx nvinfer");
-}
-
-bool is_gpu_framework(const char *name)
-{
-    return starts_with(name, "cupy") || starts_with(name, "onnxruntime") ||
-           starts_with(name, "jax-cuda") ||
-           is_one_of(name, "torch pytorch libtorch torchvision torchaudio triton xformers vllm "
-                           "flash-attn bitsandbytes jax jaxlib tensorflow tensorflow-cpu "
-                           "tensorflow-gpu ctranslate2 faster-whisper paddlepaddle "
-                           "paddlepaddle-gpu llama-cpp-python numba");
-}
-
 /* Moves *text past the name. */
 static struct requirement *take_name(const char **text)
 {

@@ -3,6 +3,7 @@
 #define CUDAWHY_PACKAGES_REQUIREMENTS_H
 
 #include "base/list.h"
+#include "nvidia/package_names.h"
 
 struct requirement {
     const char *name;
@@ -14,10 +15,6 @@ struct requirement {
 /* In lower case, with one dash for each run of dashes, dots and underscores. */
 const char *wheel_name(const char *name);
 const char *without_epoch(const char *version);
-
-/* Whether it is one of NVIDIA's, as any installer spells them. */
-bool is_cuda_package(const char *name);
-bool is_gpu_framework(const char *name);
 
 /* Each gives NULL for text that names no one package. */
 struct requirement *parse_wheel_requirement(const char *text);  /* a[b] (>=1); os_name == "nt" */

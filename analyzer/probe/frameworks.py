@@ -1,7 +1,8 @@
 """Tries one framework for `cudawhy check`, in the user's own interpreter (3.7 or later).
 
-It is built into cudawhy, and arrives on standard input. include/probe_protocol.h describes what it
-sends back. With the argument `find`, it lists the frameworks and library folders instead.
+It is built into cudawhy, and arrives on standard input. Its argument is the module to try, or
+`find` to list the installed frameworks and library directories. The request on the socket carries
+what it needs from analyzer/nvidia/frameworks.def; include/probe_protocol.h gives the format.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ import sys
 # A folder named torch, or a file named ctypes.py, in the working folder is not the environment.
 sys.path[:] = [entry for entry in sys.path if entry]
 
+import collections  # noqa: E402
 import contextlib  # noqa: E402
 import ctypes  # noqa: E402
 import glob  # noqa: E402
@@ -18,7 +20,7 @@ import importlib.util  # noqa: E402
 import mmap  # noqa: E402
 import os  # noqa: E402
 import re  # noqa: E402
-from typing import Any, Callable  # noqa: E402
+from typing import Any  # noqa: E402
 
 SOCKET = 3
 INFERENCE_PARTS = "Graph Ops Cnn OpsInfer CnnInfer"
@@ -94,7 +96,6 @@ def words_in(path: str, pattern: bytes) -> list[str]:
 def try_pytorch(use_gpu: bool) -> None:
     import torch
 
-    tell("version", torch.__version__)
     if getattr(torch.version, "hip", None):
         raise Failure("it is a build for AMD's GPUs")
     require_cuda_build(torch.version.cuda)
@@ -109,11 +110,8 @@ def try_pytorch(use_gpu: bool) -> None:
 
 
 def try_jax(use_gpu: bool) -> None:
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    os.environ.setdefault("JAX_PLATFORMS", "cuda")
     import jax
 
-    tell("version", jax.__version__)
     holders = [
         name for name in ("jax_cuda13_plugin", "jax_cuda12_plugin") if has_jax_versions(name)
     ]
@@ -168,10 +166,8 @@ def required_cudnn(module: Any) -> tuple[str, str]:
 
 
 def try_tensorflow(use_gpu: bool) -> None:
-    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     import tensorflow as tf
 
-    tell("version", tf.__version__)
     build = tf.sysconfig.get_build_info()
     require_cuda_build(build.get("is_cuda_build"))
     cuda, cudnn = build.get("cuda_version"), build.get("cudnn_version")
@@ -190,7 +186,6 @@ def try_tensorflow(use_gpu: bool) -> None:
 def try_cupy(use_gpu: bool) -> None:
     import cupy
 
-    tell("version", cupy.__version__)
     tell_build(cuda_text(cupy.cuda.driver.get_build_version()))
     importlib.import_module("cupy_backends.cuda.libs.cublas")
     # The build for CUDA 11 asks the driver which NVRTC to load.
@@ -204,7 +199,6 @@ def try_cupy(use_gpu: bool) -> None:
 def try_ctranslate2(use_gpu: bool) -> None:
     import ctranslate2
 
-    tell("version", ctranslate2.__version__)
     # No call of its own comes to these libraries without a model, so we make the calls for it.
     cores = mapped("libctranslate2")
     names = [name for core in cores for name in words_in(core, rb"libcublas\.so\.\d+")]
@@ -239,7 +233,6 @@ def try_onnxruntime(use_gpu: bool) -> None:
     import onnxruntime
 
     provider = "CUDAExecutionProvider"
-    tell("version", onnxruntime.__version__)
     require_cuda_build(provider in onnxruntime.get_available_providers())
     tell_build(getattr(onnxruntime, "cuda_version", None))
     session = onnxruntime.InferenceSession(convolution_model(), providers=[provider])
@@ -254,26 +247,41 @@ def try_onnxruntime(use_gpu: bool) -> None:
     expect(session.run(None, {"x": numpy.ones((1, 1, 4, 4), "float32")})[0].item(), 16)
 
 
-TRIALS: dict[str, Callable[[bool], None]] = {
-    "torch": try_pytorch,
-    "jax": try_jax,
-    "tensorflow": try_tensorflow,
-    "cupy": try_cupy,
-    "ctranslate2": try_ctranslate2,
-    "onnxruntime": try_onnxruntime,
-}
+def read_request() -> dict[str, list[str]]:
+    """The values of each key. A key that was not sent has none."""
+    received = b"\0"
+    while not received.endswith(b"\0\0"):
+        more = os.read(SOCKET, 4096)
+        if not more:
+            raise Failure("cudawhy sent no request")
+        received += more
+    request = collections.defaultdict(list)
+    for field in filter(None, received.split(b"\0")):
+        key, _, value = field.decode().partition("=")
+        request[key].append(value)
+    return request
 
 
-def find() -> None:
+def try_framework(name: str, request: dict[str, list[str]], use_gpu: bool) -> None:
+    for setting in request["setting"]:
+        variable, _, value = setting.partition("=")
+        os.environ.setdefault(variable, value)
+    module = __import__(name)
+    tell("version", getattr(module, "__version__", ""))
+    for code in request["code"]:
+        exec(code, {**globals(), name: module, "use_gpu": use_gpu})
+
+
+def find(request: dict[str, list[str]]) -> None:
     tell("version", sys.version.split()[0])
-    for module in filter(is_installed, TRIALS):
+    for module in filter(is_installed, request["module"]):
         tell("framework", module)
     for site in sys.path:
-        for pattern in "nvidia/*/lib", "torch/lib":
-            for folder in sorted(glob.glob(os.path.join(glob.escape(site), pattern))):
-                tell("folder", os.path.abspath(folder))
+        for pattern in ["nvidia/*/lib", *request["bundled_dir"]]:
+            for directory in sorted(glob.glob(os.path.join(glob.escape(site), pattern))):
+                tell("directory", os.path.abspath(directory))
     if os.path.isdir(os.path.join(sys.base_prefix, "conda-meta")):
-        tell("folder", os.path.join(sys.base_prefix, "lib"))
+        tell("directory", os.path.join(sys.base_prefix, "lib"))
 
 
 def main(module: str, mode: str = "") -> int:
@@ -281,7 +289,10 @@ def main(module: str, mode: str = "") -> int:
     if mode == "no-gpu":
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
     try:
-        find() if module == "find" else TRIALS[module](mode != "no-gpu")
+        if module == "find":
+            find(read_request())
+        else:
+            try_framework(module, read_request(), mode != "no-gpu")
     except Exception as error:
         lines = [line.strip() for line in str(error).splitlines() if line.strip()]
         kind = "" if isinstance(error, Failure) else f"{type(error).__name__}: "

@@ -87,6 +87,13 @@ static void try_loading(const char *name, int unused)
     open_library(name);
 }
 
+/* For a library whose row names no trial of its own. */
+static void try_any_library(const char *name, int unused)
+{
+    (void)unused;
+    tell_path(open_library(name));
+}
+
 static bool read_word(char *word)
 {
     for (size_t i = 0; i < WORD_MAX_LEN && read(PROBE_SOCKET, &word[i], 1) == 1; i++)
@@ -101,11 +108,9 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(const char *, int);
     } trials[] = {
-        {"load", try_loading},  {"driver", try_driver},
-        {"GPU", try_gpus},      {"runtime", try_runtime},
-        {"copy", try_copy},     {"cuBLAS", try_cublas},
-        {"matmul", try_matmul}, {"NVRTC", try_nvrtc},
-        {"cuDNN", try_cudnn},   {"convolution", try_convolution},
+#define TRIAL(name, function) {name, function},
+        PROBE_TRIALS(TRIAL)
+#undef TRIAL
     };
     static char trial[WORD_MAX_LEN], library[WORD_MAX_LEN], number[WORD_MAX_LEN];
     if (argc != 2 || strcmp(argv[1], "serve") != 0) {

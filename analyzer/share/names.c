@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "nvidia/frameworks.h"
+#include "nvidia/libraries.h"
 
 /* A shorter name is a word of its own, or it is by chance in another: "mark" in "benchmark". */
 enum { SHORTEST_INSIDE_A_WORD = 6, SHORTEST_WORD = 3, SHORTEST_NUMBER = 5, NAME_MAX_LEN = 255 };
@@ -15,11 +17,20 @@ static const char DIRS_OF_HOMES[] = "home homes home1 home2 users user u";
 static const char NO_NAMES[] = "root localhost localdomain nobody home homes users user shared "
                                "public tmp lib lib64 bin usr opt var local share venv";
 
-static const char COMMON_WORDS[] =
-    "nvidia cuda cudnn cublas nccl gpu cpu jetson tegra ubuntu debian centos fedora linux gnu "
-    "python python3 conda torch pytorch tensorflow jax cupy onnx docker slurm wsl admin test "
-    "build work data app dev site packages core main node host server runtime driver compute stubs "
-    "compat";
+static const char SYSTEM_WORDS[] =
+    "gpu cpu jetson tegra ubuntu debian centos fedora linux gnu python python3 conda onnx docker "
+    "slurm wsl admin test build work data app dev site packages core main node host server runtime "
+    "driver compute stubs compat";
+
+/* Whether the paths and package names in a trace may have this lower-case word anyway. */
+static bool is_common_word(const char *word)
+{
+    for (const struct framework *framework = NULL; (framework = next_framework(framework));)
+        if (framework->module &&
+            (equal(word, framework->module) || strcasecmp(word, framework->title) == 0))
+            return true;
+    return is_one_of(word, SYSTEM_WORDS) || is_library_word(word, strlen(word));
+}
 
 static const char *small_letters(const char *text, size_t length, char *buffer)
 {
@@ -51,11 +62,11 @@ struct name *names_add(struct names *names, enum name_kind kind, const char *tex
     struct name *name = table_get(&names->by_text, key);
     /* To replace a password such as `nvidia` everywhere would be to give it away. */
     if (name || (kind != NAME_WORD && is_one_of(key, NO_NAMES)) ||
-        (kind == NAME_SECRET && is_one_of(key, COMMON_WORDS)))
+        (kind == NAME_SECRET && is_common_word(key)))
         return name;
     name = NEW(struct name, kind, text, format("%s%zu", aliases[kind], ++names->counts[kind]),
                .is_common = kind < NAME_WORD &&
-                            (is_one_of(key, COMMON_WORDS) ||
+                            (is_common_word(key) ||
                              (length < SHORTEST_NUMBER && !key[strspn(key, "0123456789")])));
     table_set(&names->by_text, key, name);
     list_add(&names->all, name);

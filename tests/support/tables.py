@@ -1,137 +1,121 @@
-"""Derives the tables of watched functions and status names from NVIDIA's headers.
+"""Generates the tables of watched functions and status names from NVIDIA's headers.
 
-Run this file (`make tables`) to rewrite the committed tables; a test compares them.
+The HEADERS(...) part of each row of include/libraries.def says what to read. Run this file
+(`make tables`) to rewrite the committed tables; a test compares them.
 """
 
+import ast
+import json
 import re
+import subprocess
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import product
 from pathlib import Path
 
 from headers import Header, aarch64_stack_words, x86_64_stack_words
-from pins import folder_of
+from pins import fetch_missing, folder_of
 
 ROOT = Path(__file__).resolve().parents[2]
+LIBRARIES_FILE = ROOT / "include/libraries.def"
 FUNCTIONS_FILE = ROOT / "include/watched_functions.def"
 STATUSES_FILE = ROOT / "analyzer/nvidia/status_names.def"
+INPUTS_FILE = ROOT / "analyzer/tablecheck/generated_from.def"
 BANNER = "/* Generated from NVIDIA's headers by `make tables`. Do not edit. */\n"
 
-CUDNN_HEADERS = {
-    "cudnn-7.6": ("include", "CUDNN_7_8"),
-    "cudnn-8.9": ("nvidia/cudnn/include", "CUDNN_7_8"),
-    "cudnn-9.2": ("nvidia/cudnn/include", "CUDNN_9"),
-    "cudnn-9.10": ("nvidia/cudnn/include", "CUDNN_9"),
-    "cudnn-9.19-cu13": ("nvidia/cudnn/include", "CUDNN_9"),
-    "cudnn-9.29-cu13": ("nvidia/cudnn/include", "CUDNN_9"),
-}
-TOOLKIT_SETS = ["cuda-13", "cuda-13-headers", "torch"]
-OLDER_RUNTIMES = ["cudart-11", "cudart-12"]
-NEEDED_SETS = [*CUDNN_HEADERS, *TOOLKIT_SETS, *OLDER_RUNTIMES]
+# These are on the include path of every header.
+TOOLKIT = [f"{name}/nvidia/cu13/include" for name in ("cuda-13", "cuda-13-headers", "torch")]
 
-# For each API: the type of its statuses, and its headers.
-APIS = {
-    "CUDNN": ("cudnnStatus_t", ""),
-    "CUBLAS": ("cublasStatus_t", "cublas.h cublasLt.h cublasXt.h"),
-    "NVRTC": ("nvrtcResult", "nvrtc.h"),
-    "RUNTIME": ("cudaError_t", ""),
-    "DRIVER": ("CUresult", ""),
-    "NVML": ("nvmlReturn_t", "nvml.h"),
-    "NCCL": ("ncclResult_t", "nccl.h"),
-    "NVJITLINK": ("nvJitLinkResult", "nvJitLink.h"),
-    "CUSPARSE": ("cusparseStatus_t", "cusparse.h"),
-    "CUSOLVER": ("cusolverStatus_t", "cusolverDn.h cusolverSp.h cusolverRf.h cusolverMg.h"),
-    "CUFFT": ("cufftResult", "cufft.h"),
-    "CURAND": ("curandStatus_t", "curand.h"),
-}
+# Each name in enum role, in include/watched.h, is also a field of HEADERS(...), in lower case. It
+# lists the functions that have that role.
+ROLES = re.findall(r"^    ROLE_(\w+),", (ROOT / "include/watched.h").read_text(), re.MULTILINE)
+ROLES_WITHOUT_STATUS = ("VALUE", "MESSAGE")
 
-# Beyond those with a role, these functions are watched, if they return a status.
-WATCHED_FOR_FAILURE = {
-    "CUDNN": r"cudnn\w+",
-    "CUBLAS": r"cublas\w+",
-    "NVRTC": r"nvrtc\w+",
-    "RUNTIME": r"(__)?cuda(Device\w+|[GS]etDevice\w*|ChooseDevice|Library\w+|GetKernel"
-    r"|Func[GS]etAttributes?|Malloc\w*|Free\w+|Host(Alloc|Register)|MemGetInfo|Launch\w+"
-    r"|GraphLaunch|Mem(cpy|set)(Async)?|StreamCreate\w*|(Stream|Event)(Query|Synchronize))",
-    "DRIVER": r"cu(Device\w+|Ctx\w+|Module\w+|Library\w+|Link\w+|Mem(Alloc|Free)\w*"
-    r"|Mem(Create|Map|AddressReserve|HostAlloc|HostRegister|GetInfo)|Launch\w*|GraphLaunch"
-    r"|Memcpy(HtoD|DtoH)(Async)?|(Stream|Event)(Query|Synchronize))",
-}
 
-ROLES = {
-    "CREATE": "cudnnCreate cublasCreate_v2 cublasInit cublasLtCreate cublasXtCreate "
-    "nvrtcCreateProgram nvJitLinkCreate ncclGetUniqueId ncclCommInitRank ncclCommInitAll "
-    "ncclCommInitRankConfig ncclCommInitRankScalable cusparseCreate cusolverDnCreate "
-    "cusolverSpCreate cusolverRfCreate cusolverMgCreate cufftCreate cufftPlan1d cufftPlan2d "
-    "cufftPlan3d cufftPlanMany curandCreateGenerator curandCreateGeneratorHost",
-    "INIT": "cuInit cuDevicePrimaryCtxRetain cudaInitDevice cudaSetDevice cudaGetDevice cudaFree "
-    "nvmlInit nvmlInit_v2 nvmlInitWithFlags",
-    "QUERY": "cudnnGetProperty cublasGetProperty cublasLtGetProperty cusparseGetProperty "
-    "cusolverGetProperty cufftGetProperty curandGetProperty",
-    "QUERY_ARG0": "cuDriverGetVersion cuDeviceGetCount cudaDriverGetVersion cudaGetDeviceCount "
-    "cudaRuntimeGetVersion cublasGetVersion ncclGetVersion cusolverGetVersion cufftGetVersion "
-    "curandGetVersion",
-    "QUERY_ARG1": "cublasGetVersion_v2 cusparseGetVersion",
-    "QUERY_MAJOR_MINOR": "nvrtcVersion nvJitLinkVersion",
-    "VALUE": "cudnnGetVersion cudnnGetCudartVersion cudnnGetMaxDeviceVersion "
-    "cublasGetCudartVersion cublasLtGetVersion cublasLtGetCudartVersion",
-    "LOOKUP": "cuGetProcAddress cuGetProcAddress_v2",
-    "GPU_ATTRIBUTE": "cuDeviceGetAttribute",
-    "GPU_CAPABILITY": "cuDeviceComputeCapability",
-    "GPU_NAME": "cuDeviceGetName",
-    "MESSAGE": "cudnnGetLastErrorString",
-}
-ROLE_OF = {name: role for role, names in ROLES.items() for name in names.split()}
+@dataclass
+class Headers:
+    """The fields of HEADERS(...). Lists are separated by spaces.
 
-# What nvcc's <<<>>> calls from CUDA 13 on. Its own header is for C++ alone.
-LAUNCH_STUBS = "extern __typeof__(cudaLaunchKernel) __cudaLaunchKernel, __cudaLaunchKernel_ptsz;"
-# Exported, though the header has it only as an inline function.
-PLAIN_CREATE = "extern __typeof__(__nvJitLinkCreate_13_0) nvJitLinkCreate;"
+    A directory is written SET/PATH, where SET is one of the pinned sets in pins.py.
+    """
+
+    api: str
+    text: str  # the whole of HEADERS(...), as the preprocessor turns it into a string
+    roles: dict  # by function name
+    files: str  # the headers; the statuses are read from the first
+    status_type: str  # what the functions return
+    status_enum: str = ""  # the enum behind that type, if its name differs
+    watch: str = ""  # globs of more functions to watch, whose failures alone are recorded
+    sets: str = ""  # directories of the releases to read, oldest first; by default the toolkit
+    old_status_sets: str = ""  # more, from before the statuses were renumbered
+    function_sets: str = ""  # more, read only for their functions
+    variants: str = ""  # compiler flags; the headers are read once more with each
+    declarations: str = ""  # C text for exported functions that the headers do not declare
+    aliases: str = ""  # FUNCTION=NAMES: its other exported names, where [12] stands for 1 and 2
+
+    def releases(self):
+        """Yields each release's own include directories, and the name of its status table."""
+        for directory in self.old_status_sets.split():
+            yield [directory], f"OLD_{self.api}"
+        for directories in [[directory] for directory in self.sets.split()] or [[]]:
+            yield directories, self.api
+
+    def directories(self):
+        return f"{self.old_status_sets} {self.sets} {self.function_sets}".split()
+
+
+def _parse_headers(api, text):
+    strings = r'(?:"(?:\\.|[^"\\])*"\s*)+'
+    pairs = re.findall(rf"\.(\w+)\s*=\s*({strings})", text)
+    fields = {key: ast.literal_eval(value) for key, value in pairs}
+    roles = {name: role for role in ROLES for name in fields.pop(role.lower(), "").split()}
+    try:
+        return Headers(api, text, roles, **fields)
+    except TypeError as error:
+        raise SystemExit(f"{LIBRARIES_FILE}: row {api}: {error}") from error
+
+
+def _read_rows():
+    macro = "-DWATCHED_LIBRARY(id, stems, shim, headers, ...)=id #headers"
+    output = subprocess.check_output(["gcc", "-E", "-P", "-xc", macro, LIBRARIES_FILE], text=True)
+    rows = re.findall(r'(\w+) ("(?:\\.|[^"\\])*")', output)
+    return [_parse_headers(api, json.loads(text)) for api, text in rows]
+
+
+ROWS = _read_rows()
+NEEDED_SETS = sorted(
+    {path.split("/")[0] for path in [*TOOLKIT, *(d for row in ROWS for d in row.directories())]}
+)
+
+
+def _paths(directories):
+    return [folder_of(name) / path for name, _, path in (d.partition("/") for d in directories)]
 
 
 def header_in_toolkit(name, first=(), **options):
-    toolkit = [folder_of(s) / "nvidia/cu13/include" for s in TOOLKIT_SETS]
-    return Header(name, [*first, *toolkit, folder_of("torch") / "nvidia/nccl/include"], **options)
-
-
-def _cudnn_headers():
-    for name, (folder, table) in CUDNN_HEADERS.items():
-        yield header_in_toolkit("cudnn.h", [folder_of(name) / folder]), table
-
-
-def _all_headers():
-    for header, _ in _cudnn_headers():
-        yield header, "CUDNN"
-    for api, (_, names) in APIS.items():
-        for name in names.split():
-            yield header_in_toolkit(name), api
-    yield header_in_toolkit("nvml.h", defines=["-DNVML_NO_UNVERSIONED_FUNC_DEFS"]), "NVML"
-    yield (
-        header_in_toolkit("nvJitLink.h", defines=["-DNVJITLINK_NO_INLINE"], extra=PLAIN_CREATE),
-        "NVJITLINK",
-    )
-    yield header_in_toolkit("cuda_runtime_api.h", extra=LAUNCH_STUBS), "RUNTIME"
-    older = [[folder_of(name) / "nvidia/cuda_runtime/include"] for name in OLDER_RUNTIMES]
-    for first in [[], *older]:
-        for defines in [], ["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"]:
-            yield header_in_toolkit("cuda_runtime_api.h", first, defines=defines), "RUNTIME"
-            yield header_in_toolkit("cuda.h", first, defines=defines), "DRIVER"
-        yield (
-            header_in_toolkit("cuda.h", first, defines=["-D__CUDA_API_VERSION_INTERNAL"]),
-            "DRIVER",
-        )
+    return Header(name, [*first, *_paths(TOOLKIT)], **options)
 
 
 def base_name(name):
-    """What cuGetProcAddress is asked for: no revision, and no mark of a per-thread stream."""
+    """The name without its revision or per-thread-stream suffix, as cuGetProcAddress takes it."""
     return re.sub(r"(_v\d+)?(_pt(sz|ds))?$", "", name)
 
 
-def _watched_in(header, api):
+def _function_headers(row):
+    releases = [directories for directories, _ in row.releases()]
+    releases += [[directory] for directory in row.function_sets.split()]
+    variants = [[], *([flag] for flag in row.variants.split())]
+    for directories, name, flags in product(releases, row.files.split(), variants):
+        yield header_in_toolkit(name, _paths(directories), defines=flags, extra=row.declarations)
+
+
+def _watched_in(header, row):
     def is_watched(result, name):
-        if ROLE_OF.get(name) in ("VALUE", "MESSAGE"):
-            return name.startswith(api.lower())
-        is_named = name in ROLE_OF or re.fullmatch(
-            WATCHED_FOR_FAILURE.get(api, ""), base_name(name)
+        if row.roles.get(name) in ROLES_WITHOUT_STATUS:
+            return True
+        return result == row.status_type and (
+            name in row.roles or any(fnmatchcase(base_name(name), g) for g in row.watch.split())
         )
-        return is_named and result == APIS[api][0]
 
     watched = [(name, types) for r, name, types in header.prototypes() if is_watched(r, name)]
     layout = header.layouts(sorted({t for _, parameters in watched for t in parameters}))
@@ -140,45 +124,61 @@ def _watched_in(header, api):
         yield name, (x86_64_stack_words(layouts), aarch64_stack_words(layouts))
 
 
+def _expand(names):
+    """Expands a[12] to a1 and a2."""
+    parts = [group or [plain] for group, plain in re.findall(r"\[(\w+)\]|(\w+)", names)]
+    return ["".join(choice) for choice in product(*parts)]
+
+
+def _functions_of(row):
+    """Maps each watched function to its role and its stack words on each CPU."""
+    has_lookup = "LOOKUP" in row.roles.values()
+    words = {}
+    for header in _function_headers(row):
+        for name, counts in _watched_in(header, row):
+            # Where releases or revisions disagree, copying the larger count serves all.
+            for served in {name, base_name(name) if has_lookup else name}:
+                words[served] = tuple(map(max, counts, words.get(served, counts)))
+    unmatched = [*(row.roles.keys() - words.keys())]
+    unmatched += [g for g in row.watch.split() if not any(fnmatchcase(n, g) for n in words)]
+    if unmatched:
+        raise SystemExit(
+            f"{LIBRARIES_FILE}: row {row.api}: its headers declare no {', '.join(unmatched)}"
+            f" that returns {row.status_type}"
+        )
+    functions = {name: (row.roles.get(name, "STATUS"), *counts) for name, counts in words.items()}
+    for original, names in (alias.split("=") for alias in row.aliases.split()):
+        functions.update(dict.fromkeys(_expand(names), functions[original]))
+    return functions
+
+
 def functions_table():
-    rows = {}
-    for header, api in _all_headers():
-        for name, words in _watched_in(header, api):
-            # Where majors or revisions disagree, copying the larger count serves all.
-            for served in {name, base_name(name) if api == "DRIVER" else name}:
-                known = rows.get(served, (None, None, (0, 0)))[2]
-                rows[served] = (api, ROLE_OF.get(served, "STATUS"), tuple(map(max, words, known)))
-    if undeclared := ROLE_OF.keys() - rows.keys():
-        raise LookupError(f"no header declares {sorted(undeclared)}")
-    # Each release's header turns nvJitLinkCreate into a name of its own.
-    for release in [f"{major}_{minor}" for major in (12, 13) for minor in range(10)]:
-        rows[f"__nvJitLinkCreate_{release}"] = rows["nvJitLinkCreate"]
-    return BANNER + "".join(
-        f"WATCH({name}, {api}, {role}, {x86_64}, {aarch64})\n"
-        for name, (api, role, (x86_64, aarch64)) in sorted(rows.items())
-    )
+    rows = [(name, row.api, *rest) for row in ROWS for name, rest in _functions_of(row).items()]
+    return BANNER + "".join(f"WATCH({', '.join(map(str, row))})\n" for row in sorted(rows))
 
 
 def statuses_table():
-    sources = [(header, table, "cudnnStatus_t") for header, table in _cudnn_headers()]
-    sources += [
-        (header_in_toolkit(names.split()[0]), api, status_type)
-        for api, (status_type, names) in APIS.items()
-        if names and api != "CURAND"
-    ]
-    sources += [
-        (header_in_toolkit("curand.h"), "CURAND", "curandStatus"),
-        (header_in_toolkit("driver_types.h"), "RUNTIME", "cudaError"),
-        (header_in_toolkit("cuda.h"), "DRIVER", "CUresult"),
-    ]
-    rows = {}
-    for header, table, enum_type in sources:
-        for value, name in header.enumerators_of(enum_type):
-            # Deprecated aliases follow the current name of a value.
-            rows.setdefault((table, value), name)
-    return BANNER + "".join(f"STATUS({t}, {v}, {name})\n" for (t, v), name in sorted(rows.items()))
+    lines = []
+    for row in sorted(ROWS, key=lambda row: row.api):
+        tables = {}
+        for directories, table in row.releases():
+            header = header_in_toolkit(row.files.split()[0], _paths(directories))
+            for value, name in header.enumerators_of(row.status_enum or row.status_type):
+                # A deprecated alias follows the current name of its value.
+                tables.setdefault(table, {}).setdefault(value, name)
+        for table, names in tables.items():
+            lines += [f"STATUS({table}, {v}, {name})\n" for v, name in sorted(names.items())]
+    return BANNER + "".join(lines)
+
+
+def inputs_table():
+    """Lets the build notice a HEADERS(...) that changed after the other tables were generated."""
+    return BANNER + "".join(f"GENERATED_FROM({row.api}, {json.dumps(row.text)})\n" for row in ROWS)
 
 
 if __name__ == "__main__":
-    FUNCTIONS_FILE.write_text(functions_table())
-    STATUSES_FILE.write_text(statuses_table())
+    fetch_missing(NEEDED_SETS)
+    # All are computed first, so that an error leaves the three files consistent.
+    contents = functions_table(), statuses_table(), inputs_table()
+    for file, content in zip((FUNCTIONS_FILE, STATUSES_FILE, INPUTS_FILE), contents, strict=True):
+        file.write_text(content)
