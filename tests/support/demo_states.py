@@ -62,7 +62,8 @@ def _succeeds(*command):
     return run.returncode == 0
 
 
-def _as_user(user):
+def prefix_for_user(user):
+    """The prefix that runs a command as "root" or as a "non-root" user."""
     if user == "root":
         _require(os.getuid() == 0, "this user is not root")
     elif os.getuid() == 0:
@@ -88,7 +89,7 @@ def _with_cuda(cuda, scratch):
     return [*words, "--ro-bind", cache, "/etc/ld.so.cache"]
 
 
-def _search_path(bubblewrap, as_user, scratch):
+def make_program_dir(bubblewrap, as_user, scratch):
     """A directory of links to the system's programs, without sudo and with the given bwrap."""
     programs = scratch / "bin"
     programs.mkdir()
@@ -110,7 +111,7 @@ def _search_path(bubblewrap, as_user, scratch):
     return programs
 
 
-def _copy_checkout(target):
+def copy_checkout(target):
     """A copy with its build: another user can read it, and make may relink in it at any time."""
     target.mkdir()
     sources = [path for path in ROOT.iterdir() if path.name not in (".git", "build")]
@@ -122,17 +123,20 @@ def _copy_checkout(target):
     return target
 
 
+def give_to_nobody(directory):
+    subprocess.run(["chown", "-hR", f"{NOBODY}:{NOBODY}", directory], check=True, timeout=120)
+
+
 def run_demo(state):
     """Returns the finished `make demo`, with both of its streams in `stdout`."""
-    as_user = _as_user(state.user)
+    as_user = prefix_for_user(state.user)
     with tempfile.TemporaryDirectory(prefix="cudawhy-state-") as directory:
         scratch = Path(directory)
-        programs = _search_path(state.bubblewrap, as_user, scratch)
+        programs = make_program_dir(state.bubblewrap, as_user, scratch)
         outer = _with_cuda(state.cuda, scratch)
-        checkout = _copy_checkout(scratch / "cudawhy")
+        checkout = copy_checkout(scratch / "cudawhy")
         if as_user:
-            owner = f"{NOBODY}:{NOBODY}"
-            subprocess.run(["chown", "-hR", owner, scratch], check=True, timeout=120)
+            give_to_nobody(scratch)
         return subprocess.run(
             [*outer, *as_user, "make", "demo"],
             cwd=checkout,

@@ -56,13 +56,13 @@ def machine_has_cuda():
     return bool(cached_cuda_libraries() or install_dirs())
 
 
-def _without_cuda(directory, scratch):
-    """bwrap arguments that replace a directory with links to all its entries but CUDA's."""
+def without_entries(directory, pattern, scratch):
+    """bwrap arguments that replace a directory with links to its entries that do not match."""
     original, links = scratch / "original", scratch / "links"
     original.mkdir(parents=True)
     links.mkdir()
     for entry in directory.iterdir():
-        if not CUDA_NAME.match(entry.name):
+        if not re.match(pattern, entry.name):
             target = entry.readlink() if entry.is_symlink() else original / entry.name
             (links / entry.name).symlink_to(target)
     return ["--bind", str(directory), str(original), "--bind", str(links), str(directory)]
@@ -77,5 +77,5 @@ def hiding_cuda(scratch):
     directories = {path.parent.resolve() for path in cached_cuda_libraries()}
     shared = [f for f in sorted(directories) if not any(f.is_relative_to(i) for i in installs)]
     for number, directory in enumerate(shared):
-        words += _without_cuda(directory, scratch / str(number))
+        words += without_entries(directory, CUDA_NAME, scratch / str(number))
     return words
