@@ -1,6 +1,6 @@
 #include "analysis/calls.h"
 
-#include "analysis/exit_behaviour.h"
+#include "analysis/process_exit.h"
 #include "base/text.h"
 #include "model/model.h"
 #include "nvidia/libraries.h"
@@ -45,7 +45,7 @@ const struct call *inner_failure_of(const struct facts *facts, const struct call
 {
     const struct call *inner = NULL;
     const struct family *family = call->library ? family_of(call->library->name) : NULL;
-    /* A bad argument is refused before anything is tried. */
+    /* A library rejects a bad argument before it calls anything. */
     if (contains(status_name(call->status), "BAD_PARAM") ||
         contains(status_name(call->status), "INVALID_VALUE"))
         return NULL;

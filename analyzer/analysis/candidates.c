@@ -36,7 +36,7 @@ bool is_searched(const struct facts *facts, const struct failed_load *failed,
     return is_same_file(found, file);
 }
 
-/* Each test below says whether a file on disk is the kind of copy that one diagnosis needs. */
+/* Each predicate below says whether a file on disk is one kind of candidate for the failed load. */
 
 static bool is_the_library(const struct failed_load *failed, const struct file *file)
 {
@@ -60,7 +60,7 @@ static bool is_it_by_another_name(const struct failed_load *failed, const struct
             (library_major(soname) >= 0 && starts_with(wanted, format("%s.", soname))));
 }
 
-static bool is_relative(const struct failed_load *failed, const struct file *file)
+static bool is_related(const struct failed_load *failed, const struct file *file)
 {
     const struct family *family = family_of(failed->wanted);
     /* cuDNN 8 and 9 name their parts differently. */
@@ -73,7 +73,7 @@ static bool is_relative(const struct failed_load *failed, const struct file *fil
 
 static bool is_another_major(const struct failed_load *failed, const struct file *file)
 {
-    if (!is_relative(failed, file))
+    if (!is_related(failed, file))
         return false;
     /* Some sonames have several numbers, all of which count: libcudart.so.10.1 and .10.2. */
     const char *wanted = library_suffix(failed->wanted);
@@ -83,7 +83,7 @@ static bool is_another_major(const struct failed_load *failed, const struct file
             !equal(library_stem(failed->wanted), "libnvrtc-builtins"));
 }
 
-/* Its package is installed, so this one file of it has gone. */
+/* Whether the file is another part of the wanted library, installed beside the requester. */
 static bool is_sibling(const struct failed_load *failed, const struct file *file)
 {
     return failed->requester && family_of(failed->wanted) &&
@@ -93,8 +93,8 @@ static bool is_sibling(const struct failed_load *failed, const struct file *file
            equal(path_dirname(file->path), path_dirname(failed->requester->file->path));
 }
 
-static int merit(const struct facts *facts, const struct failed_load *failed,
-                 const struct file *file)
+static int score_of(const struct facts *facts, const struct failed_load *failed,
+                    const struct file *file)
 {
     const struct file *requester = failed->requester ? failed->requester->file : NULL;
     bool matches_loaded_parts = false;
@@ -118,13 +118,13 @@ static const struct file *best_copy(const struct facts *facts, const struct fail
                                     bool (*fits)(const struct failed_load *, const struct file *))
 {
     const struct file *best = NULL;
-    int best_merit = -1;
+    int best_score = -1;
     EACH (const struct file, file, facts->model->trace->files) {
-        int file_merit = fits(failed, file) ? merit(facts, failed, file) : -1;
-        if (file_merit > best_merit || (best && file_merit == best_merit &&
+        int file_score = fits(failed, file) ? score_of(facts, failed, file) : -1;
+        if (file_score > best_score || (best && file_score == best_score &&
                                         library_major(file->path) > library_major(best->path))) {
             best = file;
-            best_merit = file_merit;
+            best_score = file_score;
         }
     }
     return best;
@@ -149,7 +149,7 @@ const struct file *find_damaged_copy(const struct facts *facts, const struct fai
         if (is_damaged_copy(failed, file) &&
             (file == disk_file(facts->search.disk, failed->wanted) ||
              search_includes(&facts->search, failed->requester, path_dirname(file->path))) &&
-            /* Systems keep other machines' libraries on the path as a matter of course. */
+            /* A multi-architecture system normally has other CPUs' libraries on the search path. */
             !(file->real && starts_with(file->path, "/usr/lib") && file->size))
             return file;
     return NULL;
@@ -200,10 +200,11 @@ bool lacks_a_package(const struct facts *facts, const struct failed_load *failed
     return kind == COPY_OF_ANOTHER_MAJOR || kind == COPY_NONE;
 }
 
-struct list unloaded_neighbours(const struct facts *facts, const struct failed_load *failed)
+LIST(const char) unloaded_neighbours(const struct facts *facts, const struct failed_load *failed)
 {
-    struct list names = {0};
-    struct list needed = failed->requester ? failed->requester->file->needed : (struct list){0};
+    LIST(const char) names = {0};
+    LIST(const char) needed =
+        failed->requester ? failed->requester->file->needed : (LIST(const char)){0};
     struct loaded loaded = loaded_before(facts->process, failed->load->when.order);
     EACH (const char, name, needed)
         if (!equal(name, failed->wanted) && !loaded_file(&loaded, name))
@@ -211,11 +212,11 @@ struct list unloaded_neighbours(const struct facts *facts, const struct failed_l
     return names;
 }
 
-struct list absent_neighbours(const struct facts *facts, const struct failed_load *failed)
+LIST(const char) absent_neighbours(const struct facts *facts, const struct failed_load *failed)
 {
-    struct list names =
-        family_of(failed->wanted) ? unloaded_neighbours(facts, failed) : (struct list){0};
-    struct list absent = {0};
+    LIST(const char) names =
+        family_of(failed->wanted) ? unloaded_neighbours(facts, failed) : (LIST(const char)){0};
+    LIST(const char) absent = {0};
     EACH (const char, name, names)
         if (lacks_a_package(facts, failed_load_for_name(failed, name, failed->requester),
                             cuda_major_of_soname(failed->wanted)))
@@ -223,12 +224,12 @@ struct list absent_neighbours(const struct facts *facts, const struct failed_loa
     return absent;
 }
 
-struct list dirs_of_release(const struct facts *facts, const struct failed_load *failed,
-                            struct list also, const struct file *installed)
+LIST(const char) dirs_of_release(const struct facts *facts, const struct failed_load *failed,
+                                 LIST(const char) also, const struct file *installed)
 {
-    struct list copies = {0};
-    struct list dirs = {0};
-    struct list names = unloaded_neighbours(facts, failed);
+    LIST(const struct file) copies = {0};
+    LIST(const char) dirs = {0};
+    LIST(const char) names = unloaded_neighbours(facts, failed);
     list_add_all(&names, also);
     list_add(&copies, installed);
     EACH (const char, name, names)

@@ -7,7 +7,7 @@ const char *who_sets(const struct process *process, const char *variable)
 {
     for (int depth = 0; process->parent && depth < MAX_ANCESTORS;
          process = process->parent, depth++) {
-        struct list words = process->parent->argv;
+        LIST(const char) words = process->parent->argv;
         if (equal(variable_in(process->env, variable), variable_in(process->parent->env, variable)))
             continue;
         /* Enough to name the script, as in "bash train.sh". */

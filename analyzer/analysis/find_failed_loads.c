@@ -1,8 +1,8 @@
 #include "analysis/find_failed_loads.h"
 
 #include "analysis/driver_init_state.h"
-#include "analysis/exit_behaviour.h"
 #include "analysis/failed_load.h"
+#include "analysis/process_exit.h"
 #include "analysis/unmet_imports.h"
 #include "base/arena.h"
 #include "base/text.h"
@@ -18,13 +18,13 @@
 enum { MAX_FAILED_LOADS = 256, MAX_NAMES_PER_LIBRARY = 256 };
 
 /* A caller tries names until one loads, so a success cancels the failures before it. */
-static struct list group_failures(struct list loads)
+static LIST(LIST(const struct load)) group_failures(LIST(const struct load) loads)
 {
-    struct list groups = {0};
-    struct table open_groups = {0};
+    LIST(LIST(const struct load)) groups = {0};
+    TABLE(LIST(const struct load)) open_groups = {0};
     EACH (const struct load, load, loads) {
         const char *key = request_key(load);
-        struct list *group = table_get(&open_groups, key);
+        LIST(const struct load) *group = table_get(&open_groups, key);
         if (group && load->outcome == LOAD_SUCCEEDED) {
             group->count = 0;
             table_set(&open_groups, key, NULL);
@@ -39,16 +39,16 @@ static struct list group_failures(struct list loads)
 }
 
 /* Keeps the latest groups that involve NVIDIA's libraries, and as many others. */
-static struct list latest_groups(struct list groups)
+static LIST(LIST(const struct load)) latest_groups(LIST(LIST(const struct load)) groups)
 {
-    struct list latest_first = {0};
-    struct list kept = {0};
+    LIST(LIST(const struct load)) latest_first = {0};
+    LIST(LIST(const struct load)) kept = {0};
     size_t counts[2] = {0};
     for (size_t i = groups.count; i-- > 0;) {
         const struct load *load = list_last(groups.items[i]);
         const char *subject = load ? load_error_subject(load->error) : NULL;
-        bool is_cudas = load && (family_of(load->name) || (subject && family_of(subject)));
-        if (load && counts[is_cudas]++ < MAX_FAILED_LOADS)
+        bool involves_cuda = load && (family_of(load->name) || (subject && family_of(subject)));
+        if (load && counts[involves_cuda]++ < MAX_FAILED_LOADS)
             list_add(&latest_first, groups.items[i]);
     }
     for (size_t i = latest_first.count; i-- > 0;)
@@ -63,7 +63,7 @@ static bool names_same_file(const char *a, const char *b)
 
 static bool is_relative_entry(const struct search *search, const char *dir)
 {
-    struct list entries = split(search->library_path, ":;");
+    LIST(const char) entries = split(search->library_path, ":;");
     EACH (const char, entry, entries)
         if (*entry != '/' && equal(path_join(search->cwd, entry), dir))
             return true;
@@ -96,7 +96,7 @@ static struct failed_load replay_failure(const struct facts *facts, const struct
         failed.file ? NEW(struct requester, failed.file, NULL) : caller;
     struct found found = subject ? search_find(search, library, subject) : (struct found){0};
     const struct file *named = found.file;
-    /* A relative entry means another directory once the program has changed its own. */
+    /* A relative entry points elsewhere once the program has changed its working directory. */
     bool has_moved =
         found.place.kind == BY_LIBRARY_PATH && is_relative_entry(search, found.place.dir);
     if (has_moved && equal(subject, load->name))
@@ -104,7 +104,7 @@ static struct failed_load replay_failure(const struct facts *facts, const struct
     if (subject && (!named || has_moved) && contains(load->error, "No such file"))
         return (struct failed_load){
             .load = load, .wanted = subject, .requester = library, .replay = replay};
-    /* Some refusals name a dependency as it was asked for. */
+    /* Some of the loader's errors give a dependency's name, not its path. */
     if (subject && !contains(subject, "/") && loaded_file(&loaded, subject))
         failed.file = loaded_file(&loaded, subject);
     if (named && contains(subject, "/"))
@@ -129,10 +129,11 @@ static bool is_nearer_the_soname(const char *name, const char *best)
     return *suffix && !contains(name, "/") && starts_with(library_suffix(best), suffix);
 }
 
-static struct failed_load *failed_load_from(const struct facts *facts, struct list attempts)
+static struct failed_load *failed_load_from(const struct facts *facts,
+                                            LIST(const struct load) attempts)
 {
     struct failed_load *best = NULL;
-    struct list names_seen = {0};
+    LIST(const char) names_seen = {0};
     EACH (const struct load, load, attempts) {
         if (names_seen.count == MAX_NAMES_PER_LIBRARY || list_has_text(names_seen, load->name))
             continue;
@@ -224,7 +225,7 @@ static const struct failed_load *unseen_driver_load(const struct facts *facts,
         if (is_in_family(failed->wanted, FAMILY_DRIVER) &&
             failed->load->when.order < symptom->when.order)
             return NULL;
-    struct list attempts = {0};
+    LIST(const struct load) attempts = {0};
     list_add(&attempts,
              NEW(struct load, .name = "libcuda.so.1", .count = 1, .caller = symptom->library,
                  .outcome = LOAD_FAILED, .when = {symptom->when.order - 1, symptom->when.time}));
@@ -235,8 +236,9 @@ static const struct failed_load *unseen_driver_load(const struct facts *facts,
 LIST(struct failed_load) find_failed_loads(const struct facts *facts)
 {
     LIST(struct failed_load) found = {0};
-    struct list groups = latest_groups(group_failures(loads_with_inherited(facts->process)));
-    EACH (const struct list, attempts, groups) {
+    LIST(const struct list) groups =
+        latest_groups(group_failures(loads_with_inherited(facts->process)));
+    EACH (const LIST(const struct load), attempts, groups) {
         const struct failed_load *failed = failed_load_from(facts, *attempts);
         if (failed && !was_supplied_later(facts, failed) &&
             !(has_started_a_program(facts->process) && was_supplied_by_a_restart(facts, failed)))

@@ -25,10 +25,10 @@ enum fit fit_of_file(const struct file *file, int64_t capability)
                : FIT_UNKNOWN;
 }
 
-struct wrong_build find_wrong_build(const struct facts *facts, struct list files,
+struct wrong_build find_wrong_build(const struct facts *facts, LIST(const struct file) files,
                                     bool is_one_gpu_enough)
 {
-    struct list gpus = gpus_of(facts->model, facts->process);
+    LIST(const struct gpu) gpus = gpus_of(facts->model, facts->process);
     EACH (const struct file, file, files) {
         struct wrong_build wrong = {0};
         size_t count = 0;
@@ -43,9 +43,9 @@ struct wrong_build find_wrong_build(const struct facts *facts, struct list files
     return (struct wrong_build){0};
 }
 
-struct list gpu_code_files_of(const struct facts *facts, const struct call *symptom)
+LIST(const struct file) gpu_code_files_of(const struct facts *facts, const struct call *symptom)
 {
-    struct list files = {0};
+    LIST(const struct file) files = {0};
     if (!symptom->watched)
         return files;
     enum api api = symptom->watched->api;
@@ -55,16 +55,17 @@ struct list gpu_code_files_of(const struct facts *facts, const struct call *symp
         starts_with(symptom->function, "cuLibrary");
     if ((api == API_RUNTIME || api == API_DRIVER) && runs_callers_code && symptom->caller)
         list_add(&files, symptom->caller->requester.file);
-    /* The other libraries keep kernels outside the section that we read. */
+    /* The other libraries keep their kernels outside .nv_fatbin, where they cannot be read. */
     if ((api == API_CUDNN || api == API_CUBLAS) && symptom->library) {
-        struct list same_family = loaded_parts_of(facts, symptom->library->requester.file);
+        LIST(const struct object) same_family =
+            loaded_parts_of(facts, symptom->library->requester.file);
         EACH (const struct object, object, same_family)
             list_add(&files, object->requester.file);
     }
     return files;
 }
 
-/* Most of cuDNN's parts do not say which CUDA they are for, but a sibling of theirs does. */
+/* Most of cuDNN's parts do not show which CUDA they are for, so it is taken from one that does. */
 static int64_t major_built_for(const struct facts *facts, const struct file *file)
 {
     EACH (const struct file, other, facts->model->trace->files)
@@ -78,7 +79,7 @@ static int64_t major_built_for(const struct facts *facts, const struct file *fil
 
 int64_t cuda_built_with(const struct facts *facts, const struct file *file)
 {
-    struct list same_family = loaded_parts_of(facts, file);
+    LIST(const struct object) same_family = loaded_parts_of(facts, file);
     EACH (const struct object, part, same_family) {
         EACH (const struct call, call, facts->process->calls)
             if (call->library == part && ends_with(call->function, "GetCudartVersion"))

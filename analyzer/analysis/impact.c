@@ -3,9 +3,9 @@
 #include "analysis/calls.h"
 #include "analysis/candidates.h"
 #include "analysis/driver_init_state.h"
-#include "analysis/exit_behaviour.h"
 #include "analysis/failed_load.h"
 #include "analysis/libraries.h"
+#include "analysis/process_exit.h"
 #include "base/text.h"
 #include "model/exit_status.h"
 #include "model/model.h"
@@ -39,13 +39,13 @@ static bool process_failed(const struct facts *facts)
                                    : exit_status_is_failure(own);
 }
 
-static bool died_of_it(const struct facts *facts, const struct failed_load *failed)
+static bool caused_exit(const struct facts *facts, const struct failed_load *failed)
 {
     struct exit_status exit_status = facts->process->exit_status;
     const struct load *last = last_attempt(failed);
     if (!last->is_start_up && !was_last_thing_tried(facts, failed))
         return false;
-    /* Mapping a file that is cut short raises SIGBUS inside dlopen. */
+    /* Mapping a truncated file raises SIGBUS inside dlopen. */
     if (last->is_start_up || (failed->kind == FAILED_UNUSABLE && !last->has_result))
         return process_failed(facts);
     if (!exit_status.called_abort || microseconds_between(last->when.time, exit_status.abort_time) >
@@ -56,8 +56,8 @@ static bool died_of_it(const struct facts *facts, const struct failed_load *fail
             exit_status.aborted_by && family_of(exit_status.aborted_by->name));
 }
 
-/* The latest need of one of NVIDIA's own libraries before this call, if it could be the reason. */
-static struct failed_load *failed_load_behind(const struct facts *facts, const struct call *call)
+/* The latest load by one of NVIDIA's libraries that could have made this call fail; else NULL. */
+static struct failed_load *failed_load_causing(const struct facts *facts, const struct call *call)
 {
     bool says_so = status_means_library_not_loaded(call->status);
     bool is_create = call->watched && call->watched->role == ROLE_CREATE;
@@ -117,7 +117,8 @@ static bool is_a_substitute(const struct load *load, const struct failed_load *f
 
 enum substitute { SUBSTITUTE_NONE, SUBSTITUTE_BEFORE, SUBSTITUTE_AFTER };
 
-/* Another major that was loaded long before is some other package's, through the same ctypes. */
+/* Whether the caller got another version of the library instead. Many packages share ctypes, so
+ * through it an earlier load of another major version counts only if it came just before. */
 static enum substitute substitute_for(const struct facts *facts, const struct failed_load *failed)
 {
     enum substitute found = SUBSTITUTE_NONE;
@@ -138,7 +139,8 @@ static enum substitute substitute_for(const struct facts *facts, const struct fa
     return found;
 }
 
-/* Programs try for libraries that may be absent. One that is installed was meant to load. */
+/* Programs probe for libraries that may be absent. A library that is installed was meant to load.
+ */
 static bool was_meant_to_load(const struct facts *facts, const struct failed_load *failed)
 {
     if (!ended_soon_after(facts->process, last_attempt(failed)->when))
@@ -155,7 +157,8 @@ static bool loaded_gpu_code_later(const struct facts *facts, const struct failed
     return false;
 }
 
-/* Python packages import their add-ons' modules in case; native code loads the one chosen. */
+/* Python packages import their add-ons' modules speculatively. Native code loads only the add-on
+ * that the user chose. */
 static enum impact impact_of_add_on(const struct facts *facts, const struct failed_load *failed)
 {
     const struct object *caller = failed->load->caller;
@@ -163,8 +166,9 @@ static enum impact impact_of_add_on(const struct facts *facts, const struct fail
     return was_chosen && !loaded_gpu_code_later(facts, failed) ? IMPACT_CERTAIN : IMPACT_NONE;
 }
 
-/* An exception on its way out imports at most some of the standard library. */
-static bool went_on_importing(const struct facts *facts, const struct failed_load *failed)
+/* Whether Python carried on. While an uncaught exception ends it, it imports only from the standard
+ * library. */
+static bool continued_importing(const struct facts *facts, const struct failed_load *failed)
 {
     EACH (const struct load, load, facts->process->loads)
         if (load->when.order > last_attempt(failed)->when.order && facts->process->python &&
@@ -173,7 +177,8 @@ static bool went_on_importing(const struct facts *facts, const struct failed_loa
     return false;
 }
 
-/* A program may catch the failure, and may then fail for any reason. */
+/* A program may catch the failure and later fail for another reason, so only its last load is
+ * blamed for its exit. */
 static enum impact impact_by_outcome(const struct facts *facts, const struct failed_load *failed)
 {
     bool is_gpu_code = is_for_gpu_code(failed);
@@ -181,14 +186,15 @@ static enum impact impact_by_outcome(const struct facts *facts, const struct fai
         return is_gpu_code || was_meant_to_load(facts, failed) ? IMPACT_CERTAIN : IMPACT_POSSIBLE;
     if (library_is_an_add_on(failed->wanted))
         return impact_of_add_on(facts, failed);
-    /* GPU code may do without a library that is absent, but never counts on a bad one. */
+    /* GPU code may expect a library to be absent, but never expects it to be damaged or incomplete.
+     */
     if (is_gpu_code)
         return failed->kind == FAILED_UNUSABLE || failed->unmet.dependent ? IMPACT_CERTAIN
                                                                           : IMPACT_POSSIBLE;
     bool job_failed = process_failed(facts) || exit_status_is_failure(facts->model->exit_status);
     bool is_installed =
         failed->kind != FAILED_NOT_FOUND || !equal(failed->wanted, failed->load->name);
-    return job_failed && is_installed && !went_on_importing(facts, failed) &&
+    return job_failed && is_installed && !continued_importing(facts, failed) &&
                    was_meant_to_load(facts, failed)
                ? IMPACT_POSSIBLE
                : IMPACT_NONE;
@@ -198,10 +204,11 @@ static enum impact impact_of(const struct facts *facts, const struct failed_load
 {
     if (failed->is_inherited)
         return IMPACT_NONE;
-    if (died_of_it(facts, failed) ||
+    if (caused_exit(facts, failed) ||
         (failed->load->is_simulated && !library_is_optional(failed->wanted)))
         return IMPACT_CERTAIN;
-    /* NVIDIA's libraries say so when they miss something; the driver has a rule of its own. */
+    /* NVIDIA's libraries report a missing part through a status, and the driver has its own rules.
+     */
     if ((failed->load->caller && family_of(failed->load->caller->name)) ||
         is_in_family(failed->wanted, FAMILY_DRIVER))
         return IMPACT_NONE;
@@ -211,7 +218,7 @@ static enum impact impact_of(const struct facts *facts, const struct failed_load
     enum substitute substitute = substitute_for(facts, failed);
     if (substitute)
         return substitute == SUBSTITUTE_BEFORE && failure_followed ? IMPACT_POSSIBLE : IMPACT_NONE;
-    /* Going on without it is no proof of health: that is how jobs end up on the CPU. */
+    /* Even if the program continued: that is how jobs end up on the CPU. */
     if (is_essential(failed->wanted) || is_essential(failed->load->name))
         return IMPACT_CERTAIN;
     return impact_by_outcome(facts, failed);
@@ -234,7 +241,7 @@ void classify_impact(struct facts *facts, LIST(const struct call) failed_calls, 
     if (needs_driver)
         classify_driver_load(facts);
     EACH (const struct call, call, failed_calls) {
-        struct failed_load *failed = failed_load_behind(facts, call);
+        struct failed_load *failed = failed_load_causing(facts, call);
         if (failed && !failed->symptom) {
             failed->symptom = call;
             failed->impact = IMPACT_CERTAIN;
@@ -243,7 +250,7 @@ void classify_impact(struct facts *facts, LIST(const struct call) failed_calls, 
     EACH (struct failed_load, failed, facts->failed_loads)
         if (failed->impact == IMPACT_NONE) {
             failed->impact = impact_of(facts, failed);
-            failed->is_blamed_by_timing = !died_of_it(facts, failed) && !is_for_gpu_code(failed) &&
+            failed->is_blamed_by_timing = !caused_exit(facts, failed) && !is_for_gpu_code(failed) &&
                                           !family_of(failed->wanted);
         }
 }

@@ -40,16 +40,17 @@ bool has_another_soname(const struct file *file)
 bool has_wrong_soname(const struct file *file)
 {
     size_t parts = split(library_suffix(file->path), ".").count;
-    /* A real file's full version need not start with its soname's: libcuda.so.575.57 is .so.1. */
+    /* A full version need not start with the soname's: libcuda.so.575.57 has the soname
+     * libcuda.so.1. */
     bool is_named_as_a_soname = parts == 1 || (parts == 2 && cuda_major_of_soname(file->path) &&
                                                library_major(file->path) <= NEWEST_KNOWN_CUDA);
     return is_named_as_a_soname && has_another_soname(file);
 }
 
-struct list loaded_parts_of(const struct facts *facts, const struct file *file)
+LIST(const struct object) loaded_parts_of(const struct facts *facts, const struct file *file)
 {
     const struct family *family = family_of(file->path);
-    struct list same_family = {0};
+    LIST(const struct object) same_family = {0};
     EACH (const struct object, object, facts->process->objects)
         if (is_same_file(object->requester.file, file) ||
             (family && family_of(object->name) == family &&
@@ -70,7 +71,7 @@ const struct file *newer_copy_in_environment(const struct facts *facts, const st
 
 LIST(const struct file) multi_part_libraries(const struct facts *facts)
 {
-    struct list files = {0};
+    LIST(const struct file) files = {0};
     LIST(const struct file) firsts = {0};
     LIST(const char) seen = {0};
     EACH (const struct object, object, facts->process->objects)

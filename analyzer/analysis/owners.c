@@ -31,11 +31,11 @@ const struct package *other_owner_of(const struct facts *facts, const struct fil
     return NULL;
 }
 
-struct list packages_in_use(const struct facts *facts)
+LIST(const struct package) packages_in_use(const struct facts *facts)
 {
-    struct list files = {0};
-    struct list packages = {0};
-    struct table seen = {0};
+    LIST(const struct file) files = {0};
+    LIST(const struct package) packages = {0};
+    TABLE(const char) seen = {0};
     EACH (const struct object, object, facts->process->objects)
         list_add(&files, object->requester.file);
     EACH (const struct failed_load, failed, facts->failed_loads)
@@ -78,8 +78,8 @@ static int cuda_major_of_build(const struct file *file)
     return build && build->cuda ? build->cuda : cuda_major_of_package(file->package);
 }
 
-/* Python code loads through ctypes, which hides the requester. A package that is loaded in the
- * process and is built for the very CUDA major that was asked for is taken to be it. */
+/* A load through ctypes hides the package that asked. It is taken to be the last loaded package
+ * that is built for the CUDA major version in the library's name. */
 const struct file *requesting_package_file(const struct facts *facts,
                                            const struct failed_load *failed)
 {
@@ -96,39 +96,40 @@ const struct file *requesting_package_file(const struct facts *facts,
     return latest;
 }
 
-static struct list all_demands_of(const struct package *package)
+static LIST(const struct package_requirement) all_requirements_of(const struct package *package)
 {
-    struct list demands = {0};
+    LIST(const struct package_requirement) requirements = {0};
     EACH (const char, requirement, package->requires)
-        list_add(&demands, NEW(struct package_requirement, package, requirement, false));
+        list_add(&requirements, NEW(struct package_requirement, package, requirement, false));
     EACH (const char, requirement, package->optional)
-        list_add(&demands, NEW(struct package_requirement, package, requirement, true));
-    return demands;
+        list_add(&requirements, NEW(struct package_requirement, package, requirement, true));
+    return requirements;
 }
 
-struct list requirements_on_family(const struct package *package, const struct family *family)
+LIST(const struct package_requirement) requirements_on_family(const struct package *package,
+                                                              const struct family *family)
 {
-    struct list all = all_demands_of(package);
-    struct list demands = {0};
-    EACH (const struct package_requirement, demand, all)
-        if (family_of_package(requirement_name(demand->requirement)) == family)
-            list_add(&demands, demand);
-    return demands;
+    LIST(const struct package_requirement) all = all_requirements_of(package);
+    LIST(const struct package_requirement) requirements = {0};
+    EACH (const struct package_requirement, required, all)
+        if (family_of_package(requirement_name(required->requirement)) == family)
+            list_add(&requirements, required);
+    return requirements;
 }
 
 struct package_requirement strictest_requirement(const struct facts *facts, const char *name)
 {
     struct package_requirement strictest = {0};
-    struct list packages = packages_in_use(facts);
+    LIST(const struct package) packages = packages_in_use(facts);
     EACH (const struct package, package, packages) {
-        struct list demands = all_demands_of(package);
-        EACH (const struct package_requirement, demand, demands) {
-            const char *min_version = requirement_min_version(demand->requirement);
-            if (min_version && equal(requirement_name(demand->requirement), name) &&
+        LIST(const struct package_requirement) requirements = all_requirements_of(package);
+        EACH (const struct package_requirement, required, requirements) {
+            const char *min_version = requirement_min_version(required->requirement);
+            if (min_version && equal(requirement_name(required->requirement), name) &&
                 (!strictest.by ||
                  compare_versions(min_version, requirement_min_version(strictest.requirement),
                                   ALL_PARTS) > 0))
-                strictest = *demand;
+                strictest = *required;
         }
     }
     return strictest;

@@ -7,20 +7,21 @@
 bool must_match_its_family(const struct file *file)
 {
     const char *name = soname_of(file);
-    /* A wheel that renames cuBLAS binds the pair together, apart from any other copy. */
+    /* A wheel that renames cuBLAS and cuBLASLt links them to each other, so they cannot be mixed.
+     */
     return !library_is_renamed(name) && !is_cudnn_dispatcher(name) &&
            (is_in_family(name, FAMILY_CUDNN) || is_in_family(name, FAMILY_CUBLAS));
 }
 
 const char *release_of(const struct file *file)
 {
-    struct list parts = split(file->version, ".");
+    LIST(const char) parts = split(file->version, ".");
     if (parts.count > 3)
         parts.count = 3;
     return parts.count ? join(parts, ".") : NULL;
 }
 
-bool releases_differ(struct list files)
+bool releases_differ(LIST(const struct file) files)
 {
     EACH (const struct file, a, files)
         EACH (const struct file, b, files)

@@ -4,13 +4,14 @@
 
 #include "trace/records.h"
 
-/* cuDNN's sub-libraries, and cuBLAS with cuBLASLt. cuDNN's front works over other releases. */
+/* True for cuDNN's sub-libraries, cuBLAS and cuBLASLt. cuDNN's dispatcher, libcudnn.so.N, works
+ * with sub-libraries of other releases. */
 bool must_match_its_family(const struct file *file);
 
-/* "9.10.2": the version less any build number. NULL if it is not known. */
+/* "9.10.2": the version without its build number. NULL if it is not known. */
 const char *release_of(const struct file *file);
 
-/* Whether two of these files have one major and known, different releases. */
-bool releases_differ(struct list files);
+/* Whether two of these files have the same major version and are known to be different releases. */
+bool releases_differ(LIST(const struct file) files);
 
 #endif

@@ -26,9 +26,9 @@ const char *replay_mismatch_of(const struct load *load, struct replay replay)
     return NULL;
 }
 
-static struct list mismatches_of_loads(const struct facts *facts)
+static LIST(const char) mismatches_of_loads(const struct facts *facts)
 {
-    struct list texts = {0};
+    LIST(const char) texts = {0};
     struct loaded loaded = {0};
     struct loading_cursor cursor = {0};
     EACH (const struct load, load, facts->process->loads) {
@@ -52,7 +52,7 @@ LIST(const char) replay_mismatches(const struct facts *facts)
 {
     const struct process *process = facts->process;
 
-    struct list texts = mismatches_of_loads(facts);
+    LIST(const char) texts = mismatches_of_loads(facts);
     EACH (const struct object, object, process->objects) {
         struct provenance provenance = object->mapped.time >= process->start->started
                                            ? provenance_of(facts->model, process, object)

@@ -13,14 +13,15 @@ static const char *load_key(const struct load *load)
     return address_of(load->is_start_up ? NULL : load);
 }
 
-/* A wrapper's search stands in for the caller's only while the wrapper is loaded. */
+/* The wrapper's search path replaces the caller's only if the wrapper is still loaded in the rerun.
+ */
 static const struct requester *caller_in(const struct rerun *rerun, const struct load *load)
 {
     bool is_wrapped = load->wrapper && loaded_file(&rerun->loaded, load->wrapper->name);
     const struct object *caller = is_wrapped ? load->wrapper : load->caller;
     if (!caller)
         return NULL;
-    const struct table *by_name = &rerun->loaded.by_name;
+    const TABLE(const struct requester) *by_name = &rerun->loaded.by_name;
     const struct requester *replayed = table_get(by_name, identity_of_file(caller->requester.file));
     if (!replayed && caller->requester.file->soname)
         replayed = table_get(by_name, caller->name);
@@ -33,8 +34,9 @@ static void note(struct rerun *rerun, const struct load *load, struct replay rep
     list_add_all(&rerun->link_mismatches, replay.link_mismatches);
 }
 
-/* Another copy of the caller would ask for its own CUDA's libraries, not for these. */
-static bool is_moot(const struct load *load, const struct requester *caller)
+/* Whether the rerun replaced the caller with another copy, which would ask for the libraries of its
+ * own CUDA rather than for this one. */
+static bool is_irrelevant_load(const struct load *load, const struct requester *caller)
 {
     return load->caller && !load->wrapper &&
            !is_same_file(caller->file, load->caller->requester.file) &&
@@ -45,8 +47,8 @@ static bool is_moot(const struct load *load, const struct requester *caller)
 struct rerun rerun_process(const struct process *process, const struct search *search)
 {
     struct rerun rerun = {0};
-    struct list loads = loads_with_inherited(process);
-    struct table answers = {0};
+    LIST(const struct load) loads = loads_with_inherited(process);
+    TABLE(const struct requester) answers = {0};
     struct replay start = replay_start(search, &rerun.loaded, process->program);
     note(&rerun, &(struct load){.is_start_up = true}, start);
     list_add(&rerun.failures, process->steps.count ? start.failed_name : NULL);
@@ -59,12 +61,12 @@ struct rerun rerun_process(const struct process *process, const struct search *s
         const struct requester *caller = caller_in(&rerun, load);
         if (!replay.library)
             replay = replay_load(search, &rerun.loaded, caller, load->name);
-        /* And had a fully versioned name failed, it would have gone on to the soname. */
+        /* If a name with a full version had failed, the caller would have tried the soname next. */
         if (!replay.library && load->object && !contains(load->name, "/"))
             replay = replay_load(search, &rerun.loaded, caller, load->object->name);
         table_set(&answers, key, load->outcome == LOAD_FAILED ? replay.library : NULL);
         note(&rerun, load, replay);
-        if (load->outcome == LOAD_SUCCEEDED && !is_moot(load, caller))
+        if (load->outcome == LOAD_SUCCEEDED && !is_irrelevant_load(load, caller))
             list_add(&rerun.failures, replay.failed_name);
     }
     return rerun;
@@ -72,14 +74,14 @@ struct rerun rerun_process(const struct process *process, const struct search *s
 
 struct replay rerun_of_failed_load(const struct rerun *rerun, const struct failed_load *failed)
 {
-    struct replay telling = {0};
+    struct replay informative = {0};
     EACH (const struct load, load, failed->attempts) {
         const struct replay *replay = table_get(&rerun->by_load, load_key(load));
         if (replay && replay->library)
             return *replay;
-        /* One that got as far as a dependency says more than one that found nothing. */
-        if (replay && (replay->mapped.count || (load == failed->load && !telling.failed_name)))
-            telling = *replay;
+        /* An attempt that reached a dependency is more informative than one that found no file. */
+        if (replay && (replay->mapped.count || (load == failed->load && !informative.failed_name)))
+            informative = *replay;
     }
-    return telling;
+    return informative;
 }

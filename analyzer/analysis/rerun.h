@@ -1,4 +1,4 @@
-/* What a process would have loaded, had its variables been different. */
+/* Replays all of a process's loads with other values of LD_LIBRARY_PATH and LD_PRELOAD. */
 #ifndef CUDAWHY_ANALYSIS_RERUN_H
 #define CUDAWHY_ANALYSIS_RERUN_H
 
@@ -6,14 +6,14 @@
 
 struct rerun {
     struct loaded loaded;
-    struct table by_load; /* a replay, by the load's address */
-    struct list link_mismatches;
-    struct list failures; /* names that did load in the real run */
+    TABLE(const struct replay) by_load; /* keyed by the load's address */
+    LIST(const struct link_mismatch) link_mismatches;
+    LIST(const char) failures; /* names that fail now, and loaded in the real run */
 };
 
 struct rerun rerun_process(const struct process *process, const struct search *search);
 
-/* The attempt that succeeded, or else the most telling one. */
+/* The replay of the attempt that succeeds, or else of the most informative one. */
 struct replay rerun_of_failed_load(const struct rerun *rerun, const struct failed_load *failed);
 
 #endif

@@ -26,7 +26,7 @@ static const struct symbol *symbol_record(const struct facts *facts, const struc
 static const struct file *likely_library(const struct facts *facts, const struct file *dependent,
                                          const struct loaded *loaded)
 {
-    struct list libraries = {0};
+    LIST(const struct file) libraries = {0};
     EACH (const char, name, dependent->needed) {
         const struct file *file = loaded_file(loaded, name);
         if (!file || library_is_glibcs(name) ||
@@ -38,14 +38,14 @@ static const struct file *likely_library(const struct facts *facts, const struct
             return file;
         list_add(&libraries, file);
     }
-    /* NVIDIA's names do tell, so any other name is not one of theirs. */
+    /* NVIDIA's symbols have known prefixes, so this one cannot belong to one of their libraries. */
     const struct file *only = libraries.count == 1 ? libraries.items[0] : NULL;
     return only && !family_of(only->path) ? only : NULL;
 }
 
-static struct unmet_import lack_of_symbol(const struct facts *facts,
-                                          const struct requester *dependent,
-                                          const struct symbol *record, const struct loaded *loaded)
+static struct unmet_import unmet_symbol(const struct facts *facts,
+                                        const struct requester *dependent,
+                                        const struct symbol *record, const struct loaded *loaded)
 {
     return (struct unmet_import){.dependent = dependent,
                                  .symbol = record->name,
@@ -56,27 +56,27 @@ static struct unmet_import lack_of_symbol(const struct facts *facts,
                                                 : likely_library(facts, dependent->file, loaded)};
 }
 
-static struct unmet_import lack_of_misfit(const struct link_mismatch *misfit)
+static struct unmet_import unmet_import_of_mismatch(const struct link_mismatch *mismatch)
 {
-    return (struct unmet_import){.dependent = misfit->dependent,
-                                 .library = misfit->library,
-                                 .symbol = misfit->gap->symbol,
-                                 .version = misfit->gap->version};
+    return (struct unmet_import){.dependent = mismatch->dependent,
+                                 .library = mismatch->library,
+                                 .symbol = mismatch->gap->symbol,
+                                 .version = mismatch->gap->version};
 }
 
 /* In the loader's order: it checks every version before it binds any symbol. */
-static struct unmet_import lack_in_replay(const struct facts *facts, struct replay replay,
-                                          const struct loaded *loaded)
+static struct unmet_import unmet_import_in_replay(const struct facts *facts, struct replay replay,
+                                                  const struct loaded *loaded)
 {
-    EACH (const struct link_mismatch, misfit, replay.link_mismatches)
-        if (!misfit->gap->symbol)
-            return lack_of_misfit(misfit);
+    EACH (const struct link_mismatch, mismatch, replay.link_mismatches)
+        if (!mismatch->gap->symbol)
+            return unmet_import_of_mismatch(mismatch);
     if (replay.link_mismatches.count)
-        return lack_of_misfit(list_last(&replay.link_mismatches));
+        return unmet_import_of_mismatch(list_last(&replay.link_mismatches));
     EACH (const struct requester, requester, replay.mapped) {
         const struct symbol *record = symbol_record(facts, requester->file, NULL);
         if (record)
-            return lack_of_symbol(facts, requester, record, loaded);
+            return unmet_symbol(facts, requester, record, loaded);
     }
     return (struct unmet_import){0};
 }
@@ -85,7 +85,7 @@ struct unmet_import unmet_import_of_error(const struct facts *facts, const char 
                                           struct replay replay, const struct loaded *loaded)
 {
     if (!error)
-        return lack_in_replay(facts, replay, loaded);
+        return unmet_import_in_replay(facts, replay, loaded);
     struct link_error words = parse_link_error(error);
     const char *cwd = facts->search.cwd;
     const struct file *file =
@@ -96,7 +96,7 @@ struct unmet_import unmet_import_of_error(const struct facts *facts, const char 
     dependent = dependent ? dependent : NEW(struct requester, file, NULL);
     const struct symbol *record = words.symbol ? symbol_record(facts, file, words.symbol) : NULL;
     if (record)
-        return lack_of_symbol(facts, dependent, record, loaded);
+        return unmet_symbol(facts, dependent, record, loaded);
     return (struct unmet_import){
         .dependent = dependent,
         .symbol = words.symbol,
@@ -112,7 +112,7 @@ struct unmet_import unmet_import_at_exit(const struct facts *facts)
     EACH (const struct requester, requester, loaded.requesters) {
         const struct symbol *record = symbol_record(facts, requester->file, NULL);
         struct unmet_import unmet =
-            record ? lack_of_symbol(facts, requester, record, &loaded) : (struct unmet_import){0};
+            record ? unmet_symbol(facts, requester, record, &loaded) : (struct unmet_import){0};
         if (record && only.dependent && (!unmet.library || unmet.library != only.library))
             return (struct unmet_import){0};
         if (record)
@@ -127,8 +127,8 @@ bool is_only_out_of_scope(const struct unmet_import *unmet)
            (!unmet->library || list_has_text(unmet->record->defined_in, unmet->library->real));
 }
 
-static bool would_do(const struct facts *facts, const struct unmet_import *unmet,
-                     const struct file *file)
+static bool provides_import(const struct facts *facts, const struct unmet_import *unmet,
+                            const struct file *file)
 {
     const struct file *dependent = unmet->dependent->file;
     if (!is_usable_copy(file) || !equal(soname_of(file), soname_of(unmet->library)) ||
@@ -142,7 +142,7 @@ static bool would_do(const struct facts *facts, const struct unmet_import *unmet
     return !unmet->record || list_has_text(unmet->record->defined_in, file->real);
 }
 
-static int merit_of(const struct facts *facts, const struct unmet_import *unmet,
+static int score_of(const struct facts *facts, const struct unmet_import *unmet,
                     const struct file *file)
 {
     const char *dependents_root = unmet->dependent->file->package_root;
@@ -153,18 +153,19 @@ static int merit_of(const struct facts *facts, const struct unmet_import *unmet,
                  path_join(path_dirname(file->path), soname_of(file)));
 }
 
-struct list better_copies(const struct facts *facts, const struct unmet_import *unmet)
+LIST(const struct file) better_copies(const struct facts *facts, const struct unmet_import *unmet)
 {
-    enum { HIGHEST_MERIT = 15 };
-    struct list by_merit[HIGHEST_MERIT + 1] = {0};
-    struct list copies = {0};
-    /* No other glibc can be mixed with the one that is running. */
+    enum { MAX_SCORE = 15 };
+    LIST(const struct file) by_score[MAX_SCORE + 1] = {0};
+    LIST(const struct file) copies = {0};
+    /* Another copy of glibc cannot be used with the loader that is running. */
     if (library_is_glibcs(soname_of(unmet->library)))
         return copies;
     EACH (const struct file, file, facts->model->trace->files)
-        if (equal(path_basename(file->path), soname_of(file)) && would_do(facts, unmet, file))
-            list_add(&by_merit[merit_of(facts, unmet, file)], file);
-    for (int merit = HIGHEST_MERIT; merit >= 0; merit--)
-        list_add_all(&copies, by_merit[merit]);
+        if (equal(path_basename(file->path), soname_of(file)) &&
+            provides_import(facts, unmet, file))
+            list_add(&by_score[score_of(facts, unmet, file)], file);
+    for (int score = MAX_SCORE; score >= 0; score--)
+        list_add_all(&copies, by_score[score]);
     return copies;
 }

@@ -19,7 +19,7 @@ static const struct object *mapped_as(const struct process *process, const char 
 static const struct load *failed_load_of(const struct process *process,
                                          const struct finding *finding)
 {
-    struct list loads = loads_with_inherited(process);
+    LIST(const struct load) loads = loads_with_inherited(process);
     const struct load *at_the_moment = NULL;
     const struct load *of_the_name = NULL;
     EACH (const struct load, load, loads) {
@@ -64,7 +64,8 @@ static const char *name_file(const struct file *file)
     return file->version ? format("%s %s", name, file->version) : name;
 }
 
-/* One caller tries several names for one library, down from its own release. */
+/* A caller tries several names for one library, from its full version down. This gives the soname.
+ */
 static const char *name_library(const char *name)
 {
     int major = library_major(name);
@@ -89,10 +90,10 @@ const char *name_culprit(const struct model *model, const struct finding *findin
     const struct file *requester = file                   ? file
                                    : culprit.load->caller ? culprit.load->caller->requester.file
                                                           : NULL;
-    /* The system's Python asks on behalf of anyone. */
-    bool is_telling = requester && requester->package &&
-                      !is_one_of(requester->installer, "dpkg rpm") &&
-                      !equal(requester->package, "python");
-    return is_telling ? format("%s, for %s", name_library(finding->library), requester->package)
-                      : name_library(finding->library);
+    /* The system's Python loads libraries for any package, so naming it would say nothing. */
+    bool is_informative = requester && requester->package &&
+                          !is_one_of(requester->installer, "dpkg rpm") &&
+                          !equal(requester->package, "python");
+    return is_informative ? format("%s, for %s", name_library(finding->library), requester->package)
+                          : name_library(finding->library);
 }

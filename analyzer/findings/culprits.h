@@ -1,4 +1,4 @@
-/* What a finding lays the blame on. */
+/* The library, load or call that a finding blames. */
 #ifndef CUDAWHY_FINDINGS_CULPRITS_H
 #define CUDAWHY_FINDINGS_CULPRITS_H
 
@@ -13,8 +13,8 @@ struct culprit {
 
 struct culprit culprit_of(const struct finding *finding);
 
-/* Without paths, so that it is the same for everyone with this trouble: "cuDNN 9.2.1". NULL if the
- * finding's code says it all. */
+/* A name without paths, and so the same on every machine with this fault: "cuDNN 9.2.1". NULL if
+ * the finding's code says enough. */
 const char *name_culprit(const struct model *model, const struct finding *finding);
 
 #endif

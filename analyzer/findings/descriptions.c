@@ -13,7 +13,7 @@
 
 const char *describe_origin(const struct file *file)
 {
-    struct list parts = {0};
+    LIST(const char) parts = {0};
     list_add(&parts, file->version);
     if (file->package)
         list_add(&parts, format(file->differs_from_package ? "not the file that %s %s installed"
@@ -53,13 +53,13 @@ const char *describe_search(const struct facts *facts, const struct requester *r
     static const char *const sources[] = {
         [BY_RPATH] = "RPATH", [BY_LIBRARY_PATH] = "LD_LIBRARY_PATH", [BY_RUNPATH] = "RUNPATH"};
     const struct disk *disk = facts->search.disk;
-    struct list places = search_entries(&facts->search, requester);
-    struct list parts = {0};
+    LIST(const struct search_entry) places = search_entries(&facts->search, requester);
+    LIST(const char) parts = {0};
     for (enum search_entry_kind kind = BY_RPATH; kind <= BY_RUNPATH; kind++) {
-        /* Directories that a build baked in are mostly noise; each that the user typed is a clue.
-         */
+        /* RPATH and RUNPATH are shortened, since they are mostly noise. Every entry of
+         * LD_LIBRARY_PATH is shown, since the user typed it. */
         bool is_typed = kind == BY_LIBRARY_PATH;
-        struct list dirs = {0};
+        LIST(const char) dirs = {0};
         EACH (const struct search_entry, place, places) {
             if (place->kind == kind && !disk_lacks_dir(disk, place->dir))
                 list_add_text_once(&dirs, disk_real_dir(disk, place->dir));
@@ -90,8 +90,8 @@ const char *describe_driver_cuda(const struct facts *facts)
 
 const char *describe_gpu_code(const struct file *file)
 {
-    struct list targets = main_gpu_targets(file->gpu_code);
-    struct list names = {0};
+    LIST(const struct gpu_target) targets = main_gpu_targets(file->gpu_code);
+    LIST(const char) names = {0};
     EACH (const struct gpu_target, target, targets)
         list_add(&names, gpu_target_name(target));
     return names.count ? join(names, " ") : NULL;

@@ -11,7 +11,7 @@ struct finding *new_driver_finding(const struct facts *facts, const struct failu
                                           failure->call ? failure->call->when : when, summary);
     finding->library = "libcuda.so.1";
     add_call_evidence(finding, "symptom", failure->call);
-    /* PyTorch, for one, counts GPUs in any backward pass. */
+    /* Counting GPUs does not show that one is needed: PyTorch does so in every backward pass. */
     if (failure->call && equal(failure->call->function, "cudaGetDeviceCount") &&
         !facts->model->trace->check)
         add_evidence(

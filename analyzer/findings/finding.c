@@ -40,7 +40,7 @@ void add_call_evidence(struct finding *finding, const char *label, const struct 
 
 void add_search_limits_hit(const struct facts *facts, struct finding *finding)
 {
-    struct list shortfalls = facts->model->trace->host.search_limits_hit;
+    LIST(const char) shortfalls = facts->model->trace->host.search_limits_hit;
     add_evidence(finding, "cut short",
                  shortfalls.count ? format("%s; a copy may lie there", join(shortfalls, "; "))
                                   : NULL);

@@ -5,7 +5,7 @@
 
 const char *identity_of(const struct finding *finding)
 {
-    struct list parts = {0};
+    LIST(const char) parts = {0};
     if (code_has_flag(finding->code, MERGES_BY_FIX_SUMMARY))
         return format("%s\n%s", code_name(finding->code), finding->fix.summary);
     list_add_all(&parts, finding->fix.commands);
@@ -30,11 +30,11 @@ int compare_findings(const void *a, const void *b)
     return (first->rank > second->rank) - (first->rank < second->rank);
 }
 
-struct list merge_findings(struct list findings)
+LIST(struct finding) merge_findings(LIST(struct finding) findings)
 {
-    struct list unique = {0};
-    struct table by_identity = {0};
-    struct table listed = {0};
+    LIST(struct finding) unique = {0};
+    TABLE(struct finding) by_identity = {0};
+    TABLE(struct finding) listed = {0};
     list_sort(&findings, compare_findings);
     EACH (struct finding, finding, findings) {
         const char *identity = identity_of(finding);
@@ -48,7 +48,7 @@ struct list merge_findings(struct list findings)
             list_add(&unique, finding);
         } else if (!is_listed) {
             list_add(&first->processes, list_at(&finding->processes, 0));
-            /* A launcher may meet the same fault in code that is none of the user's. */
+            /* Prefer a location in the user's code to one in a launcher that met the same fault. */
             if (finding->place && finding->place->path && !(first->place && first->place->path))
                 first->place = finding->place;
         }

@@ -28,7 +28,7 @@ static void add_commands(const struct facts *facts, struct fix *fix, const struc
         return;
     const char *name = or_else(build->wheel, owner->name);
     /* "2.9.1+cpu" is 2.9.1 to pip, which would leave it in place. */
-    struct list version = split(owner->version, "+");
+    LIST(const char) version = split(owner->version, "+");
     const char *pin = version.count && !equal(name, "onnxruntime-gpu")
                           ? format("==%s", (const char *)version.items[0])
                           : "";

@@ -74,7 +74,7 @@ void explain_wrong_build(const struct facts *facts, struct finding *finding,
     add_evidence(finding, "library", describe_file(wrong.file));
     if (is_misfit(fit_of(wrong.file->gpu_code, wrong.gpu->capability)))
         add_evidence(finding, "has code", describe_gpu_code(wrong.file));
-    struct list gpus = gpus_of(facts->model, facts->process);
+    LIST(const struct gpu) gpus = gpus_of(facts->model, facts->process);
     EACH (const struct gpu, gpu, gpus) {
         if (gpu->capability && !is_misfit(fit_of_file(wrong.file, gpu->capability))) {
             add_evidence(finding, "would do",

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "analysis/exit_behaviour.h"
+#include "analysis/process_exit.h"
 #include "base/text.h"
 #include "fixes/untraceable_advice.h"
 #include "model/gpus.h"
@@ -13,7 +13,7 @@
 
 enum { MAX_PROGRAMS_NAMED = 3 };
 
-/* Libraries run these as they start, and none does GPU work. */
+/* Programs that frameworks run while they start. None does GPU work. */
 static const char HELPERS[] = "ldconfig ldconfig.real gcc cc ld objdump file uname lscpu git "
                               "nvidia-smi nvidia-modprobe cudawhy";
 
@@ -52,7 +52,7 @@ static bool note_unseen_command(struct report *report)
 
 static bool note_unseen_programs(struct report *report)
 {
-    struct list names = {0};
+    LIST(const char) names = {0};
     EACH (const struct event, exec, report->model->unseen_execs) {
         const char *name = path_basename(exec->path);
         if (is_one_of(name, HELPERS) || list_has_text(names, name))
@@ -65,8 +65,8 @@ static bool note_unseen_programs(struct report *report)
     return names.count;
 }
 
-/* Python's multiprocessing leaves these behind for a moment, in every run. */
-static bool is_pythons_helper(const struct process *process)
+/* Python's multiprocessing starts helper processes that always outlive it for a moment. */
+static bool is_multiprocessing_helper(const struct process *process)
 {
     EACH (const char, argument, process->argv)
         if (starts_with(argument, "from multiprocessing.") && !contains(argument, "spawn_main"))
@@ -74,7 +74,8 @@ static bool is_pythons_helper(const struct process *process)
     return false;
 }
 
-/* An error may be from before the start even with no CUDA mapped, since a failed load maps none. */
+/* Whether something may have failed before a late shim started. A reported error counts even with
+ * no CUDA library mapped, since a failed load maps nothing. */
 static bool may_have_failed_unseen(const struct model *model, const struct process *process)
 {
     if (process->live && exited_with_failure(process))
@@ -124,14 +125,15 @@ static void add_running(struct report *report, const char *name)
         add(report, true, format("%s was still running, so what it does later is not here", name));
 }
 
-/* A helper that lingers after the GPU work casts no doubt. Any other may be the job itself. */
+/* A helper that outlives the GPU work does not affect the verdict. Any other running process may be
+ * the job itself. */
 static bool note_running_processes(struct report *report)
 {
     bool has_ended_with_cuda = false;
     bool runs_with_cuda = false;
     EACH (const struct process, process, report->model->processes) {
         bool is_running =
-            process->exit_status.kind == EXIT_STILL_RUNNING && !is_pythons_helper(process);
+            process->exit_status.kind == EXIT_STILL_RUNNING && !is_multiprocessing_helper(process);
         const struct step *last = list_last(&process->steps);
         bool is_becoming_another =
             last && last->event->starting && last->event->pid == process->start->pid;
@@ -146,7 +148,7 @@ static bool note_running_processes(struct report *report)
     return report->is_unfinished && (runs_with_cuda || !has_ended_with_cuda);
 }
 
-/* A job that holds a GPU got past whatever a snapshot would miss. */
+/* A snapshot cannot show past failures, but a job that has a GPU open evidently overcame them. */
 static bool note_snapshot_limits(struct report *report)
 {
     const struct snapshot *snapshot = report->model->trace->snapshot;

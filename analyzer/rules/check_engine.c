@@ -1,7 +1,7 @@
 #include "rules/check_engine.h"
 
-#include "analysis/exit_behaviour.h"
 #include "analysis/facts.h"
+#include "analysis/process_exit.h"
 #include "base/arena.h"
 #include "base/text.h"
 #include "findings/descriptions.h"
@@ -69,7 +69,7 @@ static bool is_from_trial(const struct finding *finding, const struct trial *tri
 }
 
 /* A step's process stops at its first failure, so at most one row matches. */
-static struct row *failed_row_behind(const struct report *report, const struct finding *finding)
+static struct row *failed_row_of(const struct report *report, const struct finding *finding)
 {
     EACH (struct row, row, report->rows)
         if (row->trial && row->outcome == ROW_FAILED && is_from_trial(finding, row->trial))
@@ -98,7 +98,7 @@ static void adjust_to_outcome(const struct report *report, struct finding *findi
     fail_mixed_cudnn(report, finding);
     if (finding->severity != SEVERITY_CAUSE)
         return;
-    bool has_failed = process == report->model->checked || failed_row_behind(report, finding);
+    bool has_failed = process == report->model->checked || failed_row_of(report, finding);
     finding->severity = has_failed ? SEVERITY_CAUSE : SEVERITY_WARNING;
     finding->effect = !has_failed                       ? EFFECT_NONE
                       : finding->effect == EFFECT_CRASH ? EFFECT_CRASH
@@ -119,7 +119,7 @@ static bool has_a_framework_for_cuda(const struct report *report)
 }
 
 static bool is_accounted_for(const struct report *report, const struct row *row,
-                             struct list findings)
+                             LIST(const struct finding) findings)
 {
     const struct row *gpu = row_of_trial(report->rows, "GPU");
     /* If the GPU's own step failed, that is why the framework has none. */
@@ -159,7 +159,7 @@ static bool is_auxiliary_cpu_build(const struct report *report, const struct row
 }
 
 static void diagnose_failed_row(const struct report *report, struct diagnosis *diagnosis,
-                                struct row *row, struct list findings)
+                                struct row *row, LIST(struct finding) findings)
 {
     bool is_explained = is_accounted_for(report, row, findings);
     if (!is_explained && report->model->trace->check->no_gpu &&
@@ -209,7 +209,7 @@ static void require_something_tried(struct report *report, struct diagnosis *dia
     list_add(&diagnosis->conclusions.findings, finding);
 }
 
-void diagnose_check(struct rule_table table, struct report *report, struct list *findings)
+void diagnose_check(struct rule_table table, struct report *report, LIST(struct finding) *findings)
 {
     const struct model *model = report->model;
     struct diagnosis general = diagnosis_for(table, model, model->checked);

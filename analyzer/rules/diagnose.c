@@ -1,7 +1,7 @@
 #include "rules/diagnose.h"
 
 #include "analysis/environment.h"
-#include "analysis/exit_behaviour.h"
+#include "analysis/process_exit.h"
 #include "base/arena.h"
 #include "base/text.h"
 #include "findings/finding.h"
@@ -17,10 +17,10 @@
 static enum effect effect_of_exit_status(const struct model *model, const struct process *process)
 {
     struct exit_status exit_status = process->exit_status;
-    /* If nobody whom we saw waited for it, the command's own end is the best guide. */
+    /* If no traced process waited for it, assume that it ended as the command did. */
     if (exit_status.kind == EXIT_UNSEEN || exit_status.kind == EXIT_BY_EXEC)
         exit_status = model->exit_status;
-    /* A pool's worker hands its exception to the parent, and exits well. */
+    /* A pool's worker passes its exception to the parent, and exits with 0. */
     bool is_worker = process->parent && equal(process->parent->program, process->program);
     if (is_worker && !exit_status_is_failure(exit_status) &&
         process->parent->exit_status.kind == EXIT_WITH_CODE)
@@ -93,7 +93,7 @@ static bool has_anything_to_diagnose(const struct process *process)
 
 /* Every cause rests on something being absent, and a record that is lost from the trace looks the
  * same. */
-static void demote_causes(struct list findings)
+static void demote_causes(LIST(struct finding) findings)
 {
     EACH (struct finding, finding, findings) {
         if (finding->severity != SEVERITY_CAUSE)
@@ -109,7 +109,7 @@ static void demote_causes(struct list findings)
 const struct report *diagnose_with(const struct rule_table *table, const struct model *model)
 {
     struct report *report = NEW(struct report, .model = model);
-    struct list findings = {0};
+    LIST(struct finding) findings = {0};
     EACH (const struct process, process, model->processes)
         if (has_anything_to_diagnose(process))
             list_add_all(&findings, findings_for(*table, model, process));
@@ -125,14 +125,14 @@ const struct report *diagnose_with(const struct rule_table *table, const struct 
     }
     report->findings = merge_findings(findings);
 
-    bool is_in_doubt = find_blind_spots(report);
+    bool is_uncertain = find_blind_spots(report);
     bool has_cause = false;
-    is_in_doubt |= model->trace->check && !report->is_ok;
+    is_uncertain |= model->trace->check && !report->is_ok;
     EACH (const struct finding, finding, report->findings) {
         has_cause |= finding->severity == SEVERITY_CAUSE;
-        is_in_doubt |= finding->makes_verdict_unknown;
+        is_uncertain |= finding->makes_verdict_unknown;
     }
-    report->verdict = has_cause ? VERDICT_FAULT : is_in_doubt ? VERDICT_UNKNOWN : VERDICT_CLEAN;
+    report->verdict = has_cause ? VERDICT_FAULT : is_uncertain ? VERDICT_UNKNOWN : VERDICT_CLEAN;
     return report;
 }
 

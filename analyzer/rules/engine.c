@@ -2,11 +2,11 @@
 
 #include "analysis/calls.h"
 #include "analysis/driver_init_state.h"
-#include "analysis/exit_behaviour.h"
 #include "analysis/facts.h"
 #include "analysis/find_failed_loads.h"
 #include "analysis/impact.h"
 #include "analysis/libraries.h"
+#include "analysis/process_exit.h"
 #include "base/arena.h"
 #include "findings/conclusions.h"
 #include "findings/finding.h"

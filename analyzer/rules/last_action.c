@@ -2,8 +2,8 @@
 #include "rules/rule.h"
 
 #include "analysis/calls.h"
-#include "analysis/exit_behaviour.h"
 #include "analysis/libraries.h"
+#include "analysis/process_exit.h"
 #include "base/text.h"
 #include "findings/descriptions.h"
 #include "findings/finding.h"
@@ -36,34 +36,35 @@ struct finding *diagnose_exit_after_version_query(const struct facts *facts,
     const struct call *query = NULL;
     const struct call *previous = NULL;
     bool tried_init = false;
-    const struct object *answerer = NULL;
+    const struct object *responder = NULL;
     EACH (const struct call, call, facts->process->calls) {
-        /* cuDNN's front gives the version of the part that it forwards to. */
+        /* cuDNN's dispatcher returns the version of the sub-library that it forwards the call to.
+         */
         bool was_forwarded =
             previous && previous->is_forwarded && equal(previous->function, call->function);
         if (call->value.is_set && contains(call->function, "Version")) {
             query = call;
-            answerer = was_forwarded ? previous->library : call->library;
+            responder = was_forwarded ? previous->library : call->library;
         } else if (!call->watched || call->watched->role != ROLE_QUERY) {
             query = NULL;
         }
         tried_init |= equal(call->function, "cuInit");
         previous = call;
     }
-    if (!query || !answerer)
+    if (!query || !responder)
         return NULL;
-    const struct file *loaded = answerer->requester.file;
+    const struct file *loaded = responder->requester.file;
     const struct file *newer = newer_copy_in_environment(facts, loaded);
-    bool gave_up_on_driver =
+    bool stopped_at_driver_version =
         equal(query->function, "cuDriverGetVersion") && !tried_init && !is_probe(query);
-    if (!newer && !gave_up_on_driver)
+    if (!newer && !stopped_at_driver_version)
         return NULL;
     struct finding *finding = new_finding(
         facts, newer ? CODE_LIBRARY_SHADOWED : CODE_UNEXPLAINED_STATUS, SEVERITY_WARNING,
         query->when,
         newer ? format("the program failed after asking for a version; it got %s %s, though its "
                        "environment has %s",
-                       answerer->name, loaded->version, newer->version)
+                       responder->name, loaded->version, newer->version)
               : "the program failed after asking for the driver's version, which may be too old "
                 "for it");
     finding->makes_verdict_unknown = true;
@@ -71,7 +72,7 @@ struct finding *diagnose_exit_after_version_query(const struct facts *facts,
     struct shadowing shadowing = {.loaded = loaded,
                                   .dependent = query->caller ? &query->caller->requester : NULL};
     list_add(&shadowing.better, newer);
-    finding->library = answerer->name;
+    finding->library = responder->name;
     finding->fix.summary = READ_THE_LOG;
     if (newer)
         explain_shadowing(facts, finding, shadowing);

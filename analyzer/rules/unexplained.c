@@ -50,7 +50,7 @@ static void add_gpu_facts(const struct facts *facts, struct finding *finding,
 {
     const struct process *process = facts->process;
     const struct object *driver = loaded_driver(process);
-    struct list gpus = gpus_of(facts->model, process);
+    LIST(const struct gpu) gpus = gpus_of(facts->model, process);
     int64_t built = failure->library ? cuda_built_with(facts, failure->library->requester.file) : 0;
     const char *visible = variable_at(process, "CUDA_VISIBLE_DEVICES", failure->when);
     if (!driver)

@@ -40,7 +40,7 @@ static const char *describe_outcome(const struct model *model, const struct tria
     return model->trace->check->no_gpu ? "its libraries load" : "it computed on the GPU";
 }
 
-static void add_driver_parts(struct list *parts, const struct process *process)
+static void add_driver_parts(LIST(const char) *parts, const struct process *process)
 {
     static const char *const kinds[] = {
         [DRIVER_STUB] = "the stub", [DRIVER_COMPAT] = "cuda-compat", [DRIVER_WSL] = "WSL's"};
@@ -52,12 +52,13 @@ static void add_driver_parts(struct list *parts, const struct process *process)
         list_add(parts, format("runs CUDA up to %s", cuda_release_text(driver_cuda_of(process))));
 }
 
-static struct list families_loaded(const struct process *process)
+static LIST(const char) families_loaded(const struct process *process)
 {
-    struct list texts = {0};
+    LIST(const char) texts = {0};
     for (const struct family *family = NULL; (family = next_family(family));) {
         const struct object *chosen = NULL;
-        /* cuDNN's front may be of another release than the parts that do the work. */
+        /* cuDNN's dispatcher may be from another release than the sub-libraries that do the work.
+         */
         EACH (const struct object, object, process->objects)
             if (family_of(object->name) == family && (!chosen || is_cudnn_dispatcher(chosen->name)))
                 chosen = object;
@@ -70,7 +71,7 @@ static struct list families_loaded(const struct process *process)
     return texts;
 }
 
-/* Where the library would not say, its file may. */
+/* Falls back on the version in the file if the library reported none. */
 static const char *version_of(const struct model *model, const struct trial *trial)
 {
     const struct file *file = trial->path ? disk_file(&model->disk, trial->path) : NULL;
@@ -79,7 +80,7 @@ static const char *version_of(const struct model *model, const struct trial *tri
 
 static void add_other_gpus(struct report *report)
 {
-    struct list gpus = report->model->trace->gpus;
+    LIST(const struct gpu) gpus = report->model->trace->gpus;
     for (size_t i = 1; i < gpus.count; i++)
         add_row(report, format("GPU %zu", i), ROW_NOT_CHECKED,
                 format("%s; only the first is tried", describe_gpu(gpus.items[i])))
@@ -91,7 +92,7 @@ static void add_trial_row(struct report *report, const struct trial *trial)
     const struct model *model = report->model;
     const struct process *process = process_of_trial(model, trial);
     const struct gpu *gpu = equal(trial->name, "GPU") ? list_at(&model->trace->gpus, 0) : NULL;
-    struct list parts = {0};
+    LIST(const char) parts = {0};
     list_add(&parts, gpu ? describe_gpu(gpu) : version_of(model, trial));
     if (equal(trial->name, "driver"))
         add_driver_parts(&parts, process);
@@ -117,10 +118,10 @@ void add_trial_rows(struct report *report)
     if (trace->check->no_gpu)
         add_row(report, "GPU", ROW_NOT_CHECKED, "--no-gpu leaves out the driver and the GPU")
             ->is_required = false;
-    /* The interpreter is asked first, but belongs with its frameworks. */
-    for (int is_pythons = 0; is_pythons <= 1; is_pythons++)
+    /* The interpreter's step runs first, but is listed with its frameworks. */
+    for (int is_python_step = 0; is_python_step <= 1; is_python_step++)
         EACH (const struct trial, trial, trace->trials)
-            if ((trial->is_framework || equal(trial->name, "Python")) == is_pythons)
+            if ((trial->is_framework || equal(trial->name, "Python")) == is_python_step)
                 add_trial_row(report, trial);
 }
 

@@ -1,8 +1,8 @@
 /* The GPU code of a checked file, held against the first GPU and its driver without running it. */
 #include "rules/rule.h"
 
-#include "analysis/exit_behaviour.h"
 #include "analysis/gpu_code.h"
+#include "analysis/process_exit.h"
 #include "base/text.h"
 #include "findings/descriptions.h"
 #include "findings/finding.h"

@@ -17,7 +17,7 @@ static struct term_result evaluate_version(const struct term *term, const char *
                                 format("%s %s", what, version), advice};
 }
 
-static struct term_result unknown_for_want_of(const char *what)
+static struct term_result not_checked_without(const char *what)
 {
     return (struct term_result){ROW_NOT_CHECKED, format("needs %s", what), NULL};
 }
@@ -30,7 +30,7 @@ static struct term_result evaluate_driver_term(const struct model *model,
         row && row->outcome == ROW_PASSED ? process_of_trial(model, row->trial) : NULL;
     const struct object *driver = probe ? loaded_driver(probe) : NULL;
     if (!driver)
-        return unknown_for_want_of("the driver");
+        return not_checked_without("the driver");
     if (term->subject->kind == SUBJECT_DRIVER) {
         const char *version =
             or_else(driver->requester.file->version, model->trace->host.kernel_module);
@@ -56,7 +56,7 @@ static bool gpu_meets(const struct gpu *gpu, const struct term *term)
            term_allows_version(term, capability_text(gpu->capability));
 }
 
-static size_t count_terms_met(const struct gpu *gpu, struct list terms)
+static size_t count_terms_met(const struct gpu *gpu, LIST(const struct term) terms)
 {
     size_t count = 0;
     EACH (const struct term, term, terms)
@@ -75,16 +75,17 @@ static const char *describe_memory_for(const struct gpu *gpu, const struct term 
         short_by > 0 && !gpu_meets(gpu, term) ? format(", %.2f%s too little", short_by, name) : "");
 }
 
-/* Programs use the first GPU. Given a number of GPUs, each term is held against the best. */
+/* Programs use the first GPU. If a term asks for a number of GPUs, the others are compared with the
+ * GPU that meets the most of them. */
 static struct term_result evaluate_gpu_term(const struct model *model, const struct term *term)
 {
     LIST(const struct term) terms = parse_terms(model->trace->check->require);
     static const char advice[] = "choose another GPU with CUDA_VISIBLE_DEVICES, or use the CPU";
-    struct list gpus = model->trace->gpus;
+    LIST(const struct gpu) gpus = model->trace->gpus;
     const struct gpu *best = list_at(&gpus, 0);
     size_t fit = 0;
     if (!best)
-        return unknown_for_want_of("a GPU");
+        return not_checked_without("a GPU");
     bool has_a_choice = false;
     EACH (const struct term, other, terms)
         has_a_choice |= other->subject->kind == SUBJECT_GPU_COUNT;
@@ -117,7 +118,7 @@ static struct term_result evaluate_software_term(LIST(const struct row) rows,
         return (struct term_result){ROW_FAILED, format("%s is %s", name, row->detail),
                                     format("install %s", name)};
     if (!row || row->outcome == ROW_FAILED)
-        return unknown_for_want_of(name);
+        return not_checked_without(name);
     /* A framework may get another copy than the one that was tried. */
     EACH (const struct row, framework, rows)
         EACH (const char, loaded, framework->loads)

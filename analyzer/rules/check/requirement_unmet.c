@@ -1,7 +1,7 @@
 /* The machine or the environment does not meet a term of --require. */
 #include "rules/rule.h"
 
-#include "analysis/exit_behaviour.h"
+#include "analysis/process_exit.h"
 #include "base/text.h"
 #include "findings/finding.h"
 #include "rules/check/require_eval.h"

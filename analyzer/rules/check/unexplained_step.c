@@ -1,6 +1,6 @@
 #include "rules/check/unexplained_step.h"
 
-#include "analysis/exit_behaviour.h"
+#include "analysis/process_exit.h"
 #include "base/text.h"
 #include "findings/finding.h"
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "analysis/exit_behaviour.h"
+#include "analysis/process_exit.h"
 #include "analysis/unmet_imports.h"
 #include "base/requirements.h"
 #include "base/text.h"

@@ -41,7 +41,7 @@ static struct fix fix_access(const struct facts *facts, bool is_by_mode)
 struct finding *diagnose_device_denied(const struct facts *facts, const struct failure *failure)
 {
     const struct host *host = &facts->model->trace->host;
-    struct list nodes = blocking_nodes(host);
+    LIST(const char) nodes = blocking_nodes(host);
     if (!failure->call || !failure->inner_call || driver_has_started(facts, failure) ||
         !nodes.count || !host_shows_gpu(host) || facts->process->elsewhere)
         return NULL;

@@ -27,7 +27,8 @@ static struct finding *new_mismatch(const struct facts *facts, const struct fail
     return finding;
 }
 
-/* A checked change of variables that has `right` loaded instead, or else a NULL summary. */
+/* A checked change of variables that makes the loader take `right`; or a fix with a NULL summary.
+ */
 static struct fix fix_by_loading(const struct facts *facts, const struct file *wrong,
                                  const struct file *right)
 {
@@ -44,7 +45,7 @@ static struct fix fix_by_loading(const struct facts *facts, const struct file *w
     return best.confidence == CONFIDENCE_CHECKED ? best : (struct fix){0};
 }
 
-static const struct file *wsls_driver(const struct facts *facts)
+static const struct file *wsl_driver_on_disk(const struct facts *facts)
 {
     EACH (const struct file, file, facts->model->trace->files)
         if (equal(path_basename(file->path), "libcuda.so.1") && !file->problem &&
@@ -66,7 +67,7 @@ static struct finding *report_linux_driver_in_wsl(const struct facts *facts,
         return NULL;
     struct finding *finding = new_mismatch(
         facts, failure, "a Linux driver was loaded inside WSL, where only Windows' own can work");
-    const struct file *right = wsls_driver(facts);
+    const struct file *right = wsl_driver_on_disk(facts);
     const struct package *owner = owner_of(facts, loaded);
     add_evidence(finding, "WSL's own", right ? right->path : NULL);
     add_evidence(finding, "machine", describe_host(host));
@@ -78,7 +79,7 @@ static struct finding *report_linux_driver_in_wsl(const struct facts *facts,
     return finding;
 }
 
-/* One that answers to the soname comes before one that has only its full version for a name. */
+/* Prefers a file that is named by its soname to one that is named only by its full version. */
 static const struct file *copy_for_the_module(const struct facts *facts,
                                               const struct object *loaded)
 {
@@ -92,7 +93,7 @@ static const struct file *copy_for_the_module(const struct facts *facts,
     return best;
 }
 
-static struct fix fix_stray_copy(const struct facts *facts, const struct file *loaded,
+static struct fix fix_wrong_copy(const struct facts *facts, const struct file *loaded,
                                  const struct file *right)
 {
     struct fix fix = fix_by_loading(facts, loaded, right);
@@ -144,7 +145,7 @@ static bool is_older_than_the_module(const struct host *host, const struct file 
            compare_versions(driver->version, host->kernel_module, ALL_PARTS) < 0;
 }
 
-/* A newer one may be cuda-compat at work, which a container's runtime puts in any directory. */
+/* In a container a newer library may be a working cuda-compat, which can be in any directory. */
 static bool cannot_serve_the_module(const struct host *host, const struct file *driver)
 {
     return is_older_than_the_module(host, driver) ||
@@ -152,8 +153,8 @@ static bool cannot_serve_the_module(const struct host *host, const struct file *
             !equal(driver->version, host->kernel_module) && kind_of_driver(driver) == DRIVER_REAL);
 }
 
-/* For a status that says nothing of versions. */
-static bool versions_tell(const struct facts *facts, const struct failure *failure)
+/* Whether the versions show a mismatch, where the status does not. */
+static bool versions_show_mismatch(const struct facts *facts, const struct failure *failure)
 {
     const struct host *host = &facts->model->trace->host;
     const struct file *loaded = failure->driver->requester.file;
@@ -165,12 +166,12 @@ static bool versions_tell(const struct facts *facts, const struct failure *failu
            !variable_at(facts->process, "CUDA_VISIBLE_DEVICES", no_device->when);
 }
 
-static bool is_told_apart(const struct facts *facts, const struct failure *failure)
+static bool shows_mismatch(const struct facts *facts, const struct failure *failure)
 {
     return call_with_status(facts->calls, CUDA_DRIVER_MISMATCH) ||
            call_with_status(facts->calls, CUDA_COMPAT_REFUSED) ||
            status_is_named(failure->call->status, "NVML_ERROR_LIB_RM_VERSION_MISMATCH") ||
-           versions_tell(facts, failure);
+           versions_show_mismatch(facts, failure);
 }
 
 static struct finding *report_mismatch(const struct facts *facts, const struct failure *failure)
@@ -190,11 +191,12 @@ static struct finding *report_mismatch(const struct facts *facts, const struct f
     add_evidence(finding, "right copy", right ? right->path : NULL);
     if (!right && !is_compat && !host->container && loaded->changed_since_boot)
         add_evidence(finding, "installed", "after the machine was last started");
-    /* An upgrade may leave the old library behind, which the next boot makes the wrong one. */
+    /* An upgrade may leave the old library behind. It matches the module only until the next boot.
+     */
     bool awaits_reboot = !is_compat && !host->container && loaded->changed_since_boot &&
                          !is_older_than_the_module(host, loaded) && right &&
                          equal(path_dirname(right->path), path_dirname(loaded->path));
-    finding->fix = (right || is_compat) && !awaits_reboot ? fix_stray_copy(facts, loaded, right)
+    finding->fix = (right || is_compat) && !awaits_reboot ? fix_wrong_copy(facts, loaded, right)
                                                           : fix_two_releases(host, loaded);
     return finding;
 }
@@ -207,8 +209,9 @@ struct finding *diagnose_driver_mismatch(const struct facts *facts, const struct
         return NULL;
     if (host->wsl)
         return report_linux_driver_in_wsl(facts, failure);
-    /* With equal versions, the mismatch is in some part that we do not see. */
-    if (!is_told_apart(facts, failure) || (version && equal(version, host->kernel_module)))
+    /* If the versions are equal, the mismatch is in a part of the driver that the trace does not
+     * show. */
+    if (!shows_mismatch(facts, failure) || (version && equal(version, host->kernel_module)))
         return NULL;
     return report_mismatch(facts, failure);
 }

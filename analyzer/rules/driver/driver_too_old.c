@@ -14,7 +14,7 @@
 #include "model/gpus.h"
 #include "nvidia/libraries.h"
 
-static bool went_on_to_init(const struct facts *facts, const struct object *caller)
+static bool called_init(const struct facts *facts, const struct object *caller)
 {
     EACH (const struct call, call, facts->calls)
         if (call->caller == caller && equal(call->function, "cuInit"))
@@ -22,14 +22,14 @@ static bool went_on_to_init(const struct facts *facts, const struct object *call
     return false;
 }
 
-/* The library whose built-in runtime asked the driver for its version and then gave up. */
+/* The library whose statically linked runtime asked for the driver's version and then gave up. */
 static const struct object *too_new_for(const struct facts *facts, const struct failure *failure,
                                         int64_t driver_cuda)
 {
     EACH (const struct call, call, facts->calls) {
         bool is_asking = equal(call->function, "cuDriverGetVersion") &&
                          (failure->call || asks_for_the_gpu(facts, call->caller)) &&
-                         !went_on_to_init(facts, call->caller);
+                         !called_init(facts, call->caller);
         const struct object *suspect = is_asking                                    ? call->caller
                                        : call->status.code && !is_driver_call(call) ? call->library
                                                                                     : NULL;

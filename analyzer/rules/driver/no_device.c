@@ -35,7 +35,7 @@ struct finding *diagnose_no_device(const struct facts *facts, const struct failu
     const struct host *host = &facts->model->trace->host;
     if (!no_device || host_shows_gpu(host))
         return NULL;
-    /* The other values that ask for nothing bring no driver library either. */
+    /* With the other values that request no GPU, the container gets no driver library either. */
     bool was_left_out = host->container && !equal(host->container, "apptainer") &&
                         host->kernel_module &&
                         equal(variable_in(facts->process->env, "NVIDIA_VISIBLE_DEVICES"), "none");
@@ -61,7 +61,7 @@ static bool hides_every_gpu(const char *visible_devices, const struct host *host
         starts_with(visible_devices, "MIG-") || starts_with(visible_devices, " "))
         return false;
     int index = leading_number(visible_devices);
-    /* Where GPUs have no nodes to count, the status itself shows that there is no such one. */
+    /* With no device nodes to count, the failure itself shows that the index is out of range. */
     if (!host->gpu_nodes)
         return index < 0 || (index > 0 && host_shows_gpu(host));
     return index < 0 || index >= count_open_gpus(host);

@@ -3,9 +3,9 @@
 
 #include "analysis/calls.h"
 #include "analysis/driver_init_state.h"
-#include "analysis/exit_behaviour.h"
 #include "analysis/failure.h"
 #include "analysis/gpu_code.h"
+#include "analysis/process_exit.h"
 #include "base/text.h"
 #include "findings/descriptions.h"
 #include "findings/driver_findings.h"
@@ -18,9 +18,10 @@
  * known. */
 static struct finding *report_unknown_build(const struct facts *facts,
                                             const struct failure *failure,
-                                            const struct call *matching_call, struct list files)
+                                            const struct call *matching_call,
+                                            LIST(const struct file) files)
 {
-    struct list gpus = gpus_of(facts->model, facts->process);
+    LIST(const struct gpu) gpus = gpus_of(facts->model, facts->process);
     struct finding *finding =
         new_driver_finding(facts, failure, CODE_ARCH_UNSUPPORTED, matching_call->when,
                            "the code that the program gave the GPU was built for another one");
@@ -47,7 +48,7 @@ struct finding *diagnose_arch_unsupported(const struct facts *facts, const struc
                                       "cudaErrorInvalidDeviceFunction CUBLAS_STATUS_ARCH_MISMATCH "
                                       "CUDNN_STATUS_ARCH_MISMATCH "
                                       "CUDNN_STATUS_NOT_SUPPORTED_ARCH_MISMATCH");
-    struct list files = gpu_code_files_of(facts, symptom);
+    LIST(const struct file) files = gpu_code_files_of(facts, symptom);
     if (status_is_named(symptom->status, "NVRTC_ERROR_INVALID_OPTION") && symptom->library &&
         exited_with_failure(facts->process))
         list_add(&files, symptom->library->requester.file);
@@ -60,7 +61,8 @@ struct finding *diagnose_arch_unsupported(const struct facts *facts, const struc
         explain_wrong_build(facts, finding, wrong);
         return finding;
     }
-    /* Programs try one image after another, so only the last that a failing one tried counts. */
+    /* Programs try one kernel image after another, so this counts only if the process failed next.
+     */
     if (!no_code || !exited_with_failure(facts->process) ||
         !ended_soon_after(facts->process, no_code->when))
         return NULL;
@@ -73,7 +75,7 @@ struct finding *diagnose_gpu_too_old_for_cudnn(const struct facts *facts,
 {
     (void)failure;
     const struct call *query = call_with_value(facts->calls, "cudnnGetVersion");
-    struct list files = {0};
+    LIST(const struct file) files = {0};
     EACH (const struct call, call, facts->calls)
         if (equal(call->function, "cudnnCreate") && !call->status.code)
             return NULL;

@@ -15,8 +15,8 @@
 static const struct file *file_with_newer_ptx(const struct facts *facts, const struct call *symptom,
                                               int64_t driver_cuda)
 {
-    struct list files = gpu_code_files_of(facts, symptom);
-    struct list gpus = gpus_of(facts->model, facts->process);
+    LIST(const struct file) files = gpu_code_files_of(facts, symptom);
+    LIST(const struct gpu) gpus = gpus_of(facts->model, facts->process);
     EACH (const struct file, file, files) {
         size_t count = 0;
         EACH (const struct gpu, gpu, gpus)
@@ -47,7 +47,7 @@ struct finding *diagnose_driver_minor_too_old(const struct facts *facts,
     if (!matching_call && !file)
         return NULL;
     bool is_ptx = !matching_call || matching_call->status.code == CUDA_PTX_TOO_NEW;
-    struct list suspects = gpu_code_files_of(facts, failure->call);
+    LIST(const struct file) suspects = gpu_code_files_of(facts, failure->call);
     if (!file && !is_ptx && failure->call->library)
         list_add(&suspects, failure->call->library->requester.file);
     EACH (const struct file, suspect, suspects)
@@ -60,7 +60,7 @@ struct finding *diagnose_driver_minor_too_old(const struct facts *facts,
             wanted = release_of_compiler(file);
         }
     }
-    /* cuDNN gives its status for a driver that is too new as well. */
+    /* cuDNN also returns this status for a driver that is too new. */
     if (!file && matching_call && matching_call->status.table == STATUSES_CUDNN_9)
         return NULL;
     struct finding *finding = new_driver_finding(

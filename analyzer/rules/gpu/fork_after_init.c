@@ -3,8 +3,8 @@
 
 #include "analysis/calls.h"
 #include "analysis/driver_init_state.h"
-#include "analysis/exit_behaviour.h"
 #include "analysis/failure.h"
+#include "analysis/process_exit.h"
 #include "base/text.h"
 #include "findings/driver_findings.h"
 #include "findings/finding.h"

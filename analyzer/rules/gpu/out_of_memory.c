@@ -2,7 +2,7 @@
 #include "rules/rule.h"
 
 #include "analysis/calls.h"
-#include "analysis/exit_behaviour.h"
+#include "analysis/process_exit.h"
 #include "base/arena.h"
 #include "base/text.h"
 #include "findings/driver_findings.h"
@@ -14,14 +14,14 @@ static void offer_no_preallocation(const struct process *process, struct fix *fi
     static const struct {
         const char *library;
         struct setting setting;
-    } takers[] = {
+    } preallocators[] = {
         {"xla_cuda_plugin", {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"}},
         {"libtensorflow_framework", {"TF_FORCE_GPU_ALLOW_GROWTH", "true"}},
     };
     EACH (const struct object, object, process->objects)
-        for (size_t i = 0; i < COUNT_OF(takers); i++)
-            if (equal(library_stem(object->path), takers[i].library))
-                list_add_once(&fix->settings, &takers[i].setting);
+        for (size_t i = 0; i < COUNT_OF(preallocators); i++)
+            if (equal(library_stem(object->path), preallocators[i].library))
+                list_add_once(&fix->settings, &preallocators[i].setting);
 }
 
 struct finding *diagnose_out_of_memory(const struct facts *facts, const struct failure *failure)

@@ -1,7 +1,7 @@
 /* A running process has CUDA's libraries loaded and no GPU open, and no event says why. */
 #include "rules/rule.h"
 
-#include "analysis/exit_behaviour.h"
+#include "analysis/process_exit.h"
 #include "base/quote.h"
 #include "base/text.h"
 #include "findings/conclusions.h"
@@ -23,7 +23,7 @@ static bool job_holds_a_gpu(const struct facts *facts)
 }
 
 /* Whether it may have tried CUDA while no shim was recording. */
-static bool has_an_unseen_past(const struct facts *facts, const struct conclusions *so_far)
+static bool has_untraced_history(const struct facts *facts, const struct conclusions *so_far)
 {
     if (!facts->process->live->has_events)
         return true;
@@ -35,7 +35,7 @@ static bool has_an_unseen_past(const struct facts *facts, const struct conclusio
 
 static bool is_gpu_idle(const struct facts *facts, const struct conclusions *so_far)
 {
-    return facts->process->live && has_an_unseen_past(facts, so_far) &&
+    return facts->process->live && has_untraced_history(facts, so_far) &&
            has_cuda_mapped(facts->process) && !job_holds_a_gpu(facts);
 }
 

@@ -1,7 +1,7 @@
 /* A running process has libraries mapped whose files have since been replaced or deleted. */
 #include "rules/rule.h"
 
-#include "analysis/exit_behaviour.h"
+#include "analysis/process_exit.h"
 #include "base/text.h"
 #include "findings/finding.h"
 #include "nvidia/libraries.h"
@@ -13,27 +13,27 @@ struct finding *diagnose_library_replaced(const struct facts *facts, const struc
     (void)failure;
     if (!facts->process->live)
         return NULL;
-    struct list replaced = facts->process->live->replaced;
-    struct list nvidias = {0};
-    struct list others = {0};
+    LIST(const char) replaced = facts->process->live->replaced;
+    LIST(const char) nvidia_files = {0};
+    LIST(const char) others = {0};
     bool is_in_an_environment = false;
     EACH (const char, path, replaced) {
-        list_add(family_of(path) ? &nvidias : &others, path);
+        list_add(family_of(path) ? &nvidia_files : &others, path);
         is_in_an_environment |= contains(path, "-packages/");
     }
     if (!replaced.count)
         return NULL;
-    /* A system's updates replace libc and its like under every process, and that is in order. */
+    /* System updates routinely replace libc and similar libraries, which is only worth a note. */
     struct finding *finding = new_finding(
         facts, CODE_LIBRARY_REPLACED,
-        nvidias.count || is_in_an_environment ? SEVERITY_WARNING : SEVERITY_NOTE,
+        nvidia_files.count || is_in_an_environment ? SEVERITY_WARNING : SEVERITY_NOTE,
         time_of_last_event(facts),
         format("%s been replaced or deleted since it was loaded",
                replaced.count == 1 ? format("%s has", path_basename(replaced.items[0]))
                                    : format("each of %zu libraries has", replaced.count)));
-    list_add_all(&nvidias, others);
-    for (size_t i = 0; i < nvidias.count && i < MAX_FILES_NAMED; i++)
-        add_evidence(finding, i ? "" : "gone", nvidias.items[i]);
+    list_add_all(&nvidia_files, others);
+    for (size_t i = 0; i < nvidia_files.count && i < MAX_FILES_NAMED; i++)
+        add_evidence(finding, i ? "" : "gone", nvidia_files.items[i]);
     finding->fix.summary = "restart the job; until then, whatever it loads or starts gets the new "
                            "files, which may not fit the old";
     return finding;

@@ -19,7 +19,7 @@
 #include "loader/search.h"
 #include "nvidia/libraries.h"
 
-static bool is_pythons_symbol(const char *symbol)
+static bool is_python_symbol(const char *symbol)
 {
     return starts_with(symbol, "Py") || starts_with(symbol, "_Py");
 }
@@ -36,9 +36,8 @@ static bool is_another_build(const struct facts *facts, const struct unmet_impor
     if (violated &&
         compare_versions(provider->version, requirement_min_version(violated), ALL_PARTS) > 0)
         return true;
-    /* A versioned symbol belongs to a stable interface, which only grows. */
-    return !unmet->version &&
-           (starts_with(unmet->symbol, "_Z") || is_pythons_symbol(unmet->symbol));
+    /* A versioned symbol belongs to a stable interface, so its absence means an older release. */
+    return !unmet->version && (starts_with(unmet->symbol, "_Z") || is_python_symbol(unmet->symbol));
 }
 
 /* A copy that is neither on the search path nor in the environment is unrelated, and shadows
@@ -84,7 +83,7 @@ static struct fix fix_abi(const struct facts *facts, const struct package *exten
         list_add(&fix.commands, install_command(facts, framework, violated));
         return fix;
     }
-    struct list packages = {0};
+    LIST(const struct package) packages = {0};
     list_add(&packages, extension->name);
     list_add(&fix.commands,
              installer_command(target_of_package(facts, extension), REBUILD, packages));
@@ -112,7 +111,7 @@ struct finding *diagnose_symbol_of_other_build(const struct facts *facts,
     if (!unmet->dependent || is_only_out_of_scope(unmet) || has_better_copy_nearby(facts, unmet) ||
         !is_another_build(facts, unmet))
         return NULL;
-    bool is_python = is_pythons_symbol(unmet->symbol);
+    bool is_python = is_python_symbol(unmet->symbol);
     const struct package *framework = is_python ? NULL : owner_of(facts, unmet->library);
     const char *what = is_python        ? path_basename(facts->process->program)
                        : framework      ? format("%s %s", framework->name, framework->version)

@@ -16,11 +16,10 @@
 #include "loader/errors.h"
 #include "nvidia/libraries.h"
 
-/* glibc's words for a file that looks whole to us, and what mends it where reinstalling does not.
- */
-static const struct refusal {
+/* glibc's errors for a file that looks intact. `fix` is NULL where reinstalling cures it. */
+static const struct loader_error {
     const char *words, *problem, *fix;
-} refusals[] = {
+} loader_errors[] = {
     {"cannot enable executable stack", "it asks for an executable stack, which is refused here",
      "upgrade its package, or clear the flag with `patchelf --clear-execstack`"},
     {"static TLS block", "no room is left for its thread-local storage so late in the run",
@@ -45,16 +44,17 @@ static const struct refusal {
     {"cannot be dlopen()ed", "it forbids being loaded with dlopen", "link it into the program"},
 };
 
-static const struct refusal *refusal_in(const char *error)
+static const struct loader_error *known_loader_error(const char *error)
 {
-    for (size_t i = 0; i < COUNT_OF(refusals); i++)
-        if (contains(load_error_reason(error), refusals[i].words))
-            return &refusals[i];
+    for (size_t i = 0; i < COUNT_OF(loader_errors); i++)
+        if (contains(load_error_reason(error), loader_errors[i].words))
+            return &loader_errors[i];
     return NULL;
 }
 
-static struct fix fix_by_going_round(const struct facts *facts, const struct failed_load *failed,
-                                     const struct file *file, struct finding *finding)
+static struct fix fix_by_using_other_copy(const struct facts *facts,
+                                          const struct failed_load *failed, const struct file *file,
+                                          struct finding *finding)
 {
     const struct file *whole = find_whole_copy(facts, failed);
     if (!whole || contains(failed->wanted, "/"))
@@ -97,10 +97,10 @@ static struct fix fix_damage(const struct facts *facts, const struct failed_load
                         shell_word(or_else(target->real, target->path)), shell_word(file->path)));
         return fix;
     }
-    /* Reinstalling a file that is meant for another machine would bring the same one back. */
+    /* Reinstalling a file that is built for another CPU would bring the same file back. */
     bool is_misplaced = file->passed_over && file->real && !file->differs_from_package;
     if (!owner || is_misplaced)
-        fix = fix_by_going_round(facts, failed, file, finding);
+        fix = fix_by_using_other_copy(facts, failed, file, finding);
     if (fix.summary)
         return fix;
     if (!owner)
@@ -113,44 +113,46 @@ static struct fix fix_damage(const struct facts *facts, const struct failed_load
     return fix;
 }
 
-static struct fix fix_refusal(const struct facts *facts, const struct failed_load *failed,
-                              const struct file *file, const struct refusal *refusal)
+static struct fix fix_loader_error(const struct facts *facts, const struct failed_load *failed,
+                                   const struct file *file, const struct loader_error *known)
 {
     struct fix fix = {0};
-    struct list files = {0};
+    LIST(const struct file) files = {0};
     list_add(&files, file);
-    /* The replay knows nothing of that storage, so it checks only that the preload is harmless. */
-    if (contains(refusal->words, "TLS"))
+    /* The replay does not model thread-local storage. It only checks that the preload does no harm.
+     */
+    if (contains(known->words, "TLS"))
         fix = fix_by_preloading(facts, (struct fix_goal){.failed = failed}, files);
     if (fix.confidence != CONFIDENCE_CHECKED)
         fix = (struct fix){0};
     fix.confidence = CONFIDENCE_SUGGESTED;
-    fix.summary = refusal->fix;
+    fix.summary = known->fix;
     return fix;
 }
 
 struct finding *diagnose_library_broken(const struct facts *facts, const struct failure *failure)
 {
     const struct failed_load *failed = failure->load;
-    const struct refusal *refusal =
-        failed->kind == FAILED_REFUSED && failed->file ? refusal_in(failed->load->error) : NULL;
-    const struct file *file = refusal ? failed->file : find_damaged_copy(facts, failed);
+    const struct loader_error *known = failed->kind == FAILED_REFUSED && failed->file
+                                           ? known_loader_error(failed->load->error)
+                                           : NULL;
+    const struct file *file = known ? failed->file : find_damaged_copy(facts, failed);
     if (!file)
         return NULL;
     struct finding *finding =
         new_load_finding(facts, failed, CODE_LIBRARY_BROKEN,
                          format("%s cannot be loaded: %s", path_basename(file->path),
-                                refusal ? refusal->problem : file->problem));
+                                known ? known->problem : file->problem));
     add_evidence(finding, "file", describe_file(file));
-    add_evidence(finding, "loader", refusal ? load_error_reason(failed->load->error) : NULL);
-    finding->fix = refusal && refusal->fix ? fix_refusal(facts, failed, file, refusal)
-                                           : fix_damage(facts, failed, file, finding);
-    /* A limit on memory, or a mount, stops every library alike. */
+    add_evidence(finding, "loader", known ? load_error_reason(failed->load->error) : NULL);
+    finding->fix = known && known->fix ? fix_loader_error(facts, failed, file, known)
+                                       : fix_damage(facts, failed, file, finding);
+    /* A memory limit or a noexec mount makes every library fail in the same way. */
     EACH (const struct failed_load, other, facts->failed_loads) {
-        bool is_alike = refusal ? refusal->fix && !finding->fix.settings.count &&
-                                      refusal_in(other->load->error) == refusal
-                                : contains(file->problem, "noexec") && other->file &&
-                                      equal(other->file->problem, file->problem);
+        bool is_alike = known ? known->fix && !finding->fix.settings.count &&
+                                    known_loader_error(other->load->error) == known
+                              : contains(file->problem, "noexec") && other->file &&
+                                    equal(other->file->problem, file->problem);
         if (is_unexplained_load(failure->so_far, other) && other->impact <= failed->impact &&
             is_alike)
             cover_load(finding, other);

@@ -40,11 +40,11 @@ struct finding *diagnose_package_file_gone(const struct facts *facts, const stru
 
 /* A missing CUDA shows as many failed loads, and the loader names only the first missing dependency
  * of each file. Has the finding cover them all, and returns the other sonames. */
-static struct list cover_other_absent(const struct facts *facts, const struct failure *failure,
-                                      struct finding *finding)
+static LIST(const char) cover_other_absent(const struct facts *facts, const struct failure *failure,
+                                           struct finding *finding)
 {
     const struct failed_load *failed = failure->load;
-    struct list names = absent_neighbours(facts, failed);
+    LIST(const char) names = absent_neighbours(facts, failed);
     EACH (const struct failed_load, other, facts->failed_loads) {
         if (other != failed && family_of(failed->wanted) && other->kind == FAILED_NOT_FOUND &&
             is_unexplained_load(failure->so_far, other) && other->impact == failed->impact &&
@@ -80,7 +80,7 @@ struct finding *diagnose_major_mismatch(const struct facts *facts, const struct 
         finding->suspect = (struct suspect){.file = requesting_package_file(facts, failed),
                                             .right_cuda = (int)other->cuda_major};
     add_evidence(finding, "installed", describe_file(other));
-    struct list also = cover_other_absent(facts, failure, finding);
+    LIST(const char) also = cover_other_absent(facts, failure, finding);
     add_search_limits_hit(facts, finding);
     add_evidence(finding, "caution",
                  "do not link one name to the other: majors are not compatible");

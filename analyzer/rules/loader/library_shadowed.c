@@ -37,7 +37,7 @@ struct finding *diagnose_wrong_dependent(const struct facts *facts, const struct
     return NULL;
 }
 
-/* cuDNN, NCCL and cuSPARSE have one soname for several CUDA majors. */
+/* cuDNN, NCCL and cuSPARSE keep one soname across several major versions of CUDA. */
 static struct finding *report_copy_for_another_cuda(const struct facts *facts,
                                                     const struct finding *shallow,
                                                     const struct object *object)
@@ -45,7 +45,7 @@ static struct finding *report_copy_for_another_cuda(const struct facts *facts,
     const struct file *file = object->requester.file;
     const struct suspect *suspect = &shallow->suspect;
     struct provenance provenance = provenance_of(facts->model, facts->process, object);
-    struct list copies = shadowed_copies(facts, provenance.requester, file);
+    LIST(const struct file) copies = shadowed_copies(facts, provenance.requester, file);
     struct shadowing shadowing = {.loaded = file, .dependent = provenance.requester};
     EACH (const struct file, copy, copies)
         if (copy->cuda_major && (suspect->or_older ? copy->cuda_major <= suspect->right_cuda

@@ -1,4 +1,4 @@
-/* A usable copy is installed where this caller does not look, or where it was meant to. */
+/* A usable copy is installed, but in a directory that is not on this caller's search path. */
 #include "rules/rule.h"
 
 #include "analysis/candidates.h"
@@ -21,14 +21,15 @@
 #include "nvidia/frameworks.h"
 #include "nvidia/libraries.h"
 
-/* Two fixes that each set the whole variable would undo one another. */
+/* Has the finding cover the other unreachable libraries too, since two fixes that each set
+ * LD_LIBRARY_PATH would overwrite one another. */
 static struct fix_goal cover_other_unreachable(const struct facts *facts,
                                                const struct failure *failure, const char *dir,
                                                struct finding *finding)
 {
     const struct failed_load *failed = failure->load;
     struct fix_goal goal = {.family = family_of(failed->wanted), .failed = failed};
-    struct list names = {0};
+    LIST(const char) names = {0};
     EACH (const struct failed_load, other, facts->failed_loads) {
         if (other == failed || !is_unexplained_load(failure->so_far, other) ||
             other->kind != FAILED_NOT_FOUND || other->impact != failed->impact ||
@@ -51,9 +52,9 @@ static struct fix_goal cover_other_unreachable(const struct facts *facts,
 static const char *explain_typo(const struct facts *facts, const char *dir, struct finding *finding)
 {
     const struct search *search = &facts->search;
-    struct list entries = split(search->library_path, ":;");
-    struct list dirs = library_path_dirs(search);
-    struct list spellings = {0};
+    LIST(const char) entries = split(search->library_path, ":;");
+    LIST(const char) dirs = library_path_dirs(search);
+    LIST(const char) spellings = {0};
     list_add(&spellings, dir);
     EACH (const struct directory, known, facts->model->trace->dirs)
         list_add(&spellings, equal(known->real, dir) ? known->path : NULL);
@@ -75,14 +76,14 @@ static bool names_dir(const struct facts *facts, const char *library_path, const
 {
     struct search search = facts->search;
     search.library_path = library_path;
-    struct list dirs = library_path_dirs(&search);
+    LIST(const char) dirs = library_path_dirs(&search);
     EACH (const char, entry, dirs)
         if (equal(disk_real_dir(search.disk, entry), dir))
             return true;
     return false;
 }
 
-/* The user did name the directory, and it took no effect. */
+/* Adds evidence where the user did name the directory, in a way that had no effect. */
 static void explain_lost_setting(const struct facts *facts, const struct failed_load *failed,
                                  const char *dir, struct finding *finding)
 {
@@ -111,8 +112,9 @@ static void explain_lost_setting(const struct facts *facts, const struct failed_
     }
 }
 
-/* With the first library found, the loader would stop at the next that is absent. */
-static void add_what_is_lacking_next(const struct facts *facts, const struct failed_load *failed,
+/* Once this library is found, the loader would stop at the next missing one. The fix covers both.
+ */
+static void add_next_missing_library(const struct facts *facts, const struct failed_load *failed,
                                      struct finding *finding)
 {
     struct replay next = replay_with_fix(facts, failed, &finding->fix);
@@ -124,7 +126,7 @@ static void add_what_is_lacking_next(const struct facts *facts, const struct fai
         return;
     const struct failed_load *then =
         failed_load_for_name(failed, next.failed_name, next.failed_requester);
-    struct list also = absent_neighbours(facts, then);
+    LIST(const char) also = absent_neighbours(facts, then);
     add_evidence(finding, "also lacks",
                  format("%s%s%s", next.failed_name, also.count ? ", " : "", join(also, ", ")));
     if (is_in_family(next.failed_name, FAMILY_DRIVER))
@@ -146,12 +148,12 @@ static struct fix fix_unreachable(const struct facts *facts, struct fix_goal goa
                                   const char *entry, const struct file *copy)
 {
     const char *dir = path_dirname(copy->path);
-    struct list files = {0};
+    LIST(const struct file) files = {0};
     list_add(&files, copy);
     struct fix fixes[] = {
         entry ? fix_by_mending_entry(facts, goal, entry, dir) : (struct fix){0},
         fix_by_adding_dir(facts, goal, dir),
-        /* A directory may bring other libraries with it, which the one file does not. */
+        /* A directory may shadow other libraries. Preloading the one file cannot. */
         must_match_its_family(copy) ? (struct fix){0} : fix_by_preloading(facts, goal, files),
     };
     if (fixes[2].confidence != CONFIDENCE_CHECKED)
@@ -191,8 +193,8 @@ struct finding *diagnose_library_unreachable(const struct facts *facts,
     }
     finding->fix = fix_unreachable(facts, goal, entry, copy);
     if (finding->fix.confidence != CONFIDENCE_CHECKED)
-        add_what_is_lacking_next(facts, failed, finding);
-    /* PyTorch's extensions count on it having loaded its own libraries. */
+        add_next_missing_library(facts, failed, finding);
+    /* PyTorch's extensions rely on it to have loaded its own libraries first. */
     if (framework_always_raises(copy->package) && facts->process->python && !family_of(copy->path))
         finding->fix.summary = format("import torch first, or %s", finding->fix.summary);
     return finding;

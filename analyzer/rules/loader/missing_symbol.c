@@ -1,8 +1,8 @@
 /* Every file was found, but one lacks a symbol or a symbol version that another needs. */
 #include "rules/rule.h"
 
-#include "analysis/exit_behaviour.h"
 #include "analysis/failed_load.h"
+#include "analysis/process_exit.h"
 #include "analysis/unmet_imports.h"
 #include "findings/load_findings.h"
 #include "loader/disk.h"

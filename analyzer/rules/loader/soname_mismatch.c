@@ -3,9 +3,9 @@
 
 #include "analysis/calls.h"
 #include "analysis/candidates.h"
-#include "analysis/exit_behaviour.h"
 #include "analysis/failed_load.h"
 #include "analysis/libraries.h"
+#include "analysis/process_exit.h"
 #include "base/arena.h"
 #include "base/quote.h"
 #include "base/text.h"
@@ -36,7 +36,7 @@ static struct fix fix_misnamed(const struct facts *facts, const struct file *mis
     struct copy real = find_copy(facts, &failed);
     struct fix then = {0};
     if (real.kind != COPY_OUT_OF_REACH)
-        then = fix_for_other_major(facts, &failed, (struct list){0}, misnamed);
+        then = fix_for_other_major(facts, &failed, (LIST(const char)){0}, misnamed);
     else if (!search_includes(&facts->search, requester, path_dirname(real.file->path)))
         add_dir_to_fix(facts, &then, path_dirname(real.file->path));
     bool is_link = !equal(misnamed->real, misnamed->path);
@@ -71,8 +71,8 @@ static struct finding *report_misnamed(const struct facts *facts, const struct f
 }
 
 /* The name may lead to a library that was already loaded under its real name. */
-static const struct file *misnamed_behind(const struct facts *facts,
-                                          const struct failed_load *failed)
+static const struct file *misnamed_file_of(const struct facts *facts,
+                                           const struct failed_load *failed)
 {
     const struct unmet_import *unmet = &failed->unmet;
     for (size_t i = 0; unmet->dependent && i < unmet->dependent->file->needed.count; i++) {
@@ -83,7 +83,7 @@ static const struct file *misnamed_behind(const struct facts *facts,
             (!unmet->library || is_same_file(file, unmet->library)))
             return file;
     }
-    /* Or the other major fails for want of its own dependencies. */
+    /* Or the misnamed file was found, and one of its own dependencies was not. */
     return failed->kind == FAILED_NOT_FOUND && failed->requester &&
                    has_wrong_soname(failed->requester->file)
                ? failed->requester->file
@@ -93,7 +93,7 @@ static const struct file *misnamed_behind(const struct facts *facts,
 struct finding *diagnose_soname_mismatch(const struct facts *facts, const struct failure *failure)
 {
     const struct failed_load *failed = failure->load;
-    const struct file *misnamed = misnamed_behind(facts, failed);
+    const struct file *misnamed = misnamed_file_of(facts, failed);
     if (!misnamed)
         return NULL;
     const struct requester *requester = failed->unmet.dependent ? failed->unmet.dependent

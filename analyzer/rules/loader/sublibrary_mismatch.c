@@ -1,4 +1,5 @@
-/* One family's parts from different releases. Every load may succeed; each file's version tells. */
+/* The parts of one library come from different releases. Every load may succeed, so the files'
+ * versions are compared. */
 #include "rules/rule.h"
 
 #include "analysis/failed_load.h"
@@ -17,61 +18,62 @@
 #include "nvidia/statuses.h"
 
 /* The files of one family and major that a process loaded, or tried to. */
-struct set {
+struct library_parts {
     const struct family *family;
     int major;
-    const struct file *front;
-    struct list parts;
+    const struct file *dispatcher;
+    LIST(const char) parts;
     const struct failed_load *refused; /* the loader would not link one part against the others */
     const struct call *symptom;        /* the library itself reported a mix */
     struct event_time when;
 };
 
-static bool belongs(const struct set *set, const struct file *file)
+static bool belongs(const struct library_parts *set, const struct file *file)
 {
     const char *name = soname_of(file);
     return family_of(name) == set->family && library_major(name) == set->major;
 }
 
-static void add_part(struct set *set, const struct file *file)
+static void add_part(struct library_parts *set, const struct file *file)
 {
     if (file && belongs(set, file) && must_match_its_family(file))
         list_add_once(&set->parts, file);
 }
 
-static void add_refused_parts(struct set *set, const struct failed_load *failed)
+static void add_refused_parts(struct library_parts *set, const struct failed_load *failed)
 {
     EACH (const struct requester, requester, failed->replay.mapped)
         add_part(set, requester->file);
     set->refused = failed;
 }
 
-/* A stray part fails for want of its own siblings, while the front's lie ready beside it. */
-static void add_stranded_part(const struct facts *facts, struct set *set,
-                              const struct failed_load *failed)
+/* A part from another installation fails to find its dependencies, although the dispatcher's own
+ * directory has them in another release. */
+static void add_foreign_part(const struct facts *facts, struct library_parts *set,
+                             const struct failed_load *failed)
 {
-    const struct file *stray = failed->requester ? failed->requester->file : NULL;
-    if (!set->front || !stray || !belongs(set, stray) || !must_match_its_family(stray) ||
+    const struct file *foreign = failed->requester ? failed->requester->file : NULL;
+    if (!set->dispatcher || !foreign || !belongs(set, foreign) || !must_match_its_family(foreign) ||
         family_of(failed->wanted) != set->family || equal(failed->wanted, failed->load->name))
         return;
-    const struct file *sibling =
-        disk_file(facts->search.disk, path_join(path_dirname(set->front->path), failed->wanted));
-    if (!sibling || !sibling->version || !stray->version ||
-        equal(release_of(sibling), release_of(stray)))
+    const struct file *sibling = disk_file(
+        facts->search.disk, path_join(path_dirname(set->dispatcher->path), failed->wanted));
+    if (!sibling || !sibling->version || !foreign->version ||
+        equal(release_of(sibling), release_of(foreign)))
         return;
     add_part(set, sibling);
-    add_part(set, stray);
+    add_part(set, foreign);
     set->refused = failed;
 }
 
-static struct set gather(const struct facts *facts, const struct failure *failure)
+static struct library_parts gather(const struct facts *facts, const struct failure *failure)
 {
-    struct set set = {.family = failure->family, .major = failure->major};
+    struct library_parts set = {.family = failure->family, .major = failure->major};
     EACH (const struct object, object, facts->process->objects) {
         if (!belongs(&set, object->requester.file))
             continue;
-        if (!set.front && is_cudnn_dispatcher(object->name))
-            set.front = object->requester.file;
+        if (!set.dispatcher && is_cudnn_dispatcher(object->name))
+            set.dispatcher = object->requester.file;
         add_part(&set, object->requester.file);
         set.when = object->mapped;
     }
@@ -81,7 +83,7 @@ static struct set gather(const struct facts *facts, const struct failure *failur
             add_refused_parts(&set, failed);
         if (failed->kind == FAILED_NOT_FOUND && !set.refused &&
             !is_load_explained(failure->so_far, failed))
-            add_stranded_part(facts, &set, failed);
+            add_foreign_part(facts, &set, failed);
     }
     EACH (const struct call, call, facts->process->calls)
         if (!set.symptom && status_means_mixed_releases(call->status) && !call->is_forwarded &&
@@ -90,96 +92,106 @@ static struct set gather(const struct facts *facts, const struct failure *failur
     return set;
 }
 
-/* The release that was meant: the front's if any part has it, else that of the first part. */
-static const struct file *home_part(const struct set *set)
+/* A part of the intended release: the dispatcher's release if any part has it, else the first's. */
+static const struct file *intended_part(const struct library_parts *set)
 {
-    const struct file *home = NULL;
+    const struct file *intended = NULL;
     EACH (const struct file, part, set->parts) {
-        if (part->version && set->front && equal(release_of(part), release_of(set->front)))
+        if (part->version && set->dispatcher &&
+            equal(release_of(part), release_of(set->dispatcher)))
             return part;
-        if (part->version && !home)
-            home = part;
+        if (part->version && !intended)
+            intended = part;
     }
-    return home;
+    return intended;
 }
 
-static const struct file *odd_part(const struct set *set, const struct file *home)
+static const struct file *mismatched_part(const struct library_parts *set,
+                                          const struct file *intended)
 {
     const struct file *unknown = NULL;
     EACH (const struct file, part, set->parts) {
-        if (part->version && !equal(release_of(part), release_of(home)))
+        if (part->version && !equal(release_of(part), release_of(intended)))
             return part;
         if (!part->version && (!unknown || part->differs_from_package))
             unknown = part;
     }
-    /* Some parts carry no version. One of those is to blame only if the library says so. */
+    /* Some parts have no version. One of those is blamed only if the library itself reported a mix.
+     */
     return set->symptom ? unknown : NULL;
 }
 
-static struct fix fix_mix(const struct facts *facts, const struct set *set, const struct file *home,
-                          const struct file *odd)
+static struct fix fix_mix(const struct facts *facts, const struct library_parts *set,
+                          const struct file *intended, const struct file *mismatched)
 {
     struct fix_goal goal = {.family = set->family, .failed = set->refused};
-    const char *home_dir = path_dirname(home->path);
-    const char *odd_dir = path_dirname(odd->path);
-    if (!equal(home_dir, odd_dir)) {
+    const char *intended_dir = path_dirname(intended->path);
+    const char *mismatched_dir = path_dirname(mismatched->path);
+    if (!equal(intended_dir, mismatched_dir)) {
         struct fix fixes[] = {
-            fix_by_dropping_preload(facts, goal, odd), fix_by_dropping_preload(facts, goal, home),
-            fix_by_dropping_dir(facts, goal, odd_dir), fix_by_dropping_dir(facts, goal, home_dir),
-            fix_by_adding_dir(facts, goal, home_dir),  fix_by_adding_dir(facts, goal, odd_dir),
+            fix_by_dropping_preload(facts, goal, mismatched),
+            fix_by_dropping_preload(facts, goal, intended),
+            fix_by_dropping_dir(facts, goal, mismatched_dir),
+            fix_by_dropping_dir(facts, goal, intended_dir),
+            fix_by_adding_dir(facts, goal, intended_dir),
+            fix_by_adding_dir(facts, goal, mismatched_dir),
         };
         fixes[4].summary =
-            format("%s, so that only %s is seen", or_else(fixes[4].summary, ""), home->version);
+            format("%s, so that only %s is seen", or_else(fixes[4].summary, ""), intended->version);
         fixes[5].summary = format("%s, so that only %s is seen", or_else(fixes[5].summary, ""),
-                                  or_else(odd->version, "that release"));
+                                  or_else(mismatched->version, "that release"));
         for (size_t i = 0; i < sizeof fixes / sizeof *fixes; i++)
             if (fixes[i].confidence == CONFIDENCE_CHECKED)
                 return fixes[i];
     }
     struct fix fix = {.summary = format("make every part of %s in %s come from one release",
-                                        set->family->title, home_dir)};
-    if (!home->package)
+                                        set->family->title, intended_dir)};
+    if (!intended->package)
         return fix;
-    /* The home release names this part without shipping it, so any other copy gets picked up. */
-    if (library_is_optional(odd->path) && odd->version && !equal(home_dir, odd_dir)) {
-        fix.summary = format("move %s to %s, which has that part too", home->package, odd->version);
+    /* The intended release loads this part but does not ship it, so any other copy on the path is
+     * used. */
+    if (library_is_optional(mismatched->path) && mismatched->version &&
+        !equal(intended_dir, mismatched_dir)) {
+        fix.summary = format("move %s to %s, which has that part too", intended->package,
+                             mismatched->version);
         list_add(&fix.commands,
-                 install_command(facts, owner_of(facts, home),
-                                 format("%s==%s.*", home->package, release_of(odd))));
+                 install_command(facts, owner_of(facts, intended),
+                                 format("%s==%s.*", intended->package, release_of(mismatched))));
         return fix;
     }
     fix.summary =
-        format("reinstall %s, so that every part is from %s", home->package, home->version);
-    if (odd->package && !equal(odd->package, home->package) &&
-        equal(odd->package_root, home->package_root))
-        list_add(&fix.commands, uninstall_command(facts, owner_of(facts, odd)));
-    list_add(&fix.commands, reinstall_command(facts, owner_of(facts, home)));
+        format("reinstall %s, so that every part is from %s", intended->package, intended->version);
+    if (mismatched->package && !equal(mismatched->package, intended->package) &&
+        equal(mismatched->package_root, intended->package_root))
+        list_add(&fix.commands, uninstall_command(facts, owner_of(facts, mismatched)));
+    list_add(&fix.commands, reinstall_command(facts, owner_of(facts, intended)));
     return fix;
 }
 
-static struct finding *report_mix(const struct facts *facts, const struct set *set,
-                                  const struct file *home, const struct file *odd)
+static struct finding *report_mix(const struct facts *facts, const struct library_parts *set,
+                                  const struct file *intended, const struct file *mismatched)
 {
-    bool refusal_mattered = set->refused && set->refused->impact == IMPACT_CERTAIN;
+    bool load_mattered = set->refused && set->refused->impact == IMPACT_CERTAIN;
     struct event_time when = set->symptom   ? set->symptom->when
                              : set->refused ? time_of_failed_load(set->refused)
                                             : set->when;
-    bool had_impact = set->symptom || refusal_mattered;
+    bool had_impact = set->symptom || load_mattered;
     struct finding *finding = new_finding(
         facts, CODE_SUBLIBRARY_MISMATCH, had_impact ? SEVERITY_CAUSE : SEVERITY_WARNING, when,
         format("%s is a mix of releases: %s is %s, but %s is %s", set->family->title,
-               path_basename(odd->path), or_else(odd->version, "from another release"),
-               path_basename(home->path), home->version));
-    finding->library = soname_of(odd);
-    finding->suspect.file = odd;
-    add_evidence(finding, "odd one", describe_file(odd));
-    if (odd->real && !equal(path_dirname(odd->real), path_dirname(odd->path)))
-        add_evidence(finding, "links to", odd->real);
-    add_evidence(finding, "found by", how_it_was_found(facts, odd, set->refused));
-    add_evidence(finding, "used with", describe_file(home));
+               path_basename(mismatched->path),
+               or_else(mismatched->version, "from another release"), path_basename(intended->path),
+               intended->version));
+    finding->library = soname_of(mismatched);
+    finding->suspect.file = mismatched;
+    add_evidence(finding, "odd one", describe_file(mismatched));
+    if (mismatched->real && !equal(path_dirname(mismatched->real), path_dirname(mismatched->path)))
+        add_evidence(finding, "links to", mismatched->real);
+    add_evidence(finding, "found by", how_it_was_found(facts, mismatched, set->refused));
+    add_evidence(finding, "used with", describe_file(intended));
     add_evidence(finding, "loader", set->refused ? set->refused->load->error : NULL);
     add_call_evidence(finding, "led to", set->symptom);
-    finding->fix = fix_mix(facts, set, home, odd);
+    finding->fix = fix_mix(facts, set, intended, mismatched);
     finding->makes_verdict_unknown = exit_status_is_crash(facts->process->exit_status) ||
                                      (set->refused && set->refused->impact != IMPACT_NONE);
     if (had_impact)
@@ -194,20 +206,20 @@ static struct finding *report_mix(const struct facts *facts, const struct set *s
 struct finding *diagnose_sublibrary_mismatch(const struct facts *facts,
                                              const struct failure *failure)
 {
-    struct set set = gather(facts, failure);
-    const struct file *home = home_part(&set);
-    const struct file *odd = home ? odd_part(&set, home) : NULL;
-    if (odd)
-        return report_mix(facts, &set, home, odd);
-    if (!home || !set.front || !set.front->version ||
-        equal(release_of(set.front), release_of(home)))
+    struct library_parts set = gather(facts, failure);
+    const struct file *intended = intended_part(&set);
+    const struct file *mismatched = intended ? mismatched_part(&set, intended) : NULL;
+    if (mismatched)
+        return report_mix(facts, &set, intended, mismatched);
+    if (!intended || !set.dispatcher || !set.dispatcher->version ||
+        equal(release_of(set.dispatcher), release_of(intended)))
         return NULL;
     struct finding *note =
         new_finding(facts, CODE_SUBLIBRARY_MISMATCH, SEVERITY_NOTE, set.when,
                     format("cuDNN's front library is %s and the rest is %s, which cuDNN accepts",
-                           set.front->version, home->version));
-    add_evidence(note, "front", describe_file(set.front));
-    add_evidence(note, "rest", describe_file(home));
+                           set.dispatcher->version, intended->version));
+    add_evidence(note, "front", describe_file(set.dispatcher));
+    add_evidence(note, "rest", describe_file(intended));
     note->fix.summary = "none is needed";
     return note;
 }

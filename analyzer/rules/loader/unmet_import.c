@@ -11,7 +11,7 @@
 #include "loader/disk.h"
 #include "nvidia/libraries.h"
 
-static const char *describe_lack(const struct unmet_import *unmet)
+static const char *describe_import(const struct unmet_import *unmet)
 {
     if (unmet->min_version)
         return format("%d.%d or newer", version_part(unmet->min_version, 0),
@@ -43,25 +43,25 @@ struct finding *report_unmet_import(const struct facts *facts, const struct unme
                                     const struct failed_load *failed, enum severity severity,
                                     struct event_time when)
 {
-    struct list better = better_copies(facts, unmet);
+    LIST(const struct file) better = better_copies(facts, unmet);
     const struct file *library = unmet->library;
     const char *who =
         unmet->requirer ? unmet->requirer : name_of_requester(facts, unmet->dependent);
     const char *name = title_of(library);
     const char *version = or_else(unmet->loaded_version, library->version);
     const char *which = version ? format("%s %s", name, version) : name;
-    const char *shortfall =
+    const char *problem =
         unmet->min_version
-            ? format("%s asks for %s %s, but", who, name, describe_lack(unmet))
-            : format("%s needs %s, which %s lacks", who, describe_lack(unmet), which);
+            ? format("%s asks for %s %s, but", who, name, describe_import(unmet))
+            : format("%s needs %s, which %s lacks", who, describe_import(unmet), which);
     const char *summary =
         unmet->min_version
             ? format(better.count ? "%s %s was loaded instead of the copy that would do"
                                   : "%s only %s is installed",
-                     shortfall, or_else(version, "an older one"))
+                     problem, or_else(version, "an older one"))
         : better.count ? format("the wrong copy of %s was loaded: %s needs %s, which it lacks",
-                                name, who, describe_lack(unmet))
-                       : format("%s: it is %s", shortfall,
+                                name, who, describe_import(unmet))
+                       : format("%s: it is %s", problem,
                                 is_surely_older(unmet) ? "too old"
                                                        : "another release, as a rule an older one");
     struct finding *finding =

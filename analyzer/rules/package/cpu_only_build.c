@@ -1,7 +1,7 @@
 /* A framework was built without CUDA. */
 #include "rules/rule.h"
 
-#include "analysis/exit_behaviour.h"
+#include "analysis/process_exit.h"
 #include "base/text.h"
 #include "findings/descriptions.h"
 #include "findings/finding.h"

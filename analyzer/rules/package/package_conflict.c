@@ -24,14 +24,14 @@ static struct conflict conflict_over(const struct facts *facts, const struct fil
     return (struct conflict){file, owner_of(facts, file), other_owner_of(facts, file, other_owner)};
 }
 
-/* Removing either takes the shared files with it, so the one to keep is installed afresh. */
+/* Uninstalling either package deletes the shared files, so the one to keep is reinstalled. */
 static struct fix fix_conflict(const struct facts *facts, struct conflict conflict,
                                const struct package *kept)
 {
     const struct package *other =
         kept == conflict.other_owner ? conflict.writer : conflict.other_owner;
     struct fix fix = {.summary = format("remove both, and install only %s", kept->name)};
-    struct list both = {0};
+    LIST(const char) both = {0};
     list_add(&both, conflict.writer->name);
     list_add(&both, conflict.other_owner->name);
     if (is_wheel(kept) && is_wheel(other)) {

@@ -16,9 +16,9 @@
 
 struct usage {
     const struct object *library;
-    const struct call *query; /* the latest for its version */
+    const struct call *query; /* the latest call for its version */
     const char *version;
-    bool went_on; /* to the driver or to any library, after the query */
+    bool continued; /* the process loaded the driver or made another call after the query */
 };
 
 static bool is_version_query(const struct call *call)
@@ -26,7 +26,7 @@ static bool is_version_query(const struct call *call)
     return contains(call->function, "Version") || ends_with(call->function, "GetProperty");
 }
 
-static bool went_on_after(const struct facts *facts, const struct call *query)
+static bool continued_after(const struct facts *facts, const struct call *query)
 {
     EACH (const struct call, call, facts->process->calls)
         if (call->when.order > query->when.order && !is_version_query(call) && !is_probe(call))
@@ -52,7 +52,7 @@ static struct usage usage_of(const struct facts *facts, const struct object *lib
         if (!usage.version && call->value.is_set)
             usage.version = version_from_call(call->function, call->value.number);
     }
-    usage.went_on = usage.query && went_on_after(facts, usage.query);
+    usage.continued = usage.query && continued_after(facts, usage.query);
     return usage;
 }
 
@@ -98,27 +98,29 @@ static void consider(struct unmet_import *worst, const struct usage *usage,
                                    .loaded_version = usage->version};
 }
 
-/* What comes with an extra, or from our own table, binds only a framework that checks. */
-static struct unmet_import lack_under(const struct usage *usage, const struct package *package)
+/* An optional requirement, or a minimum from the table of frameworks, applies only if the framework
+ * asked for the version. */
+static struct unmet_import unmet_version_for(const struct usage *usage,
+                                             const struct package *package)
 {
     const struct family *family = family_of(usage->library->name);
     const struct build *build = build_of(package->name, package->version);
-    struct list demands = requirements_on_family(package, family);
+    LIST(const struct package_requirement) requirements = requirements_on_family(package, family);
     struct unmet_import unmet = {0};
     bool checks = was_asked_by(usage, package);
-    EACH (const struct package_requirement, demand, demands)
-        if (checks || !demand->is_optional)
-            consider(&unmet, usage, package, requirement_min_version(demand->requirement),
-                     demand->requirement);
-    if (checks && build && family->id == FAMILY_CUDNN && !demands.count)
+    EACH (const struct package_requirement, required, requirements)
+        if (checks || !required->is_optional)
+            consider(&unmet, usage, package, requirement_min_version(required->requirement),
+                     required->requirement);
+    if (checks && build && family->id == FAMILY_CUDNN && !requirements.count)
         consider(&unmet, usage, package, build->cudnn, NULL);
     return unmet;
 }
 
-static bool was_refused(const struct facts *facts, const struct usage *usage,
-                        const struct package *package)
+static bool was_rejected_by(const struct facts *facts, const struct usage *usage,
+                            const struct package *package)
 {
-    if (!usage->query || usage->went_on)
+    if (!usage->query || usage->continued)
         return false;
     const struct object *caller = usage->query->caller;
     bool asked = was_asked_by(usage, package);
@@ -137,12 +139,12 @@ static struct finding *report_if_too_old(const struct facts *facts, const struct
     EACH (const struct package, package, packages) {
         struct unmet_import unmet =
             usage.version && !equal(package->name, library->requester.file->package)
-                ? lack_under(&usage, package)
+                ? unmet_version_for(&usage, package)
                 : (struct unmet_import){0};
         unmet.dependent = unmet.min_version ? requester_in(facts, &usage, package) : NULL;
         if (unmet.dependent && !is_cause) {
             chosen = unmet;
-            is_cause = was_refused(facts, &usage, package);
+            is_cause = was_rejected_by(facts, &usage, package);
         }
     }
     if (!chosen.dependent)
@@ -154,8 +156,9 @@ static struct finding *report_if_too_old(const struct facts *facts, const struct
     return finding;
 }
 
-/* The version that cuDNN gives is that of its parts, not its front. */
-static const struct object *speaker_for(const struct facts *facts, const struct object *library)
+/* cuDNN reports the version of its sub-libraries, not that of its dispatcher. */
+static const struct object *version_source_of(const struct facts *facts,
+                                              const struct object *library)
 {
     EACH (const struct object, object, facts->process->objects)
         if (is_cudnn_dispatcher(library->name) && !is_cudnn_dispatcher(object->name) &&
@@ -165,7 +168,7 @@ static const struct object *speaker_for(const struct facts *facts, const struct 
     return library;
 }
 
-static bool is_accused(const struct conclusions *so_far, const struct family *family)
+static bool is_already_blamed(const struct conclusions *so_far, const struct family *family)
 {
     EACH (const struct finding, finding, so_far->findings)
         if (finding->severity == SEVERITY_CAUSE && finding->suspect.file &&
@@ -192,7 +195,7 @@ struct finding *diagnose_below_required_version(const struct facts *facts,
     const struct object *object = failure->library;
     const struct family *family = family_of(object->name);
     if (!family || family->id == FAMILY_DRIVER || !is_first_part(facts, object) ||
-        is_accused(failure->so_far, family))
+        is_already_blamed(failure->so_far, family))
         return NULL;
-    return report_if_too_old(facts, speaker_for(facts, object));
+    return report_if_too_old(facts, version_source_of(facts, object));
 }

@@ -1,6 +1,6 @@
 /* How and when a process ended, and what it did last. */
-#ifndef CUDAWHY_ANALYSIS_EXIT_BEHAVIOUR_H
-#define CUDAWHY_ANALYSIS_EXIT_BEHAVIOUR_H
+#ifndef CUDAWHY_ANALYSIS_PROCESS_EXIT_H
+#define CUDAWHY_ANALYSIS_PROCESS_EXIT_H
 
 #include "analysis/facts.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/exit_behaviour.h"
+#include "analysis/process_exit.h"
 
 #include "model/exit_status.h"
 #include "model/model.h"
