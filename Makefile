@@ -70,6 +70,9 @@ $(BUILD)/objects/%.o: % Makefile | packages-present
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(CPPFLAGS) $(WARNINGS) $(ANALYZER_FLAGS) -MMD -MP -c $< -o $@
 
+# A rule that rules.def does not list has no prototype, and would never run.
+$(BUILD)/objects/analyzer/rules/%.o: WARNINGS += -Werror=missing-prototypes
+
 # The assembler reads these into the program, which the compiler's own list does not show.
 $(BUILD)/objects/analyzer/explain/manual.c.o: docs/causes.md
 $(BUILD)/objects/analyzer/render/json.c.o: docs/report.schema.json

@@ -71,6 +71,12 @@ static bool is_related(const struct failed_load *failed, const struct file *file
            library_major(soname_of(file)) >= 0 && library_major(failed->wanted) >= 0;
 }
 
+static bool has_soname_per_release(const char *name)
+{
+    const struct family *family = family_of(name);
+    return family && equal(library_stem(name), family->per_release_stem);
+}
+
 static bool is_another_major(const struct failed_load *failed, const struct file *file)
 {
     if (!is_related(failed, file))
@@ -80,7 +86,7 @@ static bool is_another_major(const struct failed_load *failed, const struct file
     const char *found = library_suffix(soname_of(file));
     return library_major(soname_of(file)) != library_major(failed->wanted) ||
            (!equal(wanted, found) && split(wanted, ".").count == split(found, ".").count &&
-            !equal(library_stem(failed->wanted), "libnvrtc-builtins"));
+            !has_soname_per_release(failed->wanted));
 }
 
 /* Whether the file is another part of the wanted library, installed beside the requester. */

@@ -9,8 +9,8 @@
 
 bool could_be_the_drivers_fault(const struct call *call)
 {
-    return call->watched && call->watched->api != API_NVRTC &&
-           call->watched->api != API_NVJITLINK && !status_means_library_not_loaded(call->status) &&
+    return call->watched && !family_of_api(call->watched->api)->is_compiler &&
+           !status_means_library_not_loaded(call->status) &&
            !status_means_mixed_releases(call->status);
 }
 
@@ -18,7 +18,7 @@ bool could_be_the_drivers_fault(const struct call *call)
 static bool needs_the_driver(const struct watched *function)
 {
     return function->api == API_RUNTIME || starts_with(watched_name(function), "cuCtxCreate") ||
-           (role_is_a_milestone(function->role) && function->api != API_NVML);
+           (role_is_a_milestone(function->role) && !family_of_api(function->api)->only_monitors);
 }
 
 struct failure driver_init_failure(const struct facts *facts)

@@ -56,7 +56,7 @@ LIST(const struct file) gpu_code_files_of(const struct facts *facts, const struc
     if ((api == API_RUNTIME || api == API_DRIVER) && runs_callers_code && symptom->caller)
         list_add(&files, symptom->caller->requester.file);
     /* The other libraries keep their kernels outside .nv_fatbin, where they cannot be read. */
-    if ((api == API_CUDNN || api == API_CUBLAS) && symptom->library) {
+    if (family_of_api(api)->has_readable_kernels && symptom->library) {
         LIST(const struct object) same_family =
             loaded_parts_of(facts, symptom->library->requester.file);
         EACH (const struct object, object, same_family)

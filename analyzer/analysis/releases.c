@@ -9,8 +9,8 @@ bool must_match_its_family(const struct file *file)
     const char *name = soname_of(file);
     /* A wheel that renames cuBLAS and cuBLASLt links them to each other, so they cannot be mixed.
      */
-    return !library_is_renamed(name) && !is_cudnn_dispatcher(name) &&
-           (is_in_family(name, FAMILY_CUDNN) || is_in_family(name, FAMILY_CUBLAS));
+    return !library_is_renamed(name) && !is_cudnn_dispatcher(name) && family_of(name) &&
+           family_of(name)->parts_must_match;
 }
 
 const char *release_of(const struct file *file)

@@ -4,8 +4,8 @@
 
 #include "findings/finding.h"
 
-/* `core` is one of the framework's libraries, and may be NULL. */
-struct fix fix_by_installing_cuda_build(const struct facts *facts, const char *framework,
+/* `title` is the framework's. `core` is one of its libraries, and may be NULL. */
+struct fix fix_by_installing_cuda_build(const struct facts *facts, const char *title,
                                         const struct file *core);
 
 #endif

@@ -9,6 +9,7 @@
 #include "loader/disk.h"
 #include "model/gpus.h"
 #include "nvidia/architectures.h"
+#include "nvidia/frameworks.h"
 #include "nvidia/libraries.h"
 
 static const char *cuda_to_look_for(struct wrong_build wrong)
@@ -22,18 +23,25 @@ static const char *cuda_to_look_for(struct wrong_build wrong)
                : "";
 }
 
-/* On PyPI, 2.7 is the last for CUDA 12.6 and so for Maxwell and Pascal; 2.8 to 2.10 are for 12.8.
- */
-static const char *pytorch_for(const struct facts *facts, struct wrong_build wrong)
+/* The framework whose main wheel this is, if the table knows which releases suit which GPUs. */
+static const struct framework *framework_with_gpu_releases(const struct package *package)
+{
+    const struct framework *framework = package ? framework_of_package(package->name) : NULL;
+    return framework && framework->gpu_releases && equal(package->name, framework->module)
+               ? framework
+               : NULL;
+}
+
+static const char *advise_rebuild(struct wrong_build wrong)
 {
     int64_t capability = wrong.gpu->capability;
-    if (driver_cuda_of(facts->process) < 12000 || !pypi_has_cuda_builds(&facts->model->trace->host))
-        return NULL;
-    if (wrong.fit == FIT_GPU_TOO_OLD)
-        return capability >= 50 && capability < 75 ? "torch==2.7.1" : NULL;
-    if (wrong.fit != FIT_GPU_TOO_NEW || !first_cuda_for(capability))
-        return NULL;
-    return driver_cuda_of(facts->process) >= 13000 ? "torch>=2.11" : "torch>=2.8,<2.11";
+    LIST(const char) variables = {0};
+    for (const struct framework *framework = NULL; (framework = next_framework(framework));)
+        if (framework->architecture_variable)
+            list_add(&variables, format(" or %s=%s", framework->architecture_variable,
+                                        capability_text(capability)));
+    return format("rebuild it for this GPU%s: nvcc -arch=sm_%ld, CMAKE_CUDA_ARCHITECTURES=%ld%s",
+                  cuda_to_look_for(wrong), capability, capability, join(variables, ""));
 }
 
 static struct fix fix_wrong_build(const struct facts *facts, struct wrong_build wrong)
@@ -42,21 +50,21 @@ static struct fix fix_wrong_build(const struct facts *facts, struct wrong_build 
     const char *capability = capability_text(wrong.gpu->capability);
     bool is_cudnn = is_in_family(wrong.file->path, FAMILY_CUDNN);
     if (!owner && !family_of(wrong.file->path))
-        return (struct fix){.summary =
-                                format("rebuild it for this GPU%s: nvcc -arch=sm_%ld, "
-                                       "CMAKE_CUDA_ARCHITECTURES=%ld or TORCH_CUDA_ARCH_LIST=%s",
-                                       cuda_to_look_for(wrong), wrong.gpu->capability,
-                                       wrong.gpu->capability, capability)};
+        return (struct fix){.summary = advise_rebuild(wrong)};
     /* A framework that pins the library has to change with it. */
     const struct package *pinner = owner ? strictest_requirement(facts, owner->name).by : NULL;
-    const struct package *chosen = pinner && equal(pinner->name, "torch") ? pinner : owner;
+    const struct package *chosen = framework_with_gpu_releases(pinner) ? pinner : owner;
+    const struct framework *framework = framework_with_gpu_releases(chosen);
     const char *requirement = NULL;
     struct fix fix = {.summary = format("install a build of %s for compute capability %s%s",
                                         chosen ? chosen->name : title_of(wrong.file), capability,
                                         cuda_to_look_for(wrong))};
-    if (chosen && equal(chosen->name, "torch") && is_wheel(chosen)) {
-        requirement = pytorch_for(facts, wrong);
-        fix.summary = format("%s, with torchvision and torchaudio to match", fix.summary);
+    if (framework && is_wheel(chosen)) {
+        if (pypi_has_cuda_builds(&facts->model->trace->host))
+            requirement = framework_release_for_gpu(framework, wrong.fit, wrong.gpu->capability,
+                                                    driver_cuda_of(facts->process));
+        if (framework->companions)
+            fix.summary = format("%s, with %s to match", fix.summary, framework->companions);
     } else if (is_cudnn && wrong.fit == FIT_GPU_TOO_OLD && wrong.gpu->capability >= 50) {
         fix.summary = "install cuDNN 9.10 for CUDA 12, the last that runs on this GPU";
         if (chosen && is_one_of(chosen->name, "nvidia-cudnn-cu12 cudnn libcudnn"))

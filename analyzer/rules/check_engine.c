@@ -9,6 +9,7 @@
 #include "loader/errors.h"
 #include "model/checks.h"
 #include "model/require_parse.h"
+#include "nvidia/frameworks.h"
 #include "nvidia/libraries.h"
 #include "rules/check/check_rows.h"
 #include "rules/check/require_eval.h"
@@ -150,10 +151,12 @@ static bool failed_without_driver(const struct process *process)
     return false;
 }
 
-/* Packages install it for small tasks on the CPU, as faster-whisper does. */
+/* Packages install some frameworks for small tasks on the CPU, as faster-whisper does onnxruntime.
+ */
 static bool is_auxiliary_cpu_build(const struct report *report, const struct row *row)
 {
-    return row->trial->is_cpu_build && equal(row->name, "onnxruntime") &&
+    const struct framework *framework = framework_titled(row->name);
+    return row->trial->is_cpu_build && framework && framework->is_often_indirect &&
            has_a_framework_for_cuda(report) &&
            !terms_name(report->model->trace->check->require, row->name);
 }

@@ -62,11 +62,10 @@ static LIST(const char) families_loaded(const struct process *process)
         EACH (const struct object, object, process->objects)
             if (family_of(object->name) == family && (!chosen || is_cudnn_dispatcher(chosen->name)))
                 chosen = object;
-        if (chosen && family->id != FAMILY_DRIVER && family->id != FAMILY_OTHER)
-            list_add(
-                &texts,
-                format("%s %s", family->id == FAMILY_RUNTIME ? "runtime" : family->title,
-                       or_else(chosen->requester.file->version, library_suffix(chosen->name))));
+        if (chosen && family->check.subject)
+            list_add(&texts, format("%s %s", family_check_title(family),
+                                    or_else(chosen->requester.file->version,
+                                            library_suffix(chosen->name))));
     }
     return texts;
 }

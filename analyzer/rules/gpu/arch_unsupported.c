@@ -12,6 +12,7 @@
 #include "findings/finding.h"
 #include "fixes/wrong_builds.h"
 #include "model/gpus.h"
+#include "nvidia/frameworks.h"
 #include "nvidia/statuses.h"
 
 /* For a status that is unambiguous, where the code was compiled at run time or the GPU is not
@@ -83,9 +84,10 @@ struct finding *diagnose_gpu_too_old_for_cudnn(const struct facts *facts,
         !exited_with_failure(facts->process))
         return NULL;
     list_add(&files, query->library->requester.file);
-    /* PyTorch refuses if any GPU is too old, whether or not it would use that one. */
-    bool is_pytorch = query->caller && starts_with(query->caller->name, "libtorch");
-    struct wrong_build wrong = find_wrong_build(facts, files, is_pytorch);
+    const struct framework *framework =
+        query->caller ? framework_of_library(query->caller->name) : NULL;
+    struct wrong_build wrong =
+        find_wrong_build(facts, files, framework && framework->checks_every_gpu);
     if (wrong.fit != FIT_GPU_TOO_OLD)
         return NULL;
     bool is_sure = ended_soon_after(facts->process, query->when);

@@ -29,7 +29,7 @@ static const struct file *file_with_newer_ptx(const struct facts *facts, const s
 
 static int64_t release_of_compiler(const struct file *file)
 {
-    bool makes_ptx = is_one_of(library_stem(file->path), "libnvrtc libnvJitLink");
+    bool makes_ptx = is_main_library(file->path) && family_of(file->path)->is_compiler;
     return makes_ptx && version_part(file->version, 1) >= 0
                ? version_part(file->version, 0) * 1000L + version_part(file->version, 1) * 10L
                : 0;
@@ -61,7 +61,7 @@ struct finding *diagnose_driver_minor_too_old(const struct facts *facts,
         }
     }
     /* cuDNN also returns this status for a driver that is too new. */
-    if (!file && matching_call && matching_call->status.table == STATUSES_CUDNN_9)
+    if (!file && matching_call && matching_call->status.table == STATUSES_CUDNN)
         return NULL;
     struct finding *finding = new_driver_finding(
         facts, failure, CODE_DRIVER_TOO_OLD, failure->call->when,

@@ -10,6 +10,7 @@
 #include "findings/finding.h"
 #include "model/gpus.h"
 #include "model/inherited.h"
+#include "nvidia/frameworks.h"
 
 static const char SPAWN[] =
     "start workers with spawn, as with multiprocessing.set_start_method('spawn'); or use CUDA only "
@@ -88,10 +89,13 @@ struct finding *diagnose_fork_refused(const struct facts *facts, const struct fa
 {
     (void)failure;
     const struct process *process = facts->process;
-    bool has_pytorch = false;
-    EACH (const struct object, object, process->objects)
-        has_pytorch |= equal(object->name, "libtorch_cuda.so");
-    if (!has_pytorch || !may_have_used_the_gpu(facts) || start_before_fork(facts) != STARTED ||
+    bool detects_forks = false;
+    EACH (const struct object, object, process->objects) {
+        const struct framework *framework = framework_of_library(object->name);
+        detects_forks |= framework && framework->raises_after_fork &&
+                         equal(object->name, framework->cuda_library);
+    }
+    if (!detects_forks || !may_have_used_the_gpu(facts) || start_before_fork(facts) != STARTED ||
         process->calls.count || process->exit_status.kind != EXIT_WITH_CODE ||
         process->exit_status.number != 1)
         return NULL;

@@ -7,21 +7,16 @@
 #include "base/text.h"
 #include "findings/driver_findings.h"
 #include "findings/finding.h"
-#include "nvidia/libraries.h"
+#include "nvidia/frameworks.h"
 
 static void offer_no_preallocation(const struct process *process, struct fix *fix)
 {
-    static const struct {
-        const char *library;
-        struct setting setting;
-    } preallocators[] = {
-        {"xla_cuda_plugin", {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"}},
-        {"libtensorflow_framework", {"TF_FORCE_GPU_ALLOW_GROWTH", "true"}},
-    };
+    LIST(const struct framework) frameworks = {0};
     EACH (const struct object, object, process->objects)
-        for (size_t i = 0; i < COUNT_OF(preallocators); i++)
-            if (equal(library_stem(object->path), preallocators[i].library))
-                list_add_once(&fix->settings, &preallocators[i].setting);
+        list_add_once(&frameworks, framework_preallocating_in(object->path));
+    EACH (const struct framework, framework, frameworks)
+        list_add(&fix->settings, NEW(struct setting, framework->preallocation.variable,
+                                     framework->preallocation.value));
 }
 
 struct finding *diagnose_out_of_memory(const struct facts *facts, const struct failure *failure)

@@ -17,6 +17,7 @@
 #include "fixes/installers.h"
 #include "loader/disk.h"
 #include "loader/search.h"
+#include "nvidia/frameworks.h"
 #include "nvidia/libraries.h"
 
 static bool is_python_symbol(const char *symbol)
@@ -126,16 +127,12 @@ struct finding *diagnose_symbol_of_other_build(const struct facts *facts,
     return finding;
 }
 
-static bool is_pytorchs(const char *name)
+/* The base library of the framework that `name` belongs to, if the process has loaded it. */
+static const struct file *loaded_base_of(const struct facts *facts, const char *name)
 {
-    return starts_with(name, "libtorch") || starts_with(name, "libc10") ||
-           starts_with(name, "libcaffe2");
-}
-
-static const struct file *loaded_pytorch(const struct facts *facts)
-{
+    const struct framework *framework = framework_of_library(name);
     EACH (const struct object, object, facts->process->objects)
-        if (equal(object->name, "libc10.so"))
+        if (framework && equal(object->name, framework->base_library))
             return object->requester.file;
     return NULL;
 }
@@ -147,9 +144,9 @@ struct finding *diagnose_library_of_other_build(const struct facts *facts,
     const struct failed_load *failed = failure->load;
     const char *program = path_basename(facts->process->program);
     const struct file *dependent = failed->requester ? failed->requester->file : NULL;
-    const struct file *pytorch = is_pytorchs(failed->wanted) && !find_whole_copy(facts, failed)
-                                     ? loaded_pytorch(facts)
-                                     : NULL;
+    const struct file *base = loaded_base_of(facts, failed->wanted);
+    if (base && find_whole_copy(facts, failed))
+        base = NULL;
     bool is_for_another_python =
         starts_with(failed->wanted, "libpython") && starts_with(program, "python") &&
         contains(program, ".") &&
@@ -158,11 +155,11 @@ struct finding *diagnose_library_of_other_build(const struct facts *facts,
     if (!dependent || equal(failed->wanted, failed->load->name) ||
         find_lost_file(facts, failed).package ||
         !(is_for_another_python ||
-          (pytorch && !equal(path_dirname(pytorch->path), path_dirname(dependent->path)))))
+          (base && !equal(path_dirname(base->path), path_dirname(dependent->path)))))
         return NULL;
-    const struct package *framework = owner_of(facts, pytorch);
+    const struct package *framework = owner_of(facts, base);
     const char *what = framework ? format("%s %s", framework->name, framework->version)
-                       : pytorch ? "this PyTorch"
+                       : base    ? format("this %s", framework_of_library(failed->wanted)->title)
                                  : program;
     struct finding *finding = new_abi_finding(facts, failed, dependent, framework, what);
     add_evidence(finding, "needs", format("%s, which that does not have", failed->wanted));

@@ -194,8 +194,10 @@ struct finding *diagnose_library_unreachable(const struct facts *facts,
     finding->fix = fix_unreachable(facts, goal, entry, copy);
     if (finding->fix.confidence != CONFIDENCE_CHECKED)
         add_next_missing_library(facts, failed, finding);
-    /* PyTorch's extensions rely on it to have loaded its own libraries first. */
-    if (framework_always_raises(copy->package) && facts->process->python && !family_of(copy->path))
-        finding->fix.summary = format("import torch first, or %s", finding->fix.summary);
+    const struct framework *framework = framework_of_package(copy->package);
+    if (framework && framework->extensions_need_import && facts->process->python &&
+        !family_of(copy->path))
+        finding->fix.summary =
+            format("import %s first, or %s", framework->module, finding->fix.summary);
     return finding;
 }
