@@ -70,7 +70,7 @@ void explain_age(const struct facts *facts, struct finding *finding,
                    name_of_requester(facts, unmet->dependent));
         return;
     }
-    bool is_nvidia_library = family_of(library->path) && family_of(library->path)->package;
+    bool is_nvidia_library = family_of(library->path) && family_of(library->path)->packages.wheel;
     bool is_bundled =
         is_nvidia_library && owner && is_wheel(owner) && !family_of_package(owner->name);
     bool is_outside_environment =

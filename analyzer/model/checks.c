@@ -21,8 +21,10 @@ const struct process *process_of_trial(const struct model *model, const struct t
  * is there. */
 static void add_placeholder_driver(struct model *model)
 {
-    LIST(const char) names = split("libcuda.so.1 libnvidia-ml.so.1", " ");
-    EACH (const char, name, names) {
+    for (const struct family *family = NULL; (family = next_family(family));) {
+        if (!family->comes_with_driver)
+            continue;
+        const char *name = format("%s.so.1", family_main_stem(family));
         const char *path = format("/(from the driver)/%s", name);
         table_set(&model->disk.cache, name, path);
         table_set(&model->disk.files, path, NEW(struct file, .path = path, .soname = name));
