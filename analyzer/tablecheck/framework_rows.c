@@ -93,6 +93,17 @@ static void check_cpu_builds(const struct framework *framework)
             "cuda_build needs cores or a trial, to recognise a CPU-only build");
 }
 
+static bool overlaps_earlier_build(const struct framework *framework, const struct build *build,
+                                   const char *package)
+{
+    for (const struct build *row = framework->builds; row < build; row++)
+        if (row->before && row->packages && is_one_of(package, row->packages) &&
+            compare_versions(row->from, build->before, ALL_PARTS) < 0 &&
+            compare_versions(build->from, row->before, ALL_PARTS) < 0)
+            return true;
+    return false;
+}
+
 static void check_builds(const struct framework *framework)
 {
     const struct build *row = framework->builds;
@@ -108,7 +119,7 @@ static void check_builds(const struct framework *framework)
                          "its build from %s names '%s', which is not in its packages", row->from,
                          package))
                 continue;
-            require(build_of(package, row->from) == row,
+            require(!overlaps_earlier_build(framework, row, package),
                     "its build from %s overlaps an earlier one of %s", row->from, package);
         }
     }

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "nvidia/frameworks.h"
 #include "nvidia/libraries.h"
 #include "nvidia/statuses.h"
 
@@ -72,6 +73,48 @@ TEST(every_watched_function_can_be_found)
     assert_int_equal(watched_find("cublasSgemm_v2")->stack_words, 14 - 6);
 }
 
+TEST(the_shim_recognises_names_from_the_table)
+{
+    assert_true(symbol_has_watched_prefix("cuInit"));
+    assert_true(symbol_has_watched_prefix("__nvJitLinkCreate_12_4"));
+    assert_false(symbol_has_watched_prefix("cuserid"));
+    assert_false(symbol_has_watched_prefix("cu"));
+    assert_false(symbol_has_watched_prefix(""));
+    assert_true(file_name_has_watched_stem("libcublasLt-0123abcd.so.12"));
+    assert_false(file_name_has_watched_stem("libcurl.so.4"));
+    assert_false(file_name_has_watched_stem("libcu"));
+    assert_true(text_may_name_cuda_library("/opt/lib/libnccl.so.2: undefined symbol: x"));
+    assert_false(text_may_name_cuda_library("libncurses.so.6: cannot open shared object file"));
+}
+
+TEST(every_marker_is_visited_once)
+{
+    size_t cursor = 0;
+    LIST(const char) markers = {0};
+    for (const char *marker; (marker = next_marker_function(&cursor));) {
+        assert_false(list_has_text(markers, marker));
+        list_add(&markers, marker);
+    }
+    assert_true(list_has_text(markers, "cuInit"));
+    assert_true(list_has_text(markers, "cusolverMgCreate"));
+    assert_true(list_has_text(markers, "nvmlInit_v2"));
+    assert_null(next_marker_function(&cursor));
+}
+
+TEST(a_release_for_a_gpu_depends_on_the_driver)
+{
+    const struct framework *torch = framework_of_package("pytorch");
+    assert_string_equal(framework_release_for_gpu(torch, FIT_GPU_TOO_OLD, 61, 12020),
+                        "torch==2.7.1");
+    assert_string_equal(framework_release_for_gpu(torch, FIT_GPU_TOO_NEW, 120, 13000),
+                        "torch>=2.11");
+    assert_string_equal(framework_release_for_gpu(torch, FIT_GPU_TOO_NEW, 120, 12080),
+                        "torch>=2.8,<2.11");
+    assert_null(framework_release_for_gpu(torch, FIT_GPU_TOO_OLD, 37, 12020));
+    assert_null(framework_release_for_gpu(torch, FIT_GPU_TOO_OLD, 61, 11080));
+    assert_null(framework_release_for_gpu(torch, FIT_GPU_TOO_NEW, 990, 13000));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -82,6 +125,9 @@ int main(void)
         cmocka_unit_test(statuses_are_decoded_by_major),
         cmocka_unit_test(installation_faults_are_not_routine),
         cmocka_unit_test(every_watched_function_can_be_found),
+        cmocka_unit_test(the_shim_recognises_names_from_the_table),
+        cmocka_unit_test(every_marker_is_visited_once),
+        cmocka_unit_test(a_release_for_a_gpu_depends_on_the_driver),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
