@@ -21,12 +21,12 @@ static const char *checked_stems(void)
     return join(stems, " ");
 }
 
-/* A link that leads nowhere counts: programs would try it too. */
-static struct list copies_in(struct list dirs, const char *stems)
+/* A dangling symlink counts, since programs would try to load it too. */
+static LIST(const char) copies_in(LIST(const char) dirs, const char *stems)
 {
-    struct list paths = {0};
+    LIST(const char) paths = {0};
     EACH (const char, dir, dirs) {
-        struct list names = names_in(dir);
+        LIST(const char) names = names_in(dir);
         EACH (const char, name, names)
             if (family_of(name) && library_major(name) >= 0 && is_one_of(library_stem(name), stems))
                 list_add(&paths, path_join(dir, name));
@@ -34,20 +34,20 @@ static struct list copies_in(struct list dirs, const char *stems)
     return paths;
 }
 
-static struct list copies_on_the_search_path(const struct check *check, const char *stem)
+static LIST(const char) copies_on_the_search_path(const struct check *check, const char *stem)
 {
     struct host host = read_host();
     struct search search = {.disk = &(struct disk){.host = &host},
                             .library_path = variable_in(check->env, "LD_LIBRARY_PATH"),
                             .cwd = check->cwd};
-    struct list paths = copies_in(library_path_dirs(&search), stem);
-    struct list preloads = preloads_in(variable_in(check->env, "LD_PRELOAD"));
+    LIST(const char) paths = copies_in(library_path_dirs(&search), stem);
+    LIST(const char) preloads = preloads_in(variable_in(check->env, "LD_PRELOAD"));
     EACH (const char, preload, preloads)
         list_add(&paths, equal(library_stem(preload), stem) && library_major(preload) >= 0 ? preload
                                                                                            : NULL);
     size_t size = 0;
     const char *bytes = read_file("/etc/ld.so.cache", &size);
-    struct list cache = loader_cache_parse(or_else(bytes, ""), size, (struct list){0});
+    LIST(struct cache_entry) cache = loader_cache_parse(or_else(bytes, ""), size, (struct list){0});
     EACH (const struct cache_entry, entry, cache)
         if (starts_with(entry->name, stem) && equal(library_stem(entry->name), stem) &&
             library_major(entry->name) >= 0 && exists(entry->path))
@@ -56,18 +56,18 @@ static struct list copies_on_the_search_path(const struct check *check, const ch
     return paths;
 }
 
-static struct list copies_elsewhere(const struct check *check, const char *stem)
+static LIST(const char) copies_elsewhere(const struct check *check, const char *stem)
 {
-    struct list dirs = {0};
+    LIST(const char) dirs = {0};
     limit_listing_time(true);
     add_environment_places(&dirs, check->env, check->cwd);
     add_machine_places(&dirs);
-    struct list paths = copies_in(dirs, stem);
+    LIST(const char) paths = copies_in(dirs, stem);
     limit_listing_time(false);
     return paths;
 }
 
-static int merit_of(const char *path, const char *title, const struct check *check,
+static int score_of(const char *path, const char *title, const struct check *check,
                     int64_t driver_cuda)
 {
     int major = library_major(path);
@@ -75,14 +75,14 @@ static int merit_of(const char *path, const char *title, const struct check *che
     return terms_allow_major(check->require, title, major) * 2 + is_runnable;
 }
 
-/* Of libx.so.12 and libx.so.12.8.4, the shorter is the soname. Among equals the first wins. */
-static const char *best_of(struct list paths, const char *title, const struct check *check,
-                           int64_t driver_cuda)
+/* Of libx.so.12 and libx.so.12.8.4, the shorter is the soname. In a tie the first wins. */
+static const char *best_copy(LIST(const char) paths, const char *title, const struct check *check,
+                             int64_t driver_cuda)
 {
     const char *best = list_at(&paths, 0);
     EACH (const char, path, paths) {
         int order =
-            merit_of(path, title, check, driver_cuda) - merit_of(best, title, check, driver_cuda);
+            score_of(path, title, check, driver_cuda) - score_of(best, title, check, driver_cuda);
         order = order ? order : library_major(path) - library_major(best);
         if (order > 0 || (!order && strlen(library_suffix(path)) < strlen(library_suffix(best))))
             best = path;
@@ -90,14 +90,15 @@ static const char *best_of(struct list paths, const char *title, const struct ch
     return best;
 }
 
-/* The wheel's NVRTC for CUDA 13 does not look in its own directory, and leaves that to frameworks.
- */
+/* NVRTC from the CUDA 13 wheel does not search its own directory for its built-ins. Frameworks
+ * load them first, so the check does too. */
 static const char *builtins_beside(const char *path)
 {
-    struct list paths = is_in_family(path, FAMILY_NVRTC)
-                            ? paths_matching(path_dirname(path), format("libnvrtc-builtins.so.%d.*",
-                                                                        library_major(path)))
-                            : (struct list){0};
+    LIST(const char) paths =
+        is_in_family(path, FAMILY_NVRTC)
+            ? paths_matching(path_dirname(path),
+                             format("libnvrtc-builtins.so.%d.*", library_major(path)))
+            : (struct list){0};
     return list_at(&paths, 0);
 }
 
@@ -106,22 +107,22 @@ struct choice choose_library(const struct sources *sources, const struct family 
 {
     const char *stem = family_main_stem(family);
     const char *title = family_check_title(family);
-    struct list paths = copies_in(sources->dirs, stem);
-    bool is_own = sources->is_for_a_file || copies_in(sources->dirs, checked_stems()).count;
+    LIST(const char) paths = copies_in(sources->dirs, stem);
+    bool uses_sources = sources->is_for_a_file || copies_in(sources->dirs, checked_stems()).count;
     EACH (const char, path, sources->files)
         list_add(&paths, equal(library_stem(path), stem) ? path : NULL);
-    /* What an environment lacks comes from the system, if anything asks for it. */
-    is_own &= paths.count || sources->is_for_a_file || !terms_name(check->require, title);
-    if (!paths.count && !is_own)
+    /* A library that the environment lacks is looked for on the system only if it is required. */
+    uses_sources &= paths.count || sources->is_for_a_file || !terms_name(check->require, title);
+    if (!paths.count && !uses_sources)
         paths = copies_on_the_search_path(check, stem);
-    const char *best = best_of(paths, title, check, driver_cuda);
+    const char *best = best_copy(paths, title, check, driver_cuda);
     if (best)
-        return (struct choice){.name = is_own ? best : path_basename(best),
-                               .companion =
-                                   is_own && !sources->is_for_a_file ? builtins_beside(best) : NULL,
-                               .cuda_major = cuda_major_of_soname(best)};
-    if (is_own)
+        return (struct choice){
+            .name = uses_sources ? best : path_basename(best),
+            .companion = uses_sources && !sources->is_for_a_file ? builtins_beside(best) : NULL,
+            .cuda_major = cuda_major_of_soname(best)};
+    if (uses_sources)
         return (struct choice){0};
     return (struct choice){.elsewhere =
-                               best_of(copies_elsewhere(check, stem), title, check, driver_cuda)};
+                               best_copy(copies_elsewhere(check, stem), title, check, driver_cuda)};
 }

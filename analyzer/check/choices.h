@@ -5,22 +5,21 @@
 #include "nvidia/libraries.h"
 #include "trace/records.h"
 
-/* Where to choose from: the first of these that has any CUDA library, or else the loader's own
- * search. */
+/* Where to look for libraries. If neither list has a CUDA library, the search path is used. */
 struct sources {
-    struct list files; /* that an ELF file resolves to, if `is_for_a_file` */
+    LIST(const char) files; /* the libraries of the checked ELF file, if `is_for_a_file` */
     bool is_for_a_file;
-    struct list dirs; /* a Python environment's own */
+    LIST(const char) dirs; /* the library directories of a Python environment */
 };
 
 struct choice {
     const char *name;      /* to give dlopen: a path, or a soname; NULL if there is none */
-    const char *elsewhere; /* then, a copy that is installed and would not be loaded */
-    const char *companion; /* for the caller to load first; may be NULL */
+    const char *elsewhere; /* if there is none: an installed copy that is off the search path */
+    const char *companion; /* a library to load before it; may be NULL */
     int cuda_major;        /* 0 if it is not known */
 };
 
-/* Of several majors, the newest that `require` allows and a driver for `driver_cuda` runs. */
+/* Among several majors, prefers the newest that `--require` allows and the driver supports. */
 struct choice choose_library(const struct sources *sources, const struct family *family,
                              const struct check *check, int64_t driver_cuda);
 

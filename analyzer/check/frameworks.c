@@ -9,7 +9,7 @@ EMBED_TEXT(FRAMEWORKS_SCRIPT, "analyzer/probe/frameworks.py");
 extern const char FRAMEWORKS_SCRIPT[];
 
 /* A first import from a network disk takes minutes. */
-enum { DEFAULT_MILLISECONDS = 180 * 1000 };
+enum { DEFAULT_TIMEOUT_MS = 180 * 1000 };
 
 static void add_field(LIST(const char) *request, const char *key, const char *value)
 {
@@ -49,24 +49,24 @@ static struct reply run_script(const struct checker *checker, struct helper *pyt
                                const char *argument, LIST(const char) request)
 {
     list_add(&request, "");
-    struct list words = {0};
-    list_add(&words, checker->results.check->python);
-    list_add(&words, "-");
-    list_add(&words, argument);
-    list_add(&words, checker->results.check->no_gpu ? "no-gpu" : NULL);
-    const char *error = helper_start(python, words, FRAMEWORKS_SCRIPT);
+    LIST(const char) argv = {0};
+    list_add(&argv, checker->results.check->python);
+    list_add(&argv, "-");
+    list_add(&argv, argument);
+    list_add(&argv, checker->results.check->no_gpu ? "no-gpu" : NULL);
+    const char *error = helper_start(python, argv, FRAMEWORKS_SCRIPT);
     return error ? reply_of_failure(error)
                  : helper_ask(python, request,
-                              checker->time_limit ? checker->time_limit : DEFAULT_MILLISECONDS);
+                              checker->time_limit ? checker->time_limit : DEFAULT_TIMEOUT_MS);
 }
 
-struct list find_frameworks(struct checker *checker)
+LIST(const char) find_frameworks(struct checker *checker)
 {
     struct helper python = {0};
     checker->announce("Python");
     struct reply reply = run_script(checker, &python, "find", request_to_find());
     struct trial *trial = add_trial(checker, "Python", &python, reply);
-    struct list modules = values_of(reply, "framework");
+    LIST(const char) modules = values_of(reply, "framework");
     end_helper(&python, trial, false);
     trial->path = checker->results.check->python;
     if (has_passed(trial) && !modules.count)
@@ -75,17 +75,17 @@ struct list find_frameworks(struct checker *checker)
     return modules;
 }
 
-void try_frameworks(struct checker *checker, struct list modules)
+void try_frameworks(struct checker *checker, LIST(const char) modules)
 {
-    struct list terms = parse_terms(checker->results.check->require);
-    struct list named = {0};
+    LIST(const struct term) terms = parse_terms(checker->results.check->require);
+    LIST(const struct subject) required = {0};
     EACH (const struct term, term, terms)
         if (term->subject->kind == SUBJECT_FRAMEWORK)
-            list_add_once(&named, term->subject);
+            list_add_once(&required, term->subject);
     EACH (const char, module, modules) {
         const struct subject *subject = subject_named(module);
         struct helper python = {0};
-        if (!subject || !subject->framework || (named.count && !list_has(named, subject)))
+        if (!subject || !subject->framework || (required.count && !list_has(required, subject)))
             continue;
         checker->announce(subject->title);
         struct trial *trial =
@@ -94,7 +94,7 @@ void try_frameworks(struct checker *checker, struct list modules)
         trial->is_framework = true;
         end_helper(&python, trial, false);
     }
-    EACH (const struct subject, subject, named)
+    EACH (const struct subject, subject, required)
         if (!list_has_text(modules, subject->name))
             skip_trial(checker, subject->title, true, "not installed in this environment")
                 ->is_framework = true;

@@ -4,11 +4,8 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/arena.h"
@@ -16,9 +13,8 @@
 #include "probe_protocol.h"
 
 enum {
-    POLL_MILLISECONDS = 50,
-    EXIT_MILLISECONDS = 5000,
-    KILL_MILLISECONDS = 1000,
+    POLL_INTERVAL_MS = 50,
+    EXIT_TIMEOUT_MS = 5000,
     FIELD_MAX_LEN = 16384,
     MAX_FIELDS = 4096,
 };
@@ -48,108 +44,82 @@ int helper_interrupt(void)
     return interrupt;
 }
 
-static _Noreturn void become(struct list words, const int descriptors[PROBE_SOCKET + 1],
-                             pid_t parent)
+const char *helper_start(struct helper *helper, LIST(const char) argv, const char *input)
 {
-    int moved[PROBE_SOCKET + 1];
-    sigset_t none;
-    char **argv = arena_allocate((words.count + 1) * sizeof *argv);
-    memcpy(argv, words.items, words.count * sizeof *argv);
-    /* Its own group lets us end all that it starts, but keeps Ctrl-C from it. */
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent)
-        _exit(1);
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    for (int i = 0; i <= PROBE_SOCKET; i++)
-        moved[i] = fcntl(descriptors[i], F_DUPFD, PROBE_SOCKET + 1);
-    for (int i = 0; i <= PROBE_SOCKET; i++)
-        dup2(moved[i], i);
-    close_descriptors(PROBE_SOCKET + 1, -1, -1);
-    execv(argv[0], argv);
-    dprintf(STDERR_FILENO, "cannot run %s: %s\n", argv[0], strerror(errno));
-    _exit(126);
-}
-
-const char *helper_start(struct helper *helper, struct list words, const char *input)
-{
-    /* Ours are the even ones: its input, its output and the socket. */
-    int ends[6] = {-1, -1, -1, -1, -1, -1};
-    bool is_ready = true;
-    for (int i = 0; i < 6; i += 2)
-        is_ready = is_ready &&
-                   (i == 2 ? pipe2(&ends[i], O_CLOEXEC)
-                           : socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, &ends[i])) == 0;
-    signal(SIGCHLD, SIG_DFL);
-    pid_t parent = getpid();
-    pid_t pid = is_ready ? fork() : -1;
-    const char *error = pid < 0 ? format("cannot start a process: %s", strerror(errno)) : NULL;
-    if (pid == 0)
-        become(words, (int[]){ends[1], ends[3], ends[3], ends[5]}, parent);
-    /* A script is far smaller than a socket's buffer. */
+    /* In each pair, index 0 is our end. Standard input is a socket, for MSG_NOSIGNAL. */
+    int in[2] = {-1, -1};
+    int out[2] = {-1, -1};
+    int channel[2] = {-1, -1};
+    struct subprocess process = {0};
+    int error = 0;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, in) != 0 || pipe2(out, O_CLOEXEC) != 0 ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) != 0) {
+        error = errno;
+    } else {
+        int descriptors[] = {in[1], out[1], out[1], [PROBE_SOCKET] = channel[1]};
+        error = subprocess_start(&process, (struct command){argv, environ}, descriptors,
+                                 COUNT_OF(descriptors));
+    }
+    /* A script is far smaller than a socket's buffer, so one send is enough. */
     if (!error && input)
-        send(ends[0], input, strlen(input), MSG_NOSIGNAL | MSG_DONTWAIT);
-    for (int i = 0; i < 6; i++)
-        if (error || (i != 2 && i != 4))
-            close(ends[i]);
-    if (error)
-        return error;
-    setpgid(pid, pid);
-    running_group = pid;
-    *helper = (struct helper){.pid = pid, .output = ends[2], .socket = ends[4]};
+        send(in[0], input, strlen(input), MSG_NOSIGNAL | MSG_DONTWAIT);
+    close(in[0]);
+    close(in[1]);
+    close(out[1]);
+    close(channel[1]);
+    if (error) {
+        close(out[0]);
+        close(channel[0]);
+        return format("cannot run %s: %s", (const char *)argv.items[0], strerror(error));
+    }
+    running_group = process.pid;
+    *helper = (struct helper){.process = process, .output = out[0], .socket = channel[0]};
     return NULL;
 }
 
-static void take_output(struct helper *helper)
+static void read_output(struct helper *helper)
 {
-    char fresh[OUTPUT_KEPT];
-    ssize_t count = read(helper->output, fresh, sizeof fresh);
+    char chunk[OUTPUT_TAIL_MAX_LEN];
+    ssize_t count = read(helper->output, chunk, sizeof chunk);
     if (count <= 0) {
         close(helper->output);
         helper->output = -1;
         return;
     }
     size_t length = strlen(helper->tail);
-    size_t kept = length + (size_t)count > OUTPUT_KEPT ? OUTPUT_KEPT - (size_t)count : length;
+    size_t kept =
+        length + (size_t)count > OUTPUT_TAIL_MAX_LEN ? OUTPUT_TAIL_MAX_LEN - (size_t)count : length;
     memmove(helper->tail, helper->tail + length - kept, kept);
     for (ssize_t i = 0; i < count; i++)
-        helper->tail[kept++] = (char)(fresh[i] ? fresh[i] : ' ');
+        helper->tail[kept++] = (char)(chunk[i] ? chunk[i] : ' ');
     helper->tail[kept] = '\0';
 }
 
-/* It is left unreaped, so that its group's number stays ours. */
-static bool has_ended(const struct helper *helper)
-{
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)helper->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
-}
-
-/* Returns whether the socket has something to read. */
-static bool wait_a_little(struct helper *helper, int socket, int milliseconds)
+/* Collects any output, and returns whether `socket`, which may be -1, is readable. */
+static bool poll_helper(struct helper *helper, int socket, int timeout_ms)
 {
     struct pollfd watched[] = {{socket, POLLIN, 0}, {helper->output, POLLIN, 0}};
-    poll(watched, COUNT_OF(watched), milliseconds);
+    poll(watched, COUNT_OF(watched), timeout_ms);
     if (watched[1].revents)
-        take_output(helper);
+        read_output(helper);
     return watched[0].revents;
 }
 
-struct reply helper_ask(struct helper *helper, struct list request, int64_t milliseconds)
+struct reply helper_ask(struct helper *helper, LIST(const char) request, int64_t timeout_ms)
 {
     struct reply reply = {0};
     char field[FIELD_MAX_LEN];
     size_t length = 0;
-    int64_t deadline = milliseconds_now() + milliseconds;
+    int64_t deadline = milliseconds_now() + timeout_ms;
     EACH (const char, word, request)
         send(helper->socket, word, strlen(word) + 1, MSG_NOSIGNAL | MSG_DONTWAIT);
     while (!starts_with(list_last(&reply.fields), "outcome=")) {
-        /* Something that it started may keep the socket open. */
-        bool was_dead = has_ended(helper);
-        /* We may have been stopped, and the reply long since be there. */
+        /* End of file is not enough: a child of the helper may keep the socket open. */
+        bool was_dead = subprocess_has_exited(&helper->process);
+        /* Poll once more even when late: if cudawhy was suspended, the reply may be waiting. */
         bool was_late = milliseconds_now() > deadline || interrupt;
         if (reply.fields.count == MAX_FIELDS ||
-            !wait_a_little(helper, helper->socket, was_dead || was_late ? 0 : POLL_MILLISECONDS)) {
+            !poll_helper(helper, helper->socket, was_dead || was_late ? 0 : POLL_INTERVAL_MS)) {
             reply.has_hung = !was_dead && (was_late || reply.fields.count == MAX_FIELDS);
             if (was_dead || reply.has_hung)
                 break;
@@ -167,28 +137,18 @@ struct reply helper_ask(struct helper *helper, struct list request, int64_t mill
     return reply;
 }
 
-static bool await_end(struct helper *helper, int64_t milliseconds)
-{
-    int64_t deadline = milliseconds_now() + milliseconds;
-    while (!has_ended(helper) && milliseconds_now() < deadline)
-        wait_a_little(helper, -1, helper->output < 0 ? 1 : POLL_MILLISECONDS);
-    return has_ended(helper);
-}
-
 int helper_finish(struct helper *helper, bool has_hung)
 {
-    enum { READS_IN_A_PIPE = 16 };
-    int status = -1;
+    enum { READS_TO_DRAIN_A_PIPE = 16 };
+    /* The probe exits when its socket closes. */
     close(helper->socket);
-    await_end(helper, has_hung ? 0 : EXIT_MILLISECONDS);
-    kill(-helper->pid, SIGKILL);
-    kill(helper->pid, SIGKILL);
+    int64_t deadline = milliseconds_now() + (has_hung ? 0 : EXIT_TIMEOUT_MS);
+    while (!subprocess_has_exited(&helper->process) && milliseconds_now() < deadline)
+        poll_helper(helper, -1, helper->output < 0 ? 1 : POLL_INTERVAL_MS);
     running_group = 0;
-    if (await_end(helper, KILL_MILLISECONDS))
-        waitpid(helper->pid, &status, 0);
-    for (int i = 0; i < READS_IN_A_PIPE; i++)
-        wait_a_little(helper, -1, 0);
+    int status = subprocess_finish(&helper->process);
+    for (int i = 0; i < READS_TO_DRAIN_A_PIPE; i++)
+        poll_helper(helper, -1, 0);
     close(helper->output);
-    helper->pid = 0;
     return status;
 }

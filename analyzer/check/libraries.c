@@ -8,7 +8,7 @@
 #include "model/require_parse.h"
 #include "nvidia/libraries.h"
 
-enum { DEFAULT_MILLISECONDS = 30 * 1000 };
+enum { DEFAULT_TIMEOUT_MS = 30 * 1000 };
 
 /* The copy of a library that was chosen, and how its trial without a GPU went. */
 struct tried_library {
@@ -20,12 +20,12 @@ struct tried_library {
 static struct reply ask(struct checker *checker, const char *trial, const char *library,
                         int64_t number)
 {
-    struct list request = {0};
+    LIST(const char) request = {0};
     list_add(&request, trial);
     list_add(&request, library);
     list_add(&request, format("%ld", number));
     return helper_ask(&checker->probe, request,
-                      checker->time_limit ? checker->time_limit : DEFAULT_MILLISECONDS);
+                      checker->time_limit ? checker->time_limit : DEFAULT_TIMEOUT_MS);
 }
 
 static bool reply_has_passed(struct reply reply)
@@ -36,12 +36,12 @@ static bool reply_has_passed(struct reply reply)
 static struct reply ask_probe(struct checker *checker, const char *trial, const char *library,
                               int64_t number)
 {
-    struct list words = {0};
-    list_add(&words, checker->probe_path);
-    list_add(&words, "serve");
-    if (checker->probe.pid)
+    LIST(const char) argv = {0};
+    list_add(&argv, checker->probe_path);
+    list_add(&argv, "serve");
+    if (checker->probe.process.pid)
         return ask(checker, trial, library, number);
-    const char *error = helper_start(&checker->probe, words, NULL);
+    const char *error = helper_start(&checker->probe, argv, NULL);
     if (error)
         return reply_of_failure(error);
     EACH (const char, name, checker->loaded) {
@@ -62,7 +62,7 @@ static const char *driver_name(const struct checker *checker)
 
 static void add_gpus(struct checker *checker, struct reply reply)
 {
-    struct list descriptions = values_of(reply, "gpu");
+    LIST(const char) descriptions = values_of(reply, "gpu");
     EACH (char, description, descriptions) {
         struct gpu *gpu = NEW(struct gpu, .index = (int64_t)checker->results.gpus.count);
         char *rest = NULL;
@@ -73,7 +73,7 @@ static void add_gpus(struct checker *checker, struct reply reply)
     }
 }
 
-/* Returns whether the first GPU can be worked on. */
+/* Returns whether the first GPU is usable. */
 static bool try_driver_and_gpus(struct checker *checker)
 {
     const char *name = driver_name(checker);
@@ -85,7 +85,8 @@ static bool try_driver_and_gpus(struct checker *checker)
         skip_trial(checker, "GPU", false, "needs the driver");
         return false;
     }
-    /* A file's own RPATH may have led to it. */
+    /* A path comes from the checked file's RPATH, so a restarted probe would not find it by name.
+     */
     list_add(&checker->loaded, contains(name, "/") ? name : NULL);
     checker->announce("GPU");
     reply = ask_probe(checker, "GPU", name, 0);
@@ -109,7 +110,8 @@ static const struct trial *try_library(struct checker *checker, const struct fam
 {
     const char *title = family_check_title(family);
     const struct gpu *gpu = list_at(&checker->results.gpus, 0);
-    /* Trying for one that is out of reach has the rules say how to reach it. */
+    /* Load a required library even if it is off the search path: the rules then explain the
+     * failed load, and say how to make the library reachable. */
     if (choice.elsewhere && terms_name(checker->results.check->require, title))
         choice.name = path_basename(choice.elsewhere);
     if (!choice.name)

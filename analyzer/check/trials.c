@@ -6,7 +6,7 @@
 #include "base/arena.h"
 #include "model/model.h"
 
-enum { LINES_KEPT = 3, LINE_MAX_LEN = 400 };
+enum { MAX_OUTPUT_LINES = 3, LINE_MAX_LEN = 400 };
 
 struct reply reply_of_failure(const char *detail)
 {
@@ -16,9 +16,9 @@ struct reply reply_of_failure(const char *detail)
     return reply;
 }
 
-struct list values_of(struct reply reply, const char *key)
+LIST(const char) values_of(struct reply reply, const char *key)
 {
-    struct list values = {0};
+    LIST(const char) values = {0};
     const char *start = format("%s=", key);
     EACH (const char, field, reply.fields)
         list_add(&values, starts_with(field, start) ? field + strlen(start) : NULL);
@@ -27,26 +27,26 @@ struct list values_of(struct reply reply, const char *key)
 
 static const char *last_value(struct reply reply, const char *key)
 {
-    struct list values = values_of(reply, key);
+    LIST(const char) values = values_of(reply, key);
     return *or_else(list_last(&values), "") ? list_last(&values) : NULL;
 }
 
-static struct list last_lines(const char *output)
+static LIST(const char) last_lines(const char *output)
 {
-    struct list lines = split(output, "\r\n");
-    struct list filled = {0};
-    struct list last = {0};
+    LIST(const char) lines = split(output, "\r\n");
+    LIST(const char) non_blank = {0};
+    LIST(const char) last = {0};
     EACH (const char, line, lines)
-        list_add(&filled, line[strspn(line, " \t")] ? line : NULL);
-    for (size_t i = filled.count > LINES_KEPT ? filled.count - LINES_KEPT : 0; i < filled.count;
-         i++)
-        list_add(&last, format("%.*s", LINE_MAX_LEN, (const char *)filled.items[i]));
+        list_add(&non_blank, line[strspn(line, " \t")] ? line : NULL);
+    for (size_t i = non_blank.count > MAX_OUTPUT_LINES ? non_blank.count - MAX_OUTPUT_LINES : 0;
+         i < non_blank.count; i++)
+        list_add(&last, format("%.*s", LINE_MAX_LEN, (const char *)non_blank.items[i]));
     return last;
 }
 
 void end_helper(struct helper *helper, struct trial *last, bool has_hung)
 {
-    if (!helper->pid)
+    if (!helper->process.pid)
         return;
     int status = helper_finish(helper, has_hung);
     if (!last || status == -1)
@@ -74,7 +74,7 @@ struct trial *add_trial(struct checker *checker, const char *name, struct helper
 {
     const char *outcome = last_value(reply, "outcome");
     struct trial *trial =
-        NEW(struct trial, .name = name, .pid = helper->pid,
+        NEW(struct trial, .name = name, .pid = helper->process.pid,
             .outcome = reply.has_hung ? "hung" : or_else(outcome, "crashed"),
             .detail = or_else(describe_failed_call(reply), last_value(reply, "detail")),
             .version = last_value(reply, "version"), .path = last_value(reply, "path"),

@@ -1,4 +1,4 @@
-/* Runs the trials of a check, each in a process that may fail without ending the others. */
+/* Runs the trials of a check in child processes, so that a crash in one does not end the others. */
 #ifndef CUDAWHY_CHECK_TRIALS_H
 #define CUDAWHY_CHECK_TRIALS_H
 
@@ -14,26 +14,26 @@ struct checker {
     void (*announce)(const char *trial);
 
     struct helper probe;
-    struct list loaded; /* names that a new probe must load again, to stand where the last did */
+    LIST(const char) loaded; /* libraries that a restarted probe must load again */
     int64_t driver_cuda;
 };
 
-/* Sets sources.directories, and returns the modules of the frameworks that are installed. */
-struct list find_frameworks(struct checker *checker);
+/* Sets sources.dirs, and returns the modules of the frameworks that are installed. */
+LIST(const char) find_frameworks(struct checker *checker);
 
 void try_libraries(struct checker *checker);
-void try_frameworks(struct checker *checker, struct list modules);
+void try_frameworks(struct checker *checker, LIST(const char) modules);
 
-/* Adds the trial that a reply makes. Unless it passed, that ends the helper. */
+/* Records a trial from its reply, and ends the helper unless the trial passed. */
 struct trial *add_trial(struct checker *checker, const char *name, struct helper *helper,
                         struct reply reply);
 struct trial *skip_trial(struct checker *checker, const char *name, bool is_optional,
                          const char *reason);
-/* Does nothing to a helper that has been ended. `last` is the trial that it ran last. */
+/* Ends the helper, if it is running, and stores its exit status in `last`, its latest trial. */
 void end_helper(struct helper *helper, struct trial *last, bool has_hung);
 
 struct reply reply_of_failure(const char *detail);
-struct list values_of(struct reply reply, const char *key);
+LIST(const char) values_of(struct reply reply, const char *key);
 static inline bool has_passed(const struct trial *trial)
 {
     return trial && equal(trial->outcome, "passed");

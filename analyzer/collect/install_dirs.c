@@ -31,7 +31,8 @@ struct python *python_of(const struct event *start, const char *argv0)
 {
     if (!start->program || !starts_with(path_basename(start->program), "python"))
         return NULL;
-    /* A virtual environment shows only in the path that was run: /proc has it resolved. Under a
+    /* Only the path that was run reveals a virtual environment, since /proc resolves its symlink.
+     * Under a
      * #! line that path is argv[0], and after a search of PATH it is the one given to exec. */
     const char *as_run = contains(argv0, "/") ? argv0 : or_else(start->invoked_as, start->program);
     const char *interpreter = path_join(start->cwd, as_run);
@@ -39,7 +40,7 @@ struct python *python_of(const struct event *start, const char *argv0)
         interpreter = start->program;
     const char *prefix = or_else(real_path(path_dirname(path_dirname(interpreter))), "/");
     const char *python = versioned_python(start);
-    struct list sites = paths_matching(prefix, format("lib*/%s/site-packages", python));
+    LIST(const char) sites = paths_matching(prefix, format("lib*/%s/site-packages", python));
     list_add_all(&sites, paths_matching(prefix, format("local/lib/%s/dist-packages", python)));
     const char *site_packages = sites.count ? real_path(sites.items[0]) : NULL;
     return NEW(struct python, .interpreter = interpreter, .site_packages = site_packages,
@@ -47,14 +48,14 @@ struct python *python_of(const struct event *start, const char *argv0)
                .tool = conda_tool_of(prefix));
 }
 
-void add_matching(struct list *dirs, const char *root, const char *patterns)
+void add_matching(LIST(const char) *dirs, const char *root, const char *patterns)
 {
-    struct list each = split(root && *root == '/' ? patterns : NULL, " ");
+    LIST(const char) each = split(root && *root == '/' ? patterns : NULL, " ");
     EACH (const char, pattern, each)
         list_add_all(dirs, paths_matching(root, pattern));
 }
 
-void add_prefix_places(struct list *dirs, const char *prefix)
+void add_prefix_places(LIST(const char) *dirs, const char *prefix)
 {
     /* NVIDIA calls Arm servers sbsa. */
     const char *server = ELF_MACHINE == EM_AARCH64 ? " targets/sbsa-linux/lib" : "";
@@ -64,35 +65,35 @@ void add_prefix_places(struct list *dirs, const char *prefix)
                         server));
 }
 
-void add_site_packages_places(struct list *dirs, const char *site_packages)
+void add_site_packages_places(LIST(const char) *dirs, const char *site_packages)
 {
     add_matching(dirs, site_packages,
                  "nvidia/*/lib nvidia/*/lib64 */lib */lib64 */libs *.libs *_libs */.libs "
                  "nvidia/*/nvvm/lib64 triton/backends/*/lib triton/backends/*/lib/*");
 }
 
-static void add_sites_under(struct list *dirs, const char *root, const char *patterns)
+static void add_sites_under(LIST(const char) *dirs, const char *root, const char *patterns)
 {
-    struct list sites = {0};
+    LIST(const char) sites = {0};
     add_matching(&sites, root, patterns);
     EACH (const char, site, sites)
         add_site_packages_places(dirs, site);
 }
 
 /* Import statements in these files name no directory, and so add nothing. */
-static void add_sites_of_pth_files(struct list *dirs, const char *site_packages)
+static void add_sites_of_pth_files(LIST(const char) *dirs, const char *site_packages)
 {
-    struct list files = {0};
+    LIST(const char) files = {0};
     add_matching(&files, site_packages, "*.pth");
     EACH (const char, file, files) {
-        struct list lines = split(read_file(file, NULL), "\r\n");
+        LIST(const char) lines = split(read_file(file, NULL), "\r\n");
         EACH (const char, line, lines)
             if (*line)
                 add_site_packages_places(dirs, path_join(site_packages, line));
     }
 }
 
-void add_python_places(struct list *dirs, const struct python *python)
+void add_python_places(LIST(const char) *dirs, const struct python *python)
 {
     add_site_packages_places(dirs, python->site_packages);
     add_sites_of_pth_files(dirs, python->site_packages);
@@ -124,9 +125,9 @@ static void add_named_prefixes(LIST(const char) *prefixes, const char *root, con
                          format("%s*%s", glob_in_any_case(family->install.dir_name), rest));
 }
 
-void add_installations_under(struct list *dirs, const char *root)
+void add_installations_under(LIST(const char) *dirs, const char *root)
 {
-    struct list prefixes = {0};
+    LIST(const char) prefixes = {0};
     /* NVIDIA's archives, NAME/VERSION in a tree of environment modules, and cuDNN's old archives.
      */
     add_named_prefixes(&prefixes, root, "");
@@ -137,16 +138,17 @@ void add_installations_under(struct list *dirs, const char *root)
         add_prefix_places(dirs, prefix);
 }
 
-void add_environment_places(struct list *dirs, struct list environment, const char *cwd)
+void add_environment_places(LIST(const char) *dirs, LIST(const char) environment, const char *cwd)
 {
-    struct list names = split("VIRTUAL_ENV CONDA_PREFIX CUDA_HOME CUDA_PATH CUDA_ROOT CUDNN_HOME "
-                              "CUDNN_PATH",
-                              " ");
+    LIST(const char) names =
+        split("VIRTUAL_ENV CONDA_PREFIX CUDA_HOME CUDA_PATH CUDA_ROOT CUDNN_HOME "
+              "CUDNN_PATH",
+              " ");
     EACH (const char, name, names) {
         add_prefix_places(dirs, variable_in(environment, name));
         add_sites_under(dirs, variable_in(environment, name), "lib/python3*/site-packages");
     }
-    struct list python_path = split(variable_in(environment, "PYTHONPATH"), ":");
+    LIST(const char) python_path = split(variable_in(environment, "PYTHONPATH"), ":");
     EACH (const char, entry, python_path)
         add_site_packages_places(dirs, path_join(cwd, entry));
     add_matching(dirs, cwd, "lib lib64 libs");
@@ -171,13 +173,13 @@ static LIST(const char) prefix_variables(void)
     return names;
 }
 
-/* These are read from our own environment and not recorded, since only the directories matter. */
-static void add_own_environment_places(struct list *dirs)
+/* These variables come from cudawhy's own environment. The trace needs only the directories. */
+static void add_own_environment_places(LIST(const char) *dirs)
 {
-    struct list names = prefix_variables();
-    struct list link_path = split(getenv("LIBRARY_PATH"), ":");
-    struct list programs = split(getenv("PATH"), ":");
-    struct list modules = split(getenv("MODULEPATH"), ":");
+    LIST(const char) names = prefix_variables();
+    LIST(const char) link_path = split(getenv("LIBRARY_PATH"), ":");
+    LIST(const char) programs = split(getenv("PATH"), ":");
+    LIST(const char) modules = split(getenv("MODULEPATH"), ":");
     EACH (const char, name, names)
         add_prefix_places(dirs, getenv(name));
     EACH (const char, dir, link_path)
@@ -185,9 +187,9 @@ static void add_own_environment_places(struct list *dirs)
     EACH (const char, dir, programs)
         if (*dir == '/' && exists(path_join(dir, "nvcc")))
             add_prefix_places(dirs, path_dirname(dir));
-    /* Software lies beside its module files, as TREE/software to TREE/modules/all. */
+    /* Software is installed near its module files, as TREE/software is near TREE/modules/all. */
     EACH (const char, dir, modules) {
-        struct list roots = {0};
+        LIST(const char) roots = {0};
         add_matching(&roots, dir, ".. ../software ../apps ../.. ../../software ../../apps");
         EACH (const char, root, roots)
             add_installations_under(dirs, root);
@@ -198,10 +200,10 @@ static void add_own_environment_places(struct list *dirs)
         add_matching(dirs, getenv("HOME"), framework->download_dirs);
 }
 
-void add_machine_places(struct list *dirs)
+void add_machine_places(LIST(const char) *dirs)
 {
-    struct list roots = {0};
-    struct list prefixes = {0};
+    LIST(const char) roots = {0};
+    LIST(const char) prefixes = {0};
     add_own_environment_places(dirs);
     add_matching(&roots, "/",
                  "usr/local opt usr/lib opt/nvidia apps software sw opt/apps opt/software "

@@ -11,27 +11,27 @@
 #include "nvidia/libraries.h"
 
 /* As in "nccl" and "cuda". */
-enum { SHORTEST_TELLING_PREFIX = 4 };
-enum { ALLOWED_MILLISECONDS = 5000 };
+enum { API_PREFIX_MIN_LEN = 4 };
+enum { TIME_LIMIT_MS = 5000 };
 
 struct library {
     const struct file *file;
     struct elf_file elf;
     struct elf_symbols *symbols;
-    struct list paths; /* real ones; hard links give several */
+    LIST(const char) paths; /* real paths; hard links give several */
 };
 
 static void add_copy(struct linking *linking, const char *name, const struct library *library)
 {
-    struct list *copies = table_get(&linking->by_name, name);
+    LIST(const struct library) *copies = table_get(&linking->by_name, name);
     if (!copies)
-        table_set(&linking->by_name, name, copies = NEW(struct list, 0));
+        table_set(&linking->by_name, name, copies = NEW(LIST(struct library), 0));
     list_add_once(copies, library);
 }
 
-static struct list copies_of(const struct linking *linking, const char *name)
+static LIST(const struct library) copies_of(const struct linking *linking, const char *name)
 {
-    const struct list *copies = table_get(&linking->by_name, path_basename(name));
+    const LIST(const struct library) *copies = table_get(&linking->by_name, path_basename(name));
     return copies ? *copies : (struct list){0};
 }
 
@@ -57,9 +57,9 @@ static struct library *library_of(const struct linking *linking, const struct fi
     return file ? table_get(&linking->by_identity, identity_of_file(file)) : NULL;
 }
 
-struct linking linking_open(struct list files)
+struct linking linking_open(LIST(const struct file) files)
 {
-    struct linking linking = {.deadline = milliseconds_now() + ALLOWED_MILLISECONDS};
+    struct linking linking = {.deadline = milliseconds_now() + TIME_LIMIT_MS};
     EACH (const struct file, file, files) {
         struct library *library = library_of(&linking, file);
         if (file->problem || !file->real || (!library && !(library = open_library(&linking, file))))
@@ -83,48 +83,50 @@ static bool has_time(struct linking *linking)
     return !linking->ran_out_of_time;
 }
 
-static const char *kept(const char *text)
+/* The symbol tables are unmapped by linking_close. */
+static const char *copy_from_file(const char *text)
 {
     return text ? format("%s", text) : NULL;
 }
 
-static struct list reach_of(const struct linking *linking, const struct library *start)
+static LIST(const struct library) dependency_closure(const struct linking *linking,
+                                                     const struct library *start)
 {
-    struct list reach = {0};
-    list_add(&reach, start);
-    EACH (const struct library, library, reach) {
+    LIST(const struct library) closure = {0};
+    list_add(&closure, start);
+    EACH (const struct library, library, closure) {
         EACH (const char, needed, library->file->needed) {
-            struct list copies = copies_of(linking, needed);
+            LIST(const struct library) copies = copies_of(linking, needed);
             EACH (const struct library, copy, copies)
-                list_add_once(&reach, copy);
+                list_add_once(&closure, copy);
         }
     }
-    return reach;
+    return closure;
 }
 
-struct list linking_reach(const struct linking *linking, const struct file *program)
+LIST(const struct file) linking_reach(const struct linking *linking, const struct file *program)
 {
-    struct list reach = reach_of(linking, library_of(linking, program));
-    struct list files = {0};
-    EACH (const struct library, library, reach)
+    LIST(const struct library) closure = dependency_closure(linking, library_of(linking, program));
+    LIST(const struct file) files = {0};
+    EACH (const struct library, library, closure)
         list_add(&files, library->file);
     return files;
 }
 
-/* The bytes that another name must share to be from the same library: "_ZN3c10", "nccl". */
-static size_t telling_prefix(const char *name)
+/* How many leading bytes two symbols must share to be from one library: "_ZN3c10", "nccl". */
+static size_t api_prefix_length(const char *name)
 {
     if (!starts_with(name, "_Z"))
-        return strspn(name, "_") + SHORTEST_TELLING_PREFIX;
+        return strspn(name, "_") + API_PREFIX_MIN_LEN;
     const char *number = name + strcspn(name, "0123456789");
     int length = leading_number(number);
     return (size_t)(number - name) + strspn(number, "0123456789") + (length > 0 ? length : 0);
 }
 
 static void guess_library(struct symbol *symbol, const struct library *dependent,
-                          struct list libraries)
+                          LIST(const struct library) libraries)
 {
-    struct likeness best = {.shared = telling_prefix(symbol->name) - 1};
+    struct likeness best = {.shared = api_prefix_length(symbol->name) - 1};
     EACH (const struct library, library, libraries) {
         if (library == dependent || library_is_glibcs(library->file->path))
             continue;
@@ -136,7 +138,7 @@ static void guess_library(struct symbol *symbol, const struct library *dependent
     }
     if (best.symbol && !equal(best.symbol, symbol->name) &&
         equal(demangled(best.symbol), demangled(symbol->name)))
-        symbol->similar = kept(best.symbol);
+        symbol->similar = copy_from_file(best.symbol);
 }
 
 static void add_symbol(struct linking *linking, const struct library *dependent, const char *path,
@@ -145,22 +147,22 @@ static void add_symbol(struct linking *linking, const struct library *dependent,
     EACH (const struct symbol, known, linking->symbols)
         if (equal(known->name, import.symbol) && equal(known->dependent, path))
             return;
-    struct symbol *symbol = NEW(struct symbol, .name = kept(import.symbol), .dependent = path,
-                                .version = kept(import.version));
-    struct list reach = reach_of(linking, dependent);
+    struct symbol *symbol = NEW(struct symbol, .name = copy_from_file(import.symbol),
+                                .dependent = path, .version = copy_from_file(import.version));
+    LIST(const struct library) closure = dependency_closure(linking, dependent);
     EACH (const struct library, library, linking->libraries) {
         if (!elf_symbols_define(library->symbols, import.symbol, import.version))
             continue;
         list_add_all(&symbol->defined_in, library->paths);
-        if (!symbol->expected_in || list_has(reach, library))
+        if (!symbol->expected_in || list_has(closure, library))
             symbol->expected_in = soname_of(library->file);
     }
     if (!symbol->expected_in)
-        guess_library(symbol, dependent, reach);
-    /* An extension may leave it to its framework to have loaded the library. */
+        guess_library(symbol, dependent, closure);
+    /* An extension may rely on its framework to load the library, and have no DT_NEEDED for it. */
     if (!symbol->expected_in && starts_with(symbol->name, "_Z"))
         guess_library(symbol, dependent, linking->libraries);
-    symbol->expected_in = or_else(kept(import.library), symbol->expected_in);
+    symbol->expected_in = or_else(copy_from_file(import.library), symbol->expected_in);
     list_add(&linking->symbols, symbol);
 }
 
@@ -170,15 +172,15 @@ void linking_explain(struct linking *linking, const struct file *dependent, stru
     if (!library || !error.symbol || !has_time(linking))
         return;
     struct import found = {error.symbol, error.version, soname_of(dependent)};
-    struct list imports = elf_symbols_imports(library->symbols);
-    /* What it does not import was looked for in it, by dlsym. */
+    LIST(const struct import) imports = elf_symbols_imports(library->symbols);
+    /* If the file does not import the symbol, then dlsym looked for it in this file. */
     EACH (const struct import, import, imports)
         if (equal(import->symbol, error.symbol))
             found = *import;
     add_symbol(linking, library, dependent->real, found);
 }
 
-static bool is_defined_in_any(struct list libraries, const struct import *import)
+static bool is_defined_in_any(LIST(const struct library) libraries, const struct import *import)
 {
     EACH (const struct library, library, libraries)
         if (elf_symbols_define(library->symbols, import->symbol, import->version))
@@ -186,14 +188,14 @@ static bool is_defined_in_any(struct list libraries, const struct import *import
     return false;
 }
 
-void linking_find_unresolved(struct linking *linking, struct list files)
+void linking_find_unresolved(struct linking *linking, LIST(const struct file) files)
 {
-    struct list libraries = {0};
+    LIST(const struct library) libraries = {0};
     EACH (const struct file, file, files)
         list_add_once(&libraries, library_of(linking, file));
     EACH (const struct file, file, files) {
         const struct library *library = library_of(linking, file);
-        struct list imports =
+        LIST(const struct import) imports =
             library && has_time(linking) ? elf_symbols_imports(library->symbols) : (struct list){0};
         EACH (const struct import, import, imports) {
             if (import->symbol && !library_is_glibcs(import->library ? import->library : "") &&
@@ -205,30 +207,32 @@ void linking_find_unresolved(struct linking *linking, struct list files)
     }
 }
 
-/* One DT_NEEDED entry, and what is worked out once for its thousands of imports. */
+/* One DT_NEEDED entry, and the facts that all of the dependent's imports share. */
 struct dependency {
     const struct library *dependent;
     const char *name;
-    struct list copies;
+    LIST(const struct library) copies;
     bool is_glibcs, is_nvidias;
 };
 
-/* A symbol may come from any library that is loaded, and does move between them. */
+/* Any loaded library can supply a symbol, and releases do move symbols between libraries. */
 static bool comes_from_elsewhere(const struct linking *linking, const struct dependency *dependency,
                                  const struct library *copy, const struct import *import)
 {
-    const struct file *neighbours[] = {dependency->dependent->file, copy->file};
-    for (size_t i = 0; i < COUNT_OF(neighbours); i++)
-        EACH (const char, other, neighbours[i]->needed)
+    const struct file *files[] = {dependency->dependent->file, copy->file};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        EACH (const char, other, files[i]->needed)
             if (!equal(other, dependency->name) &&
                 is_defined_in_any(copies_of(linking, other), import))
                 return true;
     return false;
 }
 
-/* Without a version, only another copy or NVIDIA's naming tells whose symbol it is. */
-static bool lacks_unversioned(const struct linking *linking, const struct dependency *dependency,
-                              const struct library *copy, const struct import *import)
+/* An unversioned import does not name its library. It is attributed to this one only if another
+ * copy defines it, or if it is named like this library's other symbols. */
+static bool is_missing_unversioned(const struct linking *linking,
+                                   const struct dependency *dependency, const struct library *copy,
+                                   const struct import *import)
 {
     bool is_nvidias = dependency->is_nvidias && symbol_looks_like_nvidias(import->symbol);
     if ((dependency->copies.count < 2 && !is_nvidias) ||
@@ -239,14 +243,14 @@ static bool lacks_unversioned(const struct linking *linking, const struct depend
     return is_nvidias && !comes_from_elsewhere(linking, dependency, copy, import) &&
            !is_defined_in_any(linking->libraries, import) &&
            elf_symbols_most_like(copy->symbols, import->symbol).shared >=
-               telling_prefix(import->symbol);
+               api_prefix_length(import->symbol);
 }
 
-static bool is_lacking(const struct linking *linking, const struct dependency *dependency,
+static bool is_missing(const struct linking *linking, const struct dependency *dependency,
                        const struct library *copy, const struct import *import)
 {
     if (!import->library)
-        return !dependency->is_glibcs && lacks_unversioned(linking, dependency, copy, import);
+        return !dependency->is_glibcs && is_missing_unversioned(linking, dependency, copy, import);
     if (!equal(import->library, dependency->name))
         return false;
     if (!import->symbol)
@@ -256,33 +260,34 @@ static bool is_lacking(const struct linking *linking, const struct dependency *d
            !comes_from_elsewhere(linking, dependency, copy, import);
 }
 
-static void find_gap(struct linking *linking, const struct dependency *dependency,
-                     struct list imports, const struct library *copy)
+static void find_missing_symbol(struct linking *linking, const struct dependency *dependency,
+                                LIST(const struct import) imports, const struct library *copy)
 {
-    const struct import *lacking = NULL;
-    /* Of the versions, the newest says the most. */
+    const struct import *missing = NULL;
+    /* Of several missing versions, record the newest. */
     EACH (const struct import, import, imports)
-        if ((!lacking || (!import->symbol && strverscmp(import->version, lacking->version) > 0)) &&
-            is_lacking(linking, dependency, copy, import))
-            lacking = import;
-    if (!lacking)
+        if ((!missing || (!import->symbol && strverscmp(import->version, missing->version) > 0)) &&
+            is_missing(linking, dependency, copy, import))
+            missing = import;
+    if (!missing)
         return;
     EACH (const char, dependent, dependency->dependent->paths)
         EACH (const char, path, copy->paths)
-            list_add(&linking->gaps, NEW(struct missing_symbol, dependent, path,
-                                         kept(lacking->symbol), kept(lacking->version)));
+            list_add(&linking->gaps,
+                     NEW(struct missing_symbol, dependent, path, copy_from_file(missing->symbol),
+                         copy_from_file(missing->version)));
 }
 
 void linking_find_missing_symbols(struct linking *linking)
 {
     EACH (const struct library, dependent, linking->libraries) {
-        struct list imports = elf_symbols_imports(dependent->symbols);
+        LIST(const struct import) imports = elf_symbols_imports(dependent->symbols);
         EACH (const char, name, dependent->file->needed) {
             struct dependency dependency = {dependent, name, copies_of(linking, name),
                                             library_is_glibcs(name), family_of(name) != NULL};
             EACH (const struct library, copy, dependency.copies)
                 if (has_time(linking))
-                    find_gap(linking, &dependency, imports, copy);
+                    find_missing_symbol(linking, &dependency, imports, copy);
         }
     }
 }

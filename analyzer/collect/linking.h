@@ -1,5 +1,5 @@
-/* Holds what files import against what libraries export. A trace cannot carry the symbol tables,
- * so it carries what does not fit. */
+/* Compares the symbols that files import with those that libraries export. Symbol tables are too
+ * large for a trace, so it records only the mismatches. */
 #ifndef CUDAWHY_COLLECT_LINKING_H
 #define CUDAWHY_COLLECT_LINKING_H
 
@@ -7,29 +7,31 @@
 #include "trace/records.h"
 
 struct linking {
-    struct list gaps, symbols; /* records */
-    struct list libraries;
-    struct table by_identity, by_name;
+    LIST(struct missing_symbol) gaps;
+    LIST(struct symbol) symbols;
+    LIST(struct library) libraries;
+    TABLE(struct library) by_identity;
+    TABLE(LIST(struct library)) by_name; /* file names and sonames */
     int64_t deadline;
     bool ran_out_of_time;
 };
 
-/* Opens the files, each once however many names it has. */
-struct linking linking_open(struct list files);
+/* Maps each file once, however many names it has. The records outlive linking_close. */
+struct linking linking_open(LIST(const struct file) files);
 void linking_close(struct linking *linking);
 
-/* Adds a symbol record for one that the loader or dlsym did not find. */
+/* Adds a record for a symbol that the loader or dlsym did not find. */
 void linking_explain(struct linking *linking, const struct file *dependent,
                      struct link_error error);
 
-/* The same for each file that imports something which none of these files has. The loader's own
- * words go to stderr, where we do not see them, when it ends a process over a symbol. */
-void linking_find_unresolved(struct linking *linking, struct list files);
+/* The same for each file that imports something which none of these files has. This is for a
+ * process that the loader ended: its message went to stderr, which is not recorded. */
+void linking_find_unresolved(struct linking *linking, LIST(const struct file) files);
 
 /* The program, and every copy of everything that it may need. */
-struct list linking_reach(const struct linking *linking, const struct file *program);
+LIST(const struct file) linking_reach(const struct linking *linking, const struct file *program);
 
-/* Adds a gap record for each file and each copy of one of its libraries that would not do. */
+/* Adds a missing_symbol record for each copy of a library that lacks what a dependent imports. */
 void linking_find_missing_symbols(struct linking *linking);
 
 #endif

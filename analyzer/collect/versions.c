@@ -10,10 +10,11 @@
 
 enum { EXCERPT_MAX_LEN = 64 };
 
-static const char COMPILER_STAMP[] = "Cuda compilation tools, release ";
+static const char NVCC_BANNER[] = "Cuda compilation tools, release ";
 
-/* The text after the first `marker` that is followed by a digit and then, soon, by `sequel`. */
-static const char *number_after(struct bytes bytes, const char *marker, const char *sequel)
+/* Finds `marker`, then a digit, then `suffix` within a short distance. Returns the text that
+ * starts at that digit, or NULL. */
+static const char *number_after(struct bytes bytes, const char *marker, const char *suffix)
 {
     if (!bytes.start)
         return NULL;
@@ -25,7 +26,7 @@ static const char *number_after(struct bytes bytes, const char *marker, const ch
             continue;
         size_t left = (size_t)(end - at);
         const char *excerpt = text_slice(at, left < EXCERPT_MAX_LEN ? left : EXCERPT_MAX_LEN);
-        if (contains(excerpt, sequel))
+        if (contains(excerpt, suffix))
             return excerpt;
     }
     return NULL;
@@ -64,14 +65,14 @@ static const char *version_in_banner(const struct elf_file *elf, const char *nam
             number_after(text, family->version.banner_start, family->version.banner_end));
     if (!family->is_compiler)
         return NULL;
-    const char *release = number_after(text, COMPILER_STAMP, ", V");
+    const char *release = number_after(text, NVCC_BANNER, ", V");
     return release ? dotted_number(strstr(release, ", V") + strlen(", V")) : NULL;
 }
 
 static const char *version_in_name(const struct file *file, const char *name)
 {
     const char *suffix = dotted_number(library_suffix(file->real));
-    /* Driver versions may have two parts; elsewhere two parts are a soname's. */
+    /* A driver's version may have only two parts. For other libraries, two parts are a soname. */
     if (library_comes_with_the_driver(name))
         return version_part(suffix, 0) > 100 ? suffix : NULL;
     return version_part(suffix, 2) >= 0 ? suffix : NULL;
@@ -115,7 +116,7 @@ static int cuda_major_of_system_package(const struct file *file)
     const char *tag = strstr(file->package_version, "cuda");
     if (tag)
         return leading_number(tag + strlen("cuda"));
-    struct list words = split(file->package, "-");
+    LIST(const char) words = split(file->package, "-");
     EACH (const char, word, words)
         if (strlen(word) == 2 && leading_number(word) >= 10)
             return leading_number(word);
@@ -124,7 +125,8 @@ static int cuda_major_of_system_package(const struct file *file)
 
 static int cuda_major_of(const struct file *file, const struct elf_file *elf, const char *name)
 {
-    /* A driver runs every older CUDA, whichever its package came with. */
+    /* A driver belongs to no one CUDA major, whatever its package is named: it runs older ones too.
+     */
     if (library_comes_with_the_driver(name))
         return 0;
     int major = cuda_major_of_soname(name);
@@ -147,7 +149,7 @@ void read_version(struct file *file, const struct elf_file *elf)
     if (!elf->elf || !file->real)
         return;
     const char *name = soname_of(file);
-    /* The bytes come first for cuDNN, whose files people copy over one another. */
+    /* For cuDNN the contents come first, since people overwrite its files with other releases. */
     if (is_in_family(name, FAMILY_CUDNN) && !is_cudnn_dispatcher(name))
         file->version = cudnn_version_inside(elf, name);
     if (!file->version)
@@ -169,7 +171,7 @@ void read_compilers_cuda(struct file *file)
         return;
     struct elf_file elf = elf_file_open(&(struct file){.path = file->path});
     int major =
-        leading_number(number_after(elf_file_section(&elf, ".nv_fatbin"), COMPILER_STAMP, ", V"));
+        leading_number(number_after(elf_file_section(&elf, ".nv_fatbin"), NVCC_BANNER, ", V"));
     file->cuda_major = major > 0 ? major : 0;
     elf_file_close(&elf);
 }

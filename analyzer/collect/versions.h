@@ -1,4 +1,4 @@
-/* Which release a library is, from its own bytes, its real name or its package. */
+/* Finds a library's version in its contents, in the name of its real file, or in its package. */
 #ifndef CUDAWHY_COLLECT_VERSIONS_H
 #define CUDAWHY_COLLECT_VERSIONS_H
 
@@ -7,7 +7,7 @@
 /* Call it once the file's package is known. */
 void read_version(struct file *file, const struct elf_file *elf);
 
-/* For a file with the runtime built in: sets cuda_major from the stamp on its GPU code, if any. */
+/* For a file that links the runtime statically: sets cuda_major from nvcc's banner in its PTX. */
 void read_compilers_cuda(struct file *file);
 
 #endif

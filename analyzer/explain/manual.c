@@ -12,7 +12,7 @@ extern const char CAUSES_PAGE[];
 enum { STATUSES_CELL = 1, MEANING_CELL = 3, CODES_CELL = 4 };
 
 /* Drops backticks, bold marks, the targets of links, and spaces at either end. */
-static const char *plain(const char *markdown)
+static const char *without_markup(const char *markdown)
 {
     char *text = arena_allocate(strlen(markdown) + 1);
     char *end = text;
@@ -30,31 +30,31 @@ static const char *plain(const char *markdown)
     return text;
 }
 
-static struct list items_of(const char *cell)
+static LIST(const char) items_of(const char *cell)
 {
-    struct list items = {0};
-    struct list parts = split(cell, ",");
+    LIST(const char) items = {0};
+    LIST(const char) parts = split(cell, ",");
     EACH (const char, part, parts)
-        list_add(&items, plain(part));
+        list_add(&items, without_markup(part));
     return items;
 }
 
-/* NULL for the table's head, whose last cell names no code. */
+/* NULL for the table's header row, whose last cell names no code. */
 static const struct status_row *status_row_of(const char *line)
 {
-    struct list cells = split(line, "|");
+    LIST(const char) cells = split(line, "|");
     if (!contains(list_at(&cells, CODES_CELL), "`"))
         return NULL;
     return NEW(struct status_row, items_of(cells.items[STATUSES_CELL]),
-               plain(cells.items[MEANING_CELL]), items_of(cells.items[CODES_CELL]));
+               without_markup(cells.items[MEANING_CELL]), items_of(cells.items[CODES_CELL]));
 }
 
-static void add_line(struct section *section, const char *line, bool follows_a_gap)
+static void add_line(struct section *section, const char *line, bool follows_blank_line)
 {
     bool is_item = starts_with(line, "- ");
-    const char *text = plain(is_item ? line + 2 : line);
+    const char *text = without_markup(is_item ? line + 2 : line);
     struct paragraph *last = list_last(&section->paragraphs);
-    if (last && !is_item && !follows_a_gap)
+    if (last && !is_item && !follows_blank_line)
         last->text = format("%s %s", last->text, text);
     else
         list_add(&section->paragraphs, NEW(struct paragraph, text, is_item));
@@ -70,24 +70,25 @@ static const char *first_sentence(const struct paragraph *paragraph)
 struct manual manual_read(void)
 {
     struct manual manual = {0};
-    struct list lines = split(CAUSES_PAGE, "\n");
-    struct section *open = NULL;
+    LIST(const char) lines = split(CAUSES_PAGE, "\n");
+    struct section *current = NULL;
     const char *group = "";
-    bool follows_a_gap = false;
+    bool follows_blank_line = false;
     EACH (const char, line, lines) {
         if (*line == '#')
-            open = NULL;
+            current = NULL;
         if (starts_with(line, "## ")) {
-            group = plain(line + strlen("## "));
+            group = without_markup(line + strlen("## "));
         } else if (starts_with(line, "### `")) {
-            open = NEW(struct section, .code = plain(line + strlen("### ")), .group = group);
-            list_add(&manual.sections, open);
-        } else if (open && *line) {
-            add_line(open, line, follows_a_gap);
+            current =
+                NEW(struct section, .code = without_markup(line + strlen("### ")), .group = group);
+            list_add(&manual.sections, current);
+        } else if (current && *line) {
+            add_line(current, line, follows_blank_line);
         } else if (*line == '|' && equal(group, "Statuses")) {
             list_add(&manual.status_rows, status_row_of(line));
         }
-        follows_a_gap = !*line;
+        follows_blank_line = !*line;
     }
     EACH (struct section, section, manual.sections)
         section->summary = first_sentence(list_at(&section->paragraphs, 0));

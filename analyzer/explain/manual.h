@@ -15,18 +15,19 @@ struct section {
     const char *code;
     const char *group;   /* the "##" heading above it */
     const char *summary; /* its first sentence */
-    struct list paragraphs;
+    LIST(struct paragraph) paragraphs;
 };
 
 /* A row of the table under the heading "## Statuses". */
 struct status_row {
-    struct list statuses; /* texts such as "cuDNN 1001" */
+    LIST(const char) statuses; /* texts such as "cuDNN 1001" */
     const char *meaning;
-    struct list codes;
+    LIST(const char) codes;
 };
 
 struct manual {
-    struct list sections, status_rows;
+    LIST(struct section) sections;
+    LIST(const struct status_row) status_rows;
 };
 
 struct manual manual_read(void);

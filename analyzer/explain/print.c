@@ -1,30 +1,10 @@
 #include "explain/print.h"
 
-#include <string.h>
-
 #include "base/text.h"
+#include "base/wrap.h"
 #include "explain/topic.h"
 
-enum { WIDTH = 80, CODE_WIDTH = 19 };
-
-/* Later lines are indented to where the text starts after `lead`. */
-static void print_wrapped(FILE *out, const char *lead, const char *text)
-{
-    struct list words = split(text, " ");
-    size_t indent = strlen(lead);
-    size_t column = indent;
-    fputs(lead, out);
-    EACH (const char, word, words) {
-        if (column > indent && column + 1 + strlen(word) > WIDTH) {
-            fprintf(out, "\n%*s", (int)indent, "");
-            column = indent;
-        }
-        const char *spaced = column > indent ? format(" %s", word) : word;
-        fputs(spaced, out);
-        column += strlen(spaced);
-    }
-    fputc('\n', out);
-}
+enum { CODE_WIDTH = 19 };
 
 static void print_summary(FILE *out, const struct section *section)
 {
@@ -70,7 +50,7 @@ static void print_row(FILE *out, const struct manual *manual, const struct statu
         print_summary(out, manual_section(manual, code));
 }
 
-static void print_group(FILE *out, const struct manual *manual, struct list statuses,
+static void print_group(FILE *out, const struct manual *manual, LIST(const struct status) statuses,
                         const struct status_row *row)
 {
     EACH (const struct status, status, statuses)
@@ -80,9 +60,9 @@ static void print_group(FILE *out, const struct manual *manual, struct list stat
     print_row(out, manual, row);
 }
 
-void print_statuses(FILE *out, const struct manual *manual, struct list statuses)
+void print_statuses(FILE *out, const struct manual *manual, LIST(const struct status) statuses)
 {
-    struct list rows = {0};
+    LIST(const struct status_row) rows = {0};
     bool has_undescribed = false;
     EACH (const struct status, status, statuses) {
         const struct status_row *row = row_of_status(manual, *status);

@@ -8,6 +8,6 @@
 
 void print_codes(FILE *out, const struct manual *manual);
 void print_section(FILE *out, const struct section *section);
-void print_statuses(FILE *out, const struct manual *manual, struct list statuses);
+void print_statuses(FILE *out, const struct manual *manual, LIST(const struct status) statuses);
 
 #endif

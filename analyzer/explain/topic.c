@@ -4,12 +4,13 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/edit_distance.h"
 #include "base/text.h"
 #include "explain/nearest.h"
 
 enum { MAX_SUGGESTIONS = 3, MAX_TYPOS_IN_A_STATUS = 3, NO_NUMBER = -1 };
 
-/* What stands around a code or status in a report or an error message. */
+/* Ignored, since they surround a code or status that is pasted from a report or error message. */
 static const char FILLER[] = "cause warning note status error code";
 static const char PUNCTUATION[] = " \t\n[]():=,.'\"`";
 
@@ -28,10 +29,10 @@ static const char *lower_case(const char *text)
     return lower;
 }
 
-static struct list words_of(const char *typed)
+static LIST(const char) words_of(const char *typed)
 {
-    struct list words = {0};
-    struct list parts = split(lower_case(typed), PUNCTUATION);
+    LIST(const char) words = {0};
+    LIST(const char) parts = split(lower_case(typed), PUNCTUATION);
     EACH (const char, part, parts)
         if (*part && !is_one_of(part, FILLER))
             list_add(&words, part);
@@ -51,8 +52,8 @@ static bool is_library(const char *word)
     return false;
 }
 
-/* False if there are words to spare. */
-static bool parse(struct list words, struct query *query)
+/* False if some of the words do not fit in a query. */
+static bool parse(LIST(const char) words, struct query *query)
 {
     *query = (struct query){.number = NO_NUMBER, .major = NO_NUMBER};
     EACH (const char, word, words) {
@@ -87,10 +88,10 @@ static bool matches(struct query query, struct status status)
            (!query.name || has_name(status, query.name));
 }
 
-static struct list statuses_matching(struct query query)
+static LIST(const struct status) statuses_matching(struct query query)
 {
-    struct list found = {0};
-    struct list all = named_statuses();
+    LIST(const struct status) found = {0};
+    LIST(const struct status) all = named_statuses();
     EACH (const struct status, status, all)
         list_add(&found, matches(query, *status) ? status : NULL);
     return found;
@@ -98,10 +99,10 @@ static struct list statuses_matching(struct query query)
 
 static const char *suggestions_for(const struct manual *manual, const char *word)
 {
-    struct list candidates = {0};
-    struct list statuses = named_statuses();
+    LIST(const char) candidates = {0};
+    LIST(const struct status) statuses = named_statuses();
     EACH (const struct status, status, statuses)
-        if (typos_between(word, status_name(*status)) <= MAX_TYPOS_IN_A_STATUS)
+        if (edit_distance(word, status_name(*status), SWAP_IS_TWO_EDITS) <= MAX_TYPOS_IN_A_STATUS)
             list_add_text_once(&candidates, status_name(*status));
     if (!candidates.count)
         EACH (const struct section, section, manual->sections)
@@ -111,21 +112,21 @@ static const char *suggestions_for(const struct manual *manual, const char *word
 
 struct topic topic_of(const struct manual *manual, const char *typed)
 {
-    struct list words = words_of(typed);
-    /* The rest of a pasted line may follow a code. */
+    LIST(const char) words = words_of(typed);
+    /* In a line pasted from a report, "[code]" is followed by other words. */
     const struct section *section = manual_section(manual, list_at(&words, 0));
     if (section && (words.count == 1 || contains(typed, "]")))
         return (struct topic){.section = section};
     struct query query;
-    bool is_whole = parse(words, &query);
+    bool is_valid = parse(words, &query);
     struct topic topic = {0};
-    if (is_whole && (query.name || query.number != NO_NUMBER))
+    if (is_valid && (query.name || query.number != NO_NUMBER))
         topic.statuses = statuses_matching(query);
     if (topic.statuses.count)
         return topic;
-    if (is_whole && !query.name && query.number != NO_NUMBER)
+    if (is_valid && !query.name && query.number != NO_NUMBER)
         topic.error = format("'%s' is no status in the headers that cudawhy was built from", typed);
-    else if (is_whole && !query.name && query.library)
+    else if (is_valid && !query.name && query.library)
         topic.error = format("'%s' is a library; add the number or name of a status", typed);
     else
         topic.error = format("'%s' is no code or status; the nearest are: %s. `cudawhy explain` "

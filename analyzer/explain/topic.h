@@ -5,10 +5,10 @@
 #include "explain/manual.h"
 #include "nvidia/statuses.h"
 
-/* Just one of these is set. */
+/* Exactly one of these is set. */
 struct topic {
     const struct section *section;
-    struct list statuses;
+    LIST(const struct status) statuses;
     const char *error;
 };
 

@@ -29,17 +29,18 @@ static const char *trimmed(const char *text, size_t length)
     return text_slice(text, length);
 }
 
-static bool is_dotted_number(const char *text, size_t most_parts)
+static bool is_dotted_number(const char *text, size_t max_parts)
 {
-    struct list parts = split(text, ".");
+    LIST(const char) parts = split(text, ".");
     EACH (const char, part, parts)
         if (!*part || part[strspn(part, "0123456789")] || strlen(part) > PART_MAX_LEN)
             return false;
-    return parts.count && parts.count <= most_parts;
+    return parts.count && parts.count <= max_parts;
 }
 
-/* A card that is sold as 8 GB has 8 * 10^9 bytes to use, and less than 8 GiB. */
-static const char *read_size(struct term *term)
+/* This and the next two return NULL, or an error message. G is 10^9 bytes, because a card that is
+ * sold as 8 GB has that much usable memory but less than 8 GiB. */
+static const char *parse_size(struct term *term)
 {
     static const struct {
         const char *names;
@@ -59,11 +60,11 @@ static const char *read_size(struct term *term)
     return "memory takes a number and a unit (M, G, MiB or GiB), as in vram>=4G";
 }
 
-static const char *fault_in_bound(struct term *term)
+static const char *parse_bound(struct term *term)
 {
     enum subject_kind kind = term->subject->kind;
     if (kind == SUBJECT_MEMORY)
-        return read_size(term);
+        return parse_size(term);
     if (kind == SUBJECT_GPU_COUNT)
         return is_dotted_number(term->bound, 1) ? NULL : "it takes a whole number, as in gpus>=2";
     if (kind == SUBJECT_CAPABILITY)
@@ -75,7 +76,7 @@ static const char *fault_in_bound(struct term *term)
                : format("'%s' is no version; that is numbers with dots between them", term->bound);
 }
 
-static const char *fault_in(struct term *term)
+static const char *parse_into(struct term *term)
 {
     const char *text = term->text;
     size_t name_length = strcspn(text, SIGNS);
@@ -95,19 +96,19 @@ static const char *fault_in(struct term *term)
     term->bound = trimmed(rest, strlen(rest));
     if (!is_one_of(term->sign, ">= > <= < = == !="))
         return format("'%s' is not one of >=, >, <=, <, == and !=", term->sign);
-    return fault_in_bound(term);
+    return parse_bound(term);
 }
 
 const struct term *parse_term(const char *text, const char **error)
 {
     struct term *term = NEW(struct term, .text = trimmed(text, strlen(text)));
-    *error = fault_in(term);
+    *error = parse_into(term);
     return *error ? NULL : term;
 }
 
-struct list parse_terms(struct list texts)
+LIST(const struct term) parse_terms(LIST(const char) texts)
 {
-    struct list terms = {0};
+    LIST(const struct term) terms = {0};
     const char *error = NULL;
     EACH (const char, text, texts)
         list_add(&terms, parse_term(text, &error));
@@ -132,21 +133,21 @@ bool term_allows_bytes(const struct term *term, int64_t bytes)
     return allows_order(term, (bytes > term->bytes) - (bytes < term->bytes));
 }
 
-bool terms_name(struct list texts, const char *title)
+bool terms_name(LIST(const char) texts, const char *title)
 {
-    struct list terms = parse_terms(texts);
+    LIST(const struct term) terms = parse_terms(texts);
     EACH (const struct term, term, terms)
         if (equal(term->subject->title, title))
             return true;
     return false;
 }
 
-bool terms_allow_major(struct list texts, const char *title, int major)
+bool terms_allow_major(LIST(const char) texts, const char *title, int major)
 {
-    struct list terms = parse_terms(texts);
+    LIST(const struct term) terms = parse_terms(texts);
     EACH (const struct term, term, terms) {
-        bool hangs_on_minor = version_part(term->bound, 0) == major && contains(term->bound, ".");
-        if (equal(term->subject->title, title) && !hangs_on_minor &&
+        bool depends_on_minor = version_part(term->bound, 0) == major && contains(term->bound, ".");
+        if (equal(term->subject->title, title) && !depends_on_minor &&
             !term_allows_version(term, format("%d", major)))
             return false;
     }

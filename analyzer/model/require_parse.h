@@ -14,17 +14,18 @@ struct term {
     int64_t bytes;            /* the bound, for memory */
 };
 
-/* NULL for text that is no term, and then *error says why. */
+/* Returns NULL and sets *error if the text is not a valid term. */
 const struct term *parse_term(const char *text, const char **error);
-/* Leaves out what is no term. */
-struct list parse_terms(struct list texts);
+/* Skips invalid terms. */
+LIST(const struct term) parse_terms(LIST(const char) texts);
 
 /* Only as many parts are compared as the bound has, so 12.9 is `<=12`. */
 bool term_allows_version(const struct term *term, const char *version);
 bool term_allows_bytes(const struct term *term, int64_t bytes);
 
-/* Of the terms, as texts, that are about the library or framework with this title: */
-bool terms_name(struct list texts, const char *title);
-bool terms_allow_major(struct list texts, const char *title, int major);
+/* Whether any term is about the library or framework with this title. */
+bool terms_name(LIST(const char) texts, const char *title);
+/* Whether those terms allow at least one release of this major. */
+bool terms_allow_major(LIST(const char) texts, const char *title, int major);
 
 #endif

@@ -6,9 +6,9 @@
 #include "base/requirements.h"
 #include "base/text.h"
 
-/* A target has at least this part of the commonest one's entries. cuBLASLt's sm_75, which it
- * supports, has an eighth; the sm_70 that is left in cuDNN for CUDA 13 has a 354th. */
-enum { STRAY_BELOW_ONE_IN = 20 };
+/* A target counts only if it has at least 1/20 as many entries as the commonest one. cuBLASLt
+ * supports sm_75 with 1/8; cuDNN for CUDA 13 does not support sm_70, but has 1/354 left over. */
+enum { MIN_SHARE_DIVISOR = 20 };
 
 struct row {
     int key, value;
@@ -34,7 +34,7 @@ const char *gpu_target_name(const struct gpu_target *target)
 
 static const struct gpu_target *parse_target(const char *text)
 {
-    struct list parts = split(text, "_=");
+    LIST(const char) parts = split(text, "_=");
     if (parts.count != 3 || !is_one_of(parts.items[0], "sm compute"))
         return NULL;
     const char *number = parts.items[1];
@@ -46,18 +46,19 @@ static const struct gpu_target *parse_target(const char *text)
     return target.capability > 0 && target.entries > 0 ? arena_copy(&target, sizeof target) : NULL;
 }
 
-struct list main_gpu_targets(struct list gpu_code)
+LIST(const struct gpu_target) main_gpu_targets(LIST(const char) gpu_code)
 {
-    struct list all = {0};
-    struct list main = {0};
-    int most = 0;
+    LIST(const struct gpu_target) all = {0};
+    LIST(const struct gpu_target) supported = {0};
+    int max_entries = 0;
     EACH (const char, text, gpu_code)
         list_add(&all, parse_target(text));
     EACH (const struct gpu_target, target, all)
-        most = target->entries > most ? target->entries : most;
+        max_entries = target->entries > max_entries ? target->entries : max_entries;
     EACH (const struct gpu_target, target, all)
-        list_add(&main, (int64_t)target->entries * STRAY_BELOW_ONE_IN >= most ? target : NULL);
-    return main;
+        list_add(&supported,
+                 (int64_t)target->entries * MIN_SHARE_DIVISOR >= max_entries ? target : NULL);
+    return supported;
 }
 
 static bool runs_on(const struct gpu_target *target, int64_t capability)
@@ -68,9 +69,9 @@ static bool runs_on(const struct gpu_target *target, int64_t capability)
            (target->is_ptx && target->reach == REACH_PLAIN);
 }
 
-enum fit fit_of(struct list gpu_code, int64_t capability)
+enum fit fit_of(LIST(const char) gpu_code, int64_t capability)
 {
-    struct list targets = main_gpu_targets(gpu_code);
+    LIST(const struct gpu_target) targets = main_gpu_targets(gpu_code);
     bool has_ptx = false;
     bool has_older = false;
     bool has_newer = false;
@@ -122,7 +123,7 @@ int last_cuda_major_for(int64_t capability)
 
 int cuda_of_ptx(int64_t ptx_version)
 {
-    /* The first release of each: 12.6 kept the PTX of 12.5. */
+    /* The first CUDA release with each PTX version. 12.6 is absent because it kept that of 12.5. */
     static const struct row rows[] = {
         {65, 10020}, {70, 11000}, {71, 11010}, {72, 11020}, {73, 11030}, {74, 11040}, {75, 11050},
         {76, 11060}, {77, 11070}, {78, 11080}, {80, 12000}, {81, 12010}, {82, 12020}, {83, 12030},

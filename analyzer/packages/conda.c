@@ -15,9 +15,9 @@ enum { VALUE_MAX_LEN = 256 * 1024, ENTRY_MAX_LEN = 4096 };
 static const char SPACES[] = " \t\r\n";
 
 /* A new reference to the value that starts here, or NULL. */
-static json_t *value_at(const char *start, size_t longest)
+static json_t *value_at(const char *start, size_t max_len)
 {
-    return json_loadb(start, strnlen(start, longest), JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK,
+    return json_loadb(start, strnlen(start, max_len), JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK,
                       NULL);
 }
 
@@ -52,17 +52,18 @@ static const char *entry_around(const char *text, const char *opening)
     size_t key_end = (size_t)(byte_before(text, byte_before(text, opening)) - text) + 1;
     if (key_end < strlen(KEY) || !starts_with(text + key_end - strlen(KEY), KEY))
         return NULL;
-    size_t reach = key_end < ENTRY_MAX_LEN ? key_end : ENTRY_MAX_LEN;
-    return memrchr(text + key_end - reach, '{', reach);
+    size_t window = key_end < ENTRY_MAX_LEN ? key_end : ENTRY_MAX_LEN;
+    return memrchr(text + key_end - window, '{', window);
 }
 
-/* Only "files" says where a file went: the entries of a noarch package have paths of their own. */
-static void claim_paths_with(struct file_manifest *manifest, struct installed *installed,
-                             const char *part)
+/* Paths are taken from "files", because in a noarch package those in "paths_data" are not the
+ * installed paths. */
+static void add_paths_containing(struct file_manifest *manifest, struct installed *installed,
+                                 const char *part)
 {
     const char *text = installed->conda_json;
-    struct list listed = {0};
-    struct table entries = {0};
+    LIST(const char) listed = {0};
+    TABLE(const char) entries = {0};
     for (const char *at = text; (at = strstr(at, part));) {
         const char *opening = memrchr(text, '"', (size_t)(at - text));
         at = strchrnul(at, '"');
@@ -81,11 +82,11 @@ static void claim_paths_with(struct file_manifest *manifest, struct installed *i
 
 void read_conda_packages(struct file_manifest *manifest, const char *prefix)
 {
-    struct list records = paths_matching(prefix, "conda-meta/*.json");
+    LIST(const char) records = paths_matching(prefix, "conda-meta/*.json");
     const char *tool = records.count ? conda_tool_of(prefix) : NULL;
     EACH (const char, record, records) {
         /* The file is NAME-VERSION-BUILD.json. */
-        struct list words = split(path_basename(record), "-");
+        LIST(const char) words = split(path_basename(record), "-");
         const char *text = words.count >= 3 ? read_file(record, NULL) : NULL;
         if (!text)
             continue;
@@ -99,49 +100,50 @@ void read_conda_packages(struct file_manifest *manifest, const char *prefix)
         if (!installed)
             continue;
         installed->conda_json = text;
-        claim_paths_with(manifest, installed, ".so");
-        claim_paths_with(manifest, installed, "-info/RECORD");
+        add_paths_containing(manifest, installed, ".so");
+        add_paths_containing(manifest, installed, "-info/RECORD");
     }
 }
 
-void read_conda_entry(struct manifest_entry *claim)
+void read_conda_entry(struct manifest_entry *entry)
 {
-    if (!claim->conda_entry)
+    if (!entry->conda_entry)
         return;
-    json_t *entry = value_at(claim->conda_entry, ENTRY_MAX_LEN);
-    claim->conda_entry = NULL;
-    claim->is_link = equal(json_string_value(json_object_get(entry, "path_type")), "softlink");
+    json_t *json = value_at(entry->conda_entry, ENTRY_MAX_LEN);
+    entry->conda_entry = NULL;
+    entry->is_link = equal(json_string_value(json_object_get(json, "path_type")), "softlink");
     /* For a link, the size and hash are those that its target once had. */
-    if (!claim->is_link) {
-        const json_t *size = json_object_get(entry, "size_in_bytes");
-        const char *as_built = copy_of_string(json_object_get(entry, "sha256"));
-        const char *in_prefix = copy_of_string(json_object_get(entry, "sha256_in_prefix"));
-        claim->size = json_is_integer(size) ? json_integer_value(size) : -1;
-        claim->is_rewritten = json_object_get(entry, "prefix_placeholder") ||
+    if (!entry->is_link) {
+        const json_t *size = json_object_get(json, "size_in_bytes");
+        const char *as_built = copy_of_string(json_object_get(json, "sha256"));
+        const char *in_prefix = copy_of_string(json_object_get(json, "sha256_in_prefix"));
+        entry->size = json_is_integer(size) ? json_integer_value(size) : -1;
+        entry->is_rewritten = json_object_get(json, "prefix_placeholder") ||
                               (as_built && in_prefix && !equal(as_built, in_prefix));
-        claim->sha256 = or_else(in_prefix, claim->is_rewritten ? NULL : as_built);
+        entry->sha256 = or_else(in_prefix, entry->is_rewritten ? NULL : as_built);
     }
-    json_decref(entry);
+    json_decref(json);
 }
 
 bool conda_wrote(const struct file_manifest *manifest, const char *record)
 {
-    struct list on_record = manifest_entries_for(manifest, record);
+    LIST(struct manifest_entry) entries = manifest_entries_for(manifest, record);
     struct stat status;
-    if (!on_record.count || !exists(record) || stat(record, &status) != 0)
+    if (!entries.count || !exists(record) || stat(record, &status) != 0)
         return false;
-    EACH (struct manifest_entry, claim, on_record) {
-        read_conda_entry(claim);
-        if (claim->owner->conda_json &&
-            (claim->size < 0 || claim->is_rewritten || claim->size == status.st_size))
+    EACH (struct manifest_entry, entry, entries) {
+        read_conda_entry(entry);
+        if (entry->owner->conda_json &&
+            (entry->size < 0 || entry->is_rewritten || entry->size == status.st_size))
             return true;
     }
     return false;
 }
 
-static struct list requirements_under(const struct installed *installed, const char *quoted_key)
+static LIST(struct requirement) requirements_under(const struct installed *installed,
+                                                   const char *quoted_key)
 {
-    struct list requirements = {0};
+    LIST(struct requirement) requirements = {0};
     const char *key = strstr(installed->conda_json, quoted_key);
     const char *colon = key ? key + strlen(quoted_key) : "";
     colon += strspn(colon, SPACES);
@@ -155,7 +157,7 @@ static struct list requirements_under(const struct installed *installed, const c
 
 bool conda_requires_cuda(const struct installed *installed)
 {
-    struct list depends = requirements_under(installed, "\"depends\"");
+    LIST(struct requirement) depends = requirements_under(installed, "\"depends\"");
     EACH (const struct requirement, requirement, depends)
         if (is_cuda_package(requirement->name))
             return true;
@@ -164,8 +166,8 @@ bool conda_requires_cuda(const struct installed *installed)
 
 void describe_conda_requirements(struct installed *installed)
 {
-    struct list depends = requirements_under(installed, "\"depends\"");
-    struct list constrains = requirements_under(installed, "\"constrains\"");
+    LIST(struct requirement) depends = requirements_under(installed, "\"depends\"");
+    LIST(struct requirement) constrains = requirements_under(installed, "\"constrains\"");
     EACH (const struct requirement, requirement, depends)
         keep_requirement(&installed->package.requires, requirement);
     EACH (const struct requirement, requirement, constrains)
@@ -174,7 +176,7 @@ void describe_conda_requirements(struct installed *installed)
 
 static int cuda_major_in_depends(const struct installed *installed)
 {
-    struct list depends = requirements_under(installed, "\"depends\"");
+    LIST(struct requirement) depends = requirements_under(installed, "\"depends\"");
     EACH (const struct requirement, requirement, depends) {
         const struct named_package *named = named_package_for(requirement->name);
         if (named && named->selects_cuda && only_major_allowed(requirement))

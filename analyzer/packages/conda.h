@@ -6,8 +6,8 @@
 
 void read_conda_packages(struct file_manifest *manifest, const char *prefix);
 
-/* Fills in the claim's size and hash, if they are still unread. */
-void read_conda_entry(struct manifest_entry *claim);
+/* Fills in the entry's size and hash, if they are still unread. */
+void read_conda_entry(struct manifest_entry *entry);
 
 /* Whether a conda package lists this RECORD file, and pip has not replaced it since. */
 bool conda_wrote(const struct file_manifest *manifest, const char *record);
@@ -15,7 +15,7 @@ bool conda_wrote(const struct file_manifest *manifest, const char *record);
 bool conda_requires_cuda(const struct installed *installed);
 void describe_conda_requirements(struct installed *installed);
 
-/* The CUDA that it was built for, by its dependencies; 0 if they do not tell. */
+/* The CUDA major that it was built for, according to its dependencies; 0 if they do not tell. */
 int64_t conda_cuda_major(struct installed *installed);
 
 /* "mamba" or "micromamba", if one of them created the environment; otherwise NULL. */

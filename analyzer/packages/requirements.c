@@ -6,7 +6,7 @@
 #include "base/arena.h"
 #include "base/text.h"
 
-enum { REQUIREMENT_MAX_LEN = 2048, MAX_KEPT = 128, MAX_KEPT_WITH_CUDAS = 256 };
+enum { REQUIREMENT_MAX_LEN = 2048, MAX_KEPT = 128, MAX_KEPT_FOR_CUDA = 256 };
 
 #define DIGITS "0123456789"
 #define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ._-+" DIGITS
@@ -42,14 +42,15 @@ static struct requirement *take_name(const char **text)
 
 static const char *without_padding(const char *text, size_t length)
 {
-    char *bare = arena_allocate(length + 1);
+    char *stripped = arena_allocate(length + 1);
     for (size_t i = 0, kept = 0; i < length; i++)
         if (!strchr(" \t\n()", text[i]))
-            bare[kept++] = text[i];
-    return bare;
+            stripped[kept++] = text[i];
+    return stripped;
 }
 
-/* One comparison, as ">=1.2". A bare version is exact, and `equals_is_prefix` is conda's "=". */
+/* One comparison, as ">=1.2". A stripped version is exact, and `equals_is_prefix` is conda's "=".
+ */
 static const char *normal_clause(const char *clause, bool equals_is_prefix)
 {
     const char *relation = text_slice(clause, strspn(clause, "<>=!~"));
@@ -71,8 +72,8 @@ static const char *normal_clause(const char *clause, bool equals_is_prefix)
 
 static const char *normal_versions(const char *text, bool equals_is_prefix)
 {
-    struct list clauses = split(text, ",");
-    struct list normal = {0};
+    LIST(const char) clauses = split(text, ",");
+    LIST(const char) normal = {0};
     EACH (const char, clause, clauses)
         list_add(&normal, normal_clause(clause, equals_is_prefix));
     return join(normal, ",");
@@ -98,14 +99,15 @@ struct requirement *parse_wheel_requirement(const char *text)
     return requirement;
 }
 
-/* Of alternatives, only conda's old idiom "9.2|9.2.*" can be said in one clause. */
+/* The normal form has no alternatives. Only conda's old idiom "9.2|9.2.*" fits in one clause. */
 static const char *without_alternatives(const char *versions)
 {
-    struct list each = split(versions, "|");
-    if (each.count < 2)
+    LIST(const char) alternatives = split(versions, "|");
+    if (alternatives.count < 2)
         return versions;
-    bool is_idiom = each.count == 2 && equal(format("%s.*", (char *)each.items[0]), each.items[1]);
-    return is_idiom ? each.items[1] : "";
+    bool is_idiom = alternatives.count == 2 &&
+                    equal(format("%s.*", (char *)alternatives.items[0]), alternatives.items[1]);
+    return is_idiom ? alternatives.items[1] : "";
 }
 
 struct requirement *parse_conda_requirement(const char *text)
@@ -134,12 +136,12 @@ struct requirement *parse_system_requirement(const char *text)
     return requirement;
 }
 
-void keep_requirement(struct list *texts, const struct requirement *requirement)
+void keep_requirement(LIST(const char) *texts, const struct requirement *requirement)
 {
     if (!requirement)
         return;
     bool is_kept = is_cuda_package(requirement->name)
-                       ? texts->count < MAX_KEPT_WITH_CUDAS
+                       ? texts->count < MAX_KEPT_FOR_CUDA
                        : texts->count < MAX_KEPT && *requirement->versions;
     if (is_kept)
         list_add_text_once(texts, format("%s%s", requirement->name, requirement->versions));
@@ -149,7 +151,7 @@ int only_major_allowed(const struct requirement *requirement)
 {
     int lowest = 0;
     int highest = -1;
-    struct list clauses = split(requirement->versions, ",");
+    LIST(const char) clauses = split(requirement->versions, ",");
     EACH (const char, clause, clauses) {
         const char *version = clause + strspn(clause, "<>=!~");
         int major = version_part(version, 0);

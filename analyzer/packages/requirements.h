@@ -1,4 +1,4 @@
-/* Package names, and requirements in the one form that a trace holds: "NAME>=1.2,<2". */
+/* Package names, and requirements in the normal form that a trace uses: "NAME>=1.2,<2". */
 #ifndef CUDAWHY_PACKAGES_REQUIREMENTS_H
 #define CUDAWHY_PACKAGES_REQUIREMENTS_H
 
@@ -7,8 +7,8 @@
 
 struct requirement {
     const char *name;
-    const char *versions; /* as ">=1.2,<2"; "" if any will do, or if that form cannot say which */
-    struct list extras;
+    const char *versions; /* as ">=1.2,<2"; "" for any version, or if this form cannot express it */
+    LIST(const char) extras;
     const char *marker;
 };
 
@@ -16,15 +16,16 @@ struct requirement {
 const char *wheel_name(const char *name);
 const char *without_epoch(const char *version);
 
-/* Each gives NULL for text that names no one package. */
+/* Each returns NULL unless the text names exactly one package. */
 struct requirement *parse_wheel_requirement(const char *text);  /* a[b] (>=1); os_name == "nt" */
 struct requirement *parse_conda_requirement(const char *text);  /* a 1.2.* build */
 struct requirement *parse_system_requirement(const char *text); /* a:any (>> 1:2-3), or a >= 2 */
 
-/* Adds its text, if it carries a version or names a CUDA package, to a list of bounded length. */
-void keep_requirement(struct list *texts, const struct requirement *requirement);
+/* Adds its normal form to the list, if it has versions or names a CUDA package and there is room.
+ */
+void keep_requirement(LIST(const char) *texts, const struct requirement *requirement);
 
-/* The major version that every match must have; 0 if there is no one. */
+/* The major version that every match must have; 0 if it allows several. */
 int only_major_allowed(const struct requirement *requirement);
 
 #endif

@@ -1,4 +1,4 @@
-/* Trials of cuDNN. It loads each part only when first called, so loading it proves little. */
+/* Trials of cuDNN. It loads each sub-library on first use, so a dlopen of it proves little. */
 #include "probe/probe.h"
 
 #include <stdio.h>
@@ -7,12 +7,12 @@
 
 enum { FLOAT = 0, NCHW = 0, CROSS_CORRELATION = 1, IMPLICIT_GEMM = 0, PATH_MAX_LEN = 8192 };
 
-static void check_part(void *cudnn, const char *function)
+static void check_sublibrary(void *cudnn, const char *function)
 {
     require_success(cudnn, function, ((int (*)(void))function_in(cudnn, function))());
 }
 
-static bool open_along(const Dl_serinfo *search, const char *name)
+static bool open_from_search_path(const Dl_serinfo *search, const char *name)
 {
     const Dl_serpath *dirs = search->dls_serpath;
     char path[PATH_MAX_LEN];
@@ -40,14 +40,14 @@ static void open_engines(int major, int minor, int patch)
         return;
     *search = size;
     dlinfo(graph, RTLD_DI_SERINFO, search);
-    /* From 9.20 it takes the last one wherever it finds it, and does without if it does not. */
+    /* cuDNN 9.20 and later also load the last engine, but work without it. */
     for (int i = 0; i < (major > 9 || minor >= 20 ? 4 : 3); i++) {
         snprintf(names[0], sizeof *names, "libcudnn_%s.so.%d.%d.%d", engines[i], major, minor,
                  patch);
         snprintf(names[1], sizeof *names, "libcudnn_%s.so.%d.%d", engines[i], major, minor);
         snprintf(names[2], sizeof *names, "libcudnn_%s.so.%d", engines[i], major);
-        if (open_along(search, names[0]) || open_along(search, names[1]) ||
-            open_along(search, names[2]))
+        if (open_from_search_path(search, names[0]) || open_from_search_path(search, names[1]) ||
+            open_from_search_path(search, names[2]))
             continue;
         if (i < 3)
             open_library(names[2]);
@@ -59,26 +59,27 @@ static void open_engines(int major, int minor, int patch)
 
 void try_cudnn(const char *name, int is_for_inference)
 {
-    /* Those that a bundle for inference may leave out come after the first two. */
-    static const char *const of_8[] = {"cudnnOpsInferVersionCheck",
-                                       "cudnnCnnInferVersionCheck",
-                                       "cudnnOpsTrainVersionCheck",
-                                       "cudnnCnnTrainVersionCheck",
-                                       "cudnnAdvInferVersionCheck",
-                                       "cudnnAdvTrainVersionCheck",
-                                       NULL};
-    static const char *const of_9[] = {"cudnnOpsVersionCheck", "cudnnCnnVersionCheck",
-                                       "cudnnGraphVersionCheck", "cudnnAdvVersionCheck", NULL};
+    /* A bundle for inference needs only the first two of each list. */
+    static const char *const checks_in_8[] = {"cudnnOpsInferVersionCheck",
+                                              "cudnnCnnInferVersionCheck",
+                                              "cudnnOpsTrainVersionCheck",
+                                              "cudnnCnnTrainVersionCheck",
+                                              "cudnnAdvInferVersionCheck",
+                                              "cudnnAdvTrainVersionCheck",
+                                              NULL};
+    static const char *const checks_in_9[] = {"cudnnOpsVersionCheck", "cudnnCnnVersionCheck",
+                                              "cudnnGraphVersionCheck", "cudnnAdvVersionCheck",
+                                              NULL};
     void *descriptor = NULL;
     void *cudnn = open_library(name);
-    tell_path(cudnn);
+    send_path(cudnn);
     int version = (int)((size_t(*)(void))function_in(cudnn, "cudnnGetVersion"))();
     int unit = version < 10000 ? 1000 : 10000;
     int major = version / unit;
-    tell("version", "%d.%d.%d", major, version % unit / 100, version % 100);
-    const char *const *parts = major == 8 ? of_8 : of_9;
+    send_field("version", "%d.%d.%d", major, version % unit / 100, version % 100);
+    const char *const *parts = major == 8 ? checks_in_8 : checks_in_9;
     for (int i = 0; major != 7 && parts[i] && (i < 2 || !is_for_inference); i++)
-        check_part(cudnn, parts[i]);
+        check_sublibrary(cudnn, parts[i]);
     CALL(cudnn, cudnnCreateTensorDescriptor, (void **), &descriptor);
     CALL(cudnn, cudnnCreateConvolutionDescriptor, (void **), &descriptor);
     if (!is_for_inference)
@@ -86,8 +87,8 @@ void try_cudnn(const char *name, int is_for_inference)
     if (major >= 9)
         open_engines(major, version % unit / 100, version % 100);
     if (major >= 8)
-        tell("detail", "%s",
-             is_for_inference ? "its parts for inference load" : "all its parts load");
+        send_field("detail", "%s",
+                   is_for_inference ? "its parts for inference load" : "all its parts load");
 }
 
 static void *square_tensor(void *cudnn, int side)
@@ -125,5 +126,5 @@ void try_convolution(const char *name, int unused)
          copy_to_gpu(weights, 4), convolution, IMPLICIT_GEMM, NULL, 0, zeros,
          square_tensor(cudnn, 2), out);
     expect_on_gpu(out, result, 4);
-    tell("detail", "cuDNN got the right result");
+    send_field("detail", "cuDNN got the right result");
 }

@@ -10,17 +10,17 @@ void try_driver(const char *name, int unused)
     int cuda = 0;
     (void)unused;
     driver = open_library(name);
-    tell_path(driver);
-    /* The stub fails here, but only a failed start makes that a cause. */
+    send_path(driver);
+    /* The stub driver fails here, but the rules report it only after a failed cuInit. */
     int (*get_version)(int *) = function_in(driver, "cuDriverGetVersion");
     int status = get_version(&cuda);
     if (status)
         CALL(driver, cuInit, (unsigned), 0);
     require_success(driver, "cuDriverGetVersion", status);
-    tell("cuda", "%d", cuda);
+    send_field("cuda", "%d", cuda);
 }
 
-static void tell_gpu(int index)
+static void send_gpu(int index)
 {
     char name[256] = "";
     int device = 0;
@@ -32,7 +32,7 @@ static void tell_gpu(int index)
     CALL(driver, cuDeviceGetAttribute, (int *, int, int), &major, ATTRIBUTE_MAJOR, device);
     CALL(driver, cuDeviceGetAttribute, (int *, int, int), &minor, ATTRIBUTE_MINOR, device);
     CALL(driver, cuDeviceTotalMem_v2, (size_t *, int), &memory, device);
-    tell("gpu", "%d %zu %s", major * 10 + minor, memory, name);
+    send_field("gpu", "%d %zu %s", major * 10 + minor, memory, name);
 }
 
 /* The primary context is the one that the runtime and the libraries use too. */
@@ -59,7 +59,7 @@ void try_gpus(const char *name, int unused)
     if (!count)
         fail("the driver counts no GPU");
     for (int index = 0; index < count; index++)
-        tell_gpu(index);
+        send_gpu(index);
     enter_first_gpu();
 }
 

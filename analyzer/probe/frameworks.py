@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import sys
 
-# A folder named torch, or a file named ctypes.py, in the working folder is not the environment.
+# Do not import from the working directory, which may hold a directory `torch` or a `ctypes.py`.
 sys.path[:] = [entry for entry in sys.path if entry]
 
 import collections  # noqa: E402
@@ -25,27 +25,27 @@ from typing import Any  # noqa: E402
 SOCKET = 3
 INFERENCE_PARTS = "Graph Ops Cnn OpsInfer CnnInfer"
 ALL_PARTS = f"{INFERENCE_PARTS} Adv OpsTrain CnnTrain AdvInfer AdvTrain"
-# Ones of 4 by 4, squared, under a filter of ones of 3 by 3. A filter as large as its input would
-# be turned into a matmul, and never reach cuDNN.
+# The expected sum when a 4x4 matrix of ones is squared, then convolved with a 3x3 filter of ones.
+# A filter as large as its input would be turned into a matmul, and never reach cuDNN.
 CONVOLVED = 144
 
 
 class Failure(Exception):
-    """Something that we noticed ourselves, as opposed to a framework's own exception."""
+    """A failure that this script detected, as opposed to an exception from the framework."""
 
 
-def tell(key: str, value: object) -> None:
+def send_field(key: str, value: object) -> None:
     os.write(SOCKET, os.fsencode(f"{key}={value}").replace(b"\0", b" ") + b"\0")
 
 
-def tell_build(cuda: object, cudnn: object = None) -> None:
+def send_build(cuda: object, cudnn: object = None) -> None:
     parts = [f"CUDA {cuda}" if cuda else "", f"cuDNN {cudnn}" if cudnn else ""]
-    tell("built_for", ", ".join(filter(None, parts)))
+    send_field("built_for", ", ".join(filter(None, parts)))
 
 
-def require_cuda_build(is_one: object) -> None:
-    if not is_one:
-        tell("cpu_build", 1)
+def require_cuda_build(is_cuda_build: object) -> None:
+    if not is_cuda_build:
+        send_field("cpu_build", 1)
         raise Failure("it is a CPU-only build")
 
 
@@ -66,29 +66,29 @@ def expect(got: float, wanted: float) -> None:
 
 def is_installed(module: str) -> bool:
     spec = importlib.util.find_spec(module)
-    # What an uninstall leaves of a folder passes for a namespace package.
+    # A directory left behind by an uninstall looks like a namespace package.
     return spec is not None and spec.origin not in (None, "namespace")
 
 
-def mapped(pattern: str) -> list[str]:
+def mapped_files(pattern: str) -> list[str]:
     with open("/proc/self/maps", "rb") as maps:
         paths = {os.fsdecode(line.rstrip(b"\n").split(None, 5)[-1]) for line in maps}
     return sorted(path for path in paths if re.match(pattern, os.path.basename(path)))
 
 
 def call_cudnn_parts(parts: str = ALL_PARTS) -> None:
-    """Has each cuDNN in the process load its parts, which it otherwise does at first inference."""
-    for path in mapped(r"libcudnn(-[0-9a-f]+)?\.so"):
+    """Makes each loaded cuDNN load its sub-libraries now, and not at the first inference."""
+    for path in mapped_files(r"libcudnn(-[0-9a-f]+)?\.so"):
         cudnn = ctypes.CDLL(path)
-        # Not by dlsym, whose failures would stand in the trace as the program's own.
-        exported = words_in(path, rb"cudnn[A-Za-z]+VersionCheck")
+        # Do not probe with dlsym: its failures would be recorded as the framework's.
+        exported = strings_in(path, rb"cudnn[A-Za-z]+VersionCheck")
         for name in (f"cudnn{part}VersionCheck" for part in parts.split()):
             status = cudnn[name]() if name in exported else 0
             if status:
                 raise Failure(f"{name} returned {status}")
 
 
-def words_in(path: str, pattern: bytes) -> list[str]:
+def strings_in(path: str, pattern: bytes) -> list[str]:
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as content:
         return sorted({word.decode() for word in re.findall(pattern, content)})
 
@@ -100,7 +100,7 @@ def try_pytorch(use_gpu: bool) -> None:
         raise Failure("it is a build for AMD's GPUs")
     require_cuda_build(torch.version.cuda)
     cudnn = getattr(torch._C, "_cudnn", None)
-    tell_build(torch.version.cuda, cudnn and ".".join(map(str, cudnn.getCompileVersion())))
+    send_build(torch.version.cuda, cudnn and ".".join(map(str, cudnn.getCompileVersion())))
     torch.backends.cudnn.version()
     call_cudnn_parts()
     if use_gpu:
@@ -112,40 +112,40 @@ def try_pytorch(use_gpu: bool) -> None:
 def try_jax(use_gpu: bool) -> None:
     import jax
 
-    holders = [
+    plugins = [
         name for name in ("jax_cuda13_plugin", "jax_cuda12_plugin") if has_jax_versions(name)
     ]
     jaxlib = os.path.dirname(sys.modules["jaxlib"].__file__ or "")
-    holders += ["jaxlib.cuda"] if glob.glob(f"{glob.escape(jaxlib)}/cuda/_versions*") else []
-    require_cuda_build(holders or glob.glob(f"{glob.escape(jaxlib)}/cuda/_*.so"))
-    versions = holders and importlib.import_module(f"{holders[0]}._versions")
+    plugins += ["jaxlib.cuda"] if glob.glob(f"{glob.escape(jaxlib)}/cuda/_versions*") else []
+    require_cuda_build(plugins or glob.glob(f"{glob.escape(jaxlib)}/cuda/_*.so"))
+    versions = plugins and importlib.import_module(f"{plugins[0]}._versions")
     if versions:
-        tell_jax_build(versions)
+        send_jax_build(versions)
     if use_gpu:
         ones = jax.device_put(jax.numpy.ones((1, 1, 4, 4)), jax.devices("cuda")[0])
         expect(
             float(jax.lax.conv(ones @ ones, ones[..., :3, :3], (1, 1), "VALID").sum()), CONVOLVED
         )
     elif versions:
-        load_jax_libraries(holders[0], versions)
+        load_jax_libraries(plugins[0], versions)
 
 
 def has_jax_versions(module: str) -> bool:
     spec = importlib.util.find_spec(module)
-    folders = list(spec.submodule_search_locations or []) if spec else []
-    return any(glob.glob(f"{glob.escape(folder)}/_versions*") for folder in folders)
+    directories = list(spec.submodule_search_locations or []) if spec else []
+    return any(glob.glob(f"{glob.escape(directory)}/_versions*") for directory in directories)
 
 
-def tell_jax_build(versions: Any) -> None:
-    tell_build(
+def send_jax_build(versions: Any) -> None:
+    send_build(
         cuda_text(versions.cuda_runtime_build_version()), cudnn_text(versions.cudnn_build_version())
     )
 
 
-def load_jax_libraries(holder: str, versions: Any) -> None:
-    """Does what the plug-in does as it starts, less its look at the GPUs."""
-    if holder != "jaxlib.cuda":
-        plugin = importlib.import_module(f"jax_plugins.xla_{holder.split('_')[1]}")
+def load_jax_libraries(plugin_name: str, versions: Any) -> None:
+    """Repeats the plugin's start-up checks, except those that need a GPU."""
+    if plugin_name != "jaxlib.cuda":
+        plugin = importlib.import_module(f"jax_plugins.xla_{plugin_name.split('_')[1]}")
         getattr(plugin, "_load_nvidia_libraries", list)()
     for name in "cuda_runtime", "cudnn", "cublas", "cufft", "cusolver", "cusparse":
         getattr(versions, f"{name}_get_version")()
@@ -159,7 +159,7 @@ def required_cudnn(module: Any) -> tuple[str, str]:
     """The CUDA and cuDNN that a wheel's metadata asks for, where the build itself does not say."""
     pattern = f"{glob.escape(os.path.dirname(module.__file__))}-*.dist-info/METADATA"
     for path in glob.glob(pattern):
-        for word in words_in(path, rb"nvidia-cudnn-cu\d+[ (<\d.,]*[>=]=\d+\.\d+"):
+        for word in strings_in(path, rb"nvidia-cudnn-cu\d+[ (<\d.,]*[>=]=\d+\.\d+"):
             numbers = re.findall(r"[\d.]+", word)
             return numbers[0], numbers[-1]
     return "", ""
@@ -171,9 +171,9 @@ def try_tensorflow(use_gpu: bool) -> None:
     build = tf.sysconfig.get_build_info()
     require_cuda_build(build.get("is_cuda_build"))
     cuda, cudnn = build.get("cuda_version"), build.get("cudnn_version")
-    tell_build(*((cuda, cudnn) if cuda else required_cudnn(tf)))
+    send_build(*((cuda, cudnn) if cuda else required_cudnn(tf)))
     if not use_gpu:
-        tell("detail", "imports; it loads its libraries only once it has found a GPU")
+        send_field("detail", "imports; it loads its libraries only once it has found a GPU")
         return
     if not tf.config.list_physical_devices("GPU"):
         raise Failure("it sees no GPU")
@@ -186,7 +186,7 @@ def try_tensorflow(use_gpu: bool) -> None:
 def try_cupy(use_gpu: bool) -> None:
     import cupy
 
-    tell_build(cuda_text(cupy.cuda.driver.get_build_version()))
+    send_build(cuda_text(cupy.cuda.driver.get_build_version()))
     importlib.import_module("cupy_backends.cuda.libs.cublas")
     # The build for CUDA 11 asks the driver which NVRTC to load.
     with contextlib.suppress(cupy.cuda.runtime.CUDARuntimeError):
@@ -199,12 +199,12 @@ def try_cupy(use_gpu: bool) -> None:
 def try_ctranslate2(use_gpu: bool) -> None:
     import ctranslate2
 
-    # No call of its own comes to these libraries without a model, so we make the calls for it.
-    cores = mapped("libctranslate2")
-    names = [name for core in cores for name in words_in(core, rb"libcublas\.so\.\d+")]
+    # It uses these libraries only when it has a model, so load them as it would.
+    cores = mapped_files("libctranslate2")
+    names = [name for core in cores for name in strings_in(core, rb"libcublas\.so\.\d+")]
     require_cuda_build(names)
-    fronts = [path.split(".so.")[-1] for path in mapped(r"libcudnn-[0-9a-f]+\.so\.")]
-    tell_build(names[0].split(".")[-1], fronts and fronts[0])
+    cudnn_versions = [path.split(".so.")[-1] for path in mapped_files(r"libcudnn-[0-9a-f]+\.so\.")]
+    send_build(names[0].split(".")[-1], cudnn_versions and cudnn_versions[0])
     call_cudnn_parts(INFERENCE_PARTS)
     ctypes.CDLL(names[0])
     if not use_gpu:
@@ -212,7 +212,7 @@ def try_ctranslate2(use_gpu: bool) -> None:
     if not ctranslate2.get_cuda_device_count():
         raise Failure("it sees no GPU")
     ctranslate2.get_supported_compute_types("cuda")
-    tell("detail", "sees the GPU; it cannot compute without a model")
+    send_field("detail", "sees the GPU; it cannot compute without a model")
 
 
 def convolution_model() -> bytes:
@@ -234,9 +234,9 @@ def try_onnxruntime(use_gpu: bool) -> None:
 
     provider = "CUDAExecutionProvider"
     require_cuda_build(provider in onnxruntime.get_available_providers())
-    tell_build(getattr(onnxruntime, "cuda_version", None))
+    send_build(getattr(onnxruntime, "cuda_version", None))
     session = onnxruntime.InferenceSession(convolution_model(), providers=[provider])
-    if not mapped("libonnxruntime_providers_cuda"):
+    if not mapped_files("libonnxruntime_providers_cuda"):
         raise Failure("its CUDA provider did not load")
     call_cudnn_parts(INFERENCE_PARTS)
     if not use_gpu:
@@ -267,21 +267,21 @@ def try_framework(name: str, request: dict[str, list[str]], use_gpu: bool) -> No
         variable, _, value = setting.partition("=")
         os.environ.setdefault(variable, value)
     module = __import__(name)
-    tell("version", getattr(module, "__version__", ""))
+    send_field("version", getattr(module, "__version__", ""))
     for code in request["code"]:
         exec(code, {**globals(), name: module, "use_gpu": use_gpu})
 
 
 def find(request: dict[str, list[str]]) -> None:
-    tell("version", sys.version.split()[0])
+    send_field("version", sys.version.split()[0])
     for module in filter(is_installed, request["module"]):
-        tell("framework", module)
+        send_field("framework", module)
     for site in sys.path:
         for pattern in ["nvidia/*/lib", *request["bundled_dir"]]:
             for directory in sorted(glob.glob(os.path.join(glob.escape(site), pattern))):
-                tell("directory", os.path.abspath(directory))
+                send_field("directory", os.path.abspath(directory))
     if os.path.isdir(os.path.join(sys.base_prefix, "conda-meta")):
-        tell("directory", os.path.join(sys.base_prefix, "lib"))
+        send_field("directory", os.path.join(sys.base_prefix, "lib"))
 
 
 def main(module: str, mode: str = "") -> int:
@@ -296,13 +296,13 @@ def main(module: str, mode: str = "") -> int:
     except Exception as error:
         lines = [line.strip() for line in str(error).splitlines() if line.strip()]
         kind = "" if isinstance(error, Failure) else f"{type(error).__name__}: "
-        tell("detail", kind + " ".join(lines)[:1000])
-        tell("outcome", "failed")
+        send_field("detail", kind + " ".join(lines)[:1000])
+        send_field("outcome", "failed")
         return 1
-    tell("outcome", "passed")
+    send_field("outcome", "passed")
     return 0
 
 
 if __name__ == "__main__":
-    # Taking a framework apart proves nothing, and can hang or crash.
+    # Skip the framework's shutdown, which proves nothing and can hang or crash.
     os._exit(main(*sys.argv[1:]))

@@ -11,24 +11,24 @@
 
 enum { WORD_MAX_LEN = 8192 };
 
-static void tell_list(const char *key, const char *pattern, va_list arguments)
+static void send_field_v(const char *key, const char *pattern, va_list arguments)
 {
     dprintf(PROBE_SOCKET, "%s=", key);
     vdprintf(PROBE_SOCKET, pattern, arguments);
     dprintf(PROBE_SOCKET, "%c", '\0');
 }
 
-void tell(const char *key, const char *pattern, ...)
+void send_field(const char *key, const char *pattern, ...)
 {
     va_list arguments;
     va_start(arguments, pattern);
-    tell_list(key, pattern, arguments);
+    send_field_v(key, pattern, arguments);
     va_end(arguments);
 }
 
 static _Noreturn void end_in_failure(void)
 {
-    tell("outcome", "failed");
+    send_field("outcome", "failed");
     _exit(1);
 }
 
@@ -36,7 +36,7 @@ void fail(const char *pattern, ...)
 {
     va_list arguments;
     va_start(arguments, pattern);
-    tell_list("detail", pattern, arguments);
+    send_field_v("detail", pattern, arguments);
     va_end(arguments);
     end_in_failure();
 }
@@ -45,9 +45,9 @@ void require_success(void *library, const char *function, int status)
 {
     if (!status)
         return;
-    tell("function", "%s", function);
-    tell("status", "%d", status);
-    /* Reading cuDNN's reason is what has the shim record it. Only cuDNN 9 has one. */
+    send_field("function", "%s", function);
+    send_field("status", "%d", status);
+    /* The shim records cuDNN's error message only if the program reads it. cuDNN 8 has none. */
     void (*read_reason)(char *, size_t) =
         strncmp(function, "cudnn", strlen("cudnn")) == 0 && status >= 1000
             ? dlsym(library, "cudnnGetLastErrorString")
@@ -74,11 +74,11 @@ void *function_in(void *library, const char *name)
     return function;
 }
 
-void tell_path(void *library)
+void send_path(void *library)
 {
     const struct link_map *map = NULL;
     if (dlinfo(library, RTLD_DI_LINKMAP, &map) == 0)
-        tell("path", "%s", map->l_name);
+        send_field("path", "%s", map->l_name);
 }
 
 static void try_loading(const char *name, int unused)
@@ -91,7 +91,7 @@ static void try_loading(const char *name, int unused)
 static void try_any_library(const char *name, int unused)
 {
     (void)unused;
-    tell_path(open_library(name));
+    send_path(open_library(name));
 }
 
 static bool read_word(char *word)
@@ -126,13 +126,14 @@ int main(int argc, char **argv)
         for (const char *digit = number; *digit; digit++)
             value = value * 10 + (*digit - '0');
         trials[i].run(library, value);
-        tell("outcome", "passed");
+        send_field("outcome", "passed");
     }
     /* The libraries' destructors prove nothing, and can take longer than the trials. */
     _exit(0);
 }
 
-/* glibc 2.34 gave the start-up function a new version, which would keep us from older ones. */
+/* glibc 2.34 added a new version of this symbol. Linking to it would stop the probe from running
+ * on older glibcs. */
 int old_start_main(void *, int, char **, void *, void *, void *, void *);
 __asm__(".symver old_start_main, __libc_start_main@" OLDEST_GLIBC);
 

@@ -1,4 +1,4 @@
-/* The probe: the one program of ours that loads CUDA. It builds without NVIDIA's headers. */
+/* The probe: the only program of cudawhy's that loads CUDA. It builds without NVIDIA's headers. */
 #ifndef CUDAWHY_PROBE_PROBE_H
 #define CUDAWHY_PROBE_PROBE_H
 
@@ -19,15 +19,16 @@ __asm__(".symver dlopen, dlopen@" OLDEST_GLIBC "\n"
         ".symver dlerror, dlerror@" OLDEST_GLIBC "\n"
         ".symver dlinfo, dlinfo@" OLDEST_DLINFO);
 
-__attribute__((format(printf, 2, 3))) void tell(const char *key, const char *pattern, ...);
+/* Sends one "key=value" field of the reply. */
+__attribute__((format(printf, 2, 3))) void send_field(const char *key, const char *pattern, ...);
 
-/* These end the trial, and the process with it: a failure can leave CUDA in any state. */
+/* On failure these end the trial and the process, since CUDA may be left in any state. */
 __attribute__((format(printf, 1, 2))) _Noreturn void fail(const char *pattern, ...);
 void require_success(void *library, const char *function, int status);
 void *open_library(const char *name);
 void *function_in(void *library, const char *name);
 
-void tell_path(void *library);
+void send_path(void *library);
 
 /* CALL(library, cuInit, (unsigned), 0) returns only if the status is 0. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `types` is a list of parameters.

@@ -10,10 +10,10 @@ void try_runtime(const char *name, int unused)
     int version = 0;
     (void)unused;
     void *runtime = open_library(name);
-    tell_path(runtime);
-    /* CUDA 11's needs a GPU even for this. */
+    send_path(runtime);
+    /* The runtime of CUDA 11 needs a GPU even for this call. */
     if (((int (*)(int *))function_in(runtime, "cudaRuntimeGetVersion"))(&version) == 0)
-        tell("version", "%d.%d", version / 1000, version % 1000 / 10);
+        send_field("version", "%d.%d", version / 1000, version % 1000 / 10);
 }
 
 void try_copy(const char *name, int unused)
@@ -32,7 +32,7 @@ void try_copy(const char *name, int unused)
          DEVICE_TO_HOST);
     if (received != sent)
         fail("what was copied to the GPU came back changed");
-    tell("detail", "the runtime copied to the GPU and back");
+    send_field("detail", "the runtime copied to the GPU and back");
 }
 
 void try_cublas(const char *name, int unused)
@@ -40,10 +40,10 @@ void try_cublas(const char *name, int unused)
     int parts[3] = {0};
     (void)unused;
     void *cublas = open_library(name);
-    tell_path(cublas);
+    send_path(cublas);
     for (int i = 0; i < 3; i++)
         CALL(cublas, cublasGetProperty, (int, int *), i, &parts[i]);
-    tell("version", "%d.%d.%d", parts[0], parts[1], parts[2]);
+    send_field("version", "%d.%d.%d", parts[0], parts[1], parts[2]);
 }
 
 void try_matmul(const char *name, int unused)
@@ -61,11 +61,11 @@ void try_matmul(const char *name, int unused)
           void *, int),
          handle, 0, 0, 2, 2, 2, &one, in, 2, in, 2, zeros, out, 2);
     expect_on_gpu(out, square, 4);
-    tell("detail", "cuBLAS got the right result");
+    send_field("detail", "cuBLAS got the right result");
 }
 
-/* As frameworks choose: the newest that it knows and the GPU can run. Failing that, the GPU's own,
- * which it will refuse. */
+/* Chooses as frameworks do: the newest architecture that NVRTC supports and the GPU can run. If
+ * there is none, returns the GPU's own, which NVRTC will refuse. */
 static int choose_architecture(void *nvrtc, int capability)
 {
     int known[MAX_ARCHITECTURES] = {0};
@@ -88,14 +88,14 @@ void try_nvrtc(const char *name, int capability)
     char option[64];
     void *program = NULL;
     void *nvrtc = open_library(name);
-    tell_path(nvrtc);
+    send_path(nvrtc);
     CALL(nvrtc, nvrtcVersion, (int *, int *), &major, &minor);
-    tell("version", "%d.%d", major, minor);
+    send_field("version", "%d.%d", major, minor);
     int architecture = capability ? choose_architecture(nvrtc, capability) : 0;
     snprintf(option, sizeof option, "--gpu-architecture=compute_%d", architecture);
     CALL(nvrtc, nvrtcCreateProgram, (void **, const char *, const char *, int, void *, void *),
          &program, source, "probe.cu", 0, NULL, NULL);
     CALL(nvrtc, nvrtcCompileProgram, (void *, int, const char **), program, architecture != 0,
          (const char *[]){option});
-    tell("detail", "compiled a kernel");
+    send_field("detail", "compiled a kernel");
 }

@@ -8,14 +8,16 @@
 #include "nvidia/frameworks.h"
 #include "nvidia/libraries.h"
 
-/* A shorter name is a word of its own, or it is by chance in another: "mark" in "benchmark". */
-enum { SHORTEST_INSIDE_A_WORD = 6, SHORTEST_WORD = 3, SHORTEST_NUMBER = 5, NAME_MAX_LEN = 255 };
+/* A short name is replaced only as a whole word, since it can occur by chance inside another, as
+ * "mark" does in "benchmark". */
+enum { SUBSTRING_MIN_LEN = 6, WORD_MIN_LEN = 3, NUMBER_MIN_LEN = 5, NAME_MAX_LEN = 255 };
 
-static const char DIRS_OF_HOMES[] = "home homes home1 home2 users user u";
+static const char HOME_PARENTS[] = "home homes home1 home2 users user u";
 
-/* These name nobody. */
-static const char NO_NAMES[] = "root localhost localdomain nobody home homes users user shared "
-                               "public tmp lib lib64 bin usr opt var local share venv";
+/* These identify nobody. */
+static const char GENERIC_NAMES[] =
+    "root localhost localdomain nobody home homes users user shared "
+    "public tmp lib lib64 bin usr opt var local share venv";
 
 static const char SYSTEM_WORDS[] =
     "gpu cpu jetson tegra ubuntu debian centos fedora linux gnu python python3 conda onnx docker "
@@ -32,7 +34,7 @@ static bool is_common_word(const char *word)
     return is_one_of(word, SYSTEM_WORDS) || is_library_word(word, strlen(word));
 }
 
-static const char *small_letters(const char *text, size_t length, char *buffer)
+static const char *to_lower_case(const char *text, size_t length, char *buffer)
 {
     for (size_t i = 0; i < length; i++)
         buffer[i] = (char)tolower((unsigned char)text[i]);
@@ -40,10 +42,10 @@ static const char *small_letters(const char *text, size_t length, char *buffer)
     return buffer;
 }
 
-static struct name *name_at(const struct names *names, const char *text, size_t length)
+static struct name *find_name(const struct names *names, const char *text, size_t length)
 {
     char key[NAME_MAX_LEN + 1];
-    return length <= NAME_MAX_LEN ? table_get(&names->by_text, small_letters(text, length, key))
+    return length <= NAME_MAX_LEN ? table_get(&names->by_text, to_lower_case(text, length, key))
                                   : NULL;
 }
 
@@ -58,16 +60,16 @@ struct name *names_add(struct names *names, enum name_kind kind, const char *tex
     size_t length = text ? strnlen(text, NAME_MAX_LEN) : 0;
     if (!length)
         return NULL;
-    const char *key = small_letters(text, length, arena_allocate(length + 1));
+    const char *key = to_lower_case(text, length, arena_allocate(length + 1));
     struct name *name = table_get(&names->by_text, key);
-    /* To replace a password such as `nvidia` everywhere would be to give it away. */
-    if (name || (kind != NAME_WORD && is_one_of(key, NO_NAMES)) ||
+    /* Replacing a password such as `nvidia` in every path would reveal it. */
+    if (name || (kind != NAME_WORD && is_one_of(key, GENERIC_NAMES)) ||
         (kind == NAME_SECRET && is_common_word(key)))
         return name;
     name = NEW(struct name, kind, text, format("%s%zu", aliases[kind], ++names->counts[kind]),
                .is_common = kind < NAME_WORD &&
                             (is_common_word(key) ||
-                             (length < SHORTEST_NUMBER && !key[strspn(key, "0123456789")])));
+                             (length < NUMBER_MIN_LEN && !key[strspn(key, "0123456789")])));
     table_set(&names->by_text, key, name);
     list_add(&names->all, name);
     if (!list_has(names->lengths, (void *)length)) {
@@ -83,7 +85,7 @@ void names_add_user(struct names *names, const char *user)
     const char *in_domain = user ? strrchr(user, '\\') : NULL;
     const struct name *first = names_add(
         names, NAME_USER, in_domain ? in_domain + 1 : text_slice(or_else(user, ""), short_length));
-    if (first && !name_at(names, user, strnlen(user, NAME_MAX_LEN)))
+    if (first && !find_name(names, user, strnlen(user, NAME_MAX_LEN)))
         names_add(names, NAME_USER, user);
 }
 
@@ -93,7 +95,7 @@ void names_add_host(struct names *names, const char *host)
     if (!short_length)
         return;
     struct name *first = names_add(names, NAME_HOST, text_slice(host, short_length));
-    if (host[short_length] && !name_at(names, host, strlen(host))) {
+    if (host[short_length] && !find_name(names, host, strlen(host))) {
         struct name *whole = names_add(names, NAME_HOST, host);
         if (first && whole)
             whole->alias = format("%s.%s", first->alias, whole->alias);
@@ -102,14 +104,14 @@ void names_add_host(struct names *names, const char *host)
     }
 }
 
-static bool is_a_dir_of_homes(const char *start, size_t length)
+static bool is_home_parent(const char *start, size_t length)
 {
     char key[sizeof "homes"];
     return length && length < sizeof key &&
-           is_one_of(small_letters(start, length, key), DIRS_OF_HOMES);
+           is_one_of(to_lower_case(start, length, key), HOME_PARENTS);
 }
 
-/* Whether `here` starts a component of a path, and the one before it holds people's homes. */
+/* Whether `here` starts a component of a path, and the one before it is /home or the like. */
 static bool starts_a_home(const char *text, const char *here)
 {
     if (here == text || here[-1] != '/')
@@ -117,7 +119,7 @@ static bool starts_a_home(const char *text, const char *here)
     const char *start = here - 1;
     while (start > text && start[-1] != '/' && here - start <= (ptrdiff_t)sizeof "homes")
         start--;
-    return start > text && start[-1] == '/' && is_a_dir_of_homes(start, (size_t)(here - 1 - start));
+    return start > text && start[-1] == '/' && is_home_parent(start, (size_t)(here - 1 - start));
 }
 
 void names_add_users_in(struct names *names, const char *text)
@@ -139,10 +141,10 @@ void names_add_home(struct names *names, const char *home)
 {
     home = starts_with(home, "/") ? path_join(NULL, home) : "/";
     const char *dir = path_dirname(home);
-    /* /root, /tmp and /workspace are nobody's in particular, and /usr/local holds libraries. */
+    /* /root, /tmp and /workspace identify nobody, and /usr/local holds libraries. */
     if (equal(dir, "/") || starts_with(home, "/usr/l"))
         return;
-    const struct name *user = name_at(names, path_basename(home), strlen(path_basename(home)));
+    const struct name *user = find_name(names, path_basename(home), strlen(path_basename(home)));
     if (!user || user->kind != NAME_USER)
         user = names_add(names, NAME_USER, path_basename(home));
     if (user && equal(dir, "/home"))
@@ -152,19 +154,19 @@ void names_add_home(struct names *names, const char *home)
         name->alias = format("/home%zu/%s", names->counts[NAME_HOME], user->alias);
 }
 
-static bool is_same_kind(char a, char b)
+static bool are_in_one_word(char a, char b)
 {
     return (isalpha((unsigned char)a) && isalpha((unsigned char)b)) ||
            (isdigit((unsigned char)a) && isdigit((unsigned char)b));
 }
 
-static bool stands_there(struct name *name, const char *text, const char *here, size_t length)
+static bool should_replace_at(struct name *name, const char *text, const char *here, size_t length)
 {
     const char *end = here + length;
     bool ends_a_component = !*end || strchr("/: ", *end);
     bool is_a_component = here > text && here[-1] == '/' && ends_a_component;
     bool is_a_word =
-        (here == text || !is_same_kind(here[-1], *here)) && !is_same_kind(end[-1], *end);
+        (here == text || !are_in_one_word(here[-1], *here)) && !are_in_one_word(end[-1], *end);
     if (name->kind == NAME_HOME)
         return ends_a_component && (here == text || strchr(":= (", here[-1]));
     if (name->kind == NAME_WORD || name->kind == NAME_SECRET)
@@ -174,9 +176,9 @@ static bool stands_there(struct name *name, const char *text, const char *here, 
         name->was_left |= is_a_word && !is_a_home;
         return is_a_home;
     }
-    if (length < SHORTEST_WORD)
+    if (length < WORD_MIN_LEN)
         return is_a_component;
-    return is_a_word || (length >= SHORTEST_INSIDE_A_WORD && !isdigit((unsigned char)end[-1]));
+    return is_a_word || (length >= SUBSTRING_MIN_LEN && !isdigit((unsigned char)end[-1]));
 }
 
 static bool is_like_a_token(const struct name *name)
@@ -184,10 +186,10 @@ static bool is_like_a_token(const struct name *name)
     return name->kind == NAME_SECRET || contains(name->text, "@");
 }
 
-/* In one pass, so that no alias is taken for a name in its turn. */
+/* One pass, so that an alias is never matched as a name and replaced again. */
 const char *names_replaced(struct names *names, const char *text, bool like_tokens)
 {
-    struct list parts = {0};
+    LIST(const char) parts = {0};
     const char *pending = text;
     const char *end = text + strlen(text);
     for (const char *here = text; here < end;) {
@@ -195,9 +197,9 @@ const char *names_replaced(struct names *names, const char *text, bool like_toke
         for (size_t i = 0; i < names->lengths.count && !matched; i++) {
             size_t length = (uintptr_t)names->lengths.items[i];
             struct name *name =
-                length <= (size_t)(end - here) ? name_at(names, here, length) : NULL;
+                length <= (size_t)(end - here) ? find_name(names, here, length) : NULL;
             if (!name || is_like_a_token(name) != like_tokens ||
-                !stands_there(name, text, here, length))
+                !should_replace_at(name, text, here, length))
                 continue;
             list_add(&parts, text_slice(pending, (size_t)(here - pending)));
             list_add(&parts, name->alias);
@@ -213,7 +215,7 @@ const char *names_replaced(struct names *names, const char *text, bool like_toke
 
 const char *alias_of(struct names *names, const char *text)
 {
-    struct name *name = name_at(names, text, strlen(text));
+    struct name *name = find_name(names, text, strlen(text));
     if (!name)
         return names_replaced(names, text, false);
     name->was_replaced = true;

@@ -25,9 +25,9 @@ class Layout(NamedTuple):
 class Header:
     """One header, as the compiler reads it. `extra` is C text to follow it."""
 
-    def __init__(self, name, folders, defines=(), extra=""):
+    def __init__(self, name, directories, defines=(), extra=""):
         self.include = f"#include <{name}>\n{extra}\n"
-        self.flags = ["-w", *defines, *(f"-I{folder}" for folder in folders)]
+        self.flags = ["-w", *defines, *(f"-I{directory}" for directory in directories)]
 
     def _gcc(self, source, *flags):
         command = ["gcc", *self.flags, *flags, "-xc", "-"]
@@ -35,9 +35,9 @@ class Header:
 
     def evaluate(self, expressions):
         prints = "".join(f'__builtin_printf("%ld\\n", (long)({e}));' for e in expressions)
-        with tempfile.TemporaryDirectory() as folder:
-            self._gcc(f"int main(void) {{ {prints} }}", "-o", f"{folder}/print")
-            return [int(n) for n in subprocess.check_output(f"{folder}/print").split()]
+        with tempfile.TemporaryDirectory() as directory:
+            self._gcc(f"int main(void) {{ {prints} }}", "-o", f"{directory}/print")
+            return [int(n) for n in subprocess.check_output(f"{directory}/print").split()]
 
     def prototypes(self):
         with tempfile.NamedTemporaryFile("r") as listing:
