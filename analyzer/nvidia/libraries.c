@@ -60,10 +60,7 @@ bool library_is_glibcs(const char *name)
 }
 
 static const struct family families[] = {
-#define LIBRARY(name, stem_list, ...)                                                              \
-    {.id = FAMILY_##name > FAMILY_NVRTC ? FAMILY_OTHER : FAMILY_##name,                            \
-     .stems = stem_list,                                                                           \
-     __VA_ARGS__},
+#define LIBRARY(name, stem_list, ...) {.id = FAMILY_##name, .stems = stem_list, __VA_ARGS__},
 #include "libraries.def"
 };
 

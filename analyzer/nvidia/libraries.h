@@ -21,7 +21,6 @@ enum family_id {
 #define LIBRARY(id, ...) FAMILY_##id,
 #include "libraries.def"
     FAMILY_COUNT,
-    FAMILY_OTHER = FAMILY_COUNT,
 };
 
 enum { OLDEST_PACKAGED_CUDA = 11, NEWEST_KNOWN_CUDA = 13, NOT_IN_THIS_CUDA = -1 };
@@ -54,17 +53,14 @@ struct family {
     int soname_majors[NEWEST_KNOWN_CUDA - OLDEST_PACKAGED_CUDA + 1];
 
     /* Leave them all out, or give `wheel`, `conda` and one of the three kinds of system package. */
-    union {
-        const char *package;
-        struct {
-            const char *wheel; /* NAME in "nvidia-NAME-cu12" */
-            const char *conda;
-            const char *toolkit;   /* NAME in "NAME-12-8", for a part of the CUDA toolkit */
-            const char *per_cuda;  /* NAME in "NAME-cuda-12" */
-            const char *apt, *dnf; /* one package for every CUDA */
-            const char *unpackaged_sonames; /* too old to be in any current package */
-        } packages;
-    };
+    struct {
+        const char *wheel; /* NAME in "nvidia-NAME-cu12" */
+        const char *conda;
+        const char *toolkit;            /* NAME in "NAME-12-8", for a part of the CUDA toolkit */
+        const char *per_cuda;           /* NAME in "NAME-cuda-12" */
+        const char *apt, *dnf;          /* one package for every CUDA */
+        const char *unpackaged_sonames; /* too old to be in any current package */
+    } packages;
 
     /* For a library that people install into a prefix of its own. */
     struct {

@@ -15,7 +15,6 @@ enum status_table {
 #define WATCHED_LIBRARY(id, ...) STATUSES_OLD_##id, STATUSES_##id,
 #include "libraries.def"
     STATUS_TABLE_COUNT,
-    STATUSES_CUDNN_9 = STATUSES_CUDNN,
 };
 
 /* The runtime and the driver share these numbers. */
