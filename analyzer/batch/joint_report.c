@@ -40,7 +40,7 @@ static void add_example(struct report *report, const struct report *example,
     list_add(&report->findings, copy);
 }
 
-/* Both return the number of findings that are left out. */
+/* This function and the next return the number of findings that are left out. */
 static size_t add_findings_of_ranks(struct joint_report *joint, struct examples *examples)
 {
     struct report *report = &joint->report;

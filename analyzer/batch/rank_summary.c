@@ -13,7 +13,7 @@
 struct rank_tree {
     const struct process *root;
     LIST(const struct process) processes;
-    bool is_a_launcher; /* it starts ranks of another numbering, as torchrun does under srun */
+    bool is_a_launcher; /* it starts a job of another size, as torchrun does under srun */
 };
 
 static LIST(const struct rank_tree) rank_trees_of(const struct model *model)
@@ -207,10 +207,10 @@ static const char *text_at(const json_t *array, size_t index)
     return unicode ? format("%s", bytes_from_unicode(unicode)) : NULL;
 }
 
-struct rank_outcome parse_rank_outcome(const char *text)
+struct rank_outcome parse_rank_outcome(const char *json_text)
 {
     enum { FAILURE, BLIND_SPOT, FINDINGS, PROPERTIES, VERDICT, HAS_CUDA };
-    json_t *json = json_loads(text, 0, NULL);
+    json_t *json = json_loads(json_text, 0, NULL);
     const json_t *findings = json_array_get(json, FINDINGS);
     const json_t *properties = json_array_get(json, PROPERTIES);
     struct rank_outcome outcome = {

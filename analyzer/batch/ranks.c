@@ -8,27 +8,28 @@
 #include "batch/rank_summary.h"
 
 /* The ranks that have one outcome. */
-struct outcome_class {
+struct outcome_set {
     struct rank_outcome outcome;
     LIST(const struct rank_summary) summaries;
 };
 
-static LIST(struct outcome_class) classes_of(LIST(const struct rank_summary) summaries)
+static LIST(struct outcome_set) sets_by_outcome(LIST(const struct rank_summary) summaries)
 {
-    TABLE(struct outcome_class) by_outcome = {0};
-    LIST(struct outcome_class) classes = {0};
+    TABLE(struct outcome_set) by_outcome = {0};
+    LIST(struct outcome_set) sets = {0};
     EACH (const struct rank_summary, summary, summaries) {
-        struct outcome_class *class = table_get(&by_outcome, summary->outcome);
-        if (!class) {
-            list_add(&classes, class = NEW(struct outcome_class,
-                                           .outcome = parse_rank_outcome(summary->outcome)));
-            table_set(&by_outcome, summary->outcome, class);
+        struct outcome_set *set = table_get(&by_outcome, summary->outcome);
+        if (!set) {
+            list_add(&sets, set = NEW(struct outcome_set,
+                                      .outcome = parse_rank_outcome(summary->outcome)));
+            table_set(&by_outcome, summary->outcome, set);
         }
-        list_add(&class->summaries, summary);
+        list_add(&set->summaries, summary);
     }
-    return classes;
+    return sets;
 }
 
+/* How many ranks have one value of a property. */
 struct vote {
     const struct rank_property *property;
     size_t healthy, all;
@@ -40,18 +41,18 @@ static bool is_healthy(const struct rank_outcome *outcome)
 }
 
 /* For each subject, the value that most healthy ranks have. Ties go to the most common overall. */
-static TABLE(const struct vote) usual_properties(LIST(struct outcome_class) classes)
+static TABLE(const struct vote) usual_properties(LIST(struct outcome_set) sets)
 {
     TABLE(struct vote) votes = {0};
     TABLE(const struct vote) usual = {0};
-    EACH (const struct outcome_class, class, classes) {
-        EACH (const struct rank_property, property, class->outcome.properties) {
+    EACH (const struct outcome_set, set, sets) {
+        EACH (const struct rank_property, property, set->outcome.properties) {
             const char *key = format("%s\n%s", property->subject, property->value);
             struct vote *vote = table_get(&votes, key);
             if (!vote)
                 table_set(&votes, key, vote = NEW(struct vote, .property = property));
-            vote->all += class->summaries.count;
-            vote->healthy += is_healthy(&class->outcome) ? class->summaries.count : 0;
+            vote->all += set->summaries.count;
+            vote->healthy += is_healthy(&set->outcome) ? set->summaries.count : 0;
             const struct vote *best = table_get(&usual, property->subject);
             if (!best || vote->healthy > best->healthy ||
                 (vote->healthy == best->healthy && vote->all > best->all))
@@ -63,10 +64,10 @@ static TABLE(const struct vote) usual_properties(LIST(struct outcome_class) clas
 
 /* How these ranks differ from the usual; NULL if they do not. A library that they did not load is
  * not listed, since ranks do different work and end at different times. */
-static const char *describe_class(const struct outcome_class *class,
-                                  const TABLE(const struct vote) *usual, bool most_have_cuda)
+static const char *describe_differences(const struct outcome_set *set,
+                                        const TABLE(const struct vote) *usual, bool most_have_cuda)
 {
-    const struct rank_outcome *outcome = &class->outcome;
+    const struct rank_outcome *outcome = &set->outcome;
     LIST(const char) parts = {0};
     LIST(const char) families = {0};
     EACH (const struct rank_property, property, outcome->properties) {
@@ -166,18 +167,18 @@ struct ranks group_ranks(LIST(struct rank_summary) summaries)
     const char *other_jobs = set_other_jobs_apart(summaries);
     list_sort(&summaries, compare_rank_summaries);
     struct ranks job = {.summaries = summaries, .hosts = count_hosts(summaries)};
-    LIST(struct outcome_class) classes = classes_of(summaries);
-    TABLE(const struct vote) usual = usual_properties(classes);
+    LIST(struct outcome_set) sets = sets_by_outcome(summaries);
+    TABLE(const struct vote) usual = usual_properties(sets);
     TABLE(struct rank_group) by_description = {0};
     size_t with_cuda = 0;
     bool has_any_rank = summaries.count && ((const struct rank_summary *)summaries.items[0])->ranks;
-    EACH (const struct outcome_class, class, classes)
-        with_cuda += class->outcome.has_cuda ? class->summaries.count : 0;
-    EACH (const struct outcome_class, class, classes) {
-        const char *differences = describe_class(
-            class, &usual,
+    EACH (const struct outcome_set, set, sets)
+        with_cuda += set->outcome.has_cuda ? set->summaries.count : 0;
+    EACH (const struct outcome_set, set, sets) {
+        const char *differences = describe_differences(
+            set, &usual,
             with_cuda * 2 >= summaries.count &&
-                (((const struct rank_summary *)class->summaries.items[0])->ranks || !has_any_rank));
+                (((const struct rank_summary *)set->summaries.items[0])->ranks || !has_any_rank));
         struct rank_group *group = table_get(&by_description, or_else(differences, ""));
         if (!group) {
             list_add(&job.groups,
@@ -185,9 +186,9 @@ struct ranks group_ranks(LIST(struct rank_summary) summaries)
                                  .is_fine = !differences));
             table_set(&by_description, or_else(differences, ""), group);
         }
-        list_add_all(&group->summaries, class->summaries);
-        if (job.verdict != VERDICT_FAULT && class->outcome.verdict != VERDICT_CLEAN)
-            job.verdict = class->outcome.verdict;
+        list_add_all(&group->summaries, set->summaries);
+        if (job.verdict != VERDICT_FAULT && set->outcome.verdict != VERDICT_CLEAN)
+            job.verdict = set->outcome.verdict;
     }
     EACH (struct rank_group, group, job.groups) {
         list_sort(&group->summaries, compare_rank_summaries);
@@ -201,21 +202,21 @@ struct ranks group_ranks(LIST(struct rank_summary) summaries)
 
 LIST(struct shared_finding) shared_findings(LIST(const struct rank_summary) summaries)
 {
-    LIST(struct outcome_class) classes = classes_of(summaries);
+    LIST(struct outcome_set) sets = sets_by_outcome(summaries);
     TABLE(struct shared_finding) by_identity = {0};
     LIST(struct shared_finding) shared = {0};
     /* The order matters because only the first few are shown. */
     for (int has_cause = 1; has_cause >= 0; has_cause--) {
-        EACH (const struct outcome_class, class, classes) {
-            if ((class->outcome.verdict == VERDICT_FAULT) != has_cause)
+        EACH (const struct outcome_set, set, sets) {
+            if ((set->outcome.verdict == VERDICT_FAULT) != has_cause)
                 continue;
-            EACH (const char, identity, class->outcome.findings) {
+            EACH (const char, identity, set->outcome.findings) {
                 struct shared_finding *finding = table_get(&by_identity, identity);
                 if (!finding) {
                     list_add(&shared, finding = NEW(struct shared_finding, .identity = identity));
                     table_set(&by_identity, identity, finding);
                 }
-                list_add_all(&finding->summaries, class->summaries);
+                list_add_all(&finding->summaries, set->summaries);
             }
         }
     }

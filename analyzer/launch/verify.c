@@ -35,7 +35,7 @@ static bool has_mapped(const struct model *model, const char *stem)
     return false;
 }
 
-static bool has_asked_for(const struct model *model, const char *stem)
+static bool has_requested(const struct model *model, const char *stem)
 {
     EACH (const struct process, process, model->processes)
         EACH (const struct load, load, process->loads)
@@ -44,8 +44,8 @@ static bool has_asked_for(const struct model *model, const char *stem)
     return has_mapped(model, stem);
 }
 
-/* Which of its calls a driver fails first depends on the fault. */
-static bool is_like(const struct call *call, const struct call *other)
+/* Any two driver calls count as the same, since which one fails first depends on the fault. */
+static bool is_equivalent_call(const struct call *call, const struct call *other)
 {
     return equal(call->function, other->function) ||
            (call->status.table == STATUSES_DRIVER && other->status.table == STATUSES_DRIVER);
@@ -55,7 +55,7 @@ static bool has_called(const struct model *model, const struct call *failed)
 {
     EACH (const struct process, process, model->processes)
         EACH (const struct call, call, process->calls)
-            if (is_like(call, failed))
+            if (is_equivalent_call(call, failed))
                 return true;
     return false;
 }
@@ -68,19 +68,19 @@ static bool has_started(const struct model *model, const char *program)
     return false;
 }
 
-/* A run that finds its input used up, or its output there already, may stop short. */
-static bool came_as_far(const struct model *model, const struct finding *cause)
+/* A second run may exit early, for example because its input is consumed or its output exists. */
+static bool reached_point_of_failure(const struct model *model, const struct finding *cause)
 {
     const struct process *process = list_at(&cause->processes, 0);
-    struct list loads = loads_with_inherited(process);
-    struct list calls = calls_with_inherited(process);
+    LIST(const struct load) loads = loads_with_inherited(process);
+    LIST(const struct call) calls = calls_with_inherited(process);
     if (code_has_flag(cause->code, OF_THE_LOADER) && cause->library &&
         has_mapped(model, library_stem(cause->library)))
         return true;
     EACH (const struct load, load, loads)
         if (load->when.order == cause->when.order)
             return load->is_start_up ? has_started(model, process->program)
-                                     : has_asked_for(model, library_stem(load->name));
+                                     : has_requested(model, library_stem(load->name));
     EACH (const struct call, call, calls)
         if (call->when.order == cause->when.order)
             return has_called(model, call);
@@ -101,7 +101,7 @@ const char *why_not_verified(const struct finding *cause, const struct traced_ru
         return "the second run was interrupted";
     if (report->blind_spots.count)
         return "part of the second run could not be seen";
-    if (!came_as_far(report->model, cause))
+    if (!reached_point_of_failure(report->model, cause))
         return "the second run did not come to the point where the first failed";
     return NULL;
 }

@@ -17,7 +17,7 @@ PROGRAMS = ["cudawhy", "libcudawhy.so", "cudawhy-probe"]
 CPUS = ["x86_64", "aarch64"]
 
 
-class ProgramsHook(BuildHookInterface):  # type: ignore[type-arg]  # Releases differ in these.
+class ProgramsHook(BuildHookInterface):  # type: ignore[type-arg]  # Generic in some releases.
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         cpu = platform.machine()
         if sys.platform != "linux" or cpu not in CPUS:
@@ -29,9 +29,9 @@ class ProgramsHook(BuildHookInterface):  # type: ignore[type-arg]  # Releases di
         for name in PROGRAMS:
             staged = os.path.join(self.staging.name, name)
             self.run("strip", "--strip-debug", "-o", staged, f"build/{name}")
-            # All three are scripts, since `pip install --target` drops a wheel's lib folder.
+            # All three are scripts, since `pip install --target` drops a wheel's lib/.
             build_data["shared_scripts"][staged] = name
-            # The package has its own, since it cannot know where an installer puts scripts.
+            # The package gets its own copies, since it cannot know where scripts are installed.
             if version != "editable":
                 build_data["force_include"][staged] = f"cudawhy/bin/{name}"
         self.add_notices(build_data["force_include"])
@@ -40,7 +40,7 @@ class ProgramsHook(BuildHookInterface):  # type: ignore[type-arg]  # Releases di
         self.staging.cleanup()
 
     def run(self, *command: str) -> None:
-        """The command's output is left to the installer, which shows it after a failure."""
+        """Does not capture the output, which the installer shows after a failure."""
         if not shutil.which(command[0]):
             sys.exit(f"cudawhy cannot be built without {command[0]}, which is not installed")
         if subprocess.run(command, cwd=self.root, stdin=subprocess.DEVNULL).returncode:
@@ -50,8 +50,8 @@ class ProgramsHook(BuildHookInterface):  # type: ignore[type-arg]  # Releases di
         notices = Path(self.staging.name, "THIRD-PARTY-NOTICES")
         with notices.open("wb") as output:
             script = Path(self.root, "analyzer/release/notices")
-            is_whole = subprocess.run(["sh", script], stdout=output).returncode == 0
-        # Who installs from source distributes nothing, and may be on a system without dpkg.
-        if not is_whole and os.environ.get("CUDAWHY_REQUIRE_NOTICES"):
+            is_complete = subprocess.run(["sh", script], stdout=output).returncode == 0
+        # A local install from source distributes nothing, and the system may have no dpkg.
+        if not is_complete and os.environ.get("CUDAWHY_REQUIRE_NOTICES"):
             sys.exit("cudawhy: a wheel without those notices must not be distributed")
         files[str(notices)] = f"cudawhy-{self.metadata.version}.dist-info/licenses/{notices.name}"

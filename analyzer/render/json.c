@@ -68,15 +68,15 @@ static json_t *number_or_null(int64_t number)
     return number ? json_integer(number) : json_null();
 }
 
-static json_t *python_location_json(const struct event *place)
+static json_t *python_location_json(const struct event *location)
 {
-    if (!place)
+    if (!location)
         return json_null();
-    return json_pack("{s:o, s:o, s:o, s:o, s:o}", "path", json_from_text(place->path), "line",
-                     number_or_null(place->line), "import",
-                     json_from_text(module_imported_at(place)), "inner_path",
-                     json_from_text(place->inner_path), "inner_line",
-                     number_or_null(place->inner_line));
+    return json_pack("{s:o, s:o, s:o, s:o, s:o}", "path", json_from_text(location->path), "line",
+                     number_or_null(location->line), "import",
+                     json_from_text(module_imported_at(location)), "inner_path",
+                     json_from_text(location->inner_path), "inner_line",
+                     number_or_null(location->inner_line));
 }
 
 static json_t *thread_json(const void *item)

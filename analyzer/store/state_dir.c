@@ -36,7 +36,7 @@ struct path_trust check_state_dir(const char *dir, bool may_create)
 {
     struct path_trust trust = check_own_dir_trust(dir, may_create);
     struct stat status;
-    /* In a home it may be a link, or readable by others. In a shared place such as /tmp, not. */
+    /* Only one in a home may be a link, or open to others. One in /tmp or the like may not. */
     if (trust.problem || !starts_with(path_basename(dir), path_basename(STATE_BEFORE_UID)))
         return trust;
     if (lstat(dir, &status) != 0 || S_ISLNK(status.st_mode))

@@ -77,7 +77,8 @@ TEST(unknown_records_and_windows_line_ends_change_nothing)
         struct list lines = split(read_file(path, NULL), "\n");
         lines.items[0] = format("\xef\xbb\xbf%s\n{\"type\":\"future\"}", (char *)lines.items[0]);
         const struct report *report = report_on(join(lines, "\r\n\r\n"));
-        assert_true(contains(path, ((const struct finding *)report->findings.items[0])->code));
+        const struct finding *first = report->findings.items[0];
+        assert_true(contains(path, code_name(first->code)));
     }
 }
 

@@ -1,4 +1,4 @@
-"""`python -m cudawhy`: becomes the program, after undoing what Python's start-up changed."""
+"""`python -m cudawhy`: execs the program, after undoing Python's changes at start-up."""
 
 import contextlib
 import os
@@ -11,18 +11,18 @@ STATUS_OF_OWN_FAILURE = 125
 
 
 def restore_locale() -> None:
-    """In the C locale Python sets LC_CTYPE. The kernel still has the first environment."""
+    """Python sets LC_CTYPE when it starts in the C locale. /proc has the original value."""
     with contextlib.suppress(OSError), open("/proc/self/environ", "rb") as file:
-        first = dict(entry.partition(b"=")[::2] for entry in file.read().split(b"\0"))
-        if b"LC_CTYPE" in first:
-            os.environb[b"LC_CTYPE"] = first[b"LC_CTYPE"]
+        original = dict(entry.partition(b"=")[::2] for entry in file.read().split(b"\0"))
+        if b"LC_CTYPE" in original:
+            os.environb[b"LC_CTYPE"] = original[b"LC_CTYPE"]
         else:
             os.environb.pop(b"LC_CTYPE", None)
 
 
 def main() -> int:
     restore_locale()
-    # Python ignores these, and keeps no record of whether its parent did too. Few parents do.
+    # Python ignores these, and does not record their earlier action. The default is likeliest.
     for number in signal.SIGPIPE, signal.SIGXFSZ:
         signal.signal(number, signal.SIG_DFL)
     try:

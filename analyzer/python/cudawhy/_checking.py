@@ -1,4 +1,4 @@
-"""Asks whether GPU work will run in this environment."""
+"""Checks whether GPU work will run in this environment."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from ._programs import Error, json_of
 from ._results import Check, check_from
 
-# Bad input has the same exit status as trouble with the machine. Its message starts with the input.
-_ABOUT_INPUT = ("'", "--require", "--timeout")
+# Bad input and other errors have the same exit status, so the start of the message tells which.
+_BAD_INPUT_PREFIXES = ("'", "--require", "--timeout")
 
 
 def _terms_of(require: str | Iterable[str] | None) -> list[str]:
@@ -25,11 +25,11 @@ def _terms_of(require: str | Iterable[str] | None) -> list[str]:
 def check(
     require: str | Iterable[str] | None = None, no_gpu: bool = False, timeout: float | None = None
 ) -> Check:
-    """Tries the GPU in other processes, so that CUDA is not started in this one.
+    """Tests the GPU in other processes, so that CUDA is not started in this one.
 
     `require` has the terms of `cudawhy check --require`, as in "torch,vram>=4G". Name your own
-    framework there: if none is named, every installed one is tried and must work.
-    `timeout` is the seconds that each step may take. Raises ValueError on bad input.
+    framework there: if none is named, every installed one is tested and must work.
+    `timeout` is the limit for each step, in seconds. Raises ValueError on bad input.
     """
     arguments = [f"--require={term}" for term in _terms_of(require)]
     arguments += ["--no-gpu"] if no_gpu else []
@@ -38,12 +38,13 @@ def check(
     if sys.executable and not getattr(sys, "frozen", False):
         arguments.append(f"--python={sys.executable}")
     else:
-        # A frozen application's executable would start it again, and no environment is its own.
+        # A frozen application's executable is no interpreter: running it would start the
+        # application again. Nor does an active environment belong to it.
         env.pop("VIRTUAL_ENV", None)
         env.pop("CONDA_PREFIX", None)
     try:
         return check_from(json_of("check", *arguments, env=env), no_gpu)
     except Error as error:
-        if str(error).startswith(_ABOUT_INPUT):
+        if str(error).startswith(_BAD_INPUT_PREFIXES):
             raise ValueError(str(error).removesuffix("; see `cudawhy check --help`")) from None
         raise

@@ -1,4 +1,4 @@
-"""Asks the shim about this process's file of raw events."""
+"""Finds this process's file of raw events, through the shim."""
 
 import os
 import sys
@@ -6,17 +6,17 @@ import sys
 
 def events_path() -> str:
     """Empty if nothing is being recorded."""
-    # watch() imports it. To do so here would add a load after the one that failed.
+    # watch() imports ctypes. Importing it here would record a load after the one that failed.
     if "ctypes" not in sys.modules:
         return ""
     import ctypes
 
     try:
-        ask = ctypes.CDLL(None).cudawhy_events_path
+        function = ctypes.CDLL(None).cudawhy_events_path
     except (AttributeError, OSError):
         return ""
-    ask.restype = ctypes.c_char_p
-    return os.fsdecode(ask() or b"")
+    function.restype = ctypes.c_char_p
+    return os.fsdecode(function() or b"")
 
 
 def size_of_events() -> int:

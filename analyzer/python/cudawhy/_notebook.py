@@ -39,16 +39,17 @@ class _Extension:
         try:
             if error is not None and not _errors.is_a_slip(error):
                 self._explain(error)
-        # Even an exception's own __str__ can raise, and IPython would print our traceback.
+        # Even the error's __str__ can raise, and IPython would then print our traceback.
         except Exception as problem:
             print(f"cudawhy: no report on this cell: {problem}", file=sys.stderr)
 
     def _explain(self, error: BaseException) -> None:
         fingerprint = _errors.fingerprint(error)
-        # The shim only counts a repeat of a failure, so the error itself has to vouch for one.
+        # A repeated failure adds no event, only a count. So if there are no new events, report
+        # only if the error mentions CUDA or has been explained before.
         names_cuda = _errors.names_cuda(error)
-        is_cudas = names_cuda or fingerprint in self._explained
-        if not is_cudas and size_of_events() == self._size_at_start:
+        is_cuda_error = names_cuda or fingerprint in self._explained
+        if not is_cuda_error and size_of_events() == self._size_at_start:
             return
         found = report_since(self._start, failed=True)
         times = [
@@ -56,13 +57,13 @@ class _Extension:
             for finding in found.findings
             if finding.severity != "note" and (names_cuda or not _may_be_meant_for_the_cpu(finding))
         ]
-        if times and (is_cudas or max(times) >= self._start):
+        if times and (is_cuda_error or max(times) >= self._start):
             self._explained.add(fingerprint)
-            # A stream is never rendered as HTML.
+            # Printed to a stream, so that the notebook never renders it as HTML.
             print(self._text_of(found), file=sys.stderr)
 
     def _text_of(self, found: Report) -> str:
-        """A cell's code has the name of a file that does not exist. IPython 8 knows its number."""
+        """Replaces the made-up file names of cells with their numbers, which IPython 8 knows."""
         text = found.text
         name_of = getattr(self._shell.compile, "format_code_name", lambda _: None)
         paths = {finding.python.path for finding in found.findings if finding.python}
@@ -101,7 +102,7 @@ def load_ipython_extension(shell: Any) -> None:
 
 
 def unload_ipython_extension(shell: Any) -> None:
-    """Recording goes on, since libraries hold pointers into the shim."""
+    """Recording continues, since libraries hold pointers into the shim."""
     extension = _loaded.pop(shell, None)
     if extension:
         for hook in _HOOKS:

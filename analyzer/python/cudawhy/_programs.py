@@ -41,7 +41,7 @@ def output_of(*arguments: str, env: Mapping[str, str] | None = None) -> str:
         )
     except OSError as error:
         raise Error(f"cannot run {program}: {error.strerror}") from error
-    # Where the application ignores SIGCHLD, every status reads as 0.
+    # If the application ignores SIGCHLD, every status reads as 0, so the output is checked too.
     if run.returncode in (0, 1) and run.stdout:
         return run.stdout.decode(errors="replace")
     reason = os.fsdecode(run.stderr).strip().removeprefix("cudawhy: ")

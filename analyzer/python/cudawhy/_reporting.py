@@ -11,8 +11,8 @@ from ._results import Report, report_from
 def report(failed: bool = False) -> Report:
     """Diagnoses this process and its children, as they are now.
 
-    Pass `failed` from an exception handler: some failures count only if the program gave up on
-    them. Without `watch()` or the launcher, only the libraries that are mapped can be judged.
+    Pass `failed` from an exception handler: some failures count only if the program did not
+    recover. Without `watch()` or `cudawhy run`, only the mapped libraries can be checked.
     """
     return report_since(0, failed)
 
@@ -20,12 +20,13 @@ def report(failed: bool = False) -> Report:
 def report_since(start: int, failed: bool) -> Report:
     """Leaves out the children that had ended by `start`, in microseconds since the epoch."""
     env = dict(os.environ, CUDAWHY_SINCE=str(start))
-    # /proc shows neither variables that were set later, nor any after a change of title.
+    # `attach` cannot get this from /proc, which shows only the initial environment, and not
+    # even that after the process changes its title.
     if events := events_path():
         env["CUDAWHY_DIR"] = os.path.dirname(events)
     try:
-        with tempfile.TemporaryDirectory(prefix="cudawhy-") as folder:
-            trace = os.path.join(folder, "trace.jsonl")
+        with tempfile.TemporaryDirectory(prefix="cudawhy-") as directory:
+            trace = os.path.join(directory, "trace.jsonl")
             options = ["-o", trace, *["--failed"] * bool(failed)]
             data = json_of("attach", *options, str(os.getpid()), env=env)
             return report_from(data, output_of("report", trace))

@@ -1,4 +1,4 @@
-"""The JSON report, as frozen dataclasses. Keys that are not named here are passed over."""
+"""The JSON report, as frozen dataclasses. Keys that are not named here are ignored."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ class Gpu:
     name: str | None
     compute_capability: str | None
     memory: int | None
-    """In bytes. Only a check asks for it."""
+    """In bytes. Only `check()` sets it."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Check:
     gpus: tuple[Gpu, ...] = field(repr=False)
     findings: tuple[Finding, ...] = field(repr=False)
     trace: str | None = field(repr=False)
-    """For `cudawhy report`, or to attach to a bug report. Later runs displace it."""
+    """For `cudawhy report`, or to attach to a bug report. Later runs delete it in time."""
 
     def __bool__(self) -> bool:
         return self.ok
@@ -161,7 +161,7 @@ def report_from(data: Mapping[str, Any], text: str) -> Report:
 def _why_not(findings: tuple[Finding, ...], rows: tuple[Row, ...]) -> str:
     causes = [finding.summary for finding in findings if finding.severity == "cause"]
     unmet = [row for row in rows if row.required and row.outcome != "passed"]
-    # A row that was not checked only waited for one that failed.
+    # Failed steps come first, since a step is skipped only because an earlier one failed.
     unmet.sort(key=lambda row: row.outcome != "failed")
     steps = [f"the check of {row.name} failed ({row.detail})" for row in unmet]
     return [*causes, *steps, "there was nothing to try"][0]

@@ -6,7 +6,7 @@ import threading
 from ._programs import SHIM, Error, path_of
 
 _lock = threading.Lock()
-# A shim that we loaded stays mapped even if it could not start.
+# The shim stays mapped even if it failed to start, so being mapped does not prove it records.
 _has_failed = False
 
 
