@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/wrap.h"
 #include "cli/words.h"
+#include "nvidia/libraries.h"
 
 #define SEPARATOR "\037"
 
@@ -91,6 +92,7 @@ void dump_command_line_tables(FILE *out)
 {
     LIST(const struct subcommand) subcommands = all_subcommands();
     LIST(const struct info_option) info_options = all_info_options();
+    dump_lines(out, "library", join(library_words(), "\n"));
     EACH (const struct info_option, option, info_options)
         fprintf(out, "info" SEPARATOR "%s" SEPARATOR "%s\n", option->name, option->help);
     EACH (const struct subcommand, subcommand, subcommands) {

@@ -1,28 +1,24 @@
 #include "cli/words.h"
 
 #include "base/text.h"
-#include "explain/manual.h"
-
-static LIST(const char) status_library_words(void)
-{
-    return split("cuda runtime driver cudnn cublas nvrtc nvml nccl nvjitlink cusparse cusolver "
-                 "cufft curand",
-                 " ");
-}
+#include "findings/codes.h"
+#include "nvidia/statuses.h"
+#include "nvidia/subjects.h"
 
 LIST(const char) requirement_words(void)
 {
-    return split("cuda driver cc vram gpus runtime cublas cudnn nvrtc torch jax tensorflow cupy "
-                 "ctranslate2 onnxruntime",
-                 " ");
+    LIST(const struct subject) subjects = all_subjects();
+    LIST(const char) words = {0};
+    EACH (const struct subject, subject, subjects)
+        list_add(&words, subject->name);
+    return words;
 }
 
 LIST(const char) explain_words(void)
 {
-    struct manual manual = manual_read();
     LIST(const char) words = status_library_words();
-    EACH (const struct section, section, manual.sections)
-        list_add(&words, section->code);
+    for (enum finding_code code = 0; code < FINDING_CODE_COUNT; code++)
+        list_add(&words, code_name(code));
     return words;
 }
 

@@ -41,8 +41,8 @@ def accepted_values(subcommand, option):
 
 
 HELP = output_of(CUDAWHY, "--help")
-SUBCOMMANDS = sorted(set(re.findall(r"^  cudawhy \[?([a-z]+)\]? .*   ", HELP, re.M)))
-FLAGS = options_in(" ".join(re.findall(r"^  cudawhy --.*", HELP, re.M))) | {"--shim", "--notices"}
+SUBCOMMANDS = re.findall(r"^  ([a-z]+)  ", HELP, re.M)
+FLAGS = set(re.findall(r"^  (--[a-z]+) ", HELP, re.M))
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +62,7 @@ def complete(*words):
 
 def test_the_subcommands_and_flags(sections):
     assert {"run", "check", "explain"} < set(SUBCOMMANDS) <= complete("")
-    assert "--version" in FLAGS
+    assert {"--version", "--schema", "--shim", "--notices"} <= FLAGS
     assert complete("-") >= FLAGS
     assert options_in(sections["OPTIONS"]) >= FLAGS
     for name in SUBCOMMANDS:
@@ -72,25 +72,36 @@ def test_the_subcommands_and_flags(sections):
 @pytest.mark.parametrize("subcommand", SUBCOMMANDS)
 def test_each_subcommands_options(sections, subcommand):
     declared = declared_options(subcommand)
-    assert declared or subcommand in ("log", "explain")
-    assert declared <= options_in(sections[subcommand])
-    assert declared <= complete(subcommand, "-")
+    assert declared > {"-h", "--help"} or subcommand in ("log", "explain")
+    assert declared == complete(subcommand, "-") - FLAGS
+    # The page describes a shared option once, and names it by its first spelling after that.
+    named = options_in(sections[subcommand]) | {"-h"}
+    for short, long in ("-h", "--help"), ("-o", "--output"), ("-v", "--verbose"):
+        named |= {long} if short in named else set()
+    assert declared <= named
     for option in declared & {"--format", "--fail-on"}:
         values = accepted_values(subcommand, option)
-        assert values <= complete(subcommand, option, "")
-        assert values <= set(re.search(rf"{option} (\S+\|\S+)", sections[subcommand])[1].split("|"))
+        assert values == complete(subcommand, option, "")
+        description = re.search(rf"^ +{option} [A-Z]+\n(.*?)\n\n", sections["run"], re.M | re.S)[1]
+        assert values <= set(re.findall(r"\w+", description))
 
 
-def test_the_requirements_and_libraries(sections):
-    filler = {"or", "with", "a", "comparison", "without", "one", "is"}
-    check, explain = (output_of(CUDAWHY, name, "--help") for name in ("check", "explain"))
-    for text, section, offered in [
-        (re.search(r"them:(.*)likewise", check, re.S), "check", complete("check", "--require", "")),
-        (re.search(r"LIBRARY is(.*?)\.", explain, re.S), "explain", complete("explain", "")),
-    ]:
-        words = set(re.findall(r"\w+", text[1])) - filler
-        assert "cudnn" in words
-        assert words <= offered & set(re.findall(r"\w+", sections[section]))
+def names_in_help(subcommand):
+    text = output_of(CUDAWHY, subcommand, "--help")
+    return set(re.findall(r"\w+", re.search(r"^Names for \S+:(.*?)\.$", text, re.M | re.S)[1]))
+
+
+def test_the_help_and_the_completion_have_the_requirements_that_check_takes(machine):
+    error = machine.cudawhy("check", "--require", "?").stderr
+    accepted = set(re.search(r"one of (.*?);", error)[1].split(", "))
+    assert {"vram", "cudnn", "torch"} < accepted
+    assert names_in_help("check") == complete("check", "--require", "") == accepted
+
+
+def test_the_help_and_the_completion_have_libraries_that_explain_takes(machine):
+    names = names_in_help("explain")
+    assert {"cuda", "cudnn", "nccl"} < names <= complete("explain", "")
+    assert [name for name in names if machine.cudawhy("explain", name, "0").returncode] == []
 
 
 def test_every_findings_code_is_offered():
