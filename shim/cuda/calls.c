@@ -16,7 +16,7 @@
 static void wrap_looked_up_function(const char *name, uintptr_t *pointer)
 {
     const struct watched *function = name && pointer ? watched_find(name) : NULL;
-    if (!function || function->api != API_DRIVER || !*pointer || thunk_at_entry(*pointer))
+    if (!function || !api_traits[function->api].has_lookup || !*pointer || thunk_at_entry(*pointer))
         return;
     /* Reuse the exported symbol's thunk if there is one, so that the pointer equals dlsym's. */
     const struct thunk *thunk = thunk_find_any_version(*pointer, function);
@@ -46,15 +46,14 @@ static void add_value(struct event *event, enum role role, long result, const in
 /* Allocators often recover from running out of memory, so the next success of the same function is
  * recorded too. The failures and that success form one episode, and each episode gets its own
  * events. After the last episode no more recoveries are recorded. */
-enum { OUT_OF_MEMORY = 2, MAX_OOM_EPISODES = 64 };
+enum { MAX_OOM_EPISODES = 64 };
 static atomic_uint oom_episodes;
 
-static unsigned track_oom_episode(struct thunk *thunk, int status)
+static unsigned track_oom_episode(struct thunk *thunk, int status, int out_of_memory)
 {
-    enum api api = thunk->function->api;
     unsigned episode = oom_episodes;
-    if (thunk->function->role != ROLE_STATUS || (api != API_RUNTIME && api != API_DRIVER) ||
-        (status && status != OUT_OF_MEMORY))
+    if (thunk->function->role != ROLE_STATUS || !out_of_memory ||
+        (status && status != out_of_memory))
         return 0;
     if (!status)
         oom_episodes++;
@@ -82,10 +81,11 @@ static void after_watched_call(struct thunk *thunk, long result, void *argument0
     int64_t library = object_id_at(thunk->target);
     int64_t caller = object_id_at(return_address);
     uint64_t hash = hash_mix(hash_mix((uintptr_t)thunk->function, library), caller);
-    unsigned episode = track_oom_episode(thunk, status);
+    const struct api_traits *traits = &api_traits[thunk->function->api];
+    unsigned episode = track_oom_episode(thunk, status, traits->retried_status);
     struct occurrence occurrence =
         event_counter_add(COUNTER_CALL, hash_mix(hash, (uint64_t)episode << 32 | (uint32_t)status));
-    if (status && thunk->function->api == API_CUDNN)
+    if (status && traits->has_message)
         device_info_set_last_failure(occurrence.key);
     if (!occurrence.write)
         return;

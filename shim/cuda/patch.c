@@ -23,28 +23,12 @@ static const Elf64_Sym *first_watched_definition(const struct image *image)
  * CUDA. */
 static bool may_be_provider(const struct dl_phdr_info *object, const struct image *image)
 {
-    static const char *const marker_functions[] = {
-        "cudnnCreate",
-        "cudnnCreateTensorDescriptor",
-        "cublasCreate_v2",
-        "cublasLtCreate",
-        "nvrtcCreateProgram",
-        "cudaGetDeviceCount",
-        "cuInit",
-        "nvmlInit_v2",
-        "ncclGetVersion",
-        "cusparseCreate",
-        "cusolverDnCreate",
-        "cusolverMgCreate",
-        "cufftCreate",
-        "curandGetVersion",
-    };
-    const char *name = text_basename(image->soname ? image->soname : object->dlpi_name);
-    if (text_skip_prefix(name, "libcud") || text_skip_prefix(name, "libcublas") ||
-        text_skip_prefix(name, "libnvrtc") || text_skip_prefix(name, "libnvJitLink"))
+    if (file_name_has_watched_stem(
+            text_basename(image->soname ? image->soname : object->dlpi_name)))
         return true;
-    for (size_t i = 0; i < COUNT_OF(marker_functions); i++)
-        if (image_find_function(image, marker_functions[i]))
+    size_t cursor = 0;
+    for (const char *marker; (marker = next_marker_function(&cursor));)
+        if (image_find_function(image, marker))
             return true;
     return false;
 }

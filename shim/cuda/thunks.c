@@ -8,15 +8,8 @@ _Static_assert(sizeof(struct thunk) == THUNK_SIZE &&
                    offsetof(struct thunk, reports_success) == THUNK_REPORTS_SUCCESS,
                "the assembly reads struct thunk at these offsets");
 
-/* cuGetProcAddress returns the version of a function that the caller asks for. One that is newer
- * than our table may take more arguments, so its thunk copies this many extra stack words. */
-enum { SPARE_WORDS = 8 };
-
-#define WATCH(name, api, role, x86_64, aarch64)                                                    \
-    _Static_assert((x86_64) + (API_##api == API_DRIVER ? SPARE_WORDS : 0) <= MAX_STACK_WORDS,      \
-                   #name);
-#include "watched_functions.def"
-#undef WATCH
+_Static_assert(MAX_STACK_WORDS == WATCHED_MAX_STACK_WORDS,
+               "the assembly has a trampoline for every count that the table allows");
 
 /* Defined in this CPU's assembly file. */
 #pragma GCC visibility push(hidden)
@@ -43,7 +36,9 @@ struct thunk *thunk_create(uintptr_t target, const struct watched *function,
         return NULL;
     }
     struct thunk *thunk = &thunks[first_free];
-    size_t words = function->stack_words + (symbol ? 0 : SPARE_WORDS);
+    /* cuGetProcAddress returns the version of a function that the caller asks for. One that is
+     * newer than our table may take more arguments, so its thunk copies extra stack words. */
+    size_t words = function->stack_words + (symbol ? 0 : WATCHED_SPARE_STACK_WORDS);
     thunk->trampoline = cudawhy_watched_call + words * TRAMPOLINE_CODE_SIZE;
     thunk->reports_success = function->role != ROLE_STATUS;
     thunk->function = function;

@@ -11,6 +11,7 @@
 #include "record/stream.h"
 #include "rt/environ_guard.h"
 #include "rt/next_symbol.h"
+#include "watched.h"
 
 enum attempt_kind { NO_ATTEMPT, DLOPEN_ATTEMPT, DLSYM_ATTEMPT };
 
@@ -27,19 +28,14 @@ static _Thread_local struct {
 /* Who called dlerror. The stack shows who made the attempt only if the program did. */
 enum reader { READ_BY_SHIM, READ_BY_PROGRAM };
 
-static bool names_cuda_library(const char *error)
-{
-    return error && (text_contains(error, "libcu") || text_contains(error, "libnv") ||
-                     text_contains(error, "libnccl"));
-}
-
 static void record_dlopen_outcome(const char *error, enum reader reader)
 {
     uint64_t hash = hash_mix(text_hash(error ? error : ""), thread.dlopen.key);
     struct occurrence outcome = event_counter_add(COUNTER_LOADER, hash);
     if (!outcome.write && !thread.dlopen.write)
         return;
-    bool wants_stack = reader == READ_BY_PROGRAM && outcome.is_first && names_cuda_library(error);
+    bool wants_stack =
+        reader == READ_BY_PROGRAM && outcome.is_first && error && text_may_name_cuda_library(error);
     int stack = wants_stack ? stack_copy() : 0;
     struct event event;
     event_begin(&event, "dlresult");
@@ -146,25 +142,11 @@ static void begin_dlopen(Lmid_t namespace_id, const char *name, int flags, uintp
     event_write(&event);
 }
 
-static bool is_cuda_name(const char *name)
-{
-    static const char *const prefixes[] = {"cuda",     "cudnn",    "cublas", "cufft",
-                                           "curand",   "cusolver", "nvrtc",  "nvml",
-                                           "cusparse", "nccl",     "nvJit",  "__nvJit"};
-    const char *rest = text_skip_prefix(name, "cu");
-    if (rest && *rest >= 'A' && *rest <= 'Z')
-        return true;
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_skip_prefix(name, prefixes[i]))
-            return true;
-    return false;
-}
-
 /* Only CUDA names are recorded. Sanitizers look up other names during their start-up, when a call
  * of dlerror would crash them. */
 static bool begin_dlsym(const char *name, uintptr_t return_address)
 {
-    bool is_watched = name && is_cuda_name(name);
+    bool is_watched = name && symbol_has_watched_prefix(name);
     thread.undelivered_error = NULL;
     if (!is_watched && thread.kind == NO_ATTEMPT && !thread.scan_due)
         return false;
