@@ -25,11 +25,11 @@ struct block {
 };
 
 static struct block *current;
-static void (*when_exhausted)(void);
+static void (*out_of_memory_handler)(void);
 
-void arena_when_exhausted(void (*give_up)(void))
+void arena_when_exhausted(void (*handler)(void))
 {
-    when_exhausted = give_up;
+    out_of_memory_handler = handler;
 }
 
 void *arena_allocate(size_t size)
@@ -40,8 +40,8 @@ void *arena_allocate(size_t size)
         struct block *block = calloc(1, sizeof *block + capacity);
         if (!block) {
             fputs("cudawhy: out of memory\n", stderr);
-            if (when_exhausted)
-                when_exhausted();
+            if (out_of_memory_handler)
+                out_of_memory_handler();
             exit(2);
         }
         block->previous = current;

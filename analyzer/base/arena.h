@@ -1,4 +1,4 @@
-/* Memory that lasts until the program ends, which spares the analyzer nearly every free. */
+/* An arena allocator. Its memory lasts until the program exits, so callers need not free it. */
 #ifndef CUDAWHY_BASE_ARENA_H
 #define CUDAWHY_BASE_ARENA_H
 
@@ -6,14 +6,14 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* Zeroed. Out of memory ends the program with a message. */
+/* Returns zeroed memory. If there is none, the program prints a message and exits with 2. */
 __attribute__((returns_nonnull)) void *arena_allocate(size_t size);
 __attribute__((returns_nonnull)) void *arena_copy(const void *bytes, size_t size);
 
-/* Called after that message, in place of exiting with 2. It must not return. */
-void arena_when_exhausted(void (*give_up)(void));
+/* Sets a handler to call after that message, instead of exiting. It must not return. */
+void arena_when_exhausted(void (*handler)(void));
 
-/* After arena_release, nothing that was allocated since the mark may be used. */
+/* arena_release frees blocks allocated since the mark. Nothing allocated since may be used. */
 const void *arena_mark(void);
 void arena_release(const void *mark);
 

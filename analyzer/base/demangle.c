@@ -5,11 +5,12 @@
 
 #include "base/text.h"
 
-/* GCC's own, from libsupc++, whose header is for C++ alone. */
+/* From GCC's libsupc++. Declared here because its header is C++ only. */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);
 
-/* Empties each (...) and <...>: a framework's names otherwise run to thousands of characters. */
-static void empty_brackets(char *name)
+/* Removes what is inside each (...) and <...>. A framework's names can otherwise be thousands of
+ * characters long. */
+static void strip_bracket_contents(char *name)
 {
     char *out = name;
     int depth = 0;
@@ -37,7 +38,7 @@ const char *demangled(const char *symbol)
     int status;
     char *name = starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
     if (name)
-        empty_brackets(name);
+        strip_bracket_contents(name);
     const char *result = format("%s", or_else(name, symbol));
     free(name);
     return result;

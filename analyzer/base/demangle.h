@@ -1,8 +1,8 @@
-/* Makes a symbol's name fit to read. */
+/* Demangles C++ symbol names. */
 #ifndef CUDAWHY_BASE_DEMANGLE_H
 #define CUDAWHY_BASE_DEMANGLE_H
 
-/* A C++ name without its parameters and template arguments; any other as it is. In the arena. */
+/* Leaves out parameters and template arguments. A name that is not mangled is returned as it is. */
 const char *demangled(const char *symbol);
 
 #endif

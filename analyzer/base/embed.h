@@ -1,4 +1,4 @@
-/* Builds a text file into the program. */
+/* Embeds a text file in the program. */
 #ifndef CUDAWHY_BASE_EMBED_H
 #define CUDAWHY_BASE_EMBED_H
 

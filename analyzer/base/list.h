@@ -1,4 +1,4 @@
-/* A growing list of pointers, in the arena. A zeroed list is empty. */
+/* A growable array of pointers, in the arena. A zeroed list is empty. */
 #ifndef CUDAWHY_BASE_LIST_H
 #define CUDAWHY_BASE_LIST_H
 
@@ -15,7 +15,8 @@ struct list {
  * compiler does not check that type. */
 #define LIST(item_type) struct list
 
-/* EACH(const char, name, names) visits items that are added meanwhile too. No item is NULL. */
+/* Loops over a list, as in EACH(const char, name, names). Items added during the loop are visited
+ * too. No item is NULL. */
 // NOLINTBEGIN(bugprone-macro-parentheses): these arguments are a type and a name.
 #define EACH(type, item, list)                                                                     \
     for (type * item, *item##_index = NULL; ((item) = list_at(&(list), (size_t)item##_index));     \
@@ -43,7 +44,7 @@ void list_add_once(struct list *list, const void *item);
 bool list_has_text(struct list list, const char *text);
 void list_add_text_once(struct list *list, const char *text);
 
-/* The comparison is handed the items themselves. */
+/* `compare` is passed the items, not pointers to them as with qsort. */
 void list_sort(struct list *list, int (*compare)(const void *, const void *));
 
 #endif

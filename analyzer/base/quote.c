@@ -7,19 +7,19 @@
 #include "base/text.h"
 #include "base/utf8.h"
 
-enum { STRAY_BASE = 0xf700, ESCAPE_MAX_LEN = 4 };
+enum { INVALID_BYTE_BASE = 0xf700, ESCAPE_MAX_LEN = 4 };
 
-/* Controls, line separators, and the marks that reorder what is shown. */
-static bool acts_on_a_terminal(unsigned character)
+/* Control characters, line separators and bidirectional overrides. */
+static bool is_terminal_control(unsigned character)
 {
     return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
            (character >= 0x2028 && character <= 0x202e) ||
            (character >= 0x2066 && character <= 0x2069);
 }
 
-static bool stands_for_a_stray_byte(unsigned character)
+static bool encodes_invalid_byte(unsigned character)
 {
-    return character >= STRAY_BASE + 0x80 && character <= STRAY_BASE + 0xff;
+    return character >= INVALID_BYTE_BASE + 0x80 && character <= INVALID_BYTE_BASE + 0xff;
 }
 
 static char *put_hex(char *out, unsigned char byte)
@@ -27,9 +27,9 @@ static char *put_hex(char *out, unsigned char byte)
     return out + sprintf(out, "\\x%02x", byte);
 }
 
-static char *put_stray(char *out, unsigned char byte)
+static char *put_invalid_byte(char *out, unsigned char byte)
 {
-    return encode_utf8(out, STRAY_BASE + byte);
+    return encode_utf8(out, INVALID_BYTE_BASE + byte);
 }
 
 static const char *escape(const char *text, bool (*must_escape)(unsigned),
@@ -57,12 +57,12 @@ static const char *escape(const char *text, bool (*must_escape)(unsigned),
 
 const char *printable(const char *text)
 {
-    return escape(text, acts_on_a_terminal, put_hex);
+    return escape(text, is_terminal_control, put_hex);
 }
 
 static bool is_special_in_dollar_quotes(unsigned character)
 {
-    return acts_on_a_terminal(character) || character == '\'' || character == '\\' ||
+    return is_terminal_control(character) || character == '\'' || character == '\\' ||
            character == '!';
 }
 
@@ -77,9 +77,9 @@ const char *shell_word(const char *text)
     return format("'%s'", join(split(text, "'"), "'\\''"));
 }
 
-const char *shell_command(struct list words)
+const char *shell_command(LIST(const char) words)
 {
-    struct list quoted = {0};
+    LIST(const char) quoted = {0};
     EACH (const char, word, words)
         list_add(&quoted, shell_word(word));
     return join(quoted, " ");
@@ -87,7 +87,7 @@ const char *shell_command(struct list words)
 
 const char *unicode_from_bytes(const char *bytes)
 {
-    return escape(bytes, stands_for_a_stray_byte, put_stray);
+    return escape(bytes, encodes_invalid_byte, put_invalid_byte);
 }
 
 const char *bytes_from_unicode(const char *unicode)
@@ -97,8 +97,8 @@ const char *bytes_from_unicode(const char *unicode)
     while (*unicode) {
         unsigned character;
         size_t length = decode_utf8(unicode, &character);
-        if (length && stands_for_a_stray_byte(character)) {
-            *out++ = (char)(character - STRAY_BASE);
+        if (length && encodes_invalid_byte(character)) {
+            *out++ = (char)(character - INVALID_BYTE_BASE);
             unicode += length;
         } else {
             *out++ = *unicode++;

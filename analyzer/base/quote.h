@@ -1,4 +1,4 @@
-/* Keeps other people's bytes from acting as anything but text. */
+/* Escapes untrusted bytes for a terminal, a shell or JSON. */
 #ifndef CUDAWHY_BASE_QUOTE_H
 #define CUDAWHY_BASE_QUOTE_H
 
@@ -7,11 +7,11 @@
 /* For a terminal: control characters and bytes that are not UTF-8 become \xNN. */
 const char *printable(const char *text);
 
-/* One shell word, which is itself printable. */
+/* Quotes the text as one shell word. The result is also safe for a terminal. */
 const char *shell_word(const char *text);
-const char *shell_command(struct list words);
+const char *shell_command(LIST(const char) words);
 
-/* For JSON, which holds only Unicode: a stray byte NN becomes U+F7NN, and back again. */
+/* JSON holds only Unicode, so a byte NN that is not valid UTF-8 becomes U+F7NN, and back. */
 const char *unicode_from_bytes(const char *bytes);
 const char *bytes_from_unicode(const char *unicode);
 

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-static const char OPERATOR_SIGNS[] = "<>=!~";
+static const char OPERATOR_CHARACTERS[] = "<>=!~";
 
 static const char *leading_numbers(const char *version)
 {
@@ -29,22 +29,22 @@ int compare_versions(const char *a, const char *b, int parts)
 
 const char *requirement_name(const char *requirement)
 {
-    return text_slice(requirement, strcspn(requirement, OPERATOR_SIGNS));
+    return text_slice(requirement, strcspn(requirement, OPERATOR_CHARACTERS));
 }
 
-static struct list clauses_of(const char *requirement)
+static LIST(const char) clauses_of(const char *requirement)
 {
-    return split(requirement + strcspn(requirement, OPERATOR_SIGNS), ",");
+    return split(requirement + strcspn(requirement, OPERATOR_CHARACTERS), ",");
 }
 
 static const char *bound_of(const char *clause)
 {
-    return leading_numbers(clause + strspn(clause, OPERATOR_SIGNS));
+    return leading_numbers(clause + strspn(clause, OPERATOR_CHARACTERS));
 }
 
 const char *requirement_min_version(const char *requirement)
 {
-    struct list clauses = clauses_of(requirement);
+    LIST(const char) clauses = clauses_of(requirement);
     EACH (const char, clause, clauses)
         if (*clause && strchr(">=~", *clause) && *bound_of(clause))
             return bound_of(clause);
@@ -67,7 +67,7 @@ static bool clause_allows(const char *clause, const char *version)
 
 bool requirement_allows(const char *requirement, const char *version)
 {
-    struct list clauses = clauses_of(requirement);
+    LIST(const char) clauses = clauses_of(requirement);
     EACH (const char, clause, clauses)
         if (*bound_of(clause) && !clause_allows(clause, version))
             return false;

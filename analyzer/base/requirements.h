@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-/* As strcmp, over at most `parts` parts. 9.1 equals 9.1.0. */
+/* Returns an order as strcmp does, comparing at most `parts` components. 9.1 equals 9.1.0. */
 int compare_versions(const char *a, const char *b, int parts);
 enum { ALL_PARTS = 8 };
 

@@ -28,9 +28,9 @@ const char *host_name(void)
     return format("%s", machine.nodename);
 }
 
-struct list own_variables(void)
+LIST(const char) own_variables(void)
 {
-    struct list entries = {0};
+    LIST(const char) entries = {0};
     for (char **entry = environ; *entry; entry++)
         list_add(&entries, *entry);
     return entries;

@@ -1,4 +1,4 @@
-/* The few things that are asked of the kernel about this process alone. */
+/* Clocks, the environment and file descriptors of this process. */
 #ifndef CUDAWHY_BASE_SYSTEM_H
 #define CUDAWHY_BASE_SYSTEM_H
 
@@ -6,21 +6,21 @@
 
 #include "base/text.h"
 
-/* By a clock that never goes back. */
+/* The monotonic clock, for timeouts. */
 int64_t milliseconds_now(void);
 
-/* Since the epoch, as the shim's events have it. */
+/* The time since the epoch, in the unit of the shim's events. */
 int64_t microseconds_now(void);
 
 const char *host_name(void);
 
 /* As "NAME=value" entries. */
-struct list own_variables(void);
+LIST(const char) own_variables(void);
 
-/* Returns NULL, or what went wrong first. */
+/* Returns NULL, or the message of the first error. */
 const char *write_and_close(int descriptor, struct bytes content);
 
-/* Closes all from `first` up, but for two that may be -1. */
+/* Closes every descriptor from `first` up, except two. Pass -1 to keep fewer. */
 void close_descriptors(int first, int kept, int also_kept);
 
 #endif

@@ -1,4 +1,5 @@
-/* A map from text to pointers, in the arena. A zeroed table is empty. Keys are not copied. */
+/* A hash table from strings to pointers, in the arena. A zeroed table is empty. Keys are not
+ * copied. */
 #ifndef CUDAWHY_BASE_TABLE_H
 #define CUDAWHY_BASE_TABLE_H
 
@@ -14,7 +15,7 @@ struct table {
 #define TABLE(value_type) struct table
 
 void *table_get(const struct table *table, const char *key);
-/* For a key that is the number in decimal. It takes no memory. */
+/* Looks up the number's decimal string, without allocating. */
 void *table_get_number(const struct table *table, long key);
 void table_set(struct table *table, const char *key, const void *value);
 

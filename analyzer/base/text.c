@@ -25,9 +25,9 @@ char *text_slice(const char *text, size_t length)
     return memcpy(arena_allocate(length + 1), text, length);
 }
 
-const char *address_of(const void *thing)
+const char *address_of(const void *object)
 {
-    return format("%p", thing);
+    return format("%p", object);
 }
 
 const char *counted(size_t count, const char *noun)
@@ -35,13 +35,13 @@ const char *counted(size_t count, const char *noun)
     return format("%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-const char *shortened(const char *text, size_t longest)
+const char *shortened(const char *text, size_t max_length)
 {
-    if (strlen(text) <= longest)
+    if (strlen(text) <= max_length)
         return text;
-    while (longest && (text[longest] & 0xc0) == 0x80)
-        longest--;
-    return format("%s...", text_slice(text, longest));
+    while (max_length && (text[max_length] & 0xc0) == 0x80)
+        max_length--;
+    return format("%s...", text_slice(text, max_length));
 }
 
 bool equal(const char *a, const char *b)
@@ -65,9 +65,9 @@ bool contains(const char *text, const char *part)
     return text && strstr(text, part);
 }
 
-bool is_one_of(const char *text, const char *words_between_spaces)
+bool is_one_of(const char *text, const char *space_separated_words)
 {
-    for (const char *word = words_between_spaces; text && *word; word += strspn(word, " ")) {
+    for (const char *word = space_separated_words; text && *word; word += strspn(word, " ")) {
         size_t length = strcspn(word, " ");
         if (strncmp(text, word, length) == 0 && !text[length])
             return true;
@@ -76,9 +76,9 @@ bool is_one_of(const char *text, const char *words_between_spaces)
     return false;
 }
 
-struct list split(const char *text, const char *separators)
+LIST(const char) split(const char *text, const char *separators)
 {
-    struct list parts = {0};
+    LIST(const char) parts = {0};
     for (const char *part = text && *text ? text : NULL; part;) {
         size_t length = strcspn(part, separators);
         list_add(&parts, text_slice(part, length));
@@ -87,7 +87,7 @@ struct list split(const char *text, const char *separators)
     return parts;
 }
 
-char *join(struct list parts, const char *separator)
+char *join(LIST(const char) parts, const char *separator)
 {
     size_t size = 1;
     EACH (const char, part, parts)
@@ -119,7 +119,7 @@ int version_part(const char *version, int index)
     return leading_number(version);
 }
 
-const char *variable_in(struct list environment, const char *name)
+const char *variable_in(LIST(const char) environment, const char *name)
 {
     EACH (const char, entry, environment)
         if (starts_with(entry, name) && entry[strlen(name)] == '=')
@@ -157,11 +157,11 @@ char *path_join(const char *dir, const char *path)
 
 char *path_without_dots(const char *path)
 {
-    struct list steps = split(path, "/");
-    struct list kept = {0};
-    EACH (const char, step, steps) {
-        if (!equal(step, ".."))
-            list_add(&kept, step);
+    LIST(const char) components = split(path, "/");
+    LIST(const char) kept = {0};
+    EACH (const char, component, components) {
+        if (!equal(component, ".."))
+            list_add(&kept, component);
         else if (kept.count > 1)
             kept.count--;
     }

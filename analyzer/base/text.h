@@ -1,4 +1,5 @@
-/* Text and paths as raw bytes. Results live in the arena. Nothing here touches the machine. */
+/* String and path functions on raw bytes. Results are in the arena. None accesses the file
+ * system. */
 #ifndef CUDAWHY_BASE_TEXT_H
 #define CUDAWHY_BASE_TEXT_H
 
@@ -17,25 +18,25 @@ bool equal(const char *a, const char *b);
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 bool contains(const char *text, const char *part);
-bool is_one_of(const char *text, const char *words_between_spaces);
+bool is_one_of(const char *text, const char *space_separated_words);
 
 static inline const char *or_else(const char *text, const char *fallback)
 {
     return text ? text : fallback;
 }
 
-/* A key by which a table can hold something for this very thing. */
-const char *address_of(const void *thing);
+/* The pointer as a string, for use as a table key. */
+const char *address_of(const void *object);
 
 /* "1 host", "2 hosts" */
 const char *counted(size_t count, const char *noun);
 
-/* Cut between characters, with "..." if anything was cut. */
-const char *shortened(const char *text, size_t longest);
+/* Truncates at a UTF-8 character boundary, and appends "..." if anything was removed. */
+const char *shortened(const char *text, size_t max_length);
 
 /* Keeps empty parts. NULL and "" give no parts. */
-struct list split(const char *text, const char *separators);
-char *join(struct list parts, const char *separator);
+LIST(const char) split(const char *text, const char *separators);
+char *join(LIST(const char) parts, const char *separator);
 
 /* The number that the text starts with, or -1. */
 int leading_number(const char *text);
@@ -43,13 +44,13 @@ int leading_number(const char *text);
 int version_part(const char *version, int index);
 
 /* The value in a list of "NAME=value" entries, or NULL. */
-const char *variable_in(struct list environment, const char *name);
+const char *variable_in(LIST(const char) environment, const char *name);
 
 const char *path_basename(const char *path);
 char *path_dirname(const char *path);
-/* An absolute `path` ignores `directory`. Drops "." and repeated slashes; keeps "..". */
+/* Ignores `dir` if `path` is absolute. Drops "." and repeated slashes, and keeps "..". */
 char *path_join(const char *dir, const char *path);
-/* Resolves ".." by the text alone, which is wrong across a link. */
+/* Resolves ".." lexically, which gives a wrong result after a symlink. */
 char *path_without_dots(const char *path);
 
 #endif

@@ -16,7 +16,7 @@
 struct collector {
     FILE *out;
     struct disk_scan disk_scan;
-    struct table argv0_by_stream;
+    TABLE(const char) argv0_by_stream;
     struct starts starts;
     struct stacks stacks;
     const char *checked_python;
@@ -29,7 +29,8 @@ static const struct python *add_python(struct collector *collector, const struct
     const struct stream *origin = stream->origin;
     const struct event *start = origin->start;
     const char *argv0 = table_get(&collector->argv0_by_stream, origin->path);
-    /* The probe tries an environment's libraries, and so stands in that environment. */
+    /* The probe loads the libraries of the checked Python environment, so it counts as part of
+     * it. */
     if (collector->checked_python && ends_with(start->program, "/" PROBE_NAME)) {
         argv0 = collector->checked_python;
         start = NEW(struct event, .program = real_path(argv0), .cwd = start->cwd);
@@ -42,21 +43,21 @@ static const struct python *add_python(struct collector *collector, const struct
     return python;
 }
 
-/* The event is marked here, where all the starts are at hand. */
+/* Marks an exec that no start event followed. This needs the start events of all streams. */
 static void mark_if_unseen(struct collector *collector, const struct stream *stream,
                            const struct event *exec, json_t *json)
 {
     if (!exec->path ||
-        (!exec->untraced && claim_start(&collector->starts, exec, stream->start->pid)))
+        (!exec->untraced && consume_start(&collector->starts, exec, stream->start->pid)))
         return;
-    bool had_shim = !exec->untraced &&
-                    (exec->lent || contains(variable_in(exec->env, "LD_PRELOAD"), SHIM_NAME));
+    bool had_shim = !exec->untraced && (exec->shim_injected ||
+                                        contains(variable_in(exec->env, "LD_PRELOAD"), SHIM_NAME));
     if (had_shim && is_still_starting(exec)) {
         json_object_set_new(json, "starting", json_integer(1));
         return;
     }
     json_object_set_new(json, "unseen", json_integer(1));
-    /* Without the shim, silence is no sign that it died before main. */
+    /* A missing start event means death before main only if the shim was injected. */
     const char *program = had_shim ? real_path(path_join(exec->cwd, exec->path)) : NULL;
     if (!program)
         return;
@@ -74,7 +75,7 @@ static void write_event(FILE *out, json_t *json, int64_t process)
 static void add_stack(struct collector *collector, const struct stream *stream,
                       const struct event *event, int64_t number)
 {
-    struct bytes frames = stacks_take(&collector->stacks, stream, event);
+    struct bytes frames = stacks_unwind(&collector->stacks, stream, event);
     for (struct bytes record; (record = raw_next_record(&frames)).start;)
         write_event(collector->out, raw_to_json(record), number);
 }
@@ -91,7 +92,7 @@ static void collect_stream(struct collector *collector, const struct stream *str
         write_event(collector->out, json, number);
         process_summary_add_event(&summary, &collector->disk_scan.inventory, &event);
         if (event.type == EVENT_MAP && event.path)
-            stacks_note_map(&collector->stacks, &event);
+            stacks_add_map(&collector->stacks, &event);
         if (event.stack)
             add_stack(collector, stream, &event, number);
         if (event.argv.count)
@@ -107,14 +108,15 @@ static void collect_stream(struct collector *collector, const struct stream *str
         trace_write(collector->out, &PROCESS_RECORD, &state);
     if (stream->live) {
         stream->live->process = number;
-        trace_write(collector->out, &LIVE_RECORD, stream->live);
+        trace_write(collector->out, &LIVE_STATE_RECORD, stream->live);
     }
-    /* Whatever went wrong may have done so before there was anything to record it. */
-    summary.has_unseen_past = summary.start->late || (stream->live && !stream->live->has_events);
+    /* A failure may have happened before the shim was loaded, or in a process that never had it. */
+    summary.has_unrecorded_start =
+        summary.start->late || (stream->live && !stream->live->has_events);
     summary.has_failed |= stream->live && collector->job_has_failed;
     process_summary_finish(&summary, state.running);
     disk_scan_add_process(&collector->disk_scan, &summary,
-                          summary.depth ? add_python(collector, stream, number) : NULL);
+                          summary.scan_level ? add_python(collector, stream, number) : NULL);
 }
 
 static void add_check(struct collector *collector, const struct check_results *results)
@@ -155,7 +157,7 @@ void collect_trace(struct streams streams, struct trace_source source, FILE *out
         trace_write(out, &PROCESS_RECORD, &(struct process_state){.events_lost = true});
     if (run && run->program && !run->untraced && !has_started_since(&collector.starts, run->pid, 0))
         disk_scan_add_unstarted_program(&collector.disk_scan, run->program, run->env, run->cwd);
-    collector.disk_scan.loader_may_have_given_up |= run && run->status == STATUS_OF_FAILED_LOADER;
+    collector.disk_scan.loader_may_have_failed |= run && run->status == STATUS_OF_FAILED_LOADER;
     disk_scan_write(&collector.disk_scan, out);
     trace_end(out);
 }

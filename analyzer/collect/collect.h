@@ -1,4 +1,4 @@
-/* Turns raw events into a trace, adding all that the rules will want to know of this machine. */
+/* Turns raw events into a trace, and adds the facts about this machine that the rules need. */
 #ifndef CUDAWHY_COLLECT_COLLECT_H
 #define CUDAWHY_COLLECT_COLLECT_H
 
@@ -8,16 +8,17 @@
 
 struct check_results {
     const struct check *check;
-    struct list trials, gpus;
-    bool file_is_a_program; /* and so must have every symbol that it imports */
+    LIST(struct trial) trials;
+    LIST(struct gpu) gpus;
+    bool file_is_a_program; /* so every symbol that it imports must resolve */
 };
 
-/* What the trace is of. After a bare preload, all is empty. */
+/* The command that the trace comes from. All is empty if the shim was preloaded by hand. */
 struct trace_source {
     const struct run *run;
     const struct check_results *check;
     const struct snapshot *snapshot;
-    struct list threads; /* of the snapshot */
+    LIST(struct thread) threads; /* of the snapshot */
 };
 
 void collect_trace(struct streams streams, struct trace_source source, FILE *out);

@@ -4,9 +4,9 @@
 #include "base/hash.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "collect/hints.h"
 #include "collect/install_dirs.h"
 #include "collect/linking.h"
+#include "collect/nearby_dirs.h"
 #include "collect/versions.h"
 #include "elf/elf_file.h"
 #include "elf/fatbin.h"
@@ -17,19 +17,19 @@
 #include "os/mounts.h"
 #include "trace/write.h"
 
-enum { MAX_BYSTANDERS = 64, GPU_CODE_MILLISECONDS = 5000 };
+enum { MAX_LIBRARY_PATHS = 64, GPU_CODE_TIMEOUT_MS = 5000 };
 
-static bool is_first_time(struct disk_scan *disk_scan, const char *key)
+static bool is_first_time(struct disk_scan *scan, const char *key)
 {
-    bool is_first = !table_get(&disk_scan->looked_at, key);
-    table_set(&disk_scan->looked_at, key, key);
+    bool is_first = !table_get(&scan->seen, key);
+    table_set(&scan->seen, key, key);
     return is_first;
 }
 
-/* Less the one variable in which the ranks of a job differ. */
-static const char *setting_of(const struct event *start)
+/* Leaves out CUDA_VISIBLE_DEVICES, which differs between the ranks of a job. */
+static const char *environment_key(const struct event *start)
 {
-    struct list parts = {0};
+    LIST(const char) parts = {0};
     list_add(&parts, start->program);
     list_add(&parts, start->cwd);
     EACH (const char, entry, start->env)
@@ -37,15 +37,15 @@ static const char *setting_of(const struct event *start)
     return join(parts, "\n");
 }
 
-static const char *key_of(const struct process_summary *summary)
+static const char *summary_key(const struct process_summary *summary)
 {
-    struct list parts = {0};
-    list_add(&parts, setting_of(summary->start));
+    LIST(const char) parts = {0};
+    list_add(&parts, environment_key(summary->start));
     list_add(&parts, summary->last_lookup_error);
     list_add_all(&parts, summary->link_errors);
-    list_add_all(&parts, summary->late_paths);
-    EACH (const struct file, suspect, summary->suspects)
-        list_add(&parts, suspect->path);
+    list_add_all(&parts, summary->library_paths_set);
+    EACH (const struct file, file, summary->files_in_failed_loads)
+        list_add(&parts, file->path);
     /* There may be hundreds of files, so the key has a hash of their addresses. */
     uint64_t files = summary->has_ended
                          ? 0
@@ -54,75 +54,76 @@ static const char *key_of(const struct process_summary *summary)
     return format("%lx %s", files, join(parts, "\n"));
 }
 
-static void want_gpu_code(struct disk_scan *disk_scan, const struct file *file)
+static void want_gpu_code(struct disk_scan *scan, const struct file *file)
 {
-    if (is_first_time(disk_scan, format("code %s", file->path)))
-        list_add(&disk_scan->code_holders, file);
+    if (is_first_time(scan, format("code %s", file->path)))
+        list_add(&scan->gpu_code_files, file);
 }
 
-void disk_scan_add_process(struct disk_scan *disk_scan, const struct process_summary *summary,
+void disk_scan_add_process(struct disk_scan *scan, const struct process_summary *summary,
                            const struct python *python)
 {
-    disk_scan->loader_may_have_given_up |= summary->saw_loader_give_up;
-    if (summary->started_cuda && summary->had_a_call_fail)
+    scan->loader_may_have_failed |= summary->saw_loader_failure;
+    if (summary->started_cuda && summary->had_failed_call)
         EACH (const struct file, file, summary->files)
-            want_gpu_code(disk_scan, file);
-    disk_scan->depth = summary->depth > disk_scan->depth ? summary->depth : disk_scan->depth;
+            want_gpu_code(scan, file);
+    scan->scan_level =
+        summary->scan_level > scan->scan_level ? summary->scan_level : scan->scan_level;
     const char *library_path = variable_in(summary->start->env, "LD_LIBRARY_PATH");
-    if (library_path && disk_scan->bystanders.count < MAX_BYSTANDERS &&
-        is_first_time(disk_scan, library_path))
-        list_add(&disk_scan->bystanders, summary->start);
-    /* The loader ends a process without a word when a lazily bound symbol is missing. */
-    if (!summary->depth && (summary->has_ended || !summary->files.count))
+    if (library_path && scan->starts_by_library_path.count < MAX_LIBRARY_PATHS &&
+        is_first_time(scan, library_path))
+        list_add(&scan->starts_by_library_path, summary->start);
+    /* Keep a process that recorded no exit: the loader kills one, leaving no event, if a lazily
+     * bound symbol is missing. */
+    if (!summary->scan_level && (summary->has_ended || !summary->files.count))
         return;
-    if (is_first_time(disk_scan, key_of(summary)))
-        list_add(&disk_scan->summary, arena_copy(summary, sizeof *summary));
-    if (python && is_first_time(disk_scan, python->interpreter))
-        list_add(&disk_scan->pythons, python);
+    if (is_first_time(scan, summary_key(summary)))
+        list_add(&scan->summaries, arena_copy(summary, sizeof *summary));
+    if (python && is_first_time(scan, python->interpreter))
+        list_add(&scan->pythons, python);
 }
 
-static void add_resolution(struct disk_scan *disk_scan, const struct file *file,
-                           const char *program, struct list environment, const char *cwd)
+static void add_load_to_replay(struct disk_scan *scan, const struct file *file, const char *program,
+                               LIST(const char) environment, const char *cwd)
 {
-    disk_scan->inventory.wants_every_dependency = true;
+    scan->inventory.wants_every_dependency = true;
     struct process_summary summary = {
         .start = NEW(struct event, .program = program, .cwd = cwd, .env = environment),
-        .depth = DEPTH_DISK,
+        .scan_level = SCAN_FULL,
         .has_ended = true};
-    list_add(&summary.suspects, file);
-    disk_scan_add_process(disk_scan, &summary, NULL);
+    list_add(&summary.files_in_failed_loads, file);
+    disk_scan_add_process(scan, &summary, NULL);
 }
 
-void disk_scan_add_unstarted_program(struct disk_scan *disk_scan, const char *program,
-                                     struct list environment, const char *cwd)
+void disk_scan_add_unstarted_program(struct disk_scan *scan, const char *program,
+                                     LIST(const char) environment, const char *cwd)
 {
-    const struct file *file = inventory_add_file(&disk_scan->inventory, program);
+    const struct file *file = inventory_add_file(&scan->inventory, program);
     if (!file || !list_has_text(file->needed, "libc.so.6"))
         return;
-    list_add_once(&disk_scan->unstarted_programs, file);
-    add_resolution(disk_scan, file, program, environment, cwd);
+    list_add_once(&scan->unstarted_programs, file);
+    add_load_to_replay(scan, file, program, environment, cwd);
 }
 
-void disk_scan_add_checked_file(struct disk_scan *disk_scan, const struct check *check,
+void disk_scan_add_checked_file(struct disk_scan *scan, const struct check *check,
                                 bool must_have_all_symbols)
 {
-    disk_scan->checked_file = inventory_add_file(&disk_scan->inventory, check->file);
-    if (!disk_scan->checked_file)
+    scan->checked_file = inventory_add_file(&scan->inventory, check->file);
+    if (!scan->checked_file)
         return;
-    list_add(&disk_scan->unstarted_programs,
-             must_have_all_symbols ? disk_scan->checked_file : NULL);
-    add_resolution(disk_scan, disk_scan->checked_file, check->file, check->env, check->cwd);
+    list_add(&scan->unstarted_programs, must_have_all_symbols ? scan->checked_file : NULL);
+    add_load_to_replay(scan, scan->checked_file, check->file, check->env, check->cwd);
 }
 
-static void add_search_paths(struct disk_scan *disk_scan, const struct event *start)
+static void add_search_paths(struct disk_scan *scan, const struct event *start)
 {
-    struct inventory *inventory = &disk_scan->inventory;
+    struct inventory *inventory = &scan->inventory;
     struct search search = {
         .disk = &(struct disk){.host = &inventory->host},
         .program = start->program ? inventory_add_file(inventory, start->program) : NULL,
         .library_path = variable_in(start->env, "LD_LIBRARY_PATH"),
         .cwd = start->cwd};
-    struct list preloads = preloads_in(variable_in(start->env, "LD_PRELOAD"));
+    LIST(const char) preloads = preloads_in(variable_in(start->env, "LD_PRELOAD"));
     list_add_text_once(&inventory->working_dirs, or_else(start->cwd, "/"));
     inventory_add_search_path(inventory, library_path_dirs(&search));
     EACH (const char, preload, preloads) {
@@ -132,85 +133,89 @@ static void add_search_paths(struct disk_scan *disk_scan, const struct event *st
     }
 }
 
-static void add_hints_of(struct list *places, struct disk_scan *disk_scan, const struct file *file)
+static void add_dirs_near_file(LIST(const char) *dirs, struct disk_scan *scan,
+                               const struct file *file)
 {
-    if (!file || !is_first_time(disk_scan, format("near %s", file->path)))
+    if (!file || !is_first_time(scan, format("near %s", file->path)))
         return;
-    struct search search = {.disk = &(struct disk){.host = &disk_scan->inventory.host}};
-    const struct file *behind_link = NEW(struct file, .path = or_else(file->real, file->path));
-    struct list baked = baked_in_dirs(&search, behind_link, or_else(file->runpath, file->rpath));
-    add_places_near(places, file->path);
-    if (!equal(file->path, behind_link->path))
-        add_places_near(places, behind_link->path);
-    EACH (const char, dir, baked)
-        add_places_meant_by(places, dir);
+    struct search search = {.disk = &(struct disk){.host = &scan->inventory.host}};
+    const struct file *target = NEW(struct file, .path = or_else(file->real, file->path));
+    LIST(const char) rpath_entries =
+        baked_in_dirs(&search, target, or_else(file->runpath, file->rpath));
+    add_dirs_near(dirs, file->path);
+    if (!equal(file->path, target->path))
+        add_dirs_near(dirs, target->path);
+    EACH (const char, dir, rpath_entries)
+        add_corrected_dirs(dirs, dir);
 }
 
-static void add_likely_places(struct disk_scan *disk_scan)
+static void add_likely_dirs(struct disk_scan *scan)
 {
-    struct inventory *inventory = &disk_scan->inventory;
-    struct list places = {0};
-    EACH (const struct python, python, disk_scan->pythons)
-        add_python_places(&places, python);
-    EACH (const struct process_summary, summary, disk_scan->summary) {
+    struct inventory *inventory = &scan->inventory;
+    LIST(const char) dirs = {0};
+    EACH (const struct python, python, scan->pythons)
+        add_python_places(&dirs, python);
+    EACH (const struct process_summary, summary, scan->summaries) {
         const struct event *start = summary->start;
-        EACH (const char, value, summary->late_paths)
-            add_places_meant_by_variable(&places, value, start->cwd);
-        EACH (const struct file, suspect, summary->suspects)
-            add_hints_of(&places, disk_scan, suspect);
-        if (!is_first_time(disk_scan, setting_of(start)))
+        EACH (const char, value, summary->library_paths_set)
+            add_corrected_library_path(&dirs, value, start->cwd);
+        EACH (const struct file, file, summary->files_in_failed_loads)
+            add_dirs_near_file(&dirs, scan, file);
+        if (!is_first_time(scan, environment_key(start)))
             continue;
-        add_environment_places(&places, start->env, start->cwd);
-        add_places_meant_by_variable(&places, variable_in(start->env, "LD_LIBRARY_PATH"),
-                                     start->cwd);
+        add_environment_places(&dirs, start->env, start->cwd);
+        add_corrected_library_path(&dirs, variable_in(start->env, "LD_LIBRARY_PATH"), start->cwd);
     }
     EACH (const struct file, file, inventory->files) {
-        if (is_one_of(file->installer, "pip uv") && is_first_time(disk_scan, file->package_root))
-            add_site_packages_places(&places, file->package_root);
+        if (is_one_of(file->installer, "pip uv") && is_first_time(scan, file->package_root))
+            add_site_packages_places(&dirs, file->package_root);
         /* Any CUDA library that was loaded may have a better copy. */
         if (family_of(file->path))
             inventory_add_name(inventory, soname_of(file));
-        /* The kernel module's own libcuda may be there under its full version alone. */
+        /* The libcuda that matches the kernel module may exist only under its fully versioned
+         * name. */
         if (is_in_family(file->path, FAMILY_DRIVER))
-            inventory_want(inventory, "libcuda.so.1");
+            inventory_add_any_version(inventory, "libcuda.so.1");
     }
-    /* A fix must not lose the driver, even if the run never came to load it. */
+    /* A suggested search path must still find the driver, even if this run never loaded it. */
     inventory_add_name(inventory, "libcuda.so.1");
     inventory->host.configured_dirs = read_configured_dirs();
-    list_add_all(&places, inventory->host.configured_dirs);
-    add_machine_places(&places);
-    inventory_add_places(inventory, places);
+    list_add_all(&dirs, inventory->host.configured_dirs);
+    add_machine_places(&dirs);
+    inventory_add_dirs(inventory, dirs);
 }
 
-static const char *loader_of(const struct disk_scan *disk_scan)
+static const char *loader_of(const struct disk_scan *scan)
 {
-    const struct process_summary *first = list_at(&disk_scan->summary, 0);
+    const struct process_summary *first = list_at(&scan->summaries, 0);
     if (!first || !first->start->program)
         return NULL;
     struct elf_file elf = elf_file_open(&(struct file){.path = first->start->program});
     elf_file_close(&elf);
-    /* It will be run, and the events may be another user's: only the system's own will do. */
-    bool is_the_systems = starts_with(elf.interpreter, "/") && library_is_glibcs(elf.interpreter) &&
-                          is_one_of(path_dirname(elf.interpreter), "/lib /lib64");
-    return is_the_systems ? elf.interpreter : NULL;
+    /* We run this loader, and the events may come from another user, so accept only the
+     * system's. */
+    bool is_system_loader = starts_with(elf.interpreter, "/") &&
+                            library_is_glibcs(elf.interpreter) &&
+                            is_one_of(path_dirname(elf.interpreter), "/lib /lib64");
+    return is_system_loader ? elf.interpreter : NULL;
 }
 
-static void search_the_disk(struct disk_scan *disk_scan)
+static void search_the_disk(struct disk_scan *scan)
 {
-    struct inventory *inventory = &disk_scan->inventory;
-    const char *loader = loader_of(disk_scan);
+    struct inventory *inventory = &scan->inventory;
+    const char *loader = loader_of(scan);
     if (loader)
-        ask_the_loader(loader, &inventory->host);
+        query_loader_settings(loader, &inventory->host);
     inventory_add_search_path(inventory, inventory->host.system_dirs);
-    EACH (const struct process_summary, summary, disk_scan->summary)
-        add_search_paths(disk_scan, summary->start);
-    EACH (const struct event, start, disk_scan->bystanders)
-        add_search_paths(disk_scan, start);
-    /* What the loader itself searched comes first, and is never cut short. */
+    EACH (const struct process_summary, summary, scan->summaries)
+        add_search_paths(scan, summary->start);
+    EACH (const struct event, start, scan->starts_by_library_path)
+        add_search_paths(scan, start);
+    /* The directories that the loader searched come first, and have no time limit. */
     inventory_search(inventory);
-    if (disk_scan->depth == DEPTH_DISK) {
+    if (scan->scan_level == SCAN_FULL) {
         limit_listing_time(true);
-        add_likely_places(disk_scan);
+        add_likely_dirs(scan);
         inventory_search(inventory);
         if (limit_listing_time(false))
             list_add(&inventory->host.search_limits_hit, "the search of the disk ran out of time");
@@ -218,48 +223,48 @@ static void search_the_disk(struct disk_scan *disk_scan)
     inventory_finish(inventory);
 }
 
-static void explain_error(struct disk_scan *disk_scan, struct linking *linking,
+static void explain_error(struct disk_scan *scan, struct linking *linking,
                           const struct process_summary *summary, const char *text)
 {
     struct link_error error = parse_link_error(text);
     const char *path = error.dependent ? path_join(summary->start->cwd, error.dependent) : NULL;
     if (starts_with(path, "/"))
-        linking_explain(linking, inventory_add_file(&disk_scan->inventory, path), error);
+        linking_explain(linking, inventory_add_file(&scan->inventory, path), error);
 }
 
-static struct linking compare_symbols(struct disk_scan *disk_scan)
+static struct linking compare_symbols(struct disk_scan *scan)
 {
-    struct linking linking = linking_open(disk_scan->inventory.files);
-    EACH (const struct process_summary, summary, disk_scan->summary) {
+    struct linking linking = linking_open(scan->inventory.files);
+    EACH (const struct process_summary, summary, scan->summaries) {
         EACH (const char, text, summary->link_errors)
-            explain_error(disk_scan, &linking, summary, text);
-        explain_error(disk_scan, &linking, summary, summary->last_lookup_error);
-        if (!summary->has_ended && disk_scan->loader_may_have_given_up)
+            explain_error(scan, &linking, summary, text);
+        explain_error(scan, &linking, summary, summary->last_lookup_error);
+        if (!summary->has_ended && scan->loader_may_have_failed)
             linking_find_unresolved(&linking, summary->files);
     }
-    EACH (const struct file, program, disk_scan->unstarted_programs)
+    EACH (const struct file, program, scan->unstarted_programs)
         linking_find_unresolved(&linking, linking_reach(&linking, program));
-    struct list reach = disk_scan->checked_file ? linking_reach(&linking, disk_scan->checked_file)
-                                                : (struct list){0};
-    EACH (const struct file, file, reach)
+    LIST(struct file) dependencies =
+        scan->checked_file ? linking_reach(&linking, scan->checked_file) : (struct list){0};
+    EACH (const struct file, file, dependencies)
         if (!family_of(file->path))
-            want_gpu_code(disk_scan, file);
+            want_gpu_code(scan, file);
     linking_find_missing_symbols(&linking);
-    disk_scan->inventory.host.symbols_compared = !linking.ran_out_of_time;
+    scan->inventory.host.symbols_compared = !linking.ran_out_of_time;
     if (linking.ran_out_of_time)
-        list_add(&disk_scan->inventory.host.search_limits_hit, "comparing symbols ran out of time");
+        list_add(&scan->inventory.host.search_limits_hit, "comparing symbols ran out of time");
     linking_close(&linking);
     return linking;
 }
 
-/* A cold disk takes a while over a gigabyte of kernels, though only their headers are read. */
-static void read_all_gpu_code(struct disk_scan *disk_scan)
+/* Only the headers are read, but a gigabyte of GPU code is still slow on a cold disk. */
+static void read_all_gpu_code(struct disk_scan *scan)
 {
-    int64_t deadline = milliseconds_now() + GPU_CODE_MILLISECONDS;
-    EACH (struct file, file, disk_scan->code_holders) {
+    int64_t deadline = milliseconds_now() + GPU_CODE_TIMEOUT_MS;
+    EACH (struct file, file, scan->gpu_code_files) {
         if (milliseconds_now() < deadline)
             read_gpu_code(file);
-        if (disk_scan->checked_file && file->gpu_code.count && !file->ptx_version)
+        if (scan->checked_file && file->gpu_code.count && !file->ptx_version)
             read_compilers_cuda(file);
     }
 }
@@ -277,39 +282,39 @@ static void read_versions_from_system_packages(LIST(struct file) files)
     }
 }
 
-static void write_all(FILE *out, const struct record_type *type, struct list records)
+static void write_all(FILE *out, const struct record_type *type, LIST(void) records)
 {
     EACH (const void, record, records)
         trace_write(out, type, record);
 }
 
-static struct list python_roots(const struct disk_scan *disk_scan)
+static LIST(const char) python_roots(const struct disk_scan *scan)
 {
-    struct list roots = {0};
-    EACH (const struct python, python, disk_scan->pythons) {
+    LIST(const char) roots = {0};
+    EACH (const struct python, python, scan->pythons) {
         list_add_text_once(&roots, python->site_packages);
         list_add_text_once(&roots, python->prefix);
     }
     return roots;
 }
 
-void disk_scan_write(struct disk_scan *disk_scan, FILE *out)
+void disk_scan_write(struct disk_scan *scan, FILE *out)
 {
-    struct inventory *inventory = &disk_scan->inventory;
+    struct inventory *inventory = &scan->inventory;
     inventory->host = read_host();
-    EACH (const struct process_summary, summary, disk_scan->summary)
-        if (!summary->has_ended && disk_scan->loader_may_have_given_up)
-            disk_scan->depth = DEPTH_DISK;
-    if (disk_scan->depth)
-        search_the_disk(disk_scan);
-    bool is_thorough = disk_scan->depth == DEPTH_DISK;
-    struct linking linking = is_thorough ? compare_symbols(disk_scan) : (struct linking){0};
-    read_all_gpu_code(disk_scan);
-    struct list packages = describe_packages(&inventory->packages, inventory->files,
-                                             python_roots(disk_scan), is_thorough);
+    EACH (const struct process_summary, summary, scan->summaries)
+        if (!summary->has_ended && scan->loader_may_have_failed)
+            scan->scan_level = SCAN_FULL;
+    if (scan->scan_level)
+        search_the_disk(scan);
+    bool is_thorough = scan->scan_level == SCAN_FULL;
+    struct linking linking = is_thorough ? compare_symbols(scan) : (struct linking){0};
+    read_all_gpu_code(scan);
+    LIST(struct package) packages =
+        describe_packages(&inventory->packages, inventory->files, python_roots(scan), is_thorough);
     read_versions_from_system_packages(inventory->files);
-    struct list dead_mounts = mounts_guard_end();
-    EACH (const char, mount, dead_mounts)
+    LIST(const char) hung_mounts = mounts_guard_end();
+    EACH (const char, mount, hung_mounts)
         list_add(&inventory->host.search_limits_hit, format("%s did not answer", mount));
     trace_write(out, &HOST_RECORD, &inventory->host);
     write_all(out, &DIRECTORY_RECORD, inventory->dirs);

@@ -1,4 +1,4 @@
-/* Reads the events for what must be asked of the machine, and then asks it. */
+/* Decides from the process summaries how much of the disk to search, and then searches it. */
 #ifndef CUDAWHY_COLLECT_DISK_SCAN_H
 #define CUDAWHY_COLLECT_DISK_SCAN_H
 
@@ -9,29 +9,33 @@
 /* A zeroed struct is ready. */
 struct disk_scan {
     struct inventory inventory;
-    struct table looked_at; /* so that a thousand like processes cost one look */
-    enum depth depth;       /* the most that any process calls for */
-    struct list summary;    /* of each process that calls for any, less repeats */
-    struct list bystanders; /* a start for each LD_LIBRARY_PATH, which a child may have lost */
-    struct list pythons, unstarted_programs;
-    struct list code_holders; /* files whose GPU code may matter */
+    TABLE(const char) seen;     /* keys of work already done, so that similar processes share it */
+    enum scan_level scan_level; /* the highest level that any process needs */
+    /* Of the processes that need a scan, without duplicates. */
+    LIST(struct process_summary) summaries;
+    /* One for each value of LD_LIBRARY_PATH, since a child may have lost its parent's. */
+    LIST(struct event) starts_by_library_path;
+    LIST(struct python) pythons;
+    LIST(struct file) unstarted_programs;
+    LIST(struct file) gpu_code_files; /* files whose GPU code may matter */
     const struct file *checked_file;
-    bool loader_may_have_given_up;
+    bool loader_may_have_failed;
 };
 
 /* `python` may be NULL. */
-void disk_scan_add_process(struct disk_scan *disk_scan, const struct process_summary *summary,
+void disk_scan_add_process(struct disk_scan *scan, const struct process_summary *summary,
                            const struct python *python);
 
-/* A program whose own libraries are missing dies before the shim can say anything. */
-void disk_scan_add_unstarted_program(struct disk_scan *disk_scan, const char *program,
-                                     struct list environment, const char *cwd);
+/* Adds a program that recorded no start. If its libraries are missing, it dies before the shim
+ * runs. */
+void disk_scan_add_unstarted_program(struct disk_scan *scan, const char *program,
+                                     LIST(const char) environment, const char *cwd);
 
-/* The same for the file of a check, which may be a library. */
-void disk_scan_add_checked_file(struct disk_scan *disk_scan, const struct check *check,
+/* The same for the file given to `cudawhy check`, which may be a library. */
+void disk_scan_add_checked_file(struct disk_scan *scan, const struct check *check,
                                 bool must_have_all_symbols);
 
-/* Searches the disk, ends the guard on mounts, and writes the facts. */
-void disk_scan_write(struct disk_scan *disk_scan, FILE *out);
+/* Searches the disk, ends the guard on mounts, and writes the resulting records. */
+void disk_scan_write(struct disk_scan *scan, FILE *out);
 
 #endif

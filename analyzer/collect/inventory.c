@@ -14,11 +14,11 @@
 #include "os/fs.h"
 #include "os/mounts.h"
 
-enum { MAX_UNREADABLE_NAMED = 3, MAX_PLACES = 20000 };
+enum { MAX_UNREADABLE_NAMED = 3, MAX_SEARCH_DIRS = 20000 };
 
-struct place_listing {
+struct dir_listing {
     const char *dir;
-    struct list libraries;
+    LIST(const char) libraries;
     bool is_listed, is_unreadable;
 };
 
@@ -34,44 +34,44 @@ static const char *resolve_dir(struct inventory *inventory, const char *path)
     return dir->real;
 }
 
-static void add_place(struct inventory *inventory, const char *path)
+static void add_search_dir(struct inventory *inventory, const char *path)
 {
     const char *real = resolve_dir(inventory, path);
-    if (!real || table_get(&inventory->places_by_path, real))
+    if (!real || table_get(&inventory->listings_by_path, real))
         return;
-    const struct place_listing *place = NEW(struct place_listing, .dir = real);
-    table_set(&inventory->places_by_path, real, place);
-    list_add(&inventory->places, place);
+    const struct dir_listing *listing = NEW(struct dir_listing, .dir = real);
+    table_set(&inventory->listings_by_path, real, listing);
+    list_add(&inventory->listings, listing);
 }
 
-void inventory_add_places(struct inventory *inventory, struct list dirs)
+void inventory_add_dirs(struct inventory *inventory, LIST(const char) dirs)
 {
     EACH (const char, dir, dirs)
-        if (inventory->places.count < MAX_PLACES && is_dir(dir))
-            add_place(inventory, dir);
+        if (inventory->listings.count < MAX_SEARCH_DIRS && is_dir(dir))
+            add_search_dir(inventory, dir);
 }
 
-void inventory_add_search_path(struct inventory *inventory, struct list dirs)
+void inventory_add_search_path(struct inventory *inventory, LIST(const char) dirs)
 {
     EACH (const char, dir, dirs) {
         if (table_get(&inventory->searched_by_path, dir))
             continue;
         table_set(&inventory->searched_by_path, dir, dir);
-        add_place(inventory, dir);
+        add_search_dir(inventory, dir);
         if (!resolve_dir(inventory, dir))
             continue;
         EACH (const char, subdir, inventory->host.hwcaps) {
             const char *path = path_join(resolve_dir(inventory, dir), subdir);
             if (is_dir(path)) {
-                add_place(inventory, path);
+                add_search_dir(inventory, path);
                 list_add_once(&inventory->hwcaps_present, subdir);
             }
         }
     }
 }
 
-/* The loader knows a file by its inode, and installers make hard links. */
-static void note_hard_link(struct inventory *inventory, struct file *file, int descriptor)
+/* The loader identifies a file by its inode, and installers make hard links. */
+static void record_hard_link(struct inventory *inventory, struct file *file, int descriptor)
 {
     struct stat status;
     if (!file->real || fstat(descriptor, &status) != 0 || status.st_nlink < 2)
@@ -92,13 +92,13 @@ static struct file *read_file_once(struct inventory *inventory, const char *path
         return NULL;
     path = path_join(dir, path_basename(path));
     struct file *file = table_get(&inventory->files_by_path, path);
-    if (file || !may_touch(path) || lstat(path, &status) != 0)
+    if (file || !is_safe_to_access(path) || lstat(path, &status) != 0)
         return file;
     file = NEW(struct file, .path = path);
     table_set(&inventory->files_by_path, path, file);
     list_add(&inventory->files, file);
     struct elf_file elf = elf_file_open(file);
-    note_hard_link(inventory, file, elf.descriptor);
+    record_hard_link(inventory, file, elf.descriptor);
     struct elf_symbols *symbols = elf_symbols_of(&elf);
     file->wraps_dlopen = symbols && !library_is_glibcs(path) && !equal(file->soname, SHIM_NAME) &&
                          elf_symbols_define(symbols, "dlopen", NULL);
@@ -124,7 +124,7 @@ void inventory_add_name(struct inventory *inventory, const char *name)
     table_set(&inventory->names, path_basename(name), name);
 }
 
-void inventory_want(struct inventory *inventory, const char *name)
+void inventory_add_any_version(struct inventory *inventory, const char *name)
 {
     inventory_add_name(inventory, name);
     table_set(&inventory->stems, library_stem(name), name);
@@ -137,26 +137,26 @@ static bool is_wanted(const struct inventory *inventory, const char *name)
            list_has(inventory->families, family_of(name));
 }
 
-static void follow_file(struct inventory *inventory, const struct file *file)
+static void add_dependencies(struct inventory *inventory, const struct file *file)
 {
     struct search search = {.disk = &(struct disk){.host = &inventory->host}};
-    const char *baked_in = or_else(file->runpath, file->rpath);
+    const char *rpath = or_else(file->runpath, file->rpath);
     EACH (const char, needed, file->needed) {
         needed = expand_tokens(&search, file, needed);
         if (*needed == '/')
             inventory_add_file(inventory, path_join(NULL, needed));
         else if (inventory->wants_every_dependency)
-            inventory_want(inventory, needed);
+            inventory_add_any_version(inventory, needed);
         else
             inventory_add_name(inventory, needed);
     }
     EACH (const char, cwd, inventory->working_dirs) {
         search.cwd = cwd;
-        inventory_add_search_path(inventory, baked_in_dirs(&search, file, baked_in));
+        inventory_add_search_path(inventory, baked_in_dirs(&search, file, rpath));
     }
     if (family_of(file->path)) {
-        add_place(inventory, path_dirname(file->path));
-        add_place(inventory, path_dirname(or_else(file->real, file->path)));
+        add_search_dir(inventory, path_dirname(file->path));
+        add_search_dir(inventory, path_dirname(or_else(file->real, file->path)));
     }
 }
 
@@ -165,32 +165,36 @@ static bool looks_like_a_library(const char *name)
     return contains(name, ".so") && (ends_with(name, ".so") || library_major(name) >= 0);
 }
 
-static void search_place(struct inventory *inventory, struct place_listing *place)
+static void search_dir(struct inventory *inventory, struct dir_listing *listing)
 {
-    struct list names = place->is_listed ? (struct list){0} : names_in(place->dir);
-    if (!place->is_listed && !names.count)
-        place->is_unreadable = may_touch(place->dir) && access(place->dir, R_OK) != 0;
-    place->is_listed = true;
+    LIST(const char) names = listing->is_listed ? (struct list){0} : names_in(listing->dir);
+    if (!listing->is_listed && !names.count)
+        listing->is_unreadable = is_safe_to_access(listing->dir) && access(listing->dir, R_OK) != 0;
+    listing->is_listed = true;
     EACH (const char, name, names)
         if (looks_like_a_library(name) || table_get(&inventory->names, name))
-            list_add(&place->libraries, name);
-    /* The loader needs no leave to list a directory, since it knows the name. */
-    struct list candidates = place->is_unreadable ? inventory->name_list : place->libraries;
+            list_add(&listing->libraries, name);
+    /* The loader can open a file by name in a directory that cannot be listed, so try each name. */
+    LIST(const char) candidates =
+        listing->is_unreadable ? inventory->name_list : listing->libraries;
     EACH (const char, name, candidates)
         if (is_wanted(inventory, name))
-            inventory_add_file(inventory, path_join(place->dir, name));
+            inventory_add_file(inventory, path_join(listing->dir, name));
 }
 
 void inventory_search(struct inventory *inventory)
 {
     size_t size = 0;
     const char *bytes = read_file("/etc/ld.so.cache", &size);
-    struct list cache = loader_cache_parse(or_else(bytes, ""), size, inventory->host.hwcaps);
+    LIST(struct cache_entry) cache =
+        loader_cache_parse(or_else(bytes, ""), size, inventory->host.hwcaps);
     do {
-        for (; inventory->files_followed < inventory->files.count; inventory->files_followed++)
-            follow_file(inventory, inventory->files.items[inventory->files_followed]);
-        EACH (struct place_listing, place, inventory->places)
-            search_place(inventory, place);
+        for (; inventory->files_with_dependencies_added < inventory->files.count;
+             inventory->files_with_dependencies_added++)
+            add_dependencies(inventory,
+                             inventory->files.items[inventory->files_with_dependencies_added]);
+        EACH (struct dir_listing, listing, inventory->listings)
+            search_dir(inventory, listing);
         inventory->cache_entries.count = 0;
         EACH (const struct cache_entry, entry, cache) {
             if (*entry->path == '/' && is_wanted(inventory, entry->name)) {
@@ -198,21 +202,21 @@ void inventory_search(struct inventory *inventory)
                 inventory_add_file(inventory, entry->path);
             }
         }
-    } while (inventory->files_followed < inventory->files.count);
+    } while (inventory->files_with_dependencies_added < inventory->files.count);
 }
 
 void inventory_finish(struct inventory *inventory)
 {
     struct host *host = &inventory->host;
-    struct list hwcaps = {0};
+    LIST(const char) hwcaps = {0};
     size_t unreadable = 0;
     EACH (const char, subdir, host->hwcaps)
         list_add(&hwcaps, list_has(inventory->hwcaps_present, subdir) ? subdir : NULL);
     host->hwcaps = hwcaps;
-    host->dirs_searched = (int64_t)inventory->places.count;
-    EACH (const struct place_listing, place, inventory->places)
-        if (place->is_unreadable && unreadable++ < MAX_UNREADABLE_NAMED)
-            list_add(&host->search_limits_hit, format("%s cannot be read", place->dir));
-    if (inventory->places.count >= MAX_PLACES)
+    host->dirs_searched = (int64_t)inventory->listings.count;
+    EACH (const struct dir_listing, listing, inventory->listings)
+        if (listing->is_unreadable && unreadable++ < MAX_UNREADABLE_NAMED)
+            list_add(&host->search_limits_hit, format("%s cannot be read", listing->dir));
+    if (inventory->listings.count >= MAX_SEARCH_DIRS)
         list_add(&host->search_limits_hit, "there were too many folders to search");
 }

@@ -1,5 +1,6 @@
-/* The files that bear on a run: those it loaded, and every other candidate for a name it asked
- * for. The rules replay searches over this, so it also holds what the candidates need. */
+/* The files relevant to a run: those that it loaded, and every other candidate for a name that it
+ * requested. The rules replay the loader's search on these, so the candidates' dependencies are
+ * included too. */
 #ifndef CUDAWHY_COLLECT_INVENTORY_H
 #define CUDAWHY_COLLECT_INVENTORY_H
 
@@ -9,34 +10,41 @@
 /* A zeroed struct is ready. */
 struct inventory {
     struct host host;
-    struct list working_dirs;               /* what a relative RPATH may have meant */
-    struct list dirs, files, cache_entries; /* records, in the order found */
-    struct list places;                     /* real directories to look in */
-    struct table dirs_by_path, files_by_path, places_by_path, files_by_inode, searched_by_path;
-    struct table names, stems; /* what to look for there */
-    struct list families, name_list;
-    size_t files_followed;
-    struct list hwcaps_present;
+    LIST(const char) working_dirs; /* for resolving a relative RPATH */
+    /* Records for the trace, in the order found. */
+    LIST(struct directory) dirs;
+    LIST(struct file) files;
+    LIST(struct cache_entry) cache_entries;
+    LIST(struct dir_listing) listings; /* the directories to search */
+    TABLE(struct directory) dirs_by_path;
+    TABLE(struct file) files_by_path;
+    TABLE(struct dir_listing) listings_by_path;
+    TABLE(const char) files_by_inode; /* the first real path seen */
+    TABLE(const char) searched_by_path;
+    TABLE(const char) names, stems; /* the file names and library stems to look for */
+    LIST(struct family) families;
+    LIST(const char) name_list; /* the keys of `names` */
+    size_t files_with_dependencies_added;
+    LIST(const char) hwcaps_present;
     bool wants_every_dependency;
     struct packages packages;
 };
 
 /* Paths are absolute. A file that does not exist gives NULL. */
 struct file *inventory_add_file(struct inventory *inventory, const char *path);
-void inventory_add_places(struct inventory *inventory, struct list dirs);
-/* For directories that the loader searches: with their hwcaps, and a record of those that are
- * absent.
- */
-void inventory_add_search_path(struct inventory *inventory, struct list dirs);
+void inventory_add_dirs(struct inventory *inventory, LIST(const char) dirs);
+/* For directories that the loader searches. Also adds their hwcaps subdirectories, and records the
+ * directories that do not exist. */
+void inventory_add_search_path(struct inventory *inventory, LIST(const char) dirs);
 
-/* Look for files of exactly this name. */
+/* Makes the search look for files with exactly this name. */
 void inventory_add_name(struct inventory *inventory, const char *name);
-/* Look for this library in any version, and for the rest of its family. */
-void inventory_want(struct inventory *inventory, const char *name);
+/* Makes the search look for any version of this library, and for the rest of its family. */
+void inventory_add_any_version(struct inventory *inventory, const char *name);
 
-/* Looks in every place and in the loader's cache, until nothing new turns up. */
+/* Searches every directory and the loader's cache, repeating until no new file is found. */
 void inventory_search(struct inventory *inventory);
-/* After the last search. */
+/* Completes the host record. Call it after the last search. */
 void inventory_finish(struct inventory *inventory);
 
 #endif

@@ -18,17 +18,17 @@
 
 enum { MAX_ARGUMENTS = 24 };
 
-/* setproctitle writes over what /proc shows. */
-static bool has_variables(const struct running *process)
+/* setproctitle overwrites the memory that /proc/PID/environ shows. */
+static bool has_intact_environment(const struct running_process *process)
 {
     const char *first = list_at(&process->env, 0);
     return !first || (contains(first, "=") && !equal(list_at(&process->env, 1), ""));
 }
 
-/* A job that asks about itself has handed us its own. */
-static struct running *with_variables(struct running *process)
+/* If the job started cudawhy itself, we have inherited its environment. */
+static struct running_process *recover_environment(struct running_process *process)
 {
-    if (process && process->pid == getppid() && !has_variables(process))
+    if (process && process->pid == getppid() && !has_intact_environment(process))
         process->env = own_variables();
     return process;
 }
@@ -38,12 +38,12 @@ const char *read_job(int64_t pid, struct job *job)
     const char *error = NULL;
     pid = process_of_thread(pid) ? process_of_thread(pid) : pid;
     *job = (struct job){.snapshot = {.pid = pid, .time = microseconds_now()}};
-    list_add(&job->processes, with_variables(read_running(pid, &error)));
-    struct list descendants = error ? (struct list){0} : descendants_of(pid);
+    list_add(&job->processes, recover_environment(read_running_process(pid, &error)));
+    LIST(const char) descendants = error ? (struct list){0} : descendants_of(pid);
     EACH (const char, name, descendants) {
         const char *problem = NULL;
-        list_add(&job->processes, read_running(leading_number(name), &problem));
-        if (problem && is_closed_to_us(leading_number(name)))
+        list_add(&job->processes, read_running_process(leading_number(name), &problem));
+        if (problem && is_access_denied(leading_number(name)))
             list_add(&job->snapshot.shortfalls,
                      format("its descendant %s could not be read: %s", name, problem));
     }
@@ -56,7 +56,7 @@ static bool is_library(const struct mapping *mapping)
            !starts_with(mapping->path, "/dev/zero") && !starts_with(mapping->path, "/SYSV");
 }
 
-static bool has_mapped(const struct running *process, bool (*is_wanted)(const char *))
+static bool has_mapped(const struct running_process *process, bool (*is_wanted)(const char *))
 {
     EACH (const struct mapping, mapping, process->mappings)
         if (is_library(mapping) && is_wanted(mapping->path))
@@ -64,7 +64,7 @@ static bool has_mapped(const struct running *process, bool (*is_wanted)(const ch
     return false;
 }
 
-static bool is_nvidias(const char *path)
+static bool is_nvidia_library(const char *path)
 {
     return family_of(path);
 }
@@ -74,21 +74,22 @@ static bool is_the_shim(const char *path)
     return equal(path_basename(path), SHIM_NAME);
 }
 
-/* What was asked for may be only the tool that started the container. */
-static const struct running *main_process(const struct job *job)
+/* The requested pid may be only the tool that started the container, so prefer a process that has
+ * CUDA loaded or that has another root. */
+static const struct running_process *main_process(const struct job *job)
 {
-    const struct running *first = job->processes.items[0];
-    EACH (const struct running, process, job->processes)
-        if (has_mapped(process, is_nvidias))
+    const struct running_process *first = job->processes.items[0];
+    EACH (const struct running_process, process, job->processes)
+        if (has_mapped(process, is_nvidia_library))
             return process;
-    EACH (const struct running, process, job->processes)
+    EACH (const struct running_process, process, job->processes)
         if (!equal(process->root, first->root))
             return list_last(&job->processes);
     return first;
 }
 
-/* A chroot, so that absolute links and the loader's cache mean what they do to the job. */
-static const char *enter_root(const struct running *process)
+/* Uses chroot, so that absolute symlinks and the loader's cache resolve as they do for the job. */
+static const char *enter_root(const struct running_process *process)
 {
     int root = open(format("/proc/%ld/root", process->thread), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (root < 0)
@@ -99,13 +100,14 @@ static const char *enter_root(const struct running *process)
     return has_entered ? NULL : "that takes root, or leave to make a user namespace";
 }
 
-static void take_variables(const struct running *process)
+static void adopt_environment(const struct running_process *process)
 {
-    struct list names = split("HOME PATH XDG_STATE_HOME PYTHONUSERBASE KUBERNETES_SERVICE_HOST "
-                              "APPTAINER_CONTAINER SINGULARITY_CONTAINER",
-                              " ");
-    /* Ours are then the best guess. */
-    if (!has_variables(process) && process->uid == geteuid())
+    LIST(const char) names =
+        split("HOME PATH XDG_STATE_HOME PYTHONUSERBASE KUBERNETES_SERVICE_HOST "
+              "APPTAINER_CONTAINER SINGULARITY_CONTAINER",
+              " ");
+    /* If its environment is unreadable and it is our user's, ours is the best guess. */
+    if (!has_intact_environment(process) && process->uid == geteuid())
         return;
     EACH (const char, name, names) {
         const char *value = variable_in(process->env, name);
@@ -116,29 +118,29 @@ static void take_variables(const struct running *process)
     }
 }
 
-static const struct running *asked_for_its_variables;
+static const struct running_process *rank_process;
 
-static const char *its_variable(const char *name)
+static const char *getenv_of_rank_process(const char *name)
 {
-    return variable_in(asked_for_its_variables->env, name);
+    return variable_in(rank_process->env, name);
 }
 
-struct rank rank_of(const struct running *process)
+struct rank rank_of(const struct running_process *process)
 {
-    asked_for_its_variables = process;
-    return rank_from(its_variable);
+    rank_process = process;
+    return rank_from(getenv_of_rank_process);
 }
 
-static void write_start(FILE *out, const struct job *job, const struct running *process)
+static void write_start(FILE *out, const struct job *job, const struct running_process *process)
 {
     static const char *const variables[] = {RECORDED_VARIABLES};
-    struct list env = {0};
-    struct list argv = process->argv;
+    LIST(const char) env = {0};
+    LIST(const char) argv = process->argv;
     int64_t parent = 0;
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         if (variable_in(process->env, variables[i]))
             list_add(&env, format("%s=%s", variables[i], variable_in(process->env, variables[i])));
-    EACH (const struct running, other, job->processes)
+    EACH (const struct running_process, other, job->processes)
         parent = other->pid == process->status.ppid ? other->pid : parent;
     struct rank rank = rank_of(process);
     raw_begin(out, "start");
@@ -149,7 +151,7 @@ static void write_start(FILE *out, const struct job *job, const struct running *
     raw_number(out, "ppid", parent);
     raw_number(out, "uid", process->uid);
     raw_text(out, "program", process->program);
-    /* Only the name that it was run by shows a virtual environment. */
+    /* Only argv[0] reveals a virtual environment; the exe link is already resolved. */
     raw_text(out, "invoked_as", argv.count ? find_on_path(argv.items[0]) : NULL);
     raw_text(out, "cwd", process->cwd);
     raw_number(out, "rank", rank.number);
@@ -163,11 +165,11 @@ static void write_start(FILE *out, const struct job *job, const struct running *
     raw_end(out);
 }
 
-/* From the top down, which is roughly the order in which they were loaded. */
-static struct list libraries_of_process(const struct running *process)
+/* From the highest address down, which is roughly the order in which they were loaded. */
+static LIST(struct mapping) libraries_of_process(const struct running_process *process)
 {
-    struct table seen = {0};
-    struct list libraries = {0};
+    TABLE(struct mapping) seen = {0};
+    LIST(struct mapping) libraries = {0};
     for (size_t i = process->mappings.count; i-- > 0;) {
         const struct mapping *mapping = process->mappings.items[i];
         if (!is_library(mapping) || equal(mapping->path, process->program) ||
@@ -179,10 +181,10 @@ static struct list libraries_of_process(const struct running *process)
     return libraries;
 }
 
-static struct stream *made_up_stream(const struct job *job, const struct running *process,
-                                     bool is_elsewhere)
+static struct stream *synthesize_stream(const struct job *job,
+                                        const struct running_process *process, bool has_other_root)
 {
-    struct list libraries = {0};
+    LIST(struct mapping) libraries = {0};
     struct raw_buffer buffer;
     FILE *out = raw_buffer_open(&buffer);
     if (!out)
@@ -196,8 +198,9 @@ static struct stream *made_up_stream(const struct job *job, const struct running
         raw_number(out, "time", process->status.started);
         raw_number(out, "object", (int64_t)i + 1);
         raw_text(out, "path", library->path);
-        /* No file has this size, so whatever has that name now is not taken for it. */
-        if (library->is_deleted || (is_elsewhere && i))
+        /* A size of -1 matches no file, so the file now at this path is not mistaken for the mapped
+         * one. */
+        if (library->is_deleted || (has_other_root && i))
             raw_number(out, "size", -1);
         raw_end(out);
     }
@@ -206,17 +209,18 @@ static struct stream *made_up_stream(const struct job *job, const struct running
     return stream;
 }
 
-/* As the shim chooses among them. */
-static struct list events_dirs_of(const struct running *process)
+/* The directories where the shim may have written its events, in the shim's order of preference. */
+static LIST(const char) events_dirs_of(const struct running_process *process)
 {
-    struct list dirs = {0};
+    LIST(const char) dirs = {0};
     const char *named = or_else(variable_in(process->env, LENT_FOLDER_VARIABLE),
                                 variable_in(process->env, EVENTS_FOLDER_VARIABLE));
     const char *state =
         or_else(variable_in(process->env, "XDG_STATE_HOME"), getenv("XDG_STATE_HOME"));
     const char *home = or_else(variable_in(process->env, "HOME"), getenv("HOME"));
     list_add(&dirs, named && *named ? path_join(process->cwd, named) : NULL);
-    /* One that it set itself does not show in /proc, but a cudawhy that it starts has it. */
+    /* A variable that the job set after it started is not in /proc, but a cudawhy that it runs
+     * inherits it. */
     list_add(&dirs, starts_with(getenv(EVENTS_FOLDER_VARIABLE), "/")
                         ? getenv(EVENTS_FOLDER_VARIABLE)
                         : NULL);
@@ -226,21 +230,22 @@ static struct list events_dirs_of(const struct running *process)
     return dirs;
 }
 
-struct shelves {
-    struct table by_dir;
-    struct list streams;
+struct event_dirs {
+    TABLE(struct streams) by_dir;
+    LIST(struct stream) streams;
 };
 
-static struct stream *recorded_stream(struct shelves *shelves, const struct running *process)
+static struct stream *recorded_stream(struct event_dirs *event_dirs,
+                                      const struct running_process *process)
 {
-    struct list dirs = events_dirs_of(process);
+    LIST(const char) dirs = events_dirs_of(process);
     struct stream *latest = NULL;
     EACH (const char, dir, dirs) {
-        struct streams *streams = table_get(&shelves->by_dir, dir);
+        struct streams *streams = table_get(&event_dirs->by_dir, dir);
         if (!streams) {
-            table_set(&shelves->by_dir, dir, streams = NEW(struct streams, 0));
+            table_set(&event_dirs->by_dir, dir, streams = NEW(struct streams, 0));
             streams_read(dir, streams);
-            list_add_all(&shelves->streams, streams->all);
+            list_add_all(&event_dirs->streams, streams->all);
         }
         EACH (struct stream, stream, streams->all)
             if (stream->start->pid == process->inner_pid &&
@@ -253,29 +258,31 @@ static struct stream *recorded_stream(struct shelves *shelves, const struct runn
     return latest;
 }
 
-static struct live *live_of(const struct running *process, bool has_events)
+static struct live *live_state_of(const struct running_process *process, bool has_events)
 {
     struct live *live = NEW(struct live, .pid = process->pid, .has_events = has_events,
                             .devices = process->devices);
-    struct list libraries = libraries_of_process(process);
+    LIST(struct mapping) libraries = libraries_of_process(process);
     EACH (const struct mapping, library, libraries)
         list_add(&live->replaced, library->is_deleted ? library->path : NULL);
     return live;
 }
 
-/* The job's processes that have ended tell of it too, and so do those that it was forked from. */
-static void add_relatives(struct list *chosen, struct list recorded)
+/* Adds the job's descendants that have exited, and the processes that its members were forked
+ * from. */
+static void add_related_streams(LIST(struct stream) *chosen, LIST(struct stream) recorded)
 {
     EACH (struct stream, stream, recorded) {
-        if (!stream->is_borrowed && stream->relative && stream->relative->is_borrowed) {
-            stream->is_borrowed = true;
+        if (!stream->is_of_attached_job && stream->predecessor &&
+            stream->predecessor->is_of_attached_job) {
+            stream->is_of_attached_job = true;
             list_add(chosen, stream);
         }
     }
     EACH (const struct stream, stream, *chosen) {
-        struct stream *parent = (struct stream *)stream->relative;
-        if (stream->start->forked_from && parent && !parent->is_borrowed) {
-            parent->is_borrowed = true;
+        struct stream *parent = (struct stream *)stream->predecessor;
+        if (stream->start->forked_from && parent && !parent->is_of_attached_job) {
+            parent->is_of_attached_job = true;
             list_add(chosen, parent);
         }
     }
@@ -283,9 +290,9 @@ static void add_relatives(struct list *chosen, struct list recorded)
 
 struct streams enter_job(struct job *job)
 {
-    const struct running *main = main_process(job);
+    const struct running_process *main = main_process(job);
     const char *root = own_root();
-    struct shelves shelves = {0};
+    struct event_dirs event_dirs = {0};
     struct streams streams = {0};
     if (!equal(main->root, root) || main->uid != geteuid())
         subprocess_disable();
@@ -294,21 +301,21 @@ struct streams enter_job(struct job *job)
         list_add(&job->snapshot.shortfalls,
                  format("the job has a root of its own, which could not be entered: %s", error));
     root = error ? root : main->root;
-    take_variables(main);
-    EACH (const struct running, process, job->processes) {
-        bool is_elsewhere = !equal(process->root, root);
-        struct stream *stream = has_mapped(process, is_the_shim) && !is_elsewhere
-                                    ? recorded_stream(&shelves, process)
+    adopt_environment(main);
+    EACH (const struct running_process, process, job->processes) {
+        bool has_other_root = !equal(process->root, root);
+        struct stream *stream = has_mapped(process, is_the_shim) && !has_other_root
+                                    ? recorded_stream(&event_dirs, process)
                                     : NULL;
-        struct live *live = live_of(process, stream);
-        if (!stream && !(stream = made_up_stream(job, process, is_elsewhere)))
+        struct live *live = live_state_of(process, stream);
+        if (!stream && !(stream = synthesize_stream(job, process, has_other_root)))
             continue;
         stream->live = live;
-        stream->is_borrowed = true;
-        stream->is_elsewhere = is_elsewhere;
+        stream->is_of_attached_job = true;
+        stream->has_other_root = has_other_root;
         list_add(&streams.all, stream);
     }
-    add_relatives(&streams.all, shelves.streams);
+    add_related_streams(&streams.all, event_dirs.streams);
     list_sort(&streams.all, compare_starts);
     if (job->since)
         streams.all = without_exited_processes(streams.all, job->since);

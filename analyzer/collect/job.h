@@ -1,4 +1,4 @@
-/* A running job, as the streams of events that the collector takes. */
+/* Turns a running job into event streams for the collector. */
 #ifndef CUDAWHY_COLLECT_JOB_H
 #define CUDAWHY_COLLECT_JOB_H
 
@@ -8,17 +8,18 @@
 
 struct job {
     struct snapshot snapshot;
-    struct list processes; /* as running; the one that was asked for is first */
-    int64_t since;         /* if not 0, processes that had ended by then are left out */
+    LIST(struct running) processes; /* the requested process is first */
+    int64_t since;                  /* if not 0, processes that had ended by then are left out */
 };
 
 /* Returns NULL, or why that process cannot be read. */
 const char *read_job(int64_t pid, struct job *job);
 
-struct rank rank_of(const struct running *process);
+struct rank rank_of(const struct running_process *process);
 
-/* Takes on the job's root and its idea of home, for good; so only for a process of its own. Then
- * gives the shim's events where there are any, and otherwise events made up from /proc. */
+/* Returns the shim's events where there are any, and otherwise events synthesized from /proc. It
+ * permanently switches to the job's root directory, HOME and PATH, so call it in a child
+ * process. */
 struct streams enter_job(struct job *job);
 
 #endif

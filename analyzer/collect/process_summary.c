@@ -10,18 +10,18 @@
 #include "nvidia/statuses.h"
 #include "os/fs.h"
 
-static void deepen(struct process_summary *summary, enum depth depth)
+static void raise_scan_level(struct process_summary *summary, enum scan_level scan_level)
 {
-    summary->depth = depth > summary->depth ? depth : summary->depth;
+    summary->scan_level = scan_level > summary->scan_level ? scan_level : summary->scan_level;
 }
 
-static struct file *file_numbered(const struct process_summary *summary, int64_t id)
+static struct file *file_with_id(const struct process_summary *summary, int64_t id)
 {
     return table_get_number(&summary->files_by_id, id);
 }
 
-static void note_map(struct process_summary *summary, struct inventory *inventory,
-                     const struct event *event)
+static void on_map(struct process_summary *summary, struct inventory *inventory,
+                   const struct event *event)
 {
     const char *path = path_of_map(event, summary->start->program);
     struct file *file =
@@ -34,12 +34,12 @@ static void note_map(struct process_summary *summary, struct inventory *inventor
     list_add(&summary->files, file);
     if (!family_of(event->path))
         return;
-    deepen(summary, DEPTH_SEARCH_PATHS);
+    raise_scan_level(summary, SCAN_SEARCH_PATHS);
     size_t kept = 0;
-    EACH (struct event, attempt, summary->unanswered)
+    EACH (struct event, attempt, summary->pending_dlopens)
         if (!equal(library_stem(attempt->name), library_stem(event->path)))
-            summary->unanswered.items[kept++] = attempt;
-    summary->unanswered.count = kept;
+            summary->pending_dlopens.items[kept++] = attempt;
+    summary->pending_dlopens.count = kept;
 }
 
 static bool has_mapped(const struct process_summary *summary, const char *name)
@@ -50,10 +50,10 @@ static bool has_mapped(const struct process_summary *summary, const char *name)
     return false;
 }
 
-static void note_dlopen(struct process_summary *summary, struct inventory *inventory,
-                        const struct event *event)
+static void on_dlopen(struct process_summary *summary, struct inventory *inventory,
+                      const struct event *event)
 {
-    const struct file *caller = file_numbered(summary, event->caller);
+    const struct file *caller = file_with_id(summary, event->caller);
     struct search search = {.disk = &(struct disk){.host = &inventory->host}};
     const char *path =
         contains(event->name, "/")
@@ -64,95 +64,100 @@ static void note_dlopen(struct process_summary *summary, struct inventory *inven
     if (path && *path == '/')
         inventory_add_file(inventory, path);
     inventory_add_name(inventory, event->name);
-    /* Behind a wrapper, $ORIGIN may have been meant as any file's. */
+    /* If the caller wraps dlopen, the real caller is unknown, so try $ORIGIN for every file. */
     if (caller && caller->wraps_dlopen && starts_with(event->name, "$"))
         EACH (const struct file, file, summary->files)
             inventory_add_file(inventory,
                                path_join("/", expand_tokens(&search, file, event->name)));
     if (!family_of(event->name))
         return;
-    deepen(summary, DEPTH_SEARCH_PATHS);
-    /* Wanted even with no error seen, since the error's text can be lost. */
+    raise_scan_level(summary, SCAN_SEARCH_PATHS);
+    /* Search for it even if no error was recorded, since the error's text can be lost. */
     if (!(path && exists(path)))
-        inventory_want(inventory, event->name);
-    const struct family *asking = caller ? family_of(caller->path) : NULL;
-    bool is_probe = asking && asking->probes_driver && is_in_family(event->name, FAMILY_DRIVER);
+        inventory_add_any_version(inventory, event->name);
+    const struct family *caller_family = caller ? family_of(caller->path) : NULL;
+    bool is_probe =
+        caller_family && caller_family->probes_driver && is_in_family(event->name, FAMILY_DRIVER);
     if (!is_probe && !library_is_optional(event->name) && !has_mapped(summary, event->name))
-        list_add(&summary->unanswered, attempt);
+        list_add(&summary->pending_dlopens, attempt);
 }
 
-static void note_load_error(struct process_summary *summary, struct inventory *inventory,
-                            const struct event *event)
+static void on_load_error(struct process_summary *summary, struct inventory *inventory,
+                          const struct event *event)
 {
     const struct event *attempt = table_get_number(&summary->attempts, event->attempt);
-    const char *asked = attempt ? attempt->name : NULL;
-    const char *culprit = load_error_subject(event->error);
-    deepen(summary, DEPTH_SEARCH_PATHS);
-    if (asked) {
-        inventory_want(inventory, asked);
-        list_add_once(&summary->suspects, file_numbered(summary, attempt->caller));
+    const char *requested = attempt ? attempt->name : NULL;
+    const char *failed_name = load_error_subject(event->error);
+    raise_scan_level(summary, SCAN_SEARCH_PATHS);
+    if (requested) {
+        inventory_add_any_version(inventory, requested);
+        list_add_once(&summary->files_in_failed_loads, file_with_id(summary, attempt->caller));
     }
-    if (starts_with(asked, "/"))
-        list_add_once(&summary->suspects, inventory_add_file(inventory, path_join(NULL, asked)));
-    if (culprit)
-        inventory_want(inventory, culprit);
-    if (starts_with(culprit, "/"))
-        list_add_once(&summary->suspects, inventory_add_file(inventory, path_join(NULL, culprit)));
+    if (starts_with(requested, "/"))
+        list_add_once(&summary->files_in_failed_loads,
+                      inventory_add_file(inventory, path_join(NULL, requested)));
+    if (failed_name)
+        inventory_add_any_version(inventory, failed_name);
+    if (starts_with(failed_name, "/"))
+        list_add_once(&summary->files_in_failed_loads,
+                      inventory_add_file(inventory, path_join(NULL, failed_name)));
     if (parse_link_error(event->error).dependent)
         list_add_text_once(&summary->link_errors, event->error);
-    /* Healthy programs try for files that are not there, but seldom for ones that do not load. */
-    if (culprit && (!library_is_optional(culprit) || library_is_an_add_on(culprit)) &&
-        (!equal(culprit, asked) || exists(culprit)))
-        deepen(summary, DEPTH_DISK);
+    /* Healthy programs often try to load files that do not exist, but rarely ones that exist and
+     * fail. */
+    if (failed_name && (!library_is_optional(failed_name) || library_is_an_add_on(failed_name)) &&
+        (!equal(failed_name, requested) || exists(failed_name)))
+        raise_scan_level(summary, SCAN_FULL);
 }
 
-static void note_call(struct process_summary *summary, const struct event *event)
+static void on_call(struct process_summary *summary, const struct event *event)
 {
     const struct watched *watched = watched_find(event->function);
     bool is_routine =
         watched && status_is_routine(event->function, status_of(watched->api, -1, event->status));
-    deepen(summary, event->status && !is_routine ? DEPTH_DISK : DEPTH_SEARCH_PATHS);
-    summary->asked_a_version |= event->value.is_set && contains(event->function, "Version");
+    raise_scan_level(summary, event->status && !is_routine ? SCAN_FULL : SCAN_SEARCH_PATHS);
+    summary->queried_version |= event->value.is_set && contains(event->function, "Version");
     summary->created_a_handle |= watched && watched->role == ROLE_CREATE && !event->status;
     if (equal(event->function, "cuDriverGetVersion"))
-        summary->last_to_ask_drivers_version = file_numbered(summary, event->caller);
+        summary->driver_version_caller = file_with_id(summary, event->caller);
     if (equal(event->function, "cuInit"))
-        summary->last_to_ask_drivers_version = NULL;
+        summary->driver_version_caller = NULL;
     summary->started_cuda |= equal(event->function, "cuInit") && !event->status;
-    summary->had_a_call_fail |= event->status && !is_routine;
+    summary->had_failed_call |= event->status && !is_routine;
 }
 
 void process_summary_add_event(struct process_summary *summary, struct inventory *inventory,
                                const struct event *event)
 {
     if (event->type == EVENT_MAP && event->path)
-        note_map(summary, inventory, event);
+        on_map(summary, inventory, event);
     if (event->type == EVENT_DLOPEN && event->name)
-        note_dlopen(summary, inventory, event);
+        on_dlopen(summary, inventory, event);
     if (event->type == EVENT_DLRESULT && event->error)
-        note_load_error(summary, inventory, event);
+        on_load_error(summary, inventory, event);
     if (event->type == EVENT_DLSYM && event->error)
         summary->last_lookup_error = event->error;
     if (event->type == EVENT_SETENV && equal(event->name, "LD_LIBRARY_PATH"))
-        list_add_text_once(&summary->late_paths, event->text);
+        list_add_text_once(&summary->library_paths_set, event->text);
     if (event->type == EVENT_CALL && event->function)
-        note_call(summary, event);
+        on_call(summary, event);
     if (event->type == EVENT_ABORT)
-        deepen(summary, DEPTH_DISK);
+        raise_scan_level(summary, SCAN_FULL);
     if ((event->type == EVENT_EXIT || event->type == EVENT_ABORT ||
          event->type == EVENT_EXEC_FAILED) ||
         (event->type == EVENT_EXEC && event->pid == summary->pid))
         summary->has_ended = event->type != EVENT_EXEC_FAILED;
     summary->has_exited |= event->type == EVENT_EXIT;
     summary->has_failed |= event->type == EVENT_EXIT && event->status;
-    summary->saw_loader_give_up |=
+    summary->saw_loader_failure |=
         event->type == EVENT_REAPED && event->status == STATUS_OF_FAILED_LOADER;
 }
 
-/* One that two packages own, or that a wheel got from outside its environment. */
-static bool has_a_questionable_library(const struct process_summary *summary)
+/* Whether it loaded a library that two packages own, or a wheel got a CUDA library from outside its
+ * environment. */
+static bool has_suspect_library(const struct process_summary *summary)
 {
-    struct list wheel_roots = {0};
+    LIST(const char) wheel_roots = {0};
     EACH (const struct file, file, summary->files)
         if (is_one_of(file->installer, "pip uv") && !family_of(file->path))
             list_add_text_once(&wheel_roots, file->package_root);
@@ -169,18 +174,19 @@ static bool has_a_questionable_library(const struct process_summary *summary)
 
 void process_summary_finish(struct process_summary *summary, bool is_running)
 {
-    bool has_vanished = !summary->has_ended && !is_running;
-    if (summary->last_to_ask_drivers_version)
-        read_compilers_cuda(summary->last_to_ask_drivers_version);
-    EACH (const struct event, attempt, summary->unanswered)
-        list_add_once(&summary->suspects, file_numbered(summary, attempt->caller));
-    /* One that vanished may have died inside dlopen, on a file that is worth a look. A framework
-     * that asks for a version and goes no further may have refused it. */
-    if (summary->unanswered.count || (summary->depth && (summary->has_failed || has_vanished)) ||
-        (has_vanished && summary->attempts.count) ||
-        (summary->asked_a_version && !summary->created_a_handle))
-        deepen(summary, DEPTH_DISK);
-    summary->started_cuda |= summary->has_unseen_past;
-    if (has_a_questionable_library(summary) || (summary->has_unseen_past && summary->depth))
-        deepen(summary, DEPTH_DISK);
+    bool died_silently = !summary->has_ended && !is_running;
+    if (summary->driver_version_caller)
+        read_compilers_cuda(summary->driver_version_caller);
+    EACH (const struct event, attempt, summary->pending_dlopens)
+        list_add_once(&summary->files_in_failed_loads, file_with_id(summary, attempt->caller));
+    /* A process that left no exit event may have died inside dlopen. A framework that queries a
+     * version and then creates no handle may have rejected that version. */
+    if (summary->pending_dlopens.count ||
+        (summary->scan_level && (summary->has_failed || died_silently)) ||
+        (died_silently && summary->attempts.count) ||
+        (summary->queried_version && !summary->created_a_handle))
+        raise_scan_level(summary, SCAN_FULL);
+    summary->started_cuda |= summary->has_unrecorded_start;
+    if (has_suspect_library(summary) || (summary->has_unrecorded_start && summary->scan_level))
+        raise_scan_level(summary, SCAN_FULL);
 }

@@ -25,7 +25,7 @@ static struct bytes file_range(Elf *elf, uint64_t offset, uint64_t size)
     return (struct bytes){start + offset, size};
 }
 
-/* By segments, as the loader reads: section headers may be stripped or stale. */
+/* Uses the program headers, as the loader does: section headers may be stripped or stale. */
 static struct bytes memory_range(Elf *elf, uint64_t address, uint64_t size)
 {
     GElf_Phdr segment;
@@ -40,13 +40,13 @@ struct bytes elf_file_memory(const struct elf_file *elf, uint64_t address, uint6
     return memory_range(elf->elf, address, size);
 }
 
-static const char *string_at(struct bytes strings, uint64_t offset, size_t longest)
+static const char *string_at(struct bytes strings, uint64_t offset, size_t max_length)
 {
     if (offset >= strings.size)
         return NULL;
     const char *text = strings.start + offset;
     size_t left = strings.size - offset;
-    return text_slice(text, strnlen(text, left < longest ? left : longest));
+    return text_slice(text, strnlen(text, left < max_length ? left : max_length));
 }
 
 static void read_dynamic(Elf *elf, const GElf_Phdr *segment, struct file *file)
@@ -54,8 +54,8 @@ static void read_dynamic(Elf *elf, const GElf_Phdr *segment, struct file *file)
     Elf_Data *data =
         elf_getdata_rawchunk(elf, (int64_t)segment->p_offset, segment->p_filesz, ELF_T_DYN);
     GElf_Dyn entry;
-    /* The last entry of a kind counts. Any number of them may name one long text, so only that
-     * entry's is copied, and of a library's name only as much as could be opened. */
+    /* The loader uses the last entry with each tag. Many entries may point to one long string, so
+     * to bound memory only that entry's is copied, and library names are cut at PATH_MAX. */
     uint64_t last[DT_NUM];
     memset(last, 0xff, sizeof last);
     for (int i = 0; gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++) {
@@ -73,8 +73,8 @@ static void read_dynamic(Elf *elf, const GElf_Phdr *segment, struct file *file)
             list_add(&file->needed, string_at(strings, entry.d_un.d_val, PATH_MAX));
 }
 
-/* What stands in a library's place says how it got there. */
-static const char *describe_impostor(const struct elf_file *elf)
+/* Says what a file that is not ELF is instead, which suggests how it got there. */
+static const char *describe_non_elf(const struct elf_file *elf)
 {
     char start[256] = {0};
     ssize_t length = pread(elf->descriptor, start, sizeof start - 1, 0);
@@ -95,7 +95,7 @@ static const char *read_segments(struct elf_file *elf, struct file *file)
 {
     GElf_Ehdr header;
     if (!gelf_getehdr(elf->elf, &header))
-        return describe_impostor(elf);
+        return describe_non_elf(elf);
     if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != ELF_MACHINE) {
         file->passed_over = true;
         return header.e_ident[EI_CLASS] == ELFCLASS32 ? OBSTACLE_32_BIT : OBSTACLE_OTHER_CPU;
@@ -113,7 +113,7 @@ static const char *read_segments(struct elf_file *elf, struct file *file)
             elf->interpreter =
                 string_at(file_range(elf->elf, segment.p_offset, segment.p_filesz), 0, PATH_MAX);
     }
-    /* Of several, the loader reads the last. */
+    /* If there are several dynamic segments, the loader uses the last. */
     if (dynamic.p_filesz)
         read_dynamic(elf->elf, &dynamic, file);
     return NULL;
@@ -141,8 +141,9 @@ static const char *read_elf(struct elf_file *elf, struct file *file)
     elf_version(EV_CURRENT);
     elf->elf = elf_begin(elf->descriptor, ELF_C_READ_MMAP, NULL);
     const char *problem = read_segments(elf, file);
-    struct statvfs volume;
-    if (!problem && fstatvfs(elf->descriptor, &volume) == 0 && (volume.f_flag & ST_NOEXEC))
+    struct statvfs file_system;
+    if (!problem && fstatvfs(elf->descriptor, &file_system) == 0 &&
+        (file_system.f_flag & ST_NOEXEC))
         return "its file system is mounted noexec";
     return problem;
 }
@@ -152,7 +153,7 @@ struct elf_file elf_file_open(struct file *file)
     file->real = real_path(file->path);
     struct elf_file elf = {.descriptor = -1};
     errno = ETIMEDOUT;
-    if (may_touch(file->path))
+    if (is_safe_to_access(file->path))
         elf.descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     file->problem = read_elf(&elf, file);
     if (file->problem) {
@@ -225,7 +226,7 @@ static const char *function_in_table(const struct elf_file *elf, const char *tab
 {
     GElf_Shdr header = {0};
     const Elf_Data *data = elf_getdata(find_section(elf->elf, table, &header), NULL);
-    /* Not gelf_getsym, which is slow over a framework's half a million symbols. */
+    /* gelf_getsym is too slow for a framework's half a million symbols. */
     const Elf64_Sym *symbols = data && data->d_type == ELF_T_SYM ? data->d_buf : NULL;
     for (size_t i = 0; symbols && i < data->d_size / sizeof *symbols; i++)
         if (address - symbols[i].st_value < symbols[i].st_size &&

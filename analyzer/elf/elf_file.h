@@ -1,4 +1,4 @@
-/* Facts read out of an ELF file, without running it. */
+/* Reads an ELF file's headers, sections and symbols, without loading it. */
 #ifndef CUDAWHY_ELF_ELF_FILE_H
 #define CUDAWHY_ELF_ELF_FILE_H
 
@@ -13,17 +13,18 @@ struct elf_file {
     const char *interpreter;
 };
 
-/* Fills in what the loader would read of file->path, or file->problem. Always close it. */
+/* Opens file->path, and fills in `file` with what the loader would read, or sets file->problem. The
+ * result must be closed in either case. */
 struct elf_file elf_file_open(struct file *file);
 void elf_file_close(struct elf_file *elf);
 
-/* Empty if there is none. Valid until the file is closed. */
+/* A section's contents, valid until the file is closed. Empty if there is no such section. */
 struct bytes elf_file_section(const struct elf_file *elf, const char *name);
 
-/* The same, by the address that the file was linked for. */
+/* The same for a range of virtual addresses, as the file was linked. */
 struct bytes elf_file_memory(const struct elf_file *elf, uint64_t address, uint64_t size);
 
-/* The function whose bytes include this address; NULL if no symbol says. */
+/* The name of the function that contains this address; NULL if no symbol covers it. */
 const char *elf_file_function_at(const struct elf_file *elf, uint64_t address);
 
 /* The 32-bit value of the first exported object that matches a shell pattern; 0 if none does. */

@@ -8,15 +8,16 @@
 enum { VERSION_INDEX_MASK = 0x7fff, MAX_VERSIONS = 4096, HASH_HEADER_WORDS = 4 };
 
 struct elf_symbols {
-    /* Not gelf_getsym, which is slow over a framework's half a million symbols. */
+    /* Indexed directly, as gelf_getsym is too slow for a framework's half a million symbols. */
     const Elf64_Sym *table;
     size_t count;
     struct bytes strings;
     Elf_Data *version_indices, *hash;
-    struct table defined_versions; /* names, by index */
-    struct table needed_versions;  /* imports, by index */
-    struct list version_names, version_needs;
-    struct table by_name; /* of the first `indexed` symbols */
+    TABLE(const char) defined_versions;   /* by version index */
+    TABLE(struct import) needed_versions; /* by version index */
+    LIST(const char) version_names;
+    LIST(struct import) version_needs;
+    TABLE(LIST(Elf64_Sym)) by_name; /* of the first `indexed` symbols */
     size_t indexed;
 };
 
@@ -105,9 +106,9 @@ static long version_index(const struct elf_symbols *symbols, size_t symbol)
     return index & VERSION_INDEX_MASK;
 }
 
-struct list elf_symbols_imports(const struct elf_symbols *symbols)
+LIST(struct import) elf_symbols_imports(const struct elf_symbols *symbols)
 {
-    struct list imports = {0};
+    LIST(struct import) imports = {0};
     list_add_all(&imports, symbols->version_needs);
     for (size_t i = 0; i < symbols->count; i++) {
         const Elf64_Sym *symbol = &symbols->table[i];
@@ -127,12 +128,12 @@ static bool is_definition(const struct elf_symbols *symbols, size_t index, const
     if (symbols->table[index].st_shndx == SHN_UNDEF ||
         !equal(string_at(symbols, symbols->table[index].st_name), name))
         return false;
-    const char *its_version =
+    const char *defined_version =
         table_get_number(&symbols->defined_versions, version_index(symbols, index));
-    return !version || !its_version || equal(its_version, version);
+    return !version || !defined_version || equal(defined_version, version);
 }
 
-/* 1 past the end, which reads as the end of a chain. */
+/* Returns 1 for an index out of range, which ends a hash chain. */
 static uint32_t hash_word(const Elf_Data *hash, size_t index)
 {
     uint32_t word = 1;
@@ -141,19 +142,19 @@ static uint32_t hash_word(const Elf_Data *hash, size_t index)
     return word;
 }
 
-/* For the rare library without a GNU hash table. */
-static struct list namesakes_of(struct elf_symbols *symbols, const char *name)
+/* Builds an index by name on first use, for the rare library without a GNU hash table. */
+static LIST(Elf64_Sym) symbols_named(struct elf_symbols *symbols, const char *name)
 {
     for (; symbols->indexed < symbols->count; symbols->indexed++) {
         const Elf64_Sym *symbol = &symbols->table[symbols->indexed];
-        const char *its_name = string_at(symbols, symbol->st_name);
-        struct list *namesakes = table_get(&symbols->by_name, its_name);
-        if (!namesakes)
-            table_set(&symbols->by_name, its_name, namesakes = NEW(struct list, 0));
-        list_add(namesakes, symbol);
+        const char *symbol_name = string_at(symbols, symbol->st_name);
+        LIST(Elf64_Sym) *same_name = table_get(&symbols->by_name, symbol_name);
+        if (!same_name)
+            table_set(&symbols->by_name, symbol_name, same_name = NEW(struct list, 0));
+        list_add(same_name, symbol);
     }
-    const struct list *namesakes = table_get(&symbols->by_name, name);
-    return namesakes ? *namesakes : (struct list){0};
+    const LIST(Elf64_Sym) *same_name = table_get(&symbols->by_name, name);
+    return same_name ? *same_name : (struct list){0};
 }
 
 bool elf_symbols_define(struct elf_symbols *symbols, const char *name, const char *version)
@@ -161,8 +162,8 @@ bool elf_symbols_define(struct elf_symbols *symbols, const char *name, const cha
     const Elf_Data *hash = symbols->hash;
     size_t bucket_count = hash ? hash_word(hash, 0) : 0;
     if (!bucket_count) {
-        struct list namesakes = namesakes_of(symbols, name);
-        EACH (const Elf64_Sym, symbol, namesakes)
+        LIST(Elf64_Sym) same_name = symbols_named(symbols, name);
+        EACH (const Elf64_Sym, symbol, same_name)
             if (is_definition(symbols, (size_t)(symbol - symbols->table), name, version))
                 return true;
         return false;

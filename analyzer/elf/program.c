@@ -17,7 +17,7 @@ const char *find_on_path(const char *command)
 {
     if (contains(command, "/"))
         return command;
-    struct list dirs = split(or_else(getenv("PATH"), "/bin:/usr/bin"), ":");
+    LIST(const char) dirs = split(or_else(getenv("PATH"), "/bin:/usr/bin"), ":");
     EACH (const char, dir, dirs) {
         const char *path = path_join(*dir ? dir : ".", command);
         if (access(path, X_OK) == 0 && !is_dir(path))
@@ -38,7 +38,7 @@ static const char *script_interpreter(const char *path)
     return is_script ? text_slice(name, strcspn(name, " \t\n")) : NULL;
 }
 
-static bool changes_identity(const char *path)
+static bool is_setuid_or_setgid(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
@@ -59,7 +59,7 @@ struct program inspect_program(const char *command)
         program.obstacle = OBSTACLE_ELSEWHERE;
     else if (file.passed_over && elf.descriptor >= 0)
         program.obstacle = file.problem;
-    else if (changes_identity(program.path))
+    else if (is_setuid_or_setgid(program.path))
         program.obstacle = OBSTACLE_SETUID;
     else if (contains(or_else(elf.interpreter, path_basename(path)), "ld-musl"))
         program.obstacle = OBSTACLE_MUSL;

@@ -32,7 +32,7 @@ bool has_started_since(const struct starts *starts, int64_t pid, int64_t time)
     return start && start->started >= time;
 }
 
-bool claim_start(struct starts *starts, const struct event *exec, int64_t parent)
+bool consume_start(struct starts *starts, const struct event *exec, int64_t parent)
 {
     if (exec->pid)
         return has_started_since(starts, exec->pid, exec_began(exec));

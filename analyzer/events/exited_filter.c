@@ -2,10 +2,10 @@
 
 #include "base/arena.h"
 
-/* For each pid, the last word of its end: its own, or that of the parent who waited for it. */
-static struct table exit_statuses_of(struct list streams)
+/* For each pid, the latest event that records its end: exit, abort, or its parent's wait. */
+static TABLE(struct event) exit_events_of(LIST(struct stream) streams)
 {
-    struct table exit_statuses = {0};
+    TABLE(struct event) exit_events = {0};
     EACH (const struct stream, stream, streams) {
         struct bytes rest = stream->raw;
         for (struct bytes record; (record = raw_next_record(&rest)).start;) {
@@ -13,21 +13,22 @@ static struct table exit_statuses_of(struct list streams)
             if (event.type != EVENT_EXIT && event.type != EVENT_ABORT && event.type != EVENT_REAPED)
                 continue;
             int64_t pid = event.type == EVENT_REAPED ? event.pid : stream->start->pid;
-            const struct event *known = table_get_number(&exit_statuses, pid);
+            const struct event *known = table_get_number(&exit_events, pid);
             if (!known || known->time < event.time)
-                table_set(&exit_statuses, format("%ld", pid), arena_copy(&event, sizeof event));
+                table_set(&exit_events, format("%ld", pid), arena_copy(&event, sizeof event));
         }
     }
-    return exit_statuses;
+    return exit_events;
 }
 
-static bool had_ended(const struct table *exit_statuses, const struct stream *stream, int64_t since)
+static bool had_ended(const TABLE(struct event) *exit_events, const struct stream *stream,
+                      int64_t since)
 {
-    const struct event *end = table_get_number(exit_statuses, stream->start->pid);
+    const struct event *end = table_get_number(exit_events, stream->start->pid);
     return !stream->live && end && end->time >= stream->start->started && end->time < since;
 }
 
-static const struct stream *only_its_start(struct stream *stream)
+static const struct stream *truncate_to_start(struct stream *stream)
 {
     struct bytes rest = stream->raw;
     raw_next_record(&rest);
@@ -36,23 +37,24 @@ static const struct stream *only_its_start(struct stream *stream)
     return stream;
 }
 
-struct list without_exited_processes(struct list streams, int64_t since)
+LIST(struct stream) without_exited_processes(LIST(struct stream) streams, int64_t since)
 {
-    struct table exit_statuses = exit_statuses_of(streams);
-    struct table whole = {0};
-    struct list kept = {0};
-    /* A process needs those that it came from, for their objects and variables. */
+    TABLE(struct event) exit_events = exit_events_of(streams);
+    TABLE(struct stream) needed = {0};
+    LIST(struct stream) kept = {0};
+    /* A kept process inherits objects and variables from its ancestors, so those are kept too. */
     EACH (const struct stream, stream, streams)
-        if (!had_ended(&exit_statuses, stream, since))
-            for (const struct stream *link = stream; link; link = link->relative)
-                table_set(&whole, link->path, link);
+        if (!had_ended(&exit_events, stream, since))
+            for (const struct stream *ancestor = stream; ancestor; ancestor = ancestor->predecessor)
+                table_set(&needed, ancestor->path, ancestor);
     EACH (struct stream, stream, streams) {
-        if (table_get(&whole, stream->path))
+        if (table_get(&needed, stream->path))
             list_add(&kept, stream);
-        /* Without its start, the parent's record of launching it would mean an untraced program. */
-        else if (!stream->start->forked_from && stream->relative &&
-                 table_get(&whole, stream->relative->path))
-            list_add(&kept, only_its_start(stream));
+        /* Keep the start event, or the parent's exec event would look like that of an untraced
+         * program. */
+        else if (!stream->start->forked_from && stream->predecessor &&
+                 table_get(&needed, stream->predecessor->path))
+            list_add(&kept, truncate_to_start(stream));
     }
     return kept;
 }

@@ -1,10 +1,11 @@
-/* Leaves the processes that ended long ago out of a report on a job's latest error. */
+/* Leaves processes that exited earlier out of a report on a running job's latest error. */
 #ifndef CUDAWHY_EVENTS_EXITED_FILTER_H
 #define CUDAWHY_EVENTS_EXITED_FILTER_H
 
 #include "events/streams.h"
 
-/* Takes and gives streams in order of their start. One whose end was not seen is kept. */
-struct list without_exited_processes(struct list streams, int64_t since);
+/* Drops the streams of processes that exited before `since`. A process whose exit was not recorded
+ * is kept. Both lists are in order of start time. */
+LIST(struct stream) without_exited_processes(LIST(struct stream) streams, int64_t since);
 
 #endif

@@ -5,12 +5,12 @@
 #include "base/table.h"
 #include "nvidia/libraries.h"
 
-static const int64_t MICROSECONDS_A_CRASH_IS_RECENT = 24LL * 3600 * 1000 * 1000;
+static const int64_t RECENT_CRASH_MICROSECONDS = 24LL * 3600 * 1000 * 1000;
 
 struct tree {
     const struct stream *root;
-    const struct stream *leader; /* the root's process, as it last was */
-    int64_t last_heard;
+    const struct stream *leader; /* the latest program image of the root's process */
+    int64_t last_event_time;
     bool leader_has_exited, has_used_cuda;
 };
 
@@ -27,7 +27,8 @@ static void add_stream(struct tree *tree, const struct stream *stream)
     bool has_exited = false;
     for (struct bytes record; (record = raw_next_record(&rest)).start;) {
         struct event event = raw_to_event(record);
-        tree->last_heard = event.time > tree->last_heard ? event.time : tree->last_heard;
+        tree->last_event_time =
+            event.time > tree->last_event_time ? event.time : tree->last_event_time;
         tree->has_used_cuda = tree->has_used_cuda || uses_cuda(&event);
         has_exited |= event.type == EVENT_EXIT;
     }
@@ -39,15 +40,15 @@ static void add_stream(struct tree *tree, const struct stream *stream)
 
 static int latest_first(const void *a, const void *b)
 {
-    int64_t first = ((const struct tree *)a)->last_heard;
-    int64_t second = ((const struct tree *)b)->last_heard;
+    int64_t first = ((const struct tree *)a)->last_event_time;
+    int64_t second = ((const struct tree *)b)->last_event_time;
     return (first < second) - (first > second);
 }
 
-static struct list trees_of(struct list streams)
+static LIST(struct tree) trees_of(LIST(struct stream) streams)
 {
-    struct table by_root = {0};
-    struct list trees = {0};
+    TABLE(struct tree) by_root = {0};
+    LIST(struct tree) trees = {0};
     EACH (const struct stream, stream, streams) {
         struct tree *tree = table_get(&by_root, stream->root->path);
         if (!tree) {
@@ -60,25 +61,26 @@ static struct list trees_of(struct list streams)
     return trees;
 }
 
-/* As a notebook's kernel is once it has restarted. It has nothing to tell yet. */
-static bool is_only_watching(const struct tree *tree)
+/* A running process that loaded the shim late and has not used CUDA, such as a notebook's kernel
+ * after a restart. There is nothing to report on it yet. */
+static bool is_idle_after_late_load(const struct tree *tree)
 {
     return tree->root->start->late && !tree->has_used_cuda && !tree->leader_has_exited &&
            stream_is_running(tree->leader);
 }
 
-static bool has_just_died(const struct tree *tree)
+static bool crashed_recently(const struct tree *tree)
 {
     return !tree->leader_has_exited && stream_is_from_here(tree->root) &&
            !stream_is_running(tree->leader) &&
-           tree->last_heard > microseconds_now() - MICROSECONDS_A_CRASH_IS_RECENT;
+           tree->last_event_time > microseconds_now() - RECENT_CRASH_MICROSECONDS;
 }
 
-static const struct tree *choose(struct list trees)
+static const struct tree *choose(LIST(struct tree) trees)
 {
     EACH (const struct tree, tree, trees)
-        if (!is_only_watching(tree))
-            return has_just_died(tree) ? tree : trees.items[0];
+        if (!is_idle_after_late_load(tree))
+            return crashed_recently(tree) ? tree : trees.items[0];
     return list_at(&trees, 0);
 }
 

@@ -7,7 +7,7 @@
 
 enum { KEY_MAX_LEN = 31 };
 
-static const char *after(const char *field)
+static const char *next_field(const char *field)
 {
     return field + strlen(field) + 1;
 }
@@ -43,8 +43,8 @@ struct event raw_to_event(struct bytes record)
         return (struct event){0};
     struct event event = {.type = event_type_named(record.start + 1),
                           .type_name = record.start + 1};
-    for (const char *field = after(record.start); field < record.start + record.size;
-         field = after(field))
+    for (const char *field = next_field(record.start); field < record.start + record.size;
+         field = next_field(field))
         event_set_raw_field(&event, field, key_length(field));
     return event;
 }
@@ -69,8 +69,8 @@ static void add_field(json_t *event, const char *field)
 json_t *raw_to_json(struct bytes record)
 {
     json_t *event = json_pack("{s:o}", "type", json_from_text(record.start + 1));
-    for (const char *field = after(record.start); field < record.start + record.size;
-         field = after(field))
+    for (const char *field = next_field(record.start); field < record.start + record.size;
+         field = next_field(field))
         add_field(event, field);
     return event;
 }
@@ -91,7 +91,7 @@ void raw_text(FILE *out, const char *key, const char *text)
         fprintf(out, "%c%s%c%s", 0, key, FIELD_TEXT, text);
 }
 
-void raw_items(FILE *out, const char *key, struct list items)
+void raw_items(FILE *out, const char *key, LIST(const char) items)
 {
     EACH (const char, item, items)
         fprintf(out, "%c%s%c%s", 0, key, FIELD_ITEM, item);

@@ -1,4 +1,4 @@
-/* Reads the records that include/events.h describes. */
+/* Reads and writes the raw event format that include/events.h describes. */
 #ifndef CUDAWHY_EVENTS_RAW_EVENTS_H
 #define CUDAWHY_EVENTS_RAW_EVENTS_H
 
@@ -7,23 +7,25 @@
 #include "base/text.h"
 #include "trace/records.h"
 
-/* Takes the next whole record off the front of bytes that a NUL follows. Empty at the end. */
+/* Removes the next complete record from the front of `rest`, which a NUL must follow. The result's
+ * start is NULL when there is none. */
 struct bytes raw_next_record(struct bytes *rest);
 
-/* The event's texts point into the record. */
+/* The event's strings point into the record. */
 struct event raw_to_event(struct bytes record);
 
-/* A new reference. It keeps keys that this release does not know. */
+/* Returns a new reference. Keys that this release does not know are kept. */
 json_t *raw_to_json(struct bytes record);
 
-/* Writes a record, for events that the collector makes itself. A NULL text is left out. */
+/* These write one record, for events that the collector synthesizes. A NULL text is left out. */
 void raw_begin(FILE *out, const char *type);
 void raw_number(FILE *out, const char *key, int64_t number);
 void raw_text(FILE *out, const char *key, const char *text);
-void raw_items(FILE *out, const char *key, struct list items);
+void raw_items(FILE *out, const char *key, LIST(const char) items);
 void raw_end(FILE *out);
 
-/* Collects what is written to `out` in the arena. It is NULL if there is no memory. */
+/* A memory stream. Opening returns NULL if there is no memory, and closing moves its contents into
+ * the arena. */
 struct raw_buffer {
     FILE *out;
     char *text;

@@ -34,15 +34,16 @@ static struct stream *read_stream(const char *path)
         return NULL;
     stream->path = path;
     stream->events_lost = (status.st_mode & 0777) == EVENTS_MODE_AFTER_LOSS;
-    static const char in_exit[] = "\0forks#";
-    const char *forks = memmem(stream->raw.start, stream->raw.size, in_exit, sizeof in_exit - 1);
-    stream->forks_without_a_file = forks ? strtoll(forks + sizeof in_exit - 1, NULL, 10) : 0;
+    static const char forks_field[] = "\0forks#";
+    const char *forks =
+        memmem(stream->raw.start, stream->raw.size, forks_field, sizeof forks_field - 1);
+    stream->unrecorded_forks = forks ? strtoll(forks + sizeof forks_field - 1, NULL, 10) : 0;
     return stream;
 }
 
-/* Of a process that was killed between creating its file and writing, or that is about to write.
- * Had the write failed, the file would have another mode. */
-static bool is_not_begun(const char *path)
+/* The process is about to write its first event, or was killed before it could. After a failed
+ * write the file would have a different mode. */
+static bool is_still_empty(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && !status.st_size &&
@@ -59,22 +60,22 @@ int compare_starts(const void *a, const void *b)
     return first->started < second->started ? -1 : 1;
 }
 
-static void link_relatives(struct list streams)
+static void link_predecessors(LIST(struct stream) streams)
 {
-    struct table latest_by_pid = {0};
+    TABLE(struct stream) latest_by_pid = {0};
     EACH (struct stream, stream, streams) {
         const struct event *start = stream->start;
         const struct stream *earlier = table_get(&latest_by_pid, process_key(start, start->pid));
         int64_t parent_pid = start->forked_from ? start->forked_from : start->ppid;
         struct stream *parent = table_get(&latest_by_pid, process_key(start, parent_pid));
-        /* The same pid under the same parent is an exec, not a number used again. */
+        /* The same pid with the same parent is an exec, not a reused pid. */
         bool is_exec = earlier && !start->forked_from &&
                        (earlier->start->ppid == start->ppid || earlier->start->forked_from);
-        stream->relative = is_exec ? earlier : parent;
-        stream->root = stream->relative ? stream->relative->root : stream;
+        stream->predecessor = is_exec ? earlier : parent;
+        stream->root = stream->predecessor ? stream->predecessor->root : stream;
         stream->origin = start->forked_from && parent ? parent->origin : stream;
-        if (start->forked_from && parent && parent->forks_without_a_file > 0)
-            parent->forks_without_a_file--;
+        if (start->forked_from && parent && parent->unrecorded_forks > 0)
+            parent->unrecorded_forks--;
         table_set(&latest_by_pid, process_key(start, start->pid), stream);
     }
 }
@@ -86,9 +87,9 @@ const char *streams_read(const char *dir, struct streams *streams)
         return strerror(errno);
     if (!is_dir(dir))
         return strerror(ENOTDIR);
-    struct list paths = paths_matching(dir, "*" EVENTS_SUFFIX);
+    LIST(const char) paths = paths_matching(dir, "*" EVENTS_SUFFIX);
     EACH (const char, path, paths) {
-        if (is_not_begun(path)) {
+        if (is_still_empty(path)) {
             streams->not_begun++;
             continue;
         }
@@ -99,7 +100,7 @@ const char *streams_read(const char *dir, struct streams *streams)
         streams->unreadable += !stream;
     }
     list_sort(&streams->all, compare_starts);
-    link_relatives(streams->all);
+    link_predecessors(streams->all);
     return NULL;
 }
 
@@ -115,8 +116,8 @@ static bool is_from_this_boot(const struct event *start)
 bool stream_is_from_here(const struct stream *stream)
 {
     const struct event *start = stream->origin->start;
-    if (stream->is_borrowed)
-        return !stream->is_elsewhere;
+    if (stream->is_of_attached_job)
+        return !stream->has_other_root;
     static char mounts[32];
     if (!*mounts)
         snprintf(mounts, sizeof mounts, "%s", or_else(link_target("/proc/self/ns/mnt"), ""));
@@ -124,7 +125,7 @@ bool stream_is_from_here(const struct stream *stream)
            equal(or_else(start->mounts, ""), mounts);
 }
 
-static bool has_the_age_of(const struct event *start)
+static bool matches_start_time(const struct event *start)
 {
     int64_t started = read_process_status(start->pid).started;
     return start->started > started - START_TIME_TOLERANCE_US &&
@@ -133,19 +134,19 @@ static bool has_the_age_of(const struct event *start)
 
 bool stream_is_running(const struct stream *stream)
 {
-    if (stream->is_borrowed)
+    if (stream->is_of_attached_job)
         return stream->live;
-    /* A zombie has no program. A reused pid is unlikely to have the same one or the same age, but
-     * a new child may have gone on to another program since its events were read. */
+    /* A zombie has no exe link. A reused pid is unlikely to have the same program or the same start
+     * time. Either is enough, since a new child may have called exec after its events were read. */
     const char *program = link_target(format("/proc/%ld/exe", stream->start->pid));
     return program && is_from_this_boot(stream->origin->start) &&
-           (equal(program, stream->origin->start->program) || has_the_age_of(stream->start));
+           (equal(program, stream->origin->start->program) || matches_start_time(stream->start));
 }
 
 bool streams_lack_a_child(struct streams streams)
 {
     EACH (const struct stream, stream, streams.all)
-        if (stream->forks_without_a_file > 0)
+        if (stream->unrecorded_forks > 0)
             return true;
     return streams.unreadable || streams.not_begun;
 }

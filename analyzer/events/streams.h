@@ -1,4 +1,5 @@
-/* The shim's raw event files, one for each program image of each process. */
+/* Reads the shim's raw event files. Each is a stream: the events of one program image of one
+ * process. */
 #ifndef CUDAWHY_EVENTS_STREAMS_H
 #define CUDAWHY_EVENTS_STREAMS_H
 
@@ -8,33 +9,34 @@ struct stream {
     const char *path;
     struct bytes raw;
     const struct event *start;
-    const struct stream *origin; /* that holds the program and environment: itself, unless forked */
-    const struct stream *root;   /* of its process tree */
-    const struct stream *relative; /* that forked, started or became it */
-    /* These three are for an attach, whose directory belongs to a job that is still using it. */
-    bool is_borrowed, is_elsewhere;
+    const struct stream *origin;      /* has the program and environment: itself, unless forked */
+    const struct stream *root;        /* the first stream of its process tree */
+    const struct stream *predecessor; /* its parent, or the image that it replaced by exec */
+    /* These three are set by `cudawhy attach`. The job still uses its files, so they are not
+     * changed. */
+    bool is_of_attached_job, has_other_root;
     struct live *live; /* NULL if the process has ended */
-    int64_t forks_without_a_file;
+    int64_t unrecorded_forks;
     bool events_lost;
 };
 
 struct streams {
-    struct list all;   /* in order of their start */
-    size_t unreadable; /* files without a whole first event */
-    size_t not_begun;  /* empty ones, of which nothing was lost */
+    LIST(struct stream) all; /* in order of start time */
+    size_t unreadable;       /* files without a complete first event */
+    size_t not_begun;        /* files that are empty but lost no events */
 };
 
 /* Returns NULL, or why the directory cannot be used. */
 const char *streams_read(const char *dir, struct streams *streams);
 
-/* A stream with no file and no relatives; NULL unless the events begin with a start. */
+/* A stream that has no file and no predecessor. NULL unless the first event is a start. */
 struct stream *stream_from(struct bytes raw);
 int compare_starts(const void *a, const void *b);
 
-/* Whether a process has forked a child that has not recorded its start, or not yet. */
+/* Whether a process has forked a child that has not recorded its start, at least so far. */
 bool streams_lack_a_child(struct streams streams);
 
-/* Whether the process ran as this user and saw the file system that we see. */
+/* Whether the process ran as this user, since this boot, and in our mount namespace. */
 bool stream_is_from_here(const struct stream *stream);
 bool stream_is_running(const struct stream *stream);
 

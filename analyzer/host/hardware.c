@@ -12,12 +12,12 @@
 static const char SECURE_BOOT[] =
     "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c";
 
-/* A container may be shown only one of the two files. */
+/* A container may see only one of the two files. */
 static const char *kernel_module_version(void)
 {
-    struct list words = split(or_else(first_line_of("/proc/driver/nvidia/version"),
-                                      first_line_of("/sys/module/nvidia/version")),
-                              " ");
+    LIST(const char) words = split(or_else(first_line_of("/proc/driver/nvidia/version"),
+                                           first_line_of("/sys/module/nvidia/version")),
+                                   " ");
     EACH (const char, word, words)
         if (version_part(word, 0) > 100 && version_part(word, 1) >= 0)
             return word;
@@ -26,33 +26,33 @@ static const char *kernel_module_version(void)
 
 static void read_pci_bus(struct host *host)
 {
-    struct list devices = paths_matching("/sys/bus/pci/devices", "*");
+    LIST(const char) devices = paths_matching("/sys/bus/pci/devices", "*");
     EACH (const char, device, devices) {
         const char *class = read_file(path_join(device, "class"), NULL);
         bool is_display = starts_with(class, "0x03");
         if (!is_display && !starts_with(class, "0x0680"))
             continue;
-        bool is_nvidias = starts_with(read_file(path_join(device, "vendor"), NULL), "0x10de");
-        if (is_display && is_nvidias)
+        bool is_nvidia = starts_with(read_file(path_join(device, "vendor"), NULL), "0x10de");
+        if (is_display && is_nvidia)
             list_add(&host->pci_drivers,
                      path_basename(or_else(link_target(path_join(device, "driver")), "none")));
-        host->other_displays += is_display && !is_nvidias;
-        host->nvswitches += !is_display && is_nvidias;
+        host->other_displays += is_display && !is_nvidia;
+        host->nvswitches += !is_display && is_nvidia;
     }
     host->pci_gpus =
         (struct optional){is_dir("/sys/bus/pci/devices"), (int64_t)host->pci_drivers.count};
 }
 
-/* Not getgrgid, which needs NSS. */
+/* getgrgid needs NSS, which a static program lacks. */
 static const char *group_that_may_open(const char *node)
 {
     struct stat status;
     if (stat(node, &status) != 0 || !status.st_gid || (~status.st_mode & (S_IRGRP | S_IWGRP)))
         return NULL;
     const char *number = format("%u", status.st_gid);
-    struct list lines = split(read_file("/etc/group", NULL), "\n");
+    LIST(const char) lines = split(read_file("/etc/group", NULL), "\n");
     EACH (const char, line, lines) {
-        struct list fields = split(line, ":");
+        LIST(const char) fields = split(line, ":");
         if (equal(list_at(&fields, 2), number))
             return fields.items[0];
     }
@@ -61,15 +61,15 @@ static const char *group_that_may_open(const char *node)
 
 static void read_nodes(struct host *host)
 {
-    /* nvidiactl is not counted: libcuda run as root creates that one even with no driver. */
-    struct list nodes = paths_matching("/dev", "nvidia[0-9]*");
+    /* nvidiactl is not counted: libcuda, run as root, creates it even if there is no driver. */
+    LIST(const char) nodes = paths_matching("/dev", "nvidia[0-9]*");
     host->gpu_nodes = (int64_t)nodes.count;
     list_add_all(&nodes, split("/dev/nvidiactl /dev/nvidia-uvm /dev/dxg /dev/nvmap", " "));
     EACH (const char, node, nodes) {
-        /* The kernel asks the device cgroup here too, which refuses with EPERM. */
-        int refusal = access(node, R_OK | W_OK) == 0 ? 0 : errno;
-        list_add(&host->denied_nodes, refusal == EACCES ? node : NULL);
-        list_add(&host->withheld_nodes, refusal == EPERM ? node : NULL);
+        /* access() also checks the device cgroup, which denies with EPERM instead of EACCES. */
+        int error = access(node, R_OK | W_OK) == 0 ? 0 : errno;
+        list_add(&host->denied_nodes, error == EACCES ? node : NULL);
+        list_add(&host->withheld_nodes, error == EPERM ? node : NULL);
     }
     if (host->denied_nodes.count)
         host->node_group = group_that_may_open(host->denied_nodes.items[0]);
@@ -84,9 +84,10 @@ static void read_why_no_module(struct host *host, const char *kernel_release)
     const char *modules =
         kernel_release ? read_file(format("/lib/modules/%s/modules.dep", kernel_release), NULL)
                        : NULL;
-    /* Debian calls it nvidia-current.ko. Each has a uvm module, whose name nothing else shares. */
+    /* Debian names the module nvidia-current.ko. Under any name it comes with a uvm module, which
+     * no other driver has. */
     bool has_module = false;
-    struct list lines = split(modules, "\n");
+    LIST(const char) lines = split(modules, "\n");
     EACH (const char, line, lines)
         has_module |=
             contains(line, "/nvidia.ko") || (contains(line, "/nvidia") && contains(line, "uvm.ko"));
@@ -105,7 +106,8 @@ void read_gpu_hardware(struct host *host, const char *kernel_release)
             read_why_no_module(host, kernel_release);
         return;
     }
-    /* A sandbox may show no modules at all, and then the lack of this one means nothing. */
+    /* A sandbox may hide all modules, so nvidia_uvm is known to be absent only if nvidia is
+     * visible. */
     host->uvm_module =
         (struct optional){is_dir("/sys/module/nvidia"), is_dir("/sys/module/nvidia_uvm")};
     host->uvm_node = (struct optional){true, exists("/dev/nvidia-uvm")};
@@ -117,6 +119,6 @@ bool was_changed_since_boot(const char *path)
 {
     struct stat status;
     int uptime = leading_number(read_file("/proc/uptime", NULL));
-    /* Not its mtime, which an installer sets to when the package was made. */
+    /* Uses ctime, because an installer sets mtime to when the package was built. */
     return uptime >= 0 && stat(path, &status) == 0 && status.st_ctime > time(NULL) - uptime;
 }

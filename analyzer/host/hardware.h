@@ -1,5 +1,5 @@
-/* What the kernel shows of GPUs and their driver. It needs no root, and opens no device: opening
- * one can start the GPU. */
+/* Reads the state of the GPUs and their driver from /proc, /sys and /dev. It needs no root. It
+ * opens no device, because that can initialize the GPU. */
 #ifndef CUDAWHY_HOST_HARDWARE_H
 #define CUDAWHY_HOST_HARDWARE_H
 

@@ -25,17 +25,17 @@ static const char *container_kind(void)
 
 static const char *distribution(void)
 {
-    struct list lines = split(read_file("/etc/os-release", NULL), "\n");
+    LIST(const char) lines = split(read_file("/etc/os-release", NULL), "\n");
     const char *both = format("%s %s", or_else(variable_in(lines, "ID"), ""),
                               or_else(variable_in(lines, "ID_LIKE"), ""));
-    struct list words = split(both, "\"' ");
-    struct list names = {0};
+    LIST(const char) words = split(both, "\"' ");
+    LIST(const char) names = {0};
     EACH (const char, word, words)
         list_add(&names, *word ? word : NULL);
     return join(names, " ");
 }
 
-/* A custom WSL 2 kernel has neither mark, but only WSL 2 has /dev/dxg. */
+/* A custom WSL 2 kernel has neither string in its release, but only WSL 2 has /dev/dxg. */
 static int64_t wsl_version(const char *release)
 {
     if (exists("/dev/dxg") || contains(release, "WSL2") || contains(release, "microsoft-standard"))
@@ -50,7 +50,7 @@ static bool is_jetson(void)
            (family && strncasecmp(family, "tegra", strlen("tegra")) == 0);
 }
 
-/* Not getpwuid, which in a static program would load modules from the machine. */
+/* getpwuid is not used, because in a static program it loads NSS modules from the host. */
 struct account own_account(void)
 {
     struct account account = {or_else(getenv("USER"), getenv("LOGNAME")), getenv("HOME")};

@@ -1,4 +1,4 @@
-/* What kind of machine this is, and what it shows of GPUs. It never initialises CUDA. */
+/* Describes this machine and its GPUs, without initializing CUDA. */
 #ifndef CUDAWHY_HOST_HOST_H
 #define CUDAWHY_HOST_HOST_H
 

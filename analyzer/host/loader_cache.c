@@ -15,7 +15,7 @@ struct header {
     uint32_t unused[6];
 };
 
-/* Offsets count from the header. */
+/* `name` and `path` are offsets from the start of the header. */
 struct entry {
     int32_t flags;
     uint32_t name, path, unused;
@@ -32,10 +32,10 @@ static size_t header_offset(const char *bytes, size_t size)
     return (OLD_HEADER_BYTES + (size_t)count * OLD_ENTRY_BYTES + 7) & ~(size_t)7;
 }
 
-struct list loader_cache_parse(const char *bytes, size_t size, struct list hwcaps)
+LIST(struct cache_entry) loader_cache_parse(const char *bytes, size_t size, LIST(const char) hwcaps)
 {
-    struct list entries = {0};
-    struct list special = {0};
+    LIST(struct cache_entry) entries = {0};
+    LIST(struct cache_entry) hwcap_entries = {0};
     struct header header;
     size_t offset = header_offset(bytes, size);
     if (offset + sizeof header > size || !starts_with(bytes + offset, "glibc-ld.so.cache1.1"))
@@ -47,12 +47,12 @@ struct list loader_cache_parse(const char *bytes, size_t size, struct list hwcap
         struct entry entry;
         memcpy(&entry, bytes + sizeof header + i * sizeof entry, sizeof entry);
         if (entry.flags == LOADER_CACHE_FLAGS && entry.name < size && entry.path < size)
-            list_add(entry.hardware_capabilities ? &special : &entries,
+            list_add(entry.hardware_capabilities ? &hwcap_entries : &entries,
                      NEW(struct cache_entry, bytes + entry.name, bytes + entry.path));
     }
-    struct list ranked = {0};
+    LIST(struct cache_entry) ranked = {0};
     EACH (const char, subdir, hwcaps)
-        EACH (const struct cache_entry, entry, special)
+        EACH (const struct cache_entry, entry, hwcap_entries)
             if (ends_with(path_dirname(entry->path), format("/%s", subdir)))
                 list_add_once(&ranked, entry);
     list_add_all(&ranked, entries);

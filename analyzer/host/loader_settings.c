@@ -7,16 +7,17 @@
 #include "os/fs.h"
 #include "os/subprocess.h"
 
-enum { ANSWER_MAX_LEN = 1 << 15, TIMEOUT_MILLISECONDS = 5000, MAX_CONFIGURATION_FILES = 256 };
+enum { OUTPUT_MAX_LEN = 1 << 15, TIMEOUT_MILLISECONDS = 5000, MAX_CONFIGURATION_FILES = 256 };
 
-/* No directory can lie under /dev/null, so the loader lists every place that it would try. */
+/* Parts of an LD_LIBRARY_PATH that makes the loader reveal $LIB and $PLATFORM. Nothing can exist
+ * under /dev/null, so the loader prints every subdirectory that it would try. */
 #define BEFORE_LIB "/dev/null/"
 #define BEFORE_PLATFORM "/@"
 #define END_OF_PROBE "/%"
 
-static struct list dirs_labelled(const char *text, const char *label)
+static LIST(const char) dirs_labelled(const char *text, const char *label)
 {
-    struct list lines = split(text, "\n");
+    LIST(const char) lines = split(text, "\n");
     EACH (const char, line, lines) {
         const char *start = strstr(line, "search path=");
         if (start && ends_with(line, label))
@@ -28,8 +29,8 @@ static struct list dirs_labelled(const char *text, const char *label)
 
 void parse_loader_debug(const char *text, struct host *host)
 {
-    struct list probes = dirs_labelled(text, "(LD_LIBRARY_PATH)");
-    struct list system = dirs_labelled(text, "(system search path)");
+    LIST(const char) probes = dirs_labelled(text, "(LD_LIBRARY_PATH)");
+    LIST(const char) system = dirs_labelled(text, "(system search path)");
     const char *plain = list_last(&probes);
     const char *platform = plain ? strstr(plain, BEFORE_PLATFORM) : NULL;
     if (!platform || !starts_with(plain, BEFORE_LIB) || !ends_with(platform, END_OF_PROBE) ||
@@ -42,13 +43,13 @@ void parse_loader_debug(const char *text, struct host *host)
     EACH (const char, probe, probes)
         if (starts_with(probe, format("%s/", plain)))
             list_add_text_once(&host->hwcaps, probe + strlen(plain) + 1);
-    /* Each system directory follows its own subdirectories. */
+    /* In the output, each system directory comes after its hwcaps subdirectories. */
     for (size_t i = probes.count - 1; i < system.count; i += probes.count)
         list_add(&host->system_dirs, system.items[i]);
 }
 
 /* --list maps its argument without running it. The missing preload makes the loader search. */
-void ask_the_loader(const char *loader, struct host *host)
+void query_loader_settings(const char *loader, struct host *host)
 {
     const char *libc = path_join(path_dirname(or_else(real_path(loader), "/")), "libc.so.6");
     if (!exists(libc))
@@ -62,18 +63,18 @@ void ask_the_loader(const char *loader, struct host *host)
     list_add(&command.argv, loader);
     list_add(&command.argv, "--list");
     list_add(&command.argv, libc);
-    struct capture_options options = {TIMEOUT_MILLISECONDS, ANSWER_MAX_LEN,
+    struct capture_options options = {TIMEOUT_MILLISECONDS, OUTPUT_MAX_LEN,
                                       .includes_stderr = true};
     parse_loader_debug(subprocess_capture(command, options), host);
 }
 
-struct list read_configured_dirs(void)
+LIST(const char) read_configured_dirs(void)
 {
-    struct list dirs = {0};
-    struct list files = {0};
+    LIST(const char) dirs = {0};
+    LIST(const char) files = {0};
     list_add(&files, "/etc/ld.so.conf");
     EACH (const char, file, files) {
-        struct list lines = split(read_file(file, NULL), "\n");
+        LIST(const char) lines = split(read_file(file, NULL), "\n");
         EACH (const char, line, lines) {
             line += strspn(line, " \t");
             bool includes = starts_with(line, "include");

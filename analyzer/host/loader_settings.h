@@ -1,16 +1,16 @@
-/* What differs from one glibc loader and CPU to the next. */
+/* Reads the loader's search settings, which depend on the glibc build and the CPU. */
 #ifndef CUDAWHY_HOST_LOADER_SETTINGS_H
 #define CUDAWHY_HOST_LOADER_SETTINGS_H
 
 #include "trace/records.h"
 
-/* Sets the host's system directories, tokens and hwcaps from the loader's own debug output, which
- * is the one source that every glibc has. Without an answer they stay as they are. */
-void ask_the_loader(const char *loader, struct host *host);
-/* The same, from what it printed. */
+/* Runs the loader, and sets the host's system directories, tokens and hwcaps from its LD_DEBUG
+ * output, which every glibc has. If that fails, they keep their values. */
+void query_loader_settings(const char *loader, struct host *host);
+/* The same from the loader's output. */
 void parse_loader_debug(const char *text, struct host *host);
 
 /* The directories in ld.so.conf and the files that it includes. */
-struct list read_configured_dirs(void);
+LIST(const char) read_configured_dirs(void);
 
 #endif

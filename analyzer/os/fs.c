@@ -14,28 +14,28 @@
 #include "base/text.h"
 #include "os/mounts.h"
 
-enum { PROC_FILE_BYTES = 4096, MAX_PROC_FILE_BYTES = 64 << 20, LISTING_MILLISECONDS = 5000 };
+enum { PROC_FILE_BYTES = 4096, MAX_PROC_FILE_BYTES = 64 << 20, LISTING_TIMEOUT_MS = 5000 };
 
 static int64_t listing_deadline;
-static bool listing_was_cut;
+static bool listing_timed_out;
 
 bool limit_listing_time(bool is_limited)
 {
-    bool was_cut = listing_was_cut;
-    listing_deadline = is_limited ? milliseconds_now() + LISTING_MILLISECONDS : 0;
-    listing_was_cut = false;
-    return was_cut;
+    bool timed_out = listing_timed_out;
+    listing_deadline = is_limited ? milliseconds_now() + LISTING_TIMEOUT_MS : 0;
+    listing_timed_out = false;
+    return timed_out;
 }
 
 static bool has_time_to_list(void)
 {
-    listing_was_cut |= listing_deadline && milliseconds_now() > listing_deadline;
-    return !listing_was_cut;
+    listing_timed_out |= listing_deadline && milliseconds_now() > listing_deadline;
+    return !listing_timed_out;
 }
 
 char *read_file(const char *path, size_t *size)
 {
-    int file = may_touch(path) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    int file = is_safe_to_access(path) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     if (file < 0)
         return NULL;
     struct stat status;
@@ -46,7 +46,7 @@ char *read_file(const char *path, size_t *size)
         bytes = arena_allocate(capacity + 1);
         for (ssize_t count; (count = read(file, bytes + length, capacity - length)) > 0;) {
             length += (size_t)count;
-            /* A file in /proc claims to be empty, whatever it holds. */
+            /* A file in /proc has a size of 0, whatever it holds. */
             if (!status.st_size && length == capacity && capacity < MAX_PROC_FILE_BYTES) {
                 capacity *= 2;
                 bytes = memcpy(arena_allocate(capacity + 1), bytes, length);
@@ -68,25 +68,26 @@ const char *first_line_of(const char *path)
 const char *real_path(const char *path)
 {
     char real[PATH_MAX];
-    return may_touch(path) && realpath(path, real) ? format("%s", real) : NULL;
+    return is_safe_to_access(path) && realpath(path, real) ? format("%s", real) : NULL;
 }
 
 const char *link_target(const char *path)
 {
     char target[PATH_MAX];
-    ssize_t length = may_touch(path_dirname(path)) ? readlink(path, target, sizeof target) : 0;
+    ssize_t length =
+        is_safe_to_access(path_dirname(path)) ? readlink(path, target, sizeof target) : 0;
     return length > 0 ? text_slice(target, (size_t)length) : NULL;
 }
 
 bool exists(const char *path)
 {
-    return may_touch(path) && access(path, F_OK) == 0;
+    return is_safe_to_access(path) && access(path, F_OK) == 0;
 }
 
 bool is_dir(const char *path)
 {
     struct stat status;
-    return may_touch(path) && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return is_safe_to_access(path) && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -94,10 +95,10 @@ static int compare_names(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-static struct list entries_in(const char *dir, bool only_dirs)
+static LIST(const char) entries_in(const char *dir, bool only_dirs)
 {
-    struct list names = {0};
-    DIR *entries = has_time_to_list() && may_touch(dir) ? opendir(dir) : NULL;
+    LIST(const char) names = {0};
+    DIR *entries = has_time_to_list() && is_safe_to_access(dir) ? opendir(dir) : NULL;
     if (!entries)
         return names;
     for (const struct dirent *entry; (entry = readdir(entries));)
@@ -108,41 +109,40 @@ static struct list entries_in(const char *dir, bool only_dirs)
     return names;
 }
 
-struct list names_in(const char *dir)
+LIST(const char) names_in(const char *dir)
 {
     return entries_in(dir, false);
 }
 
-struct list subdirs_of(const char *dir)
+LIST(const char) subdirs_of(const char *dir)
 {
-    struct list names = entries_in(dir, true);
-    struct list dirs = {0};
+    LIST(const char) names = entries_in(dir, true);
+    LIST(const char) dirs = {0};
     EACH (const char, name, names)
         if (*name != '.' && has_time_to_list() && is_dir(path_join(dir, name)))
             list_add(&dirs, path_join(dir, name));
     return dirs;
 }
 
-/* Not glob(3): it would read wildcards in `directory`, and needs NSS, which a static program lacks.
- */
-struct list paths_matching(const char *dir, const char *pattern)
+/* glob(3) would expand wildcards in `dir`, and needs NSS, which a static program lacks. */
+LIST(const char) paths_matching(const char *dir, const char *pattern)
 {
-    struct list paths = {0};
-    struct list steps = split(pattern, "/");
+    LIST(const char) paths = {0};
+    LIST(const char) components = split(pattern, "/");
     list_add(&paths, dir);
-    EACH (const char, step, steps) {
-        struct list deeper = {0};
+    EACH (const char, component, components) {
+        LIST(const char) matches = {0};
         EACH (const char, path, paths) {
-            struct list names = {0};
-            if (strpbrk(step, "*?["))
-                names = entries_in(path, step != list_last(&steps));
-            else if (has_time_to_list() && exists(path_join(path, step)))
-                list_add(&names, step);
+            LIST(const char) names = {0};
+            if (strpbrk(component, "*?["))
+                names = entries_in(path, component != list_last(&components));
+            else if (has_time_to_list() && exists(path_join(path, component)))
+                list_add(&names, component);
             EACH (const char, name, names)
-                if (fnmatch(step, name, 0) == 0)
-                    list_add(&deeper, path_join(path, name));
+                if (fnmatch(component, name, 0) == 0)
+                    list_add(&matches, path_join(path, name));
         }
-        paths = deeper;
+        paths = matches;
     }
     return paths;
 }

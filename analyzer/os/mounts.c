@@ -26,9 +26,9 @@ static const char LOCAL_TYPES[] =
     "configfs fusectl binfmt_misc efivarfs nsfs selinuxfs";
 
 static struct guard {
-    struct list remote, dead; /* mount points */
-    struct table walks;       /* by path as it was given */
-    pid_t mount_prober;
+    LIST(const char) remote, hung;        /* mount points */
+    TABLE(struct resolution) resolutions; /* by unresolved path */
+    pid_t prober;
     int socket;
 } guard;
 
@@ -45,15 +45,15 @@ static const char *unescaped(char *text)
     return text;
 }
 
-struct list remote_mount_points(FILE *mountinfo)
+LIST(const char) remote_mount_points(FILE *mountinfo)
 {
-    struct list points = {0};
+    LIST(const char) points = {0};
     char *line = NULL;
     size_t capacity = 0;
     while (getline(&line, &capacity, mountinfo) > 0) {
         const char *separator = strstr(line, " - ");
-        struct list fields = split(line, " ");
-        struct list kind = split(separator ? separator + strlen(" - ") : NULL, " ");
+        LIST(const char) fields = split(line, " ");
+        LIST(const char) kind = split(separator ? separator + strlen(" - ") : NULL, " ");
         if (fields.count > MOUNT_POINT_FIELD && !is_one_of(list_at(&kind, 0), LOCAL_TYPES))
             list_add(&points, unescaped(fields.items[MOUNT_POINT_FIELD]));
     }
@@ -71,9 +71,9 @@ void mounts_guard_begin(void)
     fclose(mountinfo);
 }
 
-static _Noreturn void mount_prober(int socket)
+static _Noreturn void run_mount_prober(int socket)
 {
-    /* Were it to hang holding a pipe, whoever reads our output would wait for ever. */
+    /* If it hung while holding our stdout, a pipeline that reads it would never finish. */
     close_descriptors(0, socket, -1);
     char path[PATH_MAX];
     for (ssize_t length; (length = recv(socket, path, sizeof path - 1, 0)) > 0;) {
@@ -100,34 +100,34 @@ static void start_mount_prober(void)
         return;
     pid_t pid = fork();
     if (pid == 0)
-        mount_prober(ends[1]);
+        run_mount_prober(ends[1]);
     close(ends[1]);
-    guard.mount_prober = pid > 0 ? pid : 0;
+    guard.prober = pid > 0 ? pid : 0;
     guard.socket = ends[0];
     if (pid < 0)
         close(ends[0]);
 }
 
-static void dismiss_mount_prober(int wait_flags)
+static void stop_mount_prober(int wait_flags)
 {
-    if (!guard.mount_prober)
+    if (!guard.prober)
         return;
-    kill(guard.mount_prober, SIGKILL);
-    waitpid(guard.mount_prober, NULL, wait_flags);
+    kill(guard.prober, SIGKILL);
+    waitpid(guard.prober, NULL, wait_flags);
     close(guard.socket);
-    guard.mount_prober = 0;
+    guard.prober = 0;
 }
 
-struct list mounts_guard_end(void)
+LIST(const char) mounts_guard_end(void)
 {
-    struct list dead = guard.dead;
-    dismiss_mount_prober(0);
+    LIST(const char) hung = guard.hung;
+    stop_mount_prober(0);
     guard = (struct guard){0};
-    return dead;
+    return hung;
 }
 
-/* The path has no links but perhaps its last part. */
-static bool answers(const char *path)
+/* Only the last component of the path may be a symlink. */
+static bool is_responsive(const char *path)
 {
     const char *mount = NULL;
     EACH (const char, point, guard.remote) {
@@ -136,50 +136,51 @@ static bool answers(const char *path)
             (!mount || length > strlen(mount)))
             mount = point;
     }
-    if (!mount || list_has(guard.dead, mount))
+    if (!mount || list_has(guard.hung, mount))
         return !mount;
-    if (!guard.mount_prober)
+    if (!guard.prober)
         start_mount_prober();
-    if (!guard.mount_prober || send(guard.socket, path, strlen(path), MSG_NOSIGNAL) < 0)
+    if (!guard.prober || send(guard.socket, path, strlen(path), MSG_NOSIGNAL) < 0)
         return true;
     if (poll(&(struct pollfd){guard.socket, POLLIN, 0}, 1, TIMEOUT_MILLISECONDS) != 0) {
         recv(guard.socket, &(char){0}, 1, MSG_DONTWAIT);
         return true;
     }
-    list_add(&guard.dead, mount);
-    dismiss_mount_prober(WNOHANG);
+    list_add(&guard.hung, mount);
+    stop_mount_prober(WNOHANG);
     return false;
 }
 
-struct walk {
-    const char *resolved; /* NULL if the way leads into a dead mount */
+struct resolution {
+    const char *resolved; /* NULL if the path leads into a hung mount */
 };
 
-/* Resolves an absolute path one step at a time, since any link may lead into another mount. */
+/* Resolves an absolute path one component at a time, since any symlink may lead into another
+ * mount. */
 // NOLINTNEXTLINE(misc-no-recursion): bounded by PATH_MAX and MAX_LINKS.
-static const char *walk(const char *path, int *links_left)
+static const char *resolve(const char *path, int *links_left)
 {
-    const struct walk *known = table_get(&guard.walks, path);
+    const struct resolution *known = table_get(&guard.resolutions, path);
     if (known || equal(path, "/"))
         return known ? known->resolved : path;
-    const char *dir = walk(path_dirname(path), links_left);
-    const char *step = !dir                               ? NULL
-                       : equal(path_basename(path), "..") ? path_dirname(dir)
-                                                          : path_join(dir, path_basename(path));
-    if (step && !answers(step))
-        step = NULL;
+    const char *dir = resolve(path_dirname(path), links_left);
+    const char *resolved = !dir                               ? NULL
+                           : equal(path_basename(path), "..") ? path_dirname(dir)
+                                                              : path_join(dir, path_basename(path));
+    if (resolved && !is_responsive(resolved))
+        resolved = NULL;
     char target[PATH_MAX];
-    ssize_t length = step ? readlink(step, target, sizeof target) : 0;
+    ssize_t length = resolved ? readlink(resolved, target, sizeof target) : 0;
     if (length > 0 && (*links_left)-- > 0)
-        step = walk(path_join(dir, text_slice(target, (size_t)length)), links_left);
-    table_set(&guard.walks, path, NEW(struct walk, step));
-    return step;
+        resolved = resolve(path_join(dir, text_slice(target, (size_t)length)), links_left);
+    table_set(&guard.resolutions, path, NEW(struct resolution, resolved));
+    return resolved;
 }
 
-bool may_touch(const char *path)
+bool is_safe_to_access(const char *path)
 {
     if (!guard.remote.count || *path != '/' || strlen(path) >= PATH_MAX ||
         starts_with(path, "/proc/"))
         return true;
-    return walk(path_join(NULL, path), &(int){MAX_LINKS});
+    return resolve(path_join(NULL, path), &(int){MAX_LINKS});
 }

@@ -1,7 +1,7 @@
-/* Keeps a network or FUSE mount that has stopped answering from stopping the collector.
+/* Keeps a hung network or FUSE mount from hanging the collector.
  *
- * A call that waits on such a mount cannot be interrupted. So each path on one is first tried by
- * another process, the scout, which is left behind if it does not come back. */
+ * A system call that blocks on such a mount cannot be interrupted. So a child process, the prober,
+ * accesses each path there first, and is abandoned if it does not reply in time. */
 #ifndef CUDAWHY_OS_MOUNTS_H
 #define CUDAWHY_OS_MOUNTS_H
 
@@ -9,15 +9,15 @@
 
 #include "base/list.h"
 
-/* Those of any type that is not known to be local. */
-struct list remote_mount_points(FILE *mountinfo);
+/* The mount points whose file system type is not known to be local. */
+LIST(const char) remote_mount_points(FILE *mountinfo);
 
 /* The guard keeps its state in the arena, so end it before any arena_release. */
 void mounts_guard_begin(void);
 /* Returns the mount points that did not answer. */
-struct list mounts_guard_end(void);
+LIST(const char) mounts_guard_end(void);
 
-/* Whether the path can be looked at without hanging. Always true while there is no guard. */
-bool may_touch(const char *path);
+/* Whether the path can be accessed without hanging. Always true while the guard is off. */
+bool is_safe_to_access(const char *path);
 
 #endif

@@ -15,7 +15,7 @@
 
 static const char DELETED[] = " (deleted)";
 
-static const char *in_proc(int64_t pid, const char *name)
+static const char *proc_path(int64_t pid, const char *name)
 {
     return format("/proc/%ld/%s", pid, name);
 }
@@ -23,8 +23,9 @@ static const char *in_proc(int64_t pid, const char *name)
 struct process_status read_process_status(int64_t pid)
 {
     enum { STATE, PARENT, START_TIME = 19 }; /* counted from the field after the name */
-    const char *name_end = strrchr(or_else(read_file(in_proc(pid, "stat"), NULL), ""), ')');
-    struct list fields = split(starts_with(name_end, ") ") ? name_end + strlen(") ") : NULL, " ");
+    const char *name_end = strrchr(or_else(read_file(proc_path(pid, "stat"), NULL), ""), ')');
+    LIST(const char) fields =
+        split(starts_with(name_end, ") ") ? name_end + strlen(") ") : NULL, " ");
     struct timespec now;
     struct timespec since_boot;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -39,10 +40,10 @@ struct process_status read_process_status(int64_t pid)
                                    leading_number(fields.items[PARENT]), boot + age};
 }
 
-/* The numbers on one line of its status file. */
-static struct list status_line(int64_t pid, const char *label)
+/* The values on one line of /proc/PID/status. */
+static LIST(const char) status_line(int64_t pid, const char *label)
 {
-    struct list lines = split(read_file(in_proc(pid, "status"), NULL), "\n");
+    LIST(const char) lines = split(read_file(proc_path(pid, "status"), NULL), "\n");
     EACH (const char, line, lines)
         if (starts_with(line, label))
             return split(line + strlen(label), "\t");
@@ -56,21 +57,22 @@ static int64_t number_in(const char *text)
 
 int64_t process_of_thread(int64_t thread)
 {
-    struct list numbers = status_line(thread, "Tgid:\t");
+    LIST(const char) numbers = status_line(thread, "Tgid:\t");
     return number_in(list_at(&numbers, 0));
 }
 
-static struct list words_of(const char *path)
+static LIST(const char) read_nul_separated(const char *path)
 {
     size_t size = 0;
     const char *bytes = read_file(path, &size);
-    struct list words = {0};
+    LIST(const char) words = {0};
     for (size_t at = 0; at < size; at += strlen(bytes + at) + 1)
         list_add(&words, bytes + at);
     return words;
 }
 
-/* After a plain chroot, the kernel gives paths from our root and not from the process's. */
+/* For a chrooted process, the kernel gives paths relative to our root. This makes them relative to
+ * the process's. */
 static const char *inside_root(const char *path, const char *root)
 {
     if (!path || !root)
@@ -82,7 +84,7 @@ static const char *inside_root(const char *path, const char *root)
     return !equal(root, "/") && starts_with(path, format("%s/", root)) ? path + strlen(root) : path;
 }
 
-static const char *with_newlines(char *path)
+static const char *unescape_newlines(char *path)
 {
     static const char ESCAPE[] = "\\012";
     char *out = path;
@@ -95,11 +97,11 @@ static const char *with_newlines(char *path)
     return path;
 }
 
-static struct list parse_maps(const char *text, const char *root)
+static LIST(struct mapping) parse_maps(const char *text, const char *root)
 {
     enum { FIELDS_BEFORE_PATH = 5 };
-    struct list lines = split(text, "\n");
-    struct list mappings = {0};
+    LIST(const char) lines = split(text, "\n");
+    LIST(struct mapping) mappings = {0};
     EACH (char, line, lines) {
         struct mapping mapping = {0};
         char *rest = line;
@@ -114,7 +116,7 @@ static struct list parse_maps(const char *text, const char *root)
             line += strspn(line, " ");
         }
         mapping.is_deleted = ends_with(line, DELETED);
-        mapping.path = inside_root(with_newlines(line), root);
+        mapping.path = inside_root(unescape_newlines(line), root);
         list_add(&mappings, arena_copy(&mapping, sizeof mapping));
     }
     return mappings;
@@ -128,10 +130,10 @@ static bool is_gpu_device(const char *path)
            (starts_with(path, "/dev/nvhost-") && ends_with(path, "gpu"));
 }
 
-static struct list open_gpus(const struct running *process, const char *root)
+static LIST(const char) open_gpus(const struct running_process *process, const char *root)
 {
-    struct list descriptors = paths_matching(in_proc(process->thread, "fd"), "*");
-    struct list devices = {0};
+    LIST(const char) descriptors = paths_matching(proc_path(process->thread, "fd"), "*");
+    LIST(const char) devices = {0};
     EACH (const char, descriptor, descriptors) {
         const char *target = inside_root(link_target(descriptor), root);
         if (is_gpu_device(target))
@@ -143,7 +145,7 @@ static struct list open_gpus(const struct running *process, const char *root)
     return devices;
 }
 
-static const char *root_of(const char *dir)
+static const char *root_identity(const char *dir)
 {
     struct stat status;
     const char *mounts = or_else(link_target(path_join(dir, "ns/mnt")), "");
@@ -154,22 +156,22 @@ static const char *root_of(const char *dir)
 
 const char *own_root(void)
 {
-    return root_of("/proc/self");
+    return root_identity("/proc/self");
 }
 
-bool is_closed_to_us(int64_t pid)
+bool is_access_denied(int64_t pid)
 {
     char state = read_process_status(pid).state;
-    int maps = open(in_proc(pid, "maps"), O_RDONLY | O_CLOEXEC);
+    int maps = open(proc_path(pid, "maps"), O_RDONLY | O_CLOEXEC);
     if (maps >= 0)
         close(maps);
     return maps < 0 && (errno == EACCES || errno == EPERM) && state && state != 'Z';
 }
 
-static int64_t living_thread_of(int64_t pid)
+static int64_t live_thread_of(int64_t pid)
 {
-    struct list threads =
-        read_process_status(pid).state == 'Z' ? names_in(in_proc(pid, "task")) : (struct list){0};
+    LIST(const char) threads =
+        read_process_status(pid).state == 'Z' ? names_in(proc_path(pid, "task")) : (struct list){0};
     EACH (const char, thread, threads)
         if (leading_number(thread) != pid)
             return leading_number(thread);
@@ -182,7 +184,7 @@ static const char *why_unreadable(int64_t pid, struct process_status status, int
         return "there is no such process; inside a container it has another number than outside";
     if (status.state == 'Z')
         return "it has ended, and its parent has not yet waited for it";
-    if (!is_closed_to_us(pid))
+    if (!is_access_denied(pid))
         return "it has no memory map: it is a kernel thread, or is ending";
     if (owner != geteuid() && geteuid())
         return format("it belongs to user %ld; run cudawhy as that user, or with sudo", owner);
@@ -190,37 +192,38 @@ static const char *why_unreadable(int64_t pid, struct process_status status, int
            "this user's; that takes root with CAP_SYS_PTRACE, as from `docker exec --privileged`";
 }
 
-struct running *read_running(int64_t pid, const char **error)
+struct running_process *read_running_process(int64_t pid, const char **error)
 {
-    struct list uids = status_line(pid, "Uid:\t");
-    struct list pids = status_line(pid, "NSpid:\t");
-    struct running *process = NEW(struct running, .pid = pid, .status = read_process_status(pid),
-                                  .uid = number_in(list_at(&uids, 1)),
-                                  .inner_pid = pids.count ? number_in(list_last(&pids)) : pid);
-    int64_t thread = process->thread = living_thread_of(pid);
-    const char *root = link_target(in_proc(thread, "root"));
-    const char *program = link_target(in_proc(thread, "exe"));
-    process->root = root_of(in_proc(thread, ""));
+    LIST(const char) uids = status_line(pid, "Uid:\t");
+    LIST(const char) pids = status_line(pid, "NSpid:\t");
+    struct running_process *process =
+        NEW(struct running_process, .pid = pid, .status = read_process_status(pid),
+            .uid = number_in(list_at(&uids, 1)),
+            .inner_pid = pids.count ? number_in(list_last(&pids)) : pid);
+    int64_t thread = process->thread = live_thread_of(pid);
+    const char *root = link_target(proc_path(thread, "root"));
+    const char *program = link_target(proc_path(thread, "exe"));
+    process->root = root_identity(proc_path(thread, ""));
     if (root && program && process->root)
-        process->mappings = parse_maps(read_file(in_proc(thread, "maps"), NULL), root);
+        process->mappings = parse_maps(read_file(proc_path(thread, "maps"), NULL), root);
     if (!process->mappings.count) {
         *error = why_unreadable(thread, read_process_status(thread), process->uid);
         return NULL;
     }
     process->program = inside_root(program, root);
-    process->cwd = inside_root(or_else(link_target(in_proc(thread, "cwd")), "/"), root);
-    process->argv = words_of(in_proc(thread, "cmdline"));
-    process->env = words_of(in_proc(thread, "environ"));
+    process->cwd = inside_root(or_else(link_target(proc_path(thread, "cwd")), "/"), root);
+    process->argv = read_nul_separated(proc_path(thread, "cmdline"));
+    process->env = read_nul_separated(proc_path(thread, "environ"));
     process->devices = open_gpus(process, root);
     return process;
 }
 
-struct list descendants_of(int64_t pid)
+LIST(const char) descendants_of(int64_t pid)
 {
-    struct list names = names_in("/proc");
-    struct table children = {0};
-    struct list family = {0};
-    struct list descendants = {0};
+    LIST(const char) names = names_in("/proc");
+    TABLE(LIST(const char)) children = {0};
+    LIST(const char) ancestors = {0};
+    LIST(const char) descendants = {0};
     EACH (const char, name, names) {
         int child = leading_number(name);
         if (child <= 0 || child == getpid() || child == pid)
@@ -230,12 +233,12 @@ struct list descendants_of(int64_t pid)
             table_set(&children, parent, NEW(struct list, 0));
         list_add(table_get(&children, parent), name);
     }
-    list_add(&family, format("%ld", pid));
-    EACH (const char, parent, family) {
-        const struct list *own = table_get(&children, parent);
-        if (own) {
-            list_add_all(&family, *own);
-            list_add_all(&descendants, *own);
+    list_add(&ancestors, format("%ld", pid));
+    EACH (const char, parent, ancestors) {
+        const LIST(const char) *direct_children = table_get(&children, parent);
+        if (direct_children) {
+            list_add_all(&ancestors, *direct_children);
+            list_add_all(&descendants, *direct_children);
         }
     }
     return descendants;

@@ -1,4 +1,4 @@
-/* What /proc shows of a running process. Reading it stops nothing. */
+/* Reads the state of a running process from /proc, without stopping it. */
 #ifndef CUDAWHY_OS_PROC_H
 #define CUDAWHY_OS_PROC_H
 
@@ -6,7 +6,7 @@
 
 #include "base/list.h"
 
-/* How far a start time from /proc may be from one that the shim took, in microseconds. */
+/* How much a start time from /proc may differ from the one that the shim recorded. */
 enum { START_TIME_TOLERANCE_US = 1000000 };
 
 struct process_status {
@@ -15,7 +15,7 @@ struct process_status {
     int64_t started; /* in microseconds since the epoch, to a clock tick */
 };
 
-/* A thread's id will do too. */
+/* Also accepts a thread id. */
 struct process_status read_process_status(int64_t pid);
 
 struct mapping {
@@ -24,26 +24,27 @@ struct mapping {
     bool is_code, is_deleted;
 };
 
-struct running {
-    int64_t pid, inner_pid, uid; /* the second is the pid in its own namespace */
-    /* One that lives, since /proc shows nothing through a first one that has exited. */
+struct running_process {
+    int64_t pid, inner_pid, uid; /* inner_pid is its pid in its own namespace */
+    /* A thread that has not exited. Once the main thread has, /proc/PID shows nothing. */
     int64_t thread;
     struct process_status status;
     const char *program, *cwd;
-    const char *root; /* equal for processes that see the same files */
-    struct list argv, env;
-    struct list mappings;
-    struct list devices; /* of GPUs, that it has open */
+    const char *root; /* identifies its mount namespace and root directory */
+    LIST(const char) argv, env;
+    LIST(struct mapping) mappings;
+    LIST(const char) devices; /* the GPU device nodes that it has open */
 };
 
-/* NULL if it cannot be read, and then *error says why and what would allow it. */
-struct running *read_running(int64_t pid, const char **error);
-/* As opposed to one that is ending. */
-bool is_closed_to_us(int64_t pid);
+/* Returns NULL if the process cannot be read. Then *error says why, and what would allow it. */
+struct running_process *read_running_process(int64_t pid, const char **error);
+/* Whether the process is unreadable for lack of permission, rather than because it is exiting. */
+bool is_access_denied(int64_t pid);
+/* Our own value of `root`, for comparison. */
 const char *own_root(void);
 
-/* The pids, as texts, of all that descend from it, parents first. cudawhy itself is left out. */
-struct list descendants_of(int64_t pid);
+/* The pids of all its descendants, in decimal, parents first. cudawhy itself is left out. */
+LIST(const char) descendants_of(int64_t pid);
 
 /* The process that a thread belongs to; 0 if there is none. */
 int64_t process_of_thread(int64_t thread);

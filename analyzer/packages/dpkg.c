@@ -12,24 +12,25 @@
 
 #define DATABASE "/var/lib/dpkg"
 
-enum { EXIT_STATUSES = 128 * 128 };
+enum { SUFFIX_CODES = 128 * 128 };
 
 /* One installed package's paragraph of the status file. */
 struct paragraph {
     const char *text, *name;
-    struct package *package; /* once it goes into the trace */
+    struct package *package; /* NULL until it is needed for the trace */
 };
 
-/* Other packages' files for one path go to another. */
+/* A dpkg diversion: the file of any package other than `by` is installed at `to` instead. */
 struct diversion {
     const char *to, *by;
 };
 
 struct database {
-    struct list paragraphs, described;
-    struct table diversions; /* by the path that packages list */
-    /* By a path's last two bytes, which rule out nearly every listed path at a glance. */
-    bool is_wanted_exit_status[EXIT_STATUSES];
+    LIST(struct paragraph) paragraphs;
+    LIST(struct package) packages;
+    TABLE(struct diversion) diversions; /* by the path that packages list */
+    /* Indexed by a path's last two bytes, which cheaply rules out nearly every listed path. */
+    bool is_wanted_suffix[SUFFIX_CODES];
 };
 
 static const char *field_of(const char *paragraph, const char *key)
@@ -43,9 +44,9 @@ static const char *field_of(const char *paragraph, const char *key)
     return NULL;
 }
 
-static struct list read_status(void)
+static LIST(struct paragraph) read_status(void)
 {
-    struct list paragraphs = {0};
+    LIST(struct paragraph) paragraphs = {0};
     for (char *text = read_file(DATABASE "/status", NULL), *end; text; text = end) {
         if ((end = strstr(text, "\n\n")))
             *end++ = '\0';
@@ -58,26 +59,25 @@ static struct list read_status(void)
     return paragraphs;
 }
 
-static size_t exit_status_of(const char *path, const char *end)
+static size_t suffix_code(const char *path, const char *end)
 {
-    return end - path < 2
-               ? 0
-               : ((unsigned char)end[-2] * 128U + (unsigned char)end[-1]) % EXIT_STATUSES;
+    return end - path < 2 ? 0
+                          : ((unsigned char)end[-2] * 128U + (unsigned char)end[-1]) % SUFFIX_CODES;
 }
 
-static void want_exit_status(struct database *database, const char *path)
+static void want_suffix(struct database *database, const char *path)
 {
-    database->is_wanted_exit_status[exit_status_of(path, path + strlen(path))] = true;
+    database->is_wanted_suffix[suffix_code(path, path + strlen(path))] = true;
 }
 
 static void read_diversions(struct database *database)
 {
-    struct list lines = split(read_file(DATABASE "/diversions", NULL), "\n");
+    LIST(const char) lines = split(read_file(DATABASE "/diversions", NULL), "\n");
     for (size_t i = 0; i + 2 < lines.count; i += 3) {
         table_set(&database->diversions, lines.items[i],
                   NEW(struct diversion, lines.items[i + 1], lines.items[i + 2]));
         if (contains(lines.items[i], ".so") || contains(lines.items[i], "bin/"))
-            want_exit_status(database, lines.items[i]);
+            want_suffix(database, lines.items[i]);
     }
 }
 
@@ -101,7 +101,7 @@ static const char *where_installed(const struct database *database,
     return diversion && !equal(diversion->by, paragraph->name) ? diversion->to : listed;
 }
 
-static struct package *describe(struct database *database, struct paragraph *paragraph)
+static struct package *package_record(struct database *database, struct paragraph *paragraph)
 {
     if (paragraph->package)
         return paragraph->package;
@@ -114,22 +114,23 @@ static struct package *describe(struct database *database, struct paragraph *par
         NEW(struct package,
             .name = is_native ? paragraph->name : format("%s:%s", paragraph->name, architecture),
             .version = version, .installer = "dpkg", .root = "/");
-    list_add(&database->described, paragraph->package);
+    list_add(&database->packages, paragraph->package);
     return paragraph->package;
 }
 
-static void give_listed_files(struct database *database, struct paragraph *paragraph,
-                              struct unowned *unowned)
+static void assign_listed_files(struct database *database, struct paragraph *paragraph,
+                                struct owner_query *query)
 {
     char *line = read_list(paragraph);
     for (char *end; line && (end = strchr(line, '\n')); line = end + 1) {
-        if (!database->is_wanted_exit_status[exit_status_of(line, end)])
+        if (!database->is_wanted_suffix[suffix_code(line, end)])
             continue;
         *end = '\0';
-        struct list files = unowned_at(unowned, where_installed(database, paragraph, line));
+        LIST(struct file) files =
+            owner_query_match(query, where_installed(database, paragraph, line));
         EACH (struct file, file, files)
-            if (describe(database, paragraph))
-                unowned_give(unowned, file, paragraph->package);
+            if (package_record(database, paragraph))
+                owner_query_set_owner(query, file, paragraph->package);
     }
 }
 
@@ -138,15 +139,17 @@ static const char *leading_letters(const char *name)
     return text_slice(name, strspn(name, "abcdefghijklmnopqrstuvwxyz"));
 }
 
-/* Lists are read from the likeliest on, so that few are: libgomp1 has libgomp.so.1. */
-static struct list by_likelihood(struct list paragraphs, struct list files)
+/* Puts the likeliest owners first, judged by name (libgomp1 owns libgomp.so.1), so that few file
+ * lists have to be read. */
+static LIST(struct paragraph) sort_by_likelihood(LIST(struct paragraph) paragraphs,
+                                                 LIST(struct file) files)
 {
-    struct table stems = {0};
+    TABLE(struct file) stems = {0};
     EACH (const struct file, file, files)
-        table_set(&stems, leading_letters(path_basename(owned_path(file))), file);
-    struct list likely = {0};
-    struct list libraries = {0};
-    struct list others = {0};
+        table_set(&stems, leading_letters(path_basename(owner_query_path(file))), file);
+    LIST(struct paragraph) likely = {0};
+    LIST(struct paragraph) libraries = {0};
+    LIST(struct paragraph) others = {0};
     EACH (const struct paragraph, paragraph, paragraphs) {
         const char *stem = leading_letters(paragraph->name);
         bool is_likely = table_get(&stems, stem) || is_cuda_package(paragraph->name) ||
@@ -158,42 +161,43 @@ static struct list by_likelihood(struct list paragraphs, struct list files)
     return likely;
 }
 
-/* The distribution's packages, apart from those for CUDA, hold nothing of NVIDIA's and nothing in
- * /usr/local or /opt. Such files often have no owner, and should not cost a reading of every list.
- */
-static bool is_ordinary_file(const char *path)
+/* Apart from its CUDA packages, a distribution ships no NVIDIA library and nothing in /usr/local or
+ * /opt. Such files often have no owner, and searching for one must not read every file list. */
+static bool may_be_distribution_file(const char *path)
 {
     return !starts_with(path, "/usr/local/") && !starts_with(path, "/opt/") && !family_of(path) &&
            !starts_with(path_basename(path), "libnvidia-");
 }
 
-static bool is_ordinary_package(const struct paragraph *paragraph)
+static bool is_distribution_package(const struct paragraph *paragraph)
 {
     const char *maintainer = field_of(paragraph->text, "Maintainer: ");
     return (contains(maintainer, "debian.") || contains(maintainer, "ubuntu.com")) &&
            !is_cuda_package(paragraph->name);
 }
 
-static void give_files(struct database *database, struct unowned *unowned)
+static void assign_files(struct database *database, struct owner_query *query)
 {
-    struct list ordinary = {0};
-    EACH (const struct file, file, unowned->files)
-        if (is_ordinary_file(owned_path(file)))
-            list_add(&ordinary, file);
-    struct list paragraphs = by_likelihood(database->paragraphs, unowned->files);
+    LIST(struct file) distribution_files = {0};
+    EACH (const struct file, file, query->files)
+        if (may_be_distribution_file(owner_query_path(file)))
+            list_add(&distribution_files, file);
+    LIST(struct paragraph) paragraphs = sort_by_likelihood(database->paragraphs, query->files);
     EACH (struct paragraph, paragraph, paragraphs) {
-        while (ordinary.count && ((const struct file *)list_last(&ordinary))->package)
-            ordinary.count--;
-        if (unowned->left && (ordinary.count || !is_ordinary_package(paragraph)))
-            give_listed_files(database, paragraph, unowned);
+        while (distribution_files.count &&
+               ((const struct file *)list_last(&distribution_files))->package)
+            distribution_files.count--;
+        if (query->unresolved_count &&
+            (distribution_files.count || !is_distribution_package(paragraph)))
+            assign_listed_files(database, paragraph, query);
     }
 }
 
-static struct list requirements_of(const struct paragraph *paragraph)
+static LIST(struct requirement) requirements_of(const struct paragraph *paragraph)
 {
-    struct list texts = split(field_of(paragraph->text, "Pre-Depends: "), ",");
+    LIST(const char) texts = split(field_of(paragraph->text, "Pre-Depends: "), ",");
     list_add_all(&texts, split(field_of(paragraph->text, "Depends: "), ","));
-    struct list requirements = {0};
+    LIST(struct requirement) requirements = {0};
     EACH (const char, text, texts)
         list_add(&requirements, parse_system_requirement(text));
     return requirements;
@@ -201,46 +205,47 @@ static struct list requirements_of(const struct paragraph *paragraph)
 
 static bool depends_on_cuda(const struct paragraph *paragraph)
 {
-    struct list words = split(field_of(paragraph->text, "Depends: "), ", ");
+    LIST(const char) words = split(field_of(paragraph->text, "Depends: "), ", ");
     EACH (const char, word, words)
         if (is_cuda_package(word))
             return true;
     return false;
 }
 
-static struct list libraries_of(const struct database *database, const struct paragraph *paragraph)
+static LIST(const char) libraries_of(const struct database *database,
+                                     const struct paragraph *paragraph)
 {
-    struct list libraries = {0};
+    LIST(const char) libraries = {0};
     for (char *rest = read_list(paragraph), *line; (line = strsep(&rest, "\n"));)
         if (*line == '/' && is_library_path(line))
             list_add(&libraries, where_installed(database, paragraph, line));
     return libraries;
 }
 
-static void describe_in_full(struct database *database, struct paragraph *paragraph)
+static void add_details(struct database *database, struct paragraph *paragraph)
 {
-    struct package *package = describe(database, paragraph);
+    struct package *package = package_record(database, paragraph);
     if (!package)
         return;
-    struct list requirements = requirements_of(paragraph);
+    LIST(struct requirement) requirements = requirements_of(paragraph);
     EACH (const struct requirement, requirement, requirements)
         keep_requirement(&package->requires, requirement);
     if (is_cuda_package(paragraph->name))
-        package->lost_files = lost_among(libraries_of(database, paragraph));
+        package->lost_files = missing_files_among(libraries_of(database, paragraph));
 }
 
-struct list ask_dpkg(struct unowned *unowned, bool is_thorough)
+LIST(struct package) query_dpkg(struct owner_query *query, bool is_thorough)
 {
-    if (!unowned->left)
+    if (!query->unresolved_count)
         return (struct list){0};
     struct database database = {.paragraphs = read_status()};
     read_diversions(&database);
-    EACH (const struct file, file, unowned->files)
-        want_exit_status(&database, owned_path(file));
-    give_files(&database, unowned);
+    EACH (const struct file, file, query->files)
+        want_suffix(&database, owner_query_path(file));
+    assign_files(&database, query);
     EACH (struct paragraph, paragraph, database.paragraphs)
         if (is_thorough &&
             (paragraph->package || is_cuda_package(paragraph->name) || depends_on_cuda(paragraph)))
-            describe_in_full(&database, paragraph);
-    return database.described;
+            add_details(&database, paragraph);
+    return database.packages;
 }

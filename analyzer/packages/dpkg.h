@@ -1,11 +1,11 @@
-/* What dpkg's database says. */
+/* Reads dpkg's database. */
 #ifndef CUDAWHY_PACKAGES_DPKG_H
 #define CUDAWHY_PACKAGES_DPKG_H
 
-#include "packages/unowned.h"
+#include "packages/owner_query.h"
 
-/* Gives files their owners, and returns the owners' records. When `is_thorough`, these have
- * requirements, and are joined by the CUDA packages and those that depend on one. */
-struct list ask_dpkg(struct unowned *unowned, bool is_thorough);
+/* Sets the owner of each file that dpkg installed, and returns those packages. If `is_thorough`, it
+ * adds their requirements, and also returns the CUDA packages and those that depend on one. */
+LIST(struct package) query_dpkg(struct owner_query *query, bool is_thorough);
 
 #endif

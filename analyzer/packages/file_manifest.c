@@ -17,7 +17,7 @@ static const char *name_key(const char *root, const char *name)
 
 static bool is_later(const struct installed *a, const struct installed *b)
 {
-    /* Image builders give every file one time. */
+    /* Container image builders give every file the same mtime. */
     return a->installed_at == b->installed_at
                ? strverscmp(a->package.version, b->package.version) > 0
                : a->installed_at > b->installed_at;
@@ -41,7 +41,8 @@ struct installed *manifest_add_package(struct file_manifest *manifest, struct pa
     return installed;
 }
 
-/* A wheel's data files lie above its root, as in "../../libmkl.so". A root holds no links. */
+/* A wheel's data files are above its root, as in "../../libmkl.so". The root has no symlinks in it,
+ * so ".." can be resolved lexically. */
 static const char *path_under(const char *root, const char *path)
 {
     for (; starts_with(path, "../"); path += strlen("../"))
@@ -53,24 +54,25 @@ struct manifest_entry *manifest_add_file(struct file_manifest *manifest, struct 
                                          const char *path)
 {
     path = path_under(owner->package.root, path);
-    struct list *on_path = table_get(&manifest->by_path, path);
+    LIST(struct manifest_entry) *on_path = table_get(&manifest->by_path, path);
     if (!on_path) {
         on_path = arena_allocate(sizeof *on_path);
         table_set(&manifest->by_path, path, on_path);
     }
-    struct manifest_entry *claim = list_last(on_path);
-    if (claim && claim->owner == owner)
-        return claim;
-    claim = NEW(struct manifest_entry, .owner = owner, .size = -1);
-    list_add(on_path, claim);
+    struct manifest_entry *entry = list_last(on_path);
+    if (entry && entry->owner == owner)
+        return entry;
+    entry = NEW(struct manifest_entry, .owner = owner, .size = -1);
+    list_add(on_path, entry);
     if (is_library_path(path))
         list_add(&owner->libraries, path);
-    return claim;
+    return entry;
 }
 
-struct list manifest_entries_for(const struct file_manifest *manifest, const char *path)
+LIST(struct manifest_entry) manifest_entries_for(const struct file_manifest *manifest,
+                                                 const char *path)
 {
-    const struct list *on_path = table_get(&manifest->by_path, path);
+    const LIST(struct manifest_entry) *on_path = table_get(&manifest->by_path, path);
     return on_path ? *on_path : (struct list){0};
 }
 
@@ -92,9 +94,9 @@ bool is_library_path(const char *path)
     return ends_with(path, ".so") || (*version && !version[strspn(version, "0123456789.")]);
 }
 
-struct list lost_among(struct list libraries)
+LIST(const char) missing_files_among(LIST(const char) libraries)
 {
-    struct list lost = {0};
+    LIST(const char) lost = {0};
     EACH (const char, library, libraries)
         if (lost.count < MAX_LOST_FILES && !exists(library))
             list_add(&lost, library);

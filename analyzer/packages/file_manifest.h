@@ -1,4 +1,4 @@
-/* The wheels and conda packages that have been read, and the libraries that each lists. */
+/* An index of the wheels and conda packages read so far, and of the libraries that each lists. */
 #ifndef CUDAWHY_PACKAGES_FILE_MANIFEST_H
 #define CUDAWHY_PACKAGES_FILE_MANIFEST_H
 
@@ -6,52 +6,54 @@
 #include "trace/records.h"
 
 struct installed {
-    struct package package; /* its record for the trace, filled in only if it goes there */
+    struct package package; /* for the trace; completed only if it is selected */
     const char *source;     /* its dist-info directory, or its file in conda-meta */
     const char *conda_json;
-    struct optional cuda_major; /* a conda package's, once asked for */
+    struct optional cuda_major; /* of a conda package; computed on first use */
     int64_t installed_at;
-    struct list libraries;    /* absolute paths */
-    struct list requirements; /* a wheel's, once `has_requirements` */
+    LIST(const char) libraries;            /* absolute paths */
+    LIST(struct requirement) requirements; /* of a wheel; valid if `has_requirements` */
     bool has_requirements;
-    bool is_described;
+    bool is_selected;
 };
 
-/* What one package's record says of one path. */
+/* One path in one package's list of files. */
 struct manifest_entry {
     struct installed *owner;
-    const char *conda_entry; /* JSON that is yet to be read into the fields below */
+    const char *conda_entry; /* unparsed JSON for the fields below, or NULL */
     int64_t size;            /* -1 if the record does not say */
-    const char *sha256;      /* as the record spells it */
+    const char *sha256;      /* in hexadecimal or base64, as in the record */
     bool is_link;
-    bool is_rewritten; /* conda put its prefix into it, which can change the size of a script */
+    bool is_rewritten; /* conda wrote its prefix into it, which can change a script's size */
 };
 
 /* A zeroed struct is ready. */
 struct file_manifest {
-    struct list installed;
-    struct table by_source, newest_by_name;
-    struct table by_path; /* lists of claims */
+    LIST(struct installed) installed;
+    TABLE(struct installed) by_source, newest_by_name;
+    TABLE(LIST(struct manifest_entry)) by_path;
 };
 
-/* Dates it by the file `record`, and gives NULL if that is gone. */
+/* The install time is the mtime of the file `record`. Returns NULL if that does not exist. */
 struct installed *manifest_add_package(struct file_manifest *manifest, struct package package,
                                        const char *source, const char *record);
 
-/* `path` is as the record has it: most often relative to the package's root. */
+/* `path` is as the package lists it, which is usually relative to the package's root. */
 struct manifest_entry *manifest_add_file(struct file_manifest *manifest, struct installed *owner,
                                          const char *path);
-struct list manifest_entries_for(const struct file_manifest *manifest, const char *path);
+LIST(struct manifest_entry) manifest_entries_for(const struct file_manifest *manifest,
+                                                 const char *path);
 
-/* An interrupted upgrade leaves the records of two versions. This is the later one. */
+/* An interrupted upgrade leaves the metadata of two versions. This returns the one installed
+ * last. */
 struct installed *manifest_newest_package(const struct file_manifest *manifest, const char *root,
                                           const char *name);
 bool is_superseded(const struct file_manifest *manifest, const struct installed *installed);
 
-/* Whether it ends in ".so" and perhaps a version. */
+/* Whether the path ends in ".so", optionally followed by a version. */
 bool is_library_path(const char *path);
 
-/* Lists a bounded number of `libraries` that do not exist. */
-struct list lost_among(struct list libraries);
+/* Returns those of `libraries` that do not exist, up to a limit. */
+LIST(const char) missing_files_among(LIST(const char) libraries);
 
 #endif

@@ -6,11 +6,11 @@
 #include "packages/requirements.h"
 #include "this_cpu.h"
 
-enum { DEEPEST_NESTING = 32 };
+enum { MAX_NESTING = 32 };
 
 struct parser {
     const char *at;
-    struct marker_setting setting;
+    struct marker_environment setting;
     int depth;
     bool is_malformed;
 };
@@ -20,7 +20,7 @@ struct operand {
     const char *value;    /* NULL if it is not known */
 };
 
-static bool take(struct parser *parser, const char *token)
+static bool accept_token(struct parser *parser, const char *token)
 {
     parser->at += strspn(parser->at, " \t");
     bool is_next = !parser->is_malformed && starts_with(parser->at, token);
@@ -33,7 +33,7 @@ static bool is_python_version(const char *variable)
     return is_one_of(variable, "python_version python_full_version");
 }
 
-static const char *value_of(const char *variable, struct marker_setting setting)
+static const char *value_of(const char *variable, struct marker_environment setting)
 {
     if (is_python_version(variable))
         return setting.python;
@@ -45,9 +45,9 @@ static const char *value_of(const char *variable, struct marker_setting setting)
                                                  : NULL;
 }
 
-static struct operand take_operand(struct parser *parser)
+static struct operand parse_operand(struct parser *parser)
 {
-    bool is_quoted = take(parser, "\"") || take(parser, "'");
+    bool is_quoted = accept_token(parser, "\"") || accept_token(parser, "'");
     const char *start = parser->at;
     const char *end = is_quoted ? strchr(start, start[-1])
                                 : start + strspn(start, "abcdefghijklmnopqrstuvwxyz_.");
@@ -61,78 +61,78 @@ static struct operand take_operand(struct parser *parser)
                      : (struct operand){text, value_of(text, parser->setting)};
 }
 
-static const char *take_relation(struct parser *parser)
+static const char *parse_operator(struct parser *parser)
 {
-    static const char *const relations[] = {"===", "==", "!=", "<=", ">=", "~=", "<", ">", "in"};
-    if (take(parser, "not") && take(parser, "in"))
+    static const char *const operators[] = {"===", "==", "!=", "<=", ">=", "~=", "<", ">", "in"};
+    if (accept_token(parser, "not") && accept_token(parser, "in"))
         return "not in";
-    for (size_t i = 0; i < sizeof relations / sizeof *relations; i++)
-        if (take(parser, relations[i]))
-            return relations[i];
+    for (size_t i = 0; i < sizeof operators / sizeof *operators; i++)
+        if (accept_token(parser, operators[i]))
+            return operators[i];
     parser->is_malformed = true;
     return "";
 }
 
-static bool order_satisfies(int order, const char *relation)
+static bool order_satisfies(int order, const char *op)
 {
-    if (equal(relation, "!="))
+    if (equal(op, "!="))
         return order != 0;
-    return order == 0 ? contains(relation, "=") : *relation == (order < 0 ? '<' : '>');
+    return order == 0 ? contains(op, "=") : *op == (order < 0 ? '<' : '>');
 }
 
 /* Only the first two parts of Python's version are known. */
-static bool python_satisfies(const char *left, const char *relation, const char *right)
+static bool python_satisfies(const char *left, const char *op, const char *right)
 {
     int order = version_part(left, 0) - version_part(right, 0);
-    if (equal(relation, "~=") && (order || version_part(right, 2) < 0))
+    if (equal(op, "~=") && (order || version_part(right, 2) < 0))
         return !order && version_part(left, 1) >= version_part(right, 1);
     if (!order && version_part(left, 1) >= 0 && version_part(right, 1) >= 0)
         order = version_part(left, 1) - version_part(right, 1);
-    bool turns_on_patch = !order && (version_part(left, 2) > 0 || version_part(right, 2) > 0);
-    return turns_on_patch || order_satisfies(order, relation);
+    bool depends_on_patch = !order && (version_part(left, 2) > 0 || version_part(right, 2) > 0);
+    return depends_on_patch || order_satisfies(order, op);
 }
 
-static bool take_comparison(struct parser *parser)
+static bool parse_comparison(struct parser *parser)
 {
-    struct operand left = take_operand(parser);
-    const char *relation = take_relation(parser);
-    struct operand right = take_operand(parser);
+    struct operand left = parse_operand(parser);
+    const char *op = parse_operator(parser);
+    struct operand right = parse_operand(parser);
     const char *variable = or_else(left.variable, right.variable);
     if (!left.value || !right.value)
         return true;
-    if (ends_with(relation, "in"))
-        return contains(right.value, left.value) == equal(relation, "in");
+    if (ends_with(op, "in"))
+        return contains(right.value, left.value) == equal(op, "in");
     if (is_python_version(variable))
-        return python_satisfies(left.value, relation, right.value);
+        return python_satisfies(left.value, op, right.value);
     if (equal(variable, "extra"))
-        return order_satisfies(strcmp(wheel_name(left.value), wheel_name(right.value)), relation);
-    return order_satisfies(strcmp(left.value, right.value), relation);
+        return order_satisfies(strcmp(wheel_name(left.value), wheel_name(right.value)), op);
+    return order_satisfies(strcmp(left.value, right.value), op);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): brackets nest, to a bounded depth.
-static bool take_expression(struct parser *parser)
+static bool parse_expression(struct parser *parser)
 {
     bool any_holds = false;
-    parser->is_malformed |= ++parser->depth > DEEPEST_NESTING;
+    parser->is_malformed |= ++parser->depth > MAX_NESTING;
     do {
         bool all_hold = true;
         do {
-            bool is_bracketed = take(parser, "(");
-            all_hold &= is_bracketed ? take_expression(parser) : take_comparison(parser);
-            if (is_bracketed && !take(parser, ")"))
+            bool is_bracketed = accept_token(parser, "(");
+            all_hold &= is_bracketed ? parse_expression(parser) : parse_comparison(parser);
+            if (is_bracketed && !accept_token(parser, ")"))
                 parser->is_malformed = true;
-        } while (take(parser, "and"));
+        } while (accept_token(parser, "and"));
         any_holds |= all_hold;
-    } while (take(parser, "or"));
+    } while (accept_token(parser, "or"));
     parser->depth--;
     return any_holds;
 }
 
-bool marker_holds(const char *marker, struct marker_setting setting)
+bool marker_holds(const char *marker, struct marker_environment setting)
 {
     if (!marker)
         return true;
     struct parser parser = {.at = marker, .setting = setting};
-    bool holds = take_expression(&parser);
+    bool holds = parse_expression(&parser);
     return holds || parser.is_malformed || *parser.at;
 }

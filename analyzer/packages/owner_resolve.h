@@ -1,4 +1,4 @@
-/* Which of the packages that list a path wrote the file that is there now. */
+/* Decides which of the packages that list a path installed the file that is there now. */
 #ifndef CUDAWHY_PACKAGES_OWNER_RESOLVE_H
 #define CUDAWHY_PACKAGES_OWNER_RESOLVE_H
 
@@ -6,14 +6,14 @@
 
 enum match { MATCH_NONE, MATCH_UNKNOWN, MATCH_SIZE, MATCH_HASH };
 
-struct writer {
-    struct installed *installed; /* the likeliest, even if none matches; NULL if none lists it */
+struct file_owner {
+    struct installed *installed; /* the best match, however poor; NULL if none lists it */
     enum match match;
-    struct list other_owners; /* other installed packages, which list other bytes for it */
+    LIST(struct installed) other_owners; /* those that list other contents for the path */
 };
 
 /* `path` is the file's path or its real path. */
-struct writer find_writer(const struct file_manifest *manifest, const char *path,
-                          const struct file *file);
+struct file_owner resolve_owner(const struct file_manifest *manifest, const char *path,
+                                const struct file *file);
 
 #endif

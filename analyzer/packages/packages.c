@@ -10,11 +10,11 @@
 #include "packages/rpm.h"
 #include "packages/wheels.h"
 
-/* A package's records lie in some directory above its files. Outer directories come first, since a
- * conda prefix says which of the wheels within it are its own. */
+/* A package's metadata is in some directory above its files. Outer directories are read first,
+ * because a conda prefix lists the wheels in it that conda installed. */
 static void read_dir_and_above(struct packages *packages, const char *dir)
 {
-    struct list unread = {0};
+    LIST(const char) unread = {0};
     for (; !table_get(&packages->dirs_read, dir); dir = path_dirname(dir)) {
         table_set(&packages->dirs_read, dir, dir);
         list_add(&unread, dir);
@@ -25,64 +25,66 @@ static void read_dir_and_above(struct packages *packages, const char *dir)
     }
 }
 
-static struct writer writer_at(struct packages *packages, const char *path, const struct file *file)
+static struct file_owner owner_at(struct packages *packages, const char *path,
+                                  const struct file *file)
 {
     read_dir_and_above(packages, path_dirname(path));
-    return find_writer(&packages->manifest, path, file);
+    return resolve_owner(&packages->manifest, path, file);
 }
 
-/* A link is its target's, unless a package lists those very bytes under the link's name: uv and
- * conda can install links into their caches. */
-static struct writer writer_of(struct packages *packages, const struct file *file)
+/* A symlink belongs to its target's package, unless a package lists matching contents under the
+ * link's own path: uv and conda can install symlinks into their caches. */
+static struct file_owner owner_of(struct packages *packages, const struct file *file)
 {
-    struct writer of_path = writer_at(packages, file->path, file);
+    struct file_owner of_path = owner_at(packages, file->path, file);
     if (!file->real || equal(file->real, file->path) || of_path.match >= MATCH_SIZE)
         return of_path;
-    struct writer of_target = writer_at(packages, file->real, file);
+    struct file_owner of_target = owner_at(packages, file->real, file);
     return of_target.installed ? of_target : of_path;
 }
 
 void find_package(struct packages *packages, struct file *file)
 {
-    struct writer writer = writer_of(packages, file);
-    if (!writer.installed)
+    struct file_owner owner = owner_of(packages, file);
+    if (!owner.installed)
         return;
-    table_set(&packages->writers, file->path, arena_copy(&writer, sizeof writer));
-    const struct package *package = &writer.installed->package;
+    table_set(&packages->owners, file->path, arena_copy(&owner, sizeof owner));
+    const struct package *package = &owner.installed->package;
     file->package = package->name;
     file->package_version = package->version;
     file->installer = package->installer;
     file->package_root = package->root;
-    file->differs_from_package = writer.match == MATCH_NONE;
-    EACH (const struct installed, other_owner, writer.other_owners)
+    file->differs_from_package = owner.match == MATCH_NONE;
+    EACH (const struct installed, other_owner, owner.other_owners)
         list_add_text_once(&file->other_owners, format("%s==%s", other_owner->package.name,
                                                        other_owner->package.version));
-    if (writer.installed->conda_json && !file->differs_from_package)
-        file->cuda_major = conda_cuda_major(writer.installed);
+    if (owner.installed->conda_json && !file->differs_from_package)
+        file->cuda_major = conda_cuda_major(owner.installed);
 }
 
-static void choose(struct list *chosen, struct installed *installed)
+static void select_package(LIST(struct installed) *selected, struct installed *installed)
 {
-    if (!installed->is_described)
-        list_add(chosen, installed);
-    installed->is_described = true;
+    if (!installed->is_selected)
+        list_add(selected, installed);
+    installed->is_selected = true;
 }
 
-static struct list owners_and_rivals(const struct packages *packages, struct list files)
+static LIST(struct installed) select_owners(const struct packages *packages,
+                                            LIST(struct file) files)
 {
-    struct list chosen = {0};
+    LIST(struct installed) selected = {0};
     EACH (const struct file, file, files) {
-        const struct writer *writer = table_get(&packages->writers, file->path);
-        if (!writer)
+        const struct file_owner *owner = table_get(&packages->owners, file->path);
+        if (!owner)
             continue;
-        choose(&chosen, writer->installed);
-        EACH (struct installed, other_owner, writer->other_owners)
-            choose(&chosen, other_owner);
+        select_package(&selected, owner->installed);
+        EACH (struct installed, other_owner, owner->other_owners)
+            select_package(&selected, other_owner);
     }
-    return chosen;
+    return selected;
 }
 
-static bool bears_on_cuda(struct installed *installed)
+static bool is_cuda_related(struct installed *installed)
 {
     const char *name = installed->package.name;
     return is_cuda_package(name) || is_gpu_framework(name) ||
@@ -90,55 +92,55 @@ static bool bears_on_cuda(struct installed *installed)
                                   : wheel_requires_cuda(installed));
 }
 
-static void choose_cuda_packages(struct packages *packages, struct list *chosen,
-                                 struct list given_roots)
+static void select_cuda_packages(struct packages *packages, LIST(struct installed) *selected,
+                                 LIST(const char) given_roots)
 {
-    struct list roots = {0};
+    LIST(const char) roots = {0};
     EACH (const char, root, given_roots)
         list_add_text_once(&roots, root);
-    EACH (const struct installed, installed, *chosen)
+    EACH (const struct installed, installed, *selected)
         list_add_text_once(&roots, installed->package.root);
     EACH (const char, root, roots) {
         read_dir_and_above(packages, root);
         read_remaining_wheels(&packages->manifest, root);
     }
     EACH (struct installed, installed, packages->manifest.installed)
-        if (list_has_text(roots, installed->package.root) && bears_on_cuda(installed) &&
+        if (list_has_text(roots, installed->package.root) && is_cuda_related(installed) &&
             !is_superseded(&packages->manifest, installed))
-            choose(chosen, installed);
+            select_package(selected, installed);
 }
 
-static void describe_in_full(const struct file_manifest *manifest, struct installed *installed)
+static void add_details(const struct file_manifest *manifest, struct installed *installed)
 {
     if (installed->conda_json)
         describe_conda_requirements(installed);
     else
         describe_wheel_requirements(manifest, installed);
     if (!is_superseded(manifest, installed))
-        installed->package.lost_files = lost_among(installed->libraries);
+        installed->package.lost_files = missing_files_among(installed->libraries);
 }
 
-static struct list describe_system_packages(struct list files, bool is_thorough)
+static LIST(struct package) describe_system_packages(LIST(struct file) files, bool is_thorough)
 {
-    struct unowned unowned = {0};
+    struct owner_query query = {0};
     EACH (struct file, file, files)
         if (!file->package && (is_thorough || family_of(file->path)))
-            unowned_add(&unowned, file);
-    struct list records = ask_dpkg(&unowned, is_thorough);
-    list_add_all(&records, ask_rpm(&unowned, is_thorough));
+            owner_query_add(&query, file);
+    LIST(struct package) records = query_dpkg(&query, is_thorough);
+    list_add_all(&records, query_rpm(&query, is_thorough));
     return records;
 }
 
-struct list describe_packages(struct packages *packages, struct list files, struct list roots,
-                              bool is_thorough)
+LIST(struct package) describe_packages(struct packages *packages, LIST(struct file) files,
+                                       LIST(const char) roots, bool is_thorough)
 {
-    struct list chosen = owners_and_rivals(packages, files);
+    LIST(struct installed) selected = select_owners(packages, files);
     if (is_thorough)
-        choose_cuda_packages(packages, &chosen, roots);
-    struct list records = {0};
-    EACH (struct installed, installed, chosen) {
+        select_cuda_packages(packages, &selected, roots);
+    LIST(struct package) records = {0};
+    EACH (struct installed, installed, selected) {
         if (is_thorough)
-            describe_in_full(&packages->manifest, installed);
+            add_details(&packages->manifest, installed);
         list_add(&records, &installed->package);
     }
     list_add_all(&records, describe_system_packages(files, is_thorough));

@@ -1,25 +1,26 @@
-/* Which package installed a file, and what is installed beside it. */
+/* Finds the package that installed a file, and the related packages in its environment. */
 #ifndef CUDAWHY_PACKAGES_PACKAGES_H
 #define CUDAWHY_PACKAGES_PACKAGES_H
 
 #include "packages/file_manifest.h"
 
-/* Each directory's records are read once. A zeroed struct is ready. */
+/* A cache, so that each directory's metadata is read once. A zeroed struct is ready. */
 struct packages {
-    struct table dirs_read;
+    TABLE(const char) dirs_read;
     struct file_manifest manifest;
-    struct table writers; /* by the path of their file */
+    TABLE(struct file_owner) owners; /* by file path */
 };
 
-/* Among wheels and conda packages. The system's are too costly to ask file by file. */
+/* Sets the file's package, if a wheel or conda package owns it. dpkg and rpm are too slow to query
+ * file by file, so describe_packages does that. */
 void find_package(struct packages *packages, struct file *file);
 
-/* The package records for a trace, once its files are known. `roots` are the site-packages
- * directories and prefixes of its Python processes. A run with nothing to explain is not
- * `is_thorough`. It also gives files their owners in dpkg or rpm, and the versions that follow from
- * those. */
-struct list describe_packages(struct packages *packages, struct list files, struct list roots,
-                              bool is_thorough);
+/* Returns the package records for a trace, once all its files are known, and sets the owners that
+ * dpkg or rpm report. `roots` are the site-packages directories and prefixes of the Python
+ * processes. `is_thorough` adds requirements and related packages, and is for runs that may have
+ * failed. */
+LIST(struct package) describe_packages(struct packages *packages, LIST(struct file) files,
+                                       LIST(const char) roots, bool is_thorough);
 
 /* "micromamba" or "mamba" if that tool made the environment, or else NULL. */
 const char *conda_tool_of(const char *prefix);

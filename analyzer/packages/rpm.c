@@ -10,11 +10,11 @@
 #include "packages/file_manifest.h"
 #include "packages/requirements.h"
 
-enum { TIME_LIMIT_MS = 3000, ANSWER_MAX_LEN = 32 << 20, MAX_WORDS = 1000 };
+enum { TIMEOUT_MS = 3000, OUTPUT_MAX_LEN = 32 << 20, MAX_ARGUMENTS = 1000 };
 
 static const char RPM[] = "/usr/bin/rpm";
 
-/* The answer does not say which path it is for, so each owner lists its files. */
+/* rpm does not print which path a package was found for, so each package's files are listed. */
 static const char QUERY[] =
     "package\t%{NAME}\t%{VERSION}-%{RELEASE}\n"
     "[requires\t%{REQUIRENAME}\t%{REQUIREFLAGS:depflags}%{REQUIREVERSION}\n]"
@@ -31,27 +31,27 @@ static const char *find_database(void)
     return NULL;
 }
 
-static struct list question_about(const char *database, struct list files)
+static LIST(const char) query_arguments(const char *database, LIST(struct file) files)
 {
     const char *fixed[] = {RPM,  "--dbpath",      database, "--nosignature", "--nodigest",
                            "-q", "--queryformat", QUERY,    "--file"};
-    struct list words = {0};
+    LIST(const char) argv = {0};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
-        list_add(&words, fixed[i]);
+        list_add(&argv, fixed[i]);
     EACH (const struct file, file, files)
-        if (!file->package && words.count < MAX_WORDS)
-            list_add_text_once(&words, owned_path(file));
-    return words;
+        if (!file->package && argv.count < MAX_ARGUMENTS)
+            list_add_text_once(&argv, owner_query_path(file));
+    return argv;
 }
 
 struct owner {
     struct package package;
-    struct list libraries;
+    LIST(const char) libraries;
     bool owns_a_file;
 };
 
-/* NULL if it has been seen: the answer repeats a package for each of its paths. */
-static struct owner *add_owner(struct list *owners, const char *name, const char *version)
+/* Returns NULL for a duplicate: rpm prints a package once for each queried path that it owns. */
+static struct owner *add_owner(LIST(struct owner) *owners, const char *name, const char *version)
 {
     EACH (const struct owner, owner, *owners)
         if (equal(owner->package.name, name) && equal(owner->package.version, version))
@@ -60,12 +60,12 @@ static struct owner *add_owner(struct list *owners, const char *name, const char
     return list_last(owners);
 }
 
-static void note_file(struct owner *owner, struct unowned *unowned, const char *size,
-                      const char *path)
+static void add_listed_file(struct owner *owner, struct owner_query *query, const char *size,
+                            const char *path)
 {
-    struct list files = unowned_at(unowned, path);
+    LIST(struct file) files = owner_query_match(query, path);
     EACH (struct file, file, files) {
-        unowned_give(unowned, file, &owner->package);
+        owner_query_set_owner(query, file, &owner->package);
         file->differs_from_package = file->real && strtoll(size, NULL, 10) != file->size;
         owner->owns_a_file = true;
     }
@@ -73,18 +73,18 @@ static void note_file(struct owner *owner, struct unowned *unowned, const char *
         list_add(&owner->libraries, path);
 }
 
-static struct list owners_in(char *answer, struct unowned *unowned, bool is_thorough)
+static LIST(struct owner) owners_in(char *output, struct owner_query *query, bool is_thorough)
 {
-    struct list owners = {0};
+    LIST(struct owner) owners = {0};
     struct owner *owner = NULL;
     /* A last line without its newline was cut short. */
-    for (char *line; (line = strsep(&answer, "\n")) && answer;) {
+    for (char *line; (line = strsep(&output, "\n")) && output;) {
         const char *kind = strsep(&line, "\t");
         const char *first = strsep(&line, "\t");
         if (line && *line && *first && equal(kind, "package"))
             owner = add_owner(&owners, first, line);
         if (line && owner && equal(kind, "file"))
-            note_file(owner, unowned, first, line);
+            add_listed_file(owner, query, first, line);
         if (line && owner && equal(kind, "requires") && is_thorough)
             keep_requirement(&owner->package.requires,
                              parse_system_requirement(format("%s %s", first, line)));
@@ -92,26 +92,26 @@ static struct list owners_in(char *answer, struct unowned *unowned, bool is_thor
     return owners;
 }
 
-struct list parse_rpm_answer(char *answer, struct unowned *unowned, bool is_thorough)
+LIST(struct package) parse_rpm_output(char *output, struct owner_query *query, bool is_thorough)
 {
-    struct list records = {0};
-    struct list owners = owners_in(answer, unowned, is_thorough);
+    LIST(struct package) records = {0};
+    LIST(struct owner) owners = owners_in(output, query, is_thorough);
     EACH (struct owner, owner, owners) {
         if (is_thorough && is_cuda_package(owner->package.name))
-            owner->package.lost_files = lost_among(owner->libraries);
+            owner->package.lost_files = missing_files_among(owner->libraries);
         if (owner->owns_a_file)
             list_add(&records, &owner->package);
     }
     return records;
 }
 
-struct list ask_rpm(struct unowned *unowned, bool is_thorough)
+LIST(struct package) query_rpm(struct owner_query *query, bool is_thorough)
 {
-    const char *database = unowned->left && exists(RPM) ? find_database() : NULL;
+    const char *database = query->unresolved_count && exists(RPM) ? find_database() : NULL;
     if (!database)
         return (struct list){0};
-    char *answer = subprocess_capture(
-        (struct command){question_about(database, unowned->files), (char *[]){NULL}},
-        (struct capture_options){.timeout_ms = TIME_LIMIT_MS, .max_bytes = ANSWER_MAX_LEN});
-    return parse_rpm_answer(answer, unowned, is_thorough);
+    char *output = subprocess_capture(
+        (struct command){query_arguments(database, query->files), (char *[]){NULL}},
+        (struct capture_options){.timeout_ms = TIMEOUT_MS, .max_bytes = OUTPUT_MAX_LEN});
+    return parse_rpm_output(output, query, is_thorough);
 }

@@ -1,12 +1,13 @@
-/* What rpm's database says. The system's own rpm is asked, since there are three formats. */
+/* Queries rpm's database. It has three formats, so the system's rpm command is run to read it. */
 #ifndef CUDAWHY_PACKAGES_RPM_H
 #define CUDAWHY_PACKAGES_RPM_H
 
-#include "packages/unowned.h"
+#include "packages/owner_query.h"
 
-/* Gives files their owners, and returns the owners' records, with requirements if `is_thorough`. */
-struct list ask_rpm(struct unowned *unowned, bool is_thorough);
-/* The same, from what rpm printed, which is cut up in place and may be NULL. */
-struct list parse_rpm_answer(char *answer, struct unowned *unowned, bool is_thorough);
+/* Sets the owner of each file that rpm installed, and returns those packages. If `is_thorough`, it
+ * adds their requirements. */
+LIST(struct package) query_rpm(struct owner_query *query, bool is_thorough);
+/* The same from rpm's output, which is modified in place and may be NULL. */
+LIST(struct package) parse_rpm_output(char *output, struct owner_query *query, bool is_thorough);
 
 #endif

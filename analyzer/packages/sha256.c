@@ -40,7 +40,7 @@ const char *sha256_of_file(const char *path)
 {
     /* SHA256File would block on a FIFO, or on a hung mount. */
     struct stat status;
-    if (!may_touch(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!is_safe_to_access(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return NULL;
     return SHA256File(path, arena_allocate(SHA256_DIGEST_STRING_LENGTH));
 }

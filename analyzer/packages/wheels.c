@@ -12,22 +12,23 @@
 
 enum { MAX_REQUIREMENTS = 2000, MAX_EXTRAS_FOLLOWED = 100 };
 
-static struct list info_dirs_in(const char *dir)
+static LIST(const char) info_dirs_in(const char *dir)
 {
-    /* System directories are long to list and hold no wheels. What Debian's Python has is dpkg's,
-     * and what uv's cache has is not installed. */
-    bool holds_none =
+    /* System directories are slow to list and hold no wheels. Debian's Python packages belong to
+     * dpkg, and the wheels in uv's cache are not installed. */
+    bool is_skipped =
         contains(path_basename(dir), "-linux-gnu") ||
         is_one_of(dir, "/ /usr /usr/lib /usr/lib64 /usr/bin /usr/lib/python3/dist-packages") ||
         starts_with(path_basename(path_dirname(dir)), "archive-v");
-    return holds_none ? (struct list){0} : paths_matching(dir, "*.dist-info");
+    return is_skipped ? (struct list){0} : paths_matching(dir, "*.dist-info");
 }
 
-/* NULL if it belongs to another installer, which knows the package by a name of its own. */
+/* Returns NULL if conda, rpm or dpkg installed it, since they have their own name for the
+ * package. */
 static struct installed *add_wheel(struct file_manifest *manifest, const char *info_dir)
 {
     const char *name = path_basename(info_dir);
-    struct list words = split(text_slice(name, strlen(name) - strlen(".dist-info")), "-");
+    LIST(const char) words = split(text_slice(name, strlen(name) - strlen(".dist-info")), "-");
     const char *record = path_join(info_dir, "RECORD");
     const char *installer = read_file(path_join(info_dir, "INSTALLER"), NULL);
     if (words.count < 2 || starts_with(installer, "conda") || starts_with(installer, "rpm") ||
@@ -41,10 +42,10 @@ static struct installed *add_wheel(struct file_manifest *manifest, const char *i
     return manifest_add_package(manifest, package, info_dir, record);
 }
 
-/* Records list up to 100,000 files. Jumping between library names skips nearly all of them. */
-static struct list rows_with_libraries(const char *text)
+/* A RECORD lists up to 100,000 files. Searching for ".so" skips nearly all of them. */
+static LIST(const char) rows_with_libraries(const char *text)
 {
-    struct list rows = {0};
+    LIST(const char) rows = {0};
     for (const char *at = text; at && (at = strstr(at, ".so"));) {
         const char *before = memrchr(text, '\n', (size_t)(at - text));
         const char *row = before ? before + 1 : text;
@@ -64,16 +65,16 @@ static void add_row(struct file_manifest *manifest, struct installed *wheel, cha
     bool is_quoted = *row == '"' && hash - row >= 2;
     hash[is_quoted ? -1 : 0] = '\0';
     *size++ = '\0';
-    struct manifest_entry *claim = manifest_add_file(manifest, wheel, row + is_quoted);
-    claim->size = *size >= '0' && *size <= '9' ? strtoll(size, NULL, 10) : -1;
-    claim->sha256 = starts_with(hash + 1, "sha256=") ? hash + strlen(",sha256=") : NULL;
+    struct manifest_entry *entry = manifest_add_file(manifest, wheel, row + is_quoted);
+    entry->size = *size >= '0' && *size <= '9' ? strtoll(size, NULL, 10) : -1;
+    entry->sha256 = starts_with(hash + 1, "sha256=") ? hash + strlen(",sha256=") : NULL;
 }
 
 void read_wheels_with_libraries(struct file_manifest *manifest, const char *dir)
 {
-    struct list info_dirs = info_dirs_in(dir);
+    LIST(const char) info_dirs = info_dirs_in(dir);
     EACH (const char, info_dir, info_dirs) {
-        struct list rows = rows_with_libraries(read_file(path_join(info_dir, "RECORD"), NULL));
+        LIST(const char) rows = rows_with_libraries(read_file(path_join(info_dir, "RECORD"), NULL));
         struct installed *wheel = rows.count ? add_wheel(manifest, info_dir) : NULL;
         for (size_t i = 0; wheel && i < rows.count; i++)
             add_row(manifest, wheel, rows.items[i]);
@@ -82,19 +83,19 @@ void read_wheels_with_libraries(struct file_manifest *manifest, const char *dir)
 
 void read_remaining_wheels(struct file_manifest *manifest, const char *dir)
 {
-    struct list info_dirs = info_dirs_in(dir);
+    LIST(const char) info_dirs = info_dirs_in(dir);
     EACH (const char, info_dir, info_dirs)
         if (!table_get(&manifest->by_source, info_dir))
             add_wheel(manifest, info_dir);
 }
 
-static struct list requirements_of(struct installed *wheel)
+static LIST(struct requirement) requirements_of(struct installed *wheel)
 {
     static const char KEY[] = "Requires-Dist:";
     if (wheel->has_requirements)
         return wheel->requirements;
     wheel->has_requirements = true;
-    /* The headers end at an empty line, and the description that follows may quote some. */
+    /* The headers end at an empty line. The description after that may quote a header. */
     for (const char *line = read_file(path_join(wheel->source, "METADATA"), NULL);
          line && !strchr("\r\n", *line) && wheel->requirements.count < MAX_REQUIREMENTS;) {
         if (strncasecmp(line, KEY, strlen(KEY)) == 0) {
@@ -117,33 +118,34 @@ static bool applies(const struct requirement *requirement, const struct installe
     const char *dir = path_basename(path_dirname(wheel->package.root));
     const char *version = starts_with(dir, "python") ? dir + strlen("python") : NULL;
     const char *python = version_part(version, 1) >= 0 ? version : NULL;
-    return marker_holds(requirement->marker, (struct marker_setting){python, extra});
+    return marker_holds(requirement->marker, (struct marker_environment){python, extra});
 }
 
 bool wheel_requires_cuda(struct installed *wheel)
 {
-    struct list requirements = requirements_of(wheel);
+    LIST(struct requirement) requirements = requirements_of(wheel);
     EACH (const struct requirement, requirement, requirements)
         if (is_cuda_package(requirement->name) && applies(requirement, wheel, NULL))
             return true;
     return false;
 }
 
-static void add_brought_by_extra(struct list *requirements, struct installed *provider,
-                                 const char *extra)
+static void add_requirements_of_extra(LIST(struct requirement) *requirements,
+                                      struct installed *provider, const char *extra)
 {
-    struct list offered = requirements_of(provider);
+    LIST(struct requirement) offered = requirements_of(provider);
     EACH (const struct requirement, requirement, offered)
         if (applies(requirement, provider, extra) && !applies(requirement, provider, ""))
             list_add(requirements, requirement);
 }
 
 /* PyTorch pins NVIDIA's wheels only through the extras of cuda-toolkit. */
-static struct list texts_with_extras(const struct file_manifest *manifest,
-                                     const struct installed *wheel, struct list requirements)
+static LIST(const char) texts_with_extras(const struct file_manifest *manifest,
+                                          const struct installed *wheel,
+                                          LIST(struct requirement) requirements)
 {
-    struct list texts = {0};
-    struct list followed = {0};
+    LIST(const char) texts = {0};
+    LIST(const char) followed = {0};
     EACH (const struct requirement, requirement, requirements) {
         if (!equal(requirement->name, wheel->package.name))
             keep_requirement(&texts, requirement);
@@ -158,7 +160,7 @@ static struct list texts_with_extras(const struct file_manifest *manifest,
             if (list_has_text(followed, key))
                 continue;
             list_add(&followed, key);
-            add_brought_by_extra(&requirements, provider, extra);
+            add_requirements_of_extra(&requirements, provider, extra);
         }
     }
     return texts;
@@ -166,9 +168,9 @@ static struct list texts_with_extras(const struct file_manifest *manifest,
 
 void describe_wheel_requirements(const struct file_manifest *manifest, struct installed *wheel)
 {
-    struct list all = requirements_of(wheel);
-    struct list required = {0};
-    struct list optional = {0};
+    LIST(struct requirement) all = requirements_of(wheel);
+    LIST(struct requirement) required = {0};
+    LIST(struct requirement) optional = {0};
     EACH (const struct requirement, requirement, all)
         if (applies(requirement, wheel, NULL))
             list_add(applies(requirement, wheel, "") ? &required : &optional, requirement);

@@ -1,17 +1,17 @@
-/* What pip and uv record of a wheel: RECORD, INSTALLER and METADATA in its dist-info directory. */
+/* Reads what pip and uv record of a wheel: RECORD, INSTALLER and METADATA in its dist-info. */
 #ifndef CUDAWHY_PACKAGES_WHEELS_H
 #define CUDAWHY_PACKAGES_WHEELS_H
 
 #include "packages/file_manifest.h"
 
-/* Any conda records above the directory must have been read, since some wheels are theirs. */
+/* Read the conda packages above the directory first, since conda may own some of the wheels. */
 void read_wheels_with_libraries(struct file_manifest *manifest, const char *dir);
 void read_remaining_wheels(struct file_manifest *manifest, const char *dir);
 
-/* Whether it names a CUDA package, on this platform, with or without an extra. */
+/* Whether it requires a CUDA package on this platform, with or without an extra. */
 bool wheel_requires_cuda(struct installed *wheel);
 
-/* Fills in `requires` and `optional`. The remaining wheels of its root must have been read. */
+/* Fills in `requires` and `optional`. Call read_remaining_wheels on the wheel's root first. */
 void describe_wheel_requirements(const struct file_manifest *manifest, struct installed *wheel);
 
 #endif

@@ -25,13 +25,13 @@
     X(ABORT, "abort")
 
 enum event_type {
-    EVENT_UNKNOWN, /* from a later release, or not an event of the shim's */
+    EVENT_UNKNOWN, /* from a later release, or another kind of record */
 #define ENUMERATOR(id, name) EVENT_##id,
     EVENT_TYPES(ENUMERATOR)
 #undef ENUMERATOR
 };
 
-/* EVENT_UNKNOWN for NULL too. */
+/* Returns EVENT_UNKNOWN for an unknown name or NULL. */
 enum event_type event_type_named(const char *name);
 
 #endif

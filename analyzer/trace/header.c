@@ -9,8 +9,8 @@ enum { PREAMBLE_MAX_LEN = 1 << 20 };
 
 static const char NOT_A_TRACE[] = "it is not a cudawhy trace";
 
-/* What people send by mistake. */
-static const char *other_kind_of_file(struct bytes line)
+/* Recognizes the files that people send by mistake instead of a trace. */
+static const char *describe_wrong_file_type(struct bytes line)
 {
     static const struct {
         const char *start, *advice;
@@ -45,8 +45,9 @@ static const char *check_version(const json_t *json)
 struct header header_in(struct bytes line)
 {
     static const char name[] = "\"" TRACE_FORMAT "\"";
-    const char *mark = memmem(line.start, line.size, name, strlen(name));
-    const char *brace = mark ? memrchr(line.start, '{', (size_t)(mark - line.start)) : NULL;
+    const char *format_name = memmem(line.start, line.size, name, strlen(name));
+    const char *brace =
+        format_name ? memrchr(line.start, '{', (size_t)(format_name - line.start)) : NULL;
     if (!brace)
         return (struct header){0};
     json_error_t parsed;
@@ -64,7 +65,7 @@ struct header header_in(struct bytes line)
     return header;
 }
 
-static const char *damage_to_header(struct bytes line, size_t number)
+static const char *describe_damaged_header(struct bytes line, size_t number)
 {
     if (!contains(line.start, TRACE_FORMAT) || !contains(line.start, "format"))
         return NULL;
@@ -77,18 +78,18 @@ static const char *damage_to_header(struct bytes line, size_t number)
 
 struct header find_header(struct lines *lines)
 {
-    const char *other_kind = NULL;
+    const char *wrong_type = NULL;
     const char *damage = NULL;
     bool has_text = false;
     for (struct bytes line; lines->size < PREAMBLE_MAX_LEN && (line = lines_next(lines)).start;) {
         struct header header = header_in(line);
         if (header.is_found)
             return header;
-        other_kind = has_text ? other_kind : other_kind_of_file(line);
-        damage = damage ? damage : damage_to_header(line, lines->number);
+        wrong_type = has_text ? wrong_type : describe_wrong_file_type(line);
+        damage = damage ? damage : describe_damaged_header(line, lines->number);
         has_text |= strspn(line.start, " \t") != line.size;
     }
-    if (lines->error || (damage && !other_kind))
+    if (lines->error || (damage && !wrong_type))
         return (struct header){.is_found = !lines->error, .error = or_else(lines->error, damage)};
-    return (struct header){.error = or_else(other_kind, has_text ? NOT_A_TRACE : "it is empty")};
+    return (struct header){.error = or_else(wrong_type, has_text ? NOT_A_TRACE : "it is empty")};
 }

@@ -1,18 +1,20 @@
-/* Finds the line that opens a trace, under whatever title or fence a ticket has put above it. */
+/* Finds the header line of a trace, skipping any text or code fence that was pasted above it. */
 #ifndef CUDAWHY_TRACE_HEADER_H
 #define CUDAWHY_TRACE_HEADER_H
 
 #include "trace/lines.h"
 
 struct header {
-    bool is_found;     /* though it may be damaged, or too new */
-    const char *error; /* why no trace can be read from here */
-    bool has_prefix;   /* such as a mail's "> " or a log's time, which each line may then have */
+    bool is_found;     /* even if it is damaged or too new */
+    const char *error; /* why the trace cannot be read, or NULL */
+    bool has_prefix;   /* other lines may have it too: "> " or a timestamp */
     bool is_redacted;
-    struct bytes rest; /* of its line */
+    struct bytes rest; /* what follows the header on its line */
 };
 
+/* Reads lines up to and including the header. */
 struct header find_header(struct lines *lines);
+/* Looks for a header anywhere in one line. */
 struct header header_in(struct bytes line);
 
 #endif

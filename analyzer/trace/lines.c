@@ -18,11 +18,11 @@ struct decoder {
     FILE *memory; /* instead of `file`, for a stream that has no descriptor */
     enum encoding encoding;
     unsigned high_surrogate;
-    bool follows_return; /* the last line ended in CR, so an LF that comes next is skipped */
+    bool follows_cr; /* the last line ended in CR, so an LF that comes next is skipped */
     char *line;
     size_t capacity;
     const unsigned char *next, *end; /* the decoded text that has not been returned yet */
-    unsigned char plain[BLOCK], narrowed[BLOCK * 2];
+    unsigned char plain[BLOCK], converted[BLOCK * 2];
 };
 
 /* gzclose closes its descriptor, so zlib is given a duplicate. */
@@ -83,7 +83,7 @@ static size_t read_block(struct lines *lines)
     return size > 0 ? (size_t)size : 0;
 }
 
-/* Without a byte order mark, UTF-16 shows by the NUL beside each ASCII character. */
+/* Without a byte order mark, UTF-16 is recognized by the NUL next to each ASCII character. */
 static enum encoding encoding_of(const unsigned char *start, size_t size)
 {
     if (size < 4)
@@ -95,10 +95,10 @@ static enum encoding encoding_of(const unsigned char *start, size_t size)
     return BYTES;
 }
 
-/* Not iconv, which in a static program would load modules from the machine. */
-static unsigned char *narrow(struct decoder *decoder, size_t size)
+/* iconv is not used, because in a static program it loads modules from the host. */
+static unsigned char *utf16_to_utf8(struct decoder *decoder, size_t size)
 {
-    char *out = (char *)decoder->narrowed;
+    char *out = (char *)decoder->converted;
     size_t high_byte = decoder->encoding == UTF16_LITTLE;
     for (size_t i = 0; i + 1 < size; i += 2) {
         unsigned unit =
@@ -119,12 +119,13 @@ static bool refill(struct lines *lines)
     size_t size = lines->error ? 0 : read_block(lines);
     if (decoder->encoding == UNDECIDED)
         decoder->encoding = encoding_of(decoder->plain, size);
-    decoder->next = decoder->encoding == BYTES ? decoder->plain : decoder->narrowed;
-    decoder->end = decoder->encoding == BYTES ? decoder->plain + size : narrow(decoder, size);
+    decoder->next = decoder->encoding == BYTES ? decoder->plain : decoder->converted;
+    decoder->end =
+        decoder->encoding == BYTES ? decoder->plain + size : utf16_to_utf8(decoder, size);
     return decoder->next < decoder->end && !lines->error;
 }
 
-static bool make_room(struct lines *lines, size_t length)
+static bool reserve_line(struct lines *lines, size_t length)
 {
     struct decoder *decoder = lines->decoder;
     if (length < decoder->capacity)
@@ -147,19 +148,19 @@ struct bytes lines_next(struct lines *lines)
     if (!decoder)
         return (struct bytes){0};
     while (!has_ended && length < LINE_MAX_LEN && (decoder->next < decoder->end || refill(lines))) {
-        decoder->next += decoder->follows_return && *decoder->next == '\n';
+        decoder->next += decoder->follows_cr && *decoder->next == '\n';
         size_t room = LINE_MAX_LEN - length;
         const unsigned char *byte = decoder->next;
         const unsigned char *end =
             (size_t)(decoder->end - byte) > room ? byte + room : decoder->end;
         while (byte < end && *byte != '\n' && *byte != '\r')
             byte++;
-        if (!make_room(lines, length + (size_t)(byte - decoder->next)))
+        if (!reserve_line(lines, length + (size_t)(byte - decoder->next)))
             break;
         memcpy(decoder->line + length, decoder->next, (size_t)(byte - decoder->next));
         length += (size_t)(byte - decoder->next);
         has_ended = byte < end;
-        decoder->follows_return = has_ended && *byte == '\r';
+        decoder->follows_cr = has_ended && *byte == '\r';
         decoder->next = byte + has_ended;
     }
     if (lines->error || (!length && !has_ended))

@@ -1,4 +1,5 @@
-/* The lines of a file as UTF-8, whether it is gzipped or in UTF-16, and whatever ends them. */
+/* Reads a file line by line, as UTF-8. It may be gzipped or in UTF-16, and have LF, CRLF or CR line
+ * ends. */
 #ifndef CUDAWHY_TRACE_LINES_H
 #define CUDAWHY_TRACE_LINES_H
 
@@ -9,18 +10,18 @@
 enum { LINE_MAX_LEN = 16 << 20 };
 
 struct lines {
-    size_t number;     /* of the line given last */
-    size_t size;       /* of all the text so far */
-    bool is_too_long;  /* that line reached LINE_MAX_LEN, and is only its start */
-    bool is_gzipped;   /* known from the first line on */
-    const char *error; /* a compressed file that merely ends early has none */
+    size_t number;     /* of the line returned last */
+    size_t size;       /* of all the text returned so far */
+    bool is_too_long;  /* that line was truncated at LINE_MAX_LEN */
+    bool is_gzipped;   /* valid once a line has been read */
+    const char *error; /* NULL for a gzip file that is only truncated */
     struct decoder *decoder;
 };
 
 /* A stream that has a descriptor is read through that descriptor, so nothing may have been read
  * from it with stdio. A stream in memory has none, and is not checked for compression. */
 struct lines lines_open(FILE *in);
-/* Valid until the next call, and followed by a NUL. Its start is NULL after the last line. */
+/* The result is NUL-terminated, and valid until the next call. Its start is NULL at the end. */
 struct bytes lines_next(struct lines *lines);
 /* Leaves the file open. */
 void lines_close(struct lines *lines);

@@ -9,36 +9,37 @@
 #include "trace/header.h"
 #include "trace/walk.h"
 
-enum { LARGEST_TRACE = 1 << 30, MAX_LINES = 10 * 1000 * 1000, DEEPEST_NESTING = 2048 };
+enum { MAX_TRACE_BYTES = 1 << 30, MAX_LINES = 10 * 1000 * 1000, MAX_NESTING = 2048 };
 
-#define LIFT_THE_LIMIT "; if that is right, set " NO_LIMIT_VARIABLE "=1"
+#define LIMIT_ADVICE "; if that is right, set " NO_LIMIT_VARIABLE "=1"
 
 static const char SECOND_TRACE[] = "a second trace starts here; give each as a file of its own";
 
 struct reader {
     struct trace *trace;
     struct lines lines;
-    struct table texts;
+    TABLE(const char) texts;
     bool has_prefix, has_ended;
-    int64_t records, promised;
-    /* A line that is no record. It is where the trace was cut, unless a record follows it. */
+    int64_t records, expected_records;
+    /* The error for the first line that is not a record. It is reported only if a record follows;
+     * otherwise the trace counts as truncated there. */
     const char *damage;
 };
 
-struct arrival {
+struct incoming {
     const json_t *json;
-    struct table *texts;
+    TABLE(const char) *texts;
     bool is_an_event;
     const char *error;
 };
 
-/* No part takes a type that this version does not know, so later ones can add some. */
-static void offer_to_part(struct trace_part part, void *context)
+/* A record of an unknown type matches no part and is skipped, so later releases can add types. */
+static void store_if_type_matches(struct trace_part part, void *context)
 {
-    struct arrival *arrival = context;
-    if (arrival->is_an_event ? part.type != &EVENT_RECORD : !record_is(arrival->json, part.type))
+    struct incoming *incoming = context;
+    if (incoming->is_an_event ? part.type != &EVENT_RECORD : !record_is(incoming->json, part.type))
         return;
-    void *record = record_from_json(part.type, arrival->json, arrival->texts, &arrival->error);
+    void *record = record_from_json(part.type, incoming->json, incoming->texts, &incoming->error);
     if (part.records)
         list_add(part.records, record);
     else if (record)
@@ -50,7 +51,7 @@ static const char *at_this_line(const struct reader *reader, const char *problem
     return problem ? format("line %zu: %s", reader->lines.number, problem) : NULL;
 }
 
-static const char *take_record(struct reader *reader, const json_t *json)
+static const char *read_record(struct reader *reader, const json_t *json)
 {
     const char *type = json_string_value(json_object_get(json, "type"));
     if (equal(json_string_value(json_object_get(json, "format")), TRACE_FORMAT))
@@ -61,23 +62,24 @@ static const char *take_record(struct reader *reader, const json_t *json)
         return type ? reader->damage : NULL;
     reader->has_ended = equal(type, "end");
     if (reader->has_ended)
-        reader->promised = json_integer_value(json_object_get(json, "records"));
+        reader->expected_records = json_integer_value(json_object_get(json, "records"));
     reader->records += !reader->has_ended;
-    struct arrival arrival = {json, &reader->texts, event_type_named(type) != EVENT_UNKNOWN, NULL};
-    trace_each_part(reader->trace, offer_to_part, &arrival);
-    return at_this_line(reader, arrival.error);
+    struct incoming incoming = {json, &reader->texts, event_type_named(type) != EVENT_UNKNOWN,
+                                NULL};
+    trace_each_part(reader->trace, store_if_type_matches, &incoming);
+    return at_this_line(reader, incoming.error);
 }
 
-/* A long paste may be split over several blocks. */
-static bool is_a_fence(const char *text)
+/* A long trace may have been pasted as several code blocks. */
+static bool is_blank_or_code_fence(const char *text)
 {
     text += strspn(text, "> \t");
     return !*text || starts_with(text, "```") || starts_with(text, "~~~") ||
            starts_with(text, "{code") || starts_with(text, "{noformat");
 }
 
-/* It holds one record, unless its line ends were lost on the way. */
-static const char *take_line(struct reader *reader, struct bytes line)
+/* A line holds one record, or several if the line ends were lost in pasting. */
+static const char *read_line(struct reader *reader, struct bytes line)
 {
     const char *end = line.start + line.size;
     const char *error = NULL;
@@ -86,18 +88,18 @@ static const char *take_line(struct reader *reader, struct bytes line)
     const char *next = line.start;
     while (!error && !reader->has_ended && next < end) {
         const char *brace = reader->has_prefix ? strstr(next, "{\"") : NULL;
-        if (!brace && is_a_fence(next))
+        if (!brace && is_blank_or_code_fence(next))
             break;
         next = or_else(brace, next);
         json_error_t parsed;
         json_t *json = json_loadb(next, (size_t)(end - next), JSON_DISABLE_EOF_CHECK, &parsed);
         if (!json && json_error_code(&parsed) == json_error_stack_overflow)
-            return at_this_line(reader, format("it is nested more than %d deep", DEEPEST_NESTING));
+            return at_this_line(reader, format("it is nested more than %d deep", MAX_NESTING));
         if (!json && !reader->damage)
             reader->damage = at_this_line(reader, format("it is no record (%s)", parsed.text));
         if (!json)
             break;
-        error = take_record(reader, json);
+        error = read_record(reader, json);
         json_decref(json);
         next += parsed.position;
     }
@@ -106,18 +108,18 @@ static const char *take_line(struct reader *reader, struct bytes line)
     return error;
 }
 
-static const char *excess(size_t size, size_t lines)
+static const char *limit_error(size_t size, size_t lines)
 {
-    if (size > LARGEST_TRACE)
-        return format("it holds more than %d GB" LIFT_THE_LIMIT, LARGEST_TRACE >> 30);
+    if (size > MAX_TRACE_BYTES)
+        return format("it holds more than %d GB" LIMIT_ADVICE, MAX_TRACE_BYTES >> 30);
     if (lines > MAX_LINES)
-        return format("it has more than %d million lines" LIFT_THE_LIMIT, MAX_LINES / 1000000);
+        return format("it has more than %d million lines" LIMIT_ADVICE, MAX_LINES / 1000000);
     return NULL;
 }
 
-/* Counting is a hundred times as fast as parsing, and takes no memory. A pipe can be read only
- * once, and is refused when it comes to the limit. */
-static const char *measure(FILE *in)
+/* Rejects an oversized file before it is parsed: counting lines is about a hundred times faster,
+ * and takes no memory. A pipe cannot be read twice, so it is checked during parsing. */
+static const char *check_limits_early(FILE *in)
 {
     struct stat status;
     off_t start = fileno(in) < 0 ? -1 : lseek(fileno(in), 0, SEEK_CUR);
@@ -125,10 +127,10 @@ static const char *measure(FILE *in)
         return NULL;
     struct lines lines = lines_open(in);
     bool is_a_trace = !find_header(&lines).error;
-    const char *error = is_a_trace ? excess((size_t)status.st_size, 0) : NULL;
+    const char *error = is_a_trace ? limit_error((size_t)status.st_size, 0) : NULL;
     bool may_exceed = is_a_trace && (lines.is_gzipped || status.st_size > MAX_LINES);
     while (may_exceed && !error && lines_next(&lines).start && !lines.is_too_long)
-        error = excess(lines.size, lines.number);
+        error = limit_error(lines.size, lines.number);
     lines_close(&lines);
     lseek(fileno(in), start, SEEK_SET);
     return error;
@@ -139,7 +141,7 @@ static void count_record(const struct record_type *type, void *record, void *cou
     *(size_t *)count += type != &HOST_RECORD || !((const struct host *)record)->is_unknown;
 }
 
-static size_t known_records(struct trace *trace)
+static size_t count_known_records(struct trace *trace)
 {
     size_t count = 0;
     trace_each_record(trace, count_record, &count);
@@ -156,23 +158,25 @@ static const char *read_records(FILE *in, struct trace *trace, bool is_limited)
     for (struct bytes line = header.rest; !error && line.start; line = lines_next(&reader.lines)) {
         size_t records = (size_t)reader.records;
         if (is_limited)
-            error = excess(reader.lines.size,
-                           records > reader.lines.number ? records : reader.lines.number);
-        if (error || (error = take_line(&reader, line)))
+            error = limit_error(reader.lines.size,
+                                records > reader.lines.number ? records : reader.lines.number);
+        if (error || (error = read_line(&reader, line)))
             break;
     }
     error = or_else(error, reader.lines.error);
     lines_close(&reader.lines);
-    trace->missing_records =
-        reader.has_ended && reader.promised > reader.records ? reader.promised - reader.records : 0;
-    trace->has_surplus = reader.promised && (int64_t)known_records(trace) > reader.promised;
+    trace->missing_records = reader.has_ended && reader.expected_records > reader.records
+                                 ? reader.expected_records - reader.records
+                                 : 0;
+    trace->has_surplus =
+        reader.expected_records && (int64_t)count_known_records(trace) > reader.expected_records;
     trace->cut_short = !reader.has_ended || trace->missing_records;
     return error;
 }
 
 const char *trace_read(FILE *in, struct trace *trace)
 {
-    const char *error = measure(in);
+    const char *error = check_limits_early(in);
     return error ? error : read_records(in, trace, true);
 }
 

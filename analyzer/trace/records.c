@@ -22,6 +22,8 @@ struct record_type {
     const struct field *fields; /* ends with a NULL key */
 };
 
+/* F maps a member to the key of the same name, and KEY to another. Keys are part of the format,
+ * so a member that is renamed must switch to KEY. OWNER is the struct that is being described. */
 // clang-format off
 #define KEY(key, kind, member) {key, kind, offsetof(struct OWNER, member)}
 #define F(kind, member) KEY(#member, kind, member)
@@ -30,21 +32,19 @@ struct record_type {
 
 #define OWNER event
 const struct record_type EVENT_RECORD = RECORD_TYPE(NULL,
-    KEY("type", REQUIRED_TEXT, type_name),
-    F(NUMBER, process), F(NUMBER, time), F(NUMBER, thread), F(NUMBER, lost),
-    F(NUMBER, version), F(NUMBER, started), F(NUMBER, pid), F(NUMBER, ppid), F(NUMBER, uid),
-    F(NUMBER, forked_from), F(NUMBER, parent_started), F(TEXT, host), F(TEXT, boot),
+    KEY("type", REQUIRED_TEXT, type_name), F(NUMBER, process), F(NUMBER, time), F(NUMBER, thread),
+    F(NUMBER, lost), F(NUMBER, version), F(NUMBER, started), F(NUMBER, pid), F(NUMBER, ppid),
+    F(NUMBER, uid), F(NUMBER, forked_from), F(NUMBER, parent_started), F(TEXT, host), F(TEXT, boot),
     F(TEXT, mounts), F(TEXT, program), F(TEXT, invoked_as), F(TEXT, cwd), F(TEXTS, env),
     F(TEXTS, argv), F(NUMBER, key), F(NUMBER, attempt), F(NUMBER, count), F(NUMBER, object),
-    F(NUMBER, caller), F(NUMBER, library), F(NUMBER, flags),
-    KEY("namespace", NUMBER, namespace_id),
+    F(NUMBER, caller), F(NUMBER, library), F(NUMBER, flags), KEY("namespace", NUMBER, namespace_id),
     F(NUMBER, status), F(NUMBER, forwarded), F(NUMBER, size), F(NUMBER, modified),
     F(OPTIONAL, value), F(TEXT, name), F(TEXT, path), F(TEXT, soname), F(TEXT, error),
     F(TEXT, function), F(TEXT, text), F(NUMBER, if_unset), F(NUMBER, unseen), F(NUMBER, since),
-    F(NUMBER, lent), F(NUMBER, signal), F(NUMBER, stack), F(NUMBER, offset), F(TEXT, untraced),
-    F(NUMBER, starting), F(NUMBER, device), F(NUMBER, rank), F(NUMBER, ranks), F(NUMBER, late),
-    F(NUMBER, line), F(NUMBER, inner_line), F(NUMBER, importing), F(TEXT, inner_path),
-    F(TEXT, imported_path));
+    KEY("lent", NUMBER, shim_injected), F(NUMBER, signal), F(NUMBER, stack), F(NUMBER, offset),
+    F(TEXT, untraced), F(NUMBER, starting), F(NUMBER, device), F(NUMBER, rank), F(NUMBER, ranks),
+    F(NUMBER, late), F(NUMBER, line), F(NUMBER, inner_line), F(NUMBER, importing),
+    F(TEXT, inner_path), F(TEXT, imported_path));
 #undef OWNER
 
 #define OWNER run
@@ -73,10 +73,11 @@ const struct record_type DIRECTORY_RECORD = RECORD_TYPE("folder",
 #define OWNER file
 const struct record_type FILE_RECORD = RECORD_TYPE("file",
     F(REQUIRED_TEXT, path), F(TEXT, real), F(NUMBER, size), F(NUMBER, modified), F(TEXT, problem),
-    F(FLAG, passed_over), F(TEXT, soname), F(TEXT, rpath), F(TEXT, runpath), F(TEXTS, needed),
-    KEY("no_default_folders", FLAG, no_default_dirs), F(TEXT, version), F(NUMBER, cuda_major), F(NUMBER, driver_cuda),
-    F(FLAG, imports_nothing), F(TEXT, package), F(TEXT, package_version), F(TEXT, installer),
-    F(TEXT, package_root), F(FLAG, differs_from_package), KEY("rivals", TEXTS, other_owners), F(FLAG, wraps_dlopen),
+    KEY("passed_over", FLAG, passed_over), F(TEXT, soname), F(TEXT, rpath), F(TEXT, runpath),
+    F(TEXTS, needed), KEY("no_default_folders", FLAG, no_default_dirs), F(TEXT, version),
+    F(NUMBER, cuda_major), F(NUMBER, driver_cuda), F(FLAG, imports_nothing), F(TEXT, package),
+    F(TEXT, package_version), F(TEXT, installer), F(TEXT, package_root),
+    F(FLAG, differs_from_package), KEY("rivals", TEXTS, other_owners), F(FLAG, wraps_dlopen),
     F(TEXT, same_as), F(FLAG, is_link_loop), F(FLAG, changed_since_boot), F(TEXTS, gpu_code),
     F(NUMBER, ptx_version), F(TEXT, cpu_build));
 #undef OWNER
@@ -90,13 +91,14 @@ const struct record_type PACKAGE_RECORD = RECORD_TYPE("package",
 
 #define OWNER missing_symbol
 const struct record_type MISSING_SYMBOL_RECORD = RECORD_TYPE("gap",
-    KEY("needer", REQUIRED_TEXT, dependent), F(REQUIRED_TEXT, library), F(TEXT, symbol), F(TEXT, version));
+    KEY("needer", REQUIRED_TEXT, dependent), F(REQUIRED_TEXT, library), F(TEXT, symbol),
+    F(TEXT, version));
 #undef OWNER
 
 #define OWNER symbol
 const struct record_type SYMBOL_RECORD = RECORD_TYPE("symbol",
-    F(REQUIRED_TEXT, name), F(TEXT, version), KEY("needer", REQUIRED_TEXT, dependent), F(TEXTS, defined_in),
-    F(TEXT, expected_in), F(TEXT, similar));
+    F(REQUIRED_TEXT, name), F(TEXT, version), KEY("needer", REQUIRED_TEXT, dependent),
+    F(TEXTS, defined_in), F(TEXT, expected_in), F(TEXT, similar));
 #undef OWNER
 
 #define OWNER cache_entry
@@ -106,12 +108,13 @@ const struct record_type CACHE_RECORD = RECORD_TYPE("cache",
 
 #define OWNER host
 const struct record_type HOST_RECORD = RECORD_TYPE("host",
-    KEY("system_folders", TEXTS, system_dirs), KEY("folders_searched", NUMBER, dirs_searched), F(TEXT, distribution),
-    F(TEXT, container), F(TEXT, kernel_module), F(OPTIONAL, pci_gpus), F(NUMBER, gpu_nodes),
-    F(FLAG, wsl), F(FLAG, jetson), F(TEXT, lib_token), F(TEXT, platform_token), F(TEXTS, hwcaps),
-    KEY("configured_folders", TEXTS, configured_dirs), KEY("search_shortfalls", TEXTS, search_limits_hit), F(FLAG, symbols_compared),
-    F(FLAG, is_root), F(TEXTS, pci_drivers), F(NUMBER, other_displays), F(NUMBER, nvswitches),
-    F(TEXTS, denied_nodes), F(TEXTS, withheld_nodes), F(TEXT, node_group), F(OPTIONAL, uvm_module),
+    KEY("system_folders", TEXTS, system_dirs), KEY("folders_searched", NUMBER, dirs_searched),
+    F(TEXT, distribution), F(TEXT, container), F(TEXT, kernel_module), F(OPTIONAL, pci_gpus),
+    F(NUMBER, gpu_nodes), F(FLAG, wsl), F(FLAG, jetson), F(TEXT, lib_token),
+    F(TEXT, platform_token), F(TEXTS, hwcaps), KEY("configured_folders", TEXTS, configured_dirs),
+    KEY("search_shortfalls", TEXTS, search_limits_hit), F(FLAG, symbols_compared), F(FLAG, is_root),
+    F(TEXTS, pci_drivers), F(NUMBER, other_displays), F(NUMBER, nvswitches), F(TEXTS, denied_nodes),
+    KEY("withheld_nodes", TEXTS, withheld_nodes), F(TEXT, node_group), F(OPTIONAL, uvm_module),
     F(OPTIONAL, uvm_node), F(TEXT, kernel_without_module), F(FLAG, secure_boot),
     F(NUMBER, suspends), F(NUMBER, wsl_version), F(OPTIONAL, wsl_gpu), F(TEXT, cpu),
     F(FLAG, hides_modules), F(TEXT, user), F(TEXT, home));
@@ -132,8 +135,7 @@ const struct record_type CHECK_RECORD = RECORD_TYPE("check",
 const struct record_type TRIAL_RECORD = RECORD_TYPE("trial",
     F(REQUIRED_TEXT, name), F(REQUIRED_TEXT, outcome), F(TEXT, detail), F(TEXT, version),
     F(TEXT, path), F(TEXT, built_for), F(FLAG, is_framework), F(FLAG, is_cpu_build),
-    F(FLAG, is_optional), F(NUMBER, pid), F(OPTIONAL, status), F(NUMBER, signal),
-    F(TEXTS, output));
+    F(FLAG, is_optional), F(NUMBER, pid), F(OPTIONAL, status), F(NUMBER, signal), F(TEXTS, output));
 #undef OWNER
 
 #define OWNER snapshot
@@ -142,7 +144,7 @@ const struct record_type SNAPSHOT_RECORD = RECORD_TYPE("snapshot",
 #undef OWNER
 
 #define OWNER live
-const struct record_type LIVE_RECORD = RECORD_TYPE("live",
+const struct record_type LIVE_STATE_RECORD = RECORD_TYPE("live",
     F(NUMBER, process), F(NUMBER, pid), F(FLAG, has_events), F(TEXTS, devices), F(TEXTS, replaced));
 #undef OWNER
 
@@ -180,7 +182,7 @@ json_t *json_from_text(const char *text)
     return text ? json_string(unicode_from_bytes(text)) : json_null();
 }
 
-json_t *json_from_texts(struct list texts)
+json_t *json_from_texts(LIST(const char) texts)
 {
     json_t *array = json_array();
     EACH (const char, text, texts)
@@ -188,11 +190,11 @@ json_t *json_from_texts(struct list texts)
     return array;
 }
 
-/* NULL for a value that reads back from an absent key. */
+/* Returns NULL for a default value, whose key is left out of the file. */
 static json_t *field_to_json(enum field_kind kind, const void *member)
 {
     const char *const *text = member;
-    const struct list *texts = member;
+    const LIST(const char) *texts = member;
     const int64_t *number = member;
     const struct optional *optional = member;
     switch (kind) {
@@ -222,8 +224,8 @@ json_t *record_to_json(const struct record_type *type, const void *record)
     return json;
 }
 
-/* Thousands of processes repeat the same paths and variables. */
-static const char *text_from_json(const json_t *value, struct table *known_texts)
+/* Strings are interned, because thousands of processes repeat the same paths and variables. */
+static const char *text_from_json(const json_t *value, TABLE(const char) *known_texts)
 {
     const char *unicode = json_string_value(value);
     const char *text = unicode ? table_get(known_texts, unicode) : NULL;
@@ -236,9 +238,9 @@ static const char *text_from_json(const json_t *value, struct table *known_texts
 }
 
 static bool field_from_json(enum field_kind kind, const json_t *value, void *member,
-                            struct table *known_texts)
+                            TABLE(const char) *known_texts)
 {
-    struct list *texts = member;
+    LIST(const char) *texts = member;
     switch (kind) {
     case TEXT:
     case REQUIRED_TEXT:
@@ -271,7 +273,7 @@ static const struct field *field_named(const struct record_type *type, const cha
 }
 
 void *record_from_json(const struct record_type *type, const json_t *json,
-                       struct table *known_texts, const char **error)
+                       TABLE(const char) *known_texts, const char **error)
 {
     char *record = arena_allocate(type->size);
     const char *key;
@@ -301,8 +303,8 @@ void *record_copy(const struct record_type *type, const void *record)
 {
     char *copy = arena_copy(record, type->size);
     for (const struct field *field = type->fields; field->key; field++) {
-        struct list *texts = (struct list *)(copy + field->offset);
-        struct list own = {0};
+        LIST(const char) *texts = (struct list *)(copy + field->offset);
+        LIST(const char) own = {0};
         if (field->kind != TEXTS)
             continue;
         list_add_all(&own, *texts);
@@ -318,7 +320,7 @@ void record_edit_texts(const struct record_type *type, void *record,
     for (const struct field *field = type->fields; field->key; field++) {
         void *member = (char *)record + field->offset;
         const char **text = member;
-        struct list *texts = member;
+        LIST(const char) *texts = member;
         if ((field->kind == TEXT || field->kind == REQUIRED_TEXT) && *text)
             *text = edit(field->key, *text, context);
         for (size_t i = 0; field->kind == TEXTS && i < texts->count; i++)

@@ -14,7 +14,7 @@ void trace_each_part(struct trace *trace, void (*visit)(struct trace_part, void 
         {&THREAD_RECORD, .records = &trace->threads},
         {&EVENT_RECORD, .records = &trace->events},
         {&PROCESS_RECORD, .records = &trace->process_states},
-        {&LIVE_RECORD, .records = &trace->lives},
+        {&LIVE_STATE_RECORD, .records = &trace->lives},
         {&PYTHON_RECORD, .records = &trace->pythons},
         {&HOST_RECORD, .only = &host},
         {&DIRECTORY_RECORD, .records = &trace->dirs},
@@ -52,7 +52,7 @@ void trace_each_record(struct trace *trace,
 
 static void copy_part(struct trace_part part, void *context)
 {
-    struct list copies = {0};
+    LIST(void) copies = {0};
     (void)context;
     if (part.only && *part.only)
         *part.only = record_copy(part.type, *part.only);

@@ -9,9 +9,9 @@ static int64_t records_written;
 
 void trace_write_json(FILE *out, const json_t *json)
 {
-    /* ASCII alone, so that `cat` on a trace is harmless whatever the paths in it. */
+    /* Only ASCII is written, so that `cat` on a trace is safe whatever paths it holds. */
     enum { FLAGS = JSON_COMPACT | JSON_ENSURE_ASCII };
-    /* Straight to the file, each token would be a call of its own. */
+    /* json_dumpf makes one stdio call for each token, so a line that fits is buffered first. */
     char line[4096];
     size_t length = json_dumpb(json, line, sizeof line, FLAGS);
     if (length <= sizeof line)

@@ -13,10 +13,11 @@
 
 #define FRAMES_SUFFIX ".frames"
 
-/* So that a thousand workers that fail alike do not cost a thousand stacks. */
-enum { MAX_OF_A_KIND = 16, MAX_ABORTS = 256 }; /* aborts look alike until they are unwound */
+/* Limits the work when many processes fail in the same way. Aborts get a higher limit, because they
+ * cannot be told apart before they are unwound. */
+enum { MAX_STACKS_PER_FAILURE = 16, MAX_ABORT_STACKS = 256 };
 
-struct map {
+struct mapped_file {
     const char *path;
     int64_t size, modified;
     bool is_checked;
@@ -27,39 +28,40 @@ struct lookup {
     const struct event *start;
 };
 
-void stacks_note_map(struct stacks *stacks, const struct event *event)
+void stacks_add_map(struct stacks *stacks, const struct event *event)
 {
-    const struct map *known = table_get_number(&stacks->maps, event->object);
+    const struct mapped_file *known = table_get_number(&stacks->maps, event->object);
     if (!known || event->cwd || known->size != event->size || known->modified != event->modified)
         table_set(&stacks->maps, format("%ld", event->object),
-                  NEW(struct map, path_join(event->cwd, event->path), event->size, event->modified,
-                      false));
+                  NEW(struct mapped_file, path_join(event->cwd, event->path), event->size,
+                      event->modified, false));
 }
 
 static const char *find_unchanged_file(int64_t id, const void *context)
 {
     const struct lookup *lookup = context;
-    struct map *map = table_get_number(&lookup->stacks->maps, id);
+    struct mapped_file *map = table_get_number(&lookup->stacks->maps, id);
     const struct event *start = lookup->start;
     struct stat status;
     if (!map || !map->path)
         return NULL;
-    /* Of the program itself the shim records no size or date, but it cannot be newer than its run.
-     */
+    /* The shim records no size or mtime for the program itself. It counts as unchanged if it is
+     * older than the start of the process. */
     if (!*map->path) {
         bool is_older =
-            start->program && may_touch(start->program) && stat(start->program, &status) == 0 &&
+            start->program && is_safe_to_access(start->program) &&
+            stat(start->program, &status) == 0 &&
             status.st_mtim.tv_sec * 1000000 + status.st_mtim.tv_nsec / 1000 <= start->started;
         return is_older ? start->program : NULL;
     }
-    if (!map->is_checked && (!may_touch(map->path) || stat(map->path, &status) != 0 ||
+    if (!map->is_checked && (!is_safe_to_access(map->path) || stat(map->path, &status) != 0 ||
                              status.st_size != map->size || status.st_mtime != map->modified))
         map->path = NULL;
     map->is_checked = true;
     return map->path;
 }
 
-static struct bytes as_raw_events(struct list frames, int64_t stack)
+static struct bytes as_raw_events(LIST(struct unwound_frame) frames, int64_t stack)
 {
     struct raw_buffer buffer;
     FILE *out = raw_buffer_open(&buffer);
@@ -76,7 +78,7 @@ static struct bytes as_raw_events(struct list frames, int64_t stack)
     return raw_buffer_close(&buffer);
 }
 
-static void keep(const char *path, struct bytes bytes)
+static void save_frames(const char *path, struct bytes bytes)
 {
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0)
@@ -86,18 +88,18 @@ static void keep(const char *path, struct bytes bytes)
     close(file);
 }
 
-static bool has_enough_like(struct stacks *stacks, const struct event *event)
+static bool exceeds_stack_limit(struct stacks *stacks, const struct event *event)
 {
-    const char *kind = format("%s %ld %ld %s", or_else(event->function, event->type_name),
-                              event->status, event->caller, or_else(event->error, ""));
-    int *count = table_get(&stacks->counts_by_kind, kind);
+    const char *failure = format("%s %ld %ld %s", or_else(event->function, event->type_name),
+                                 event->status, event->caller, or_else(event->error, ""));
+    int *count = table_get(&stacks->counts_by_failure, failure);
     if (!count)
-        table_set(&stacks->counts_by_kind, kind, count = NEW(int, 0));
-    return ++*count > (event->type == EVENT_ABORT ? MAX_ABORTS : MAX_OF_A_KIND);
+        table_set(&stacks->counts_by_failure, failure, count = NEW(int, 0));
+    return ++*count > (event->type == EVENT_ABORT ? MAX_ABORT_STACKS : MAX_STACKS_PER_FAILURE);
 }
 
-struct bytes stacks_take(struct stacks *stacks, const struct stream *stream,
-                         const struct event *event)
+struct bytes stacks_unwind(struct stacks *stacks, const struct stream *stream,
+                           const struct event *event)
 {
     const char *stem = format("%s/" STACKS_FOLDER "/%s.%ld", path_dirname(stream->path),
                               path_basename(stream->path), event->stack);
@@ -105,17 +107,18 @@ struct bytes stacks_take(struct stacks *stacks, const struct stream *stream,
     const char *frames_path = format("%s" FRAMES_SUFFIX, stem);
     struct bytes raw = {0};
     struct bytes frames = {0};
-    if (!has_enough_like(stacks, event) && !(frames.start = read_file(frames_path, &frames.size)))
+    if (!exceeds_stack_limit(stacks, event) &&
+        !(frames.start = read_file(frames_path, &frames.size)))
         raw.start = read_file(raw_path, &raw.size);
     if (raw.start) {
         struct lookup lookup = {stacks, stream->origin->start};
         frames = as_raw_events(unwind_stack(&stacks->unwinder, raw, find_unchanged_file, &lookup),
                                event->stack);
     }
-    if (stream->is_borrowed)
+    if (stream->is_of_attached_job)
         return frames;
     if (raw.start)
-        keep(frames_path, frames);
+        save_frames(frames_path, frames);
     unlink(raw_path);
     return frames;
 }

@@ -1,5 +1,5 @@
-/* The stacks that events point to. Their bytes may hold secrets, so each copy is unwound once and
- * deleted, and its frames are kept beside it for a later collection. */
+/* Handles the stack copies that the shim saves with events. A copy may hold secrets, so it is
+ * unwound once and deleted. Its frames are saved next to it for later collections. */
 #ifndef CUDAWHY_UNWIND_STACKS_H
 #define CUDAWHY_UNWIND_STACKS_H
 
@@ -9,14 +9,14 @@
 /* A zeroed struct is ready. */
 struct stacks {
     struct unwinder unwinder;
-    struct table maps; /* the latest map of each object id */
-    struct table counts_by_kind;
+    TABLE(struct mapped_file) maps; /* the latest map of each object id */
+    TABLE(int) counts_by_failure;
 };
 
-void stacks_note_map(struct stacks *stacks, const struct event *map);
+void stacks_add_map(struct stacks *stacks, const struct event *map);
 
-/* Raw "frame" events for this event's stack; empty if there are none. */
-struct bytes stacks_take(struct stacks *stacks, const struct stream *stream,
-                         const struct event *event);
+/* Returns raw "frame" events for this event's stack; empty if it has none. */
+struct bytes stacks_unwind(struct stacks *stacks, const struct stream *stream,
+                           const struct event *event);
 
 #endif

@@ -31,7 +31,7 @@ struct syscall_state {
 };
 
 struct walker {
-    const struct running *process;
+    const struct running_process *process;
     int memory; /* /proc/TID/mem */
     struct syscall_state syscall;
     void *ptrace_context; /* libunwind-ptrace's; NULL unless the thread is stopped */
@@ -63,7 +63,7 @@ static bool read_register(void *context, int number, uint64_t *value)
 
 static struct syscall_state read_syscall_state(pid_t thread)
 {
-    struct list words = split(first_line_of(format("/proc/%d/syscall", thread)), " ");
+    LIST(const char) words = split(first_line_of(format("/proc/%d/syscall", thread)), " ");
     if (words.count < 3)
         return (struct syscall_state){.number = -1};
     return (struct syscall_state){leading_number(words.items[0]),
@@ -71,7 +71,8 @@ static struct syscall_state read_syscall_state(pid_t thread)
                                   strtoull(list_last(&words), NULL, 16)};
 }
 
-/* The kernel resumes these unnoticed. A stop makes a write return short, or an epoll_wait fail. */
+/* The kernel restarts these calls after a stop, and the program does not notice. Others are
+ * affected: a write may return a short count, and epoll_wait fails. */
 static bool survives_a_stop(long call)
 {
     static const long calls[] = {
@@ -88,10 +89,11 @@ static bool survives_a_stop(long call)
 
 struct image {
     const struct mapping *mapping;
-    uint64_t bias, frame_index;
+    uint64_t bias, eh_frame_hdr;
 };
 
-/* From the process's own memory, since its file may be in a container, or replaced. */
+/* Finds the ELF object at an address. Its headers are read from the process's memory, since the
+ * file may be in a container or may have been replaced. */
 static struct image image_at(const struct walker *walker, uint64_t address)
 {
     const struct mapping *first = NULL;
@@ -115,7 +117,7 @@ static struct image image_at(const struct walker *walker, uint64_t address)
         if (segment.p_type == PT_LOAD && !segment.p_offset)
             image.bias = first->start - segment.p_vaddr;
         if (segment.p_type == PT_GNU_EH_FRAME)
-            image.frame_index = segment.p_vaddr;
+            image.eh_frame_hdr = segment.p_vaddr;
     }
     return image;
 }
@@ -123,7 +125,7 @@ static struct image image_at(const struct walker *walker, uint64_t address)
 static uint64_t find_eh_frame_hdr(void *walker, uint64_t address)
 {
     struct image image = image_at(walker, address);
-    return image.frame_index ? image.bias + image.frame_index : 0;
+    return image.eh_frame_hdr ? image.bias + image.eh_frame_hdr : 0;
 }
 
 static void add_frame(void *context, uint64_t address, uint64_t inside_function)
@@ -179,7 +181,7 @@ static int run_walker(struct walker *walker, pid_t thread)
     return 0;
 }
 
-struct thread_stack read_thread_stack(const struct running *process, pid_t thread)
+struct thread_stack read_thread_stack(const struct running_process *process, pid_t thread)
 {
     struct thread_stack *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

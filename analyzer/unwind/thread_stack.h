@@ -21,6 +21,6 @@ struct thread_stack {
 
 /* Gives up after half a second of CPU time or three seconds in all, and returns the frames found
  * so far. */
-struct thread_stack read_thread_stack(const struct running *process, pid_t thread);
+struct thread_stack read_thread_stack(const struct running_process *process, pid_t thread);
 
 #endif

@@ -11,7 +11,7 @@
 #include "os/fs.h"
 #include "unwind/thread_stack.h"
 
-static const char *why_refused(int64_t pid)
+static const char *explain_ptrace_denial(int64_t pid)
 {
     int scope = leading_number(read_file("/proc/sys/kernel/yama/ptrace_scope", NULL));
     if (!contains(read_file(format("/proc/%ld/status", pid), NULL), "TracerPid:\t0\n"))
@@ -41,20 +41,21 @@ static const char *describe_state(char state)
     }
 }
 
-static struct stopped_thread *walk_thread(const struct running *process, pid_t id, int *error)
+static struct walked_thread *walk_thread(const struct running_process *process, pid_t id,
+                                         int *error)
 {
     const char *dir = format("/proc/%ld/task/%d", process->pid, id);
     const char *wait_channel = first_line_of(path_join(dir, "wchan"));
     char state = read_process_status(id).state;
-    struct stopped_thread *thread =
-        NEW(struct stopped_thread, .record = {.pid = process->pid,
-                                              .thread = id,
-                                              .name = first_line_of(path_join(dir, "comm")),
-                                              .state = describe_state(state)});
+    struct walked_thread *thread =
+        NEW(struct walked_thread, .record = {.pid = process->pid,
+                                             .thread = id,
+                                             .name = first_line_of(path_join(dir, "comm")),
+                                             .state = describe_state(state)});
     struct thread_stack stack = read_thread_stack(process, id);
     *error = stack.error;
     for (size_t i = 0; i < stack.count; i++)
-        list_add(&thread->returns, arena_copy(&stack.frames[i], sizeof *stack.frames));
+        list_add(&thread->addresses, arena_copy(&stack.frames[i], sizeof *stack.frames));
     if (stack.error)
         thread->record.problem = strerror(stack.error);
     else if (!stack.was_stopped && !stack.count)
@@ -65,15 +66,16 @@ static struct stopped_thread *walk_thread(const struct running *process, pid_t i
     return state && state != 'Z' && stack.error != ESRCH ? thread : NULL;
 }
 
-struct list walk_threads(const struct running *process, const char **refusal)
+LIST(struct walked_thread) walk_threads(const struct running_process *process,
+                                        const char **error_message)
 {
-    struct list names = names_in(format("/proc/%ld/task", process->pid));
-    struct list threads = {0};
+    LIST(const char) names = names_in(format("/proc/%ld/task", process->pid));
+    LIST(struct walked_thread) threads = {0};
     EACH (const char, name, names) {
         int error = 0;
-        const struct stopped_thread *thread = walk_thread(process, leading_number(name), &error);
+        const struct walked_thread *thread = walk_thread(process, leading_number(name), &error);
         if (thread && error == EPERM) {
-            *refusal = why_refused(process->pid);
+            *error_message = explain_ptrace_denial(process->pid);
             break;
         }
         list_add(&threads, thread);
@@ -81,40 +83,45 @@ struct list walk_threads(const struct running *process, const char **refusal)
     return threads;
 }
 
-static const char *describe_frame(struct table *known, struct list *opened,
-                                  const struct frame_address *place)
+struct symbolizer {
+    TABLE(const char) descriptions; /* by path and offset */
+    TABLE(struct elf_file) files_by_path;
+    LIST(struct elf_file) opened;
+};
+
+static const char *describe_frame(struct symbolizer *symbolizer, const struct frame_address *frame)
 {
-    const struct mapping *mapping = place->mapping;
+    const struct mapping *mapping = frame->mapping;
     if (!mapping)
         return "code in no file";
-    const char *key = format("%s %lx", mapping->path, place->offset);
-    if (table_get(known, key))
-        return table_get(known, key);
-    struct elf_file *elf = table_get(known, mapping->path);
+    const char *key = format("%s %lx", mapping->path, frame->offset);
+    if (table_get(&symbolizer->descriptions, key))
+        return table_get(&symbolizer->descriptions, key);
+    struct elf_file *elf = table_get(&symbolizer->files_by_path, mapping->path);
     if (!elf && *mapping->path == '/' && !mapping->is_deleted) {
         struct elf_file fresh = elf_file_open(&(struct file){.path = mapping->path});
-        table_set(known, mapping->path, elf = arena_copy(&fresh, sizeof fresh));
-        list_add(opened, elf);
+        table_set(&symbolizer->files_by_path, mapping->path,
+                  elf = arena_copy(&fresh, sizeof fresh));
+        list_add(&symbolizer->opened, elf);
     }
     const char *function =
-        elf && !mapping->is_deleted ? elf_file_function_at(elf, place->offset - 1) : NULL;
-    table_set(known, key,
+        elf && !mapping->is_deleted ? elf_file_function_at(elf, frame->offset - 1) : NULL;
+    table_set(&symbolizer->descriptions, key,
               format("%s%s+0x%lx", function ? format("%s  ", demangled(function)) : "",
-                     path_basename(mapping->path), place->offset));
-    return table_get(known, key);
+                     path_basename(mapping->path), frame->offset));
+    return table_get(&symbolizer->descriptions, key);
 }
 
-struct list name_threads(struct list stopped_threads)
+LIST(struct thread) name_threads(LIST(struct walked_thread) walked_threads)
 {
-    struct table known = {0};
-    struct list opened = {0};
-    struct list records = {0};
-    EACH (struct stopped_thread, thread, stopped_threads) {
-        EACH (const struct frame_address, place, thread->returns)
-            list_add(&thread->record.frames, describe_frame(&known, &opened, place));
+    struct symbolizer symbolizer = {0};
+    LIST(struct thread) records = {0};
+    EACH (struct walked_thread, thread, walked_threads) {
+        EACH (const struct frame_address, frame, thread->addresses)
+            list_add(&thread->record.frames, describe_frame(&symbolizer, frame));
         list_add(&records, &thread->record);
     }
-    EACH (struct elf_file, elf, opened)
+    EACH (struct elf_file, elf, symbolizer.opened)
         elf_file_close(elf);
     return records;
 }

@@ -1,20 +1,21 @@
-/* Where each thread of a running process is, by ptrace. */
+/* Gets the state and the stack of each thread of a running process. */
 #ifndef CUDAWHY_UNWIND_THREADS_H
 #define CUDAWHY_UNWIND_THREADS_H
 
 #include "os/proc.h"
 #include "trace/records.h"
 
-struct stopped_thread {
-    struct thread record; /* without its frames */
-    struct list returns;  /* places in files, which are named once those can be opened */
+struct walked_thread {
+    struct thread record;                 /* without its frames */
+    LIST(struct frame_address) addresses; /* symbolized later, when their files can be opened */
 };
 
-/* Stops one thread at a time, for as long as it takes to walk its stack. If ptrace is refused,
- * *refusal says what would allow it. */
-struct list walk_threads(const struct running *process, const char **refusal);
+/* Stops one thread at a time, only while its stack is walked. If ptrace is denied, *error_message
+ * says what would allow it. */
+LIST(struct walked_thread) walk_threads(const struct running_process *process,
+                                        const char **error_message);
 
-/* Fills in the frames, and returns the records. */
-struct list name_threads(struct list stopped_threads);
+/* Turns the addresses into function names and offsets, and returns the finished records. */
+LIST(struct thread) name_threads(LIST(struct walked_thread) walked_threads);
 
 #endif

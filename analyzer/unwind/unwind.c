@@ -11,12 +11,12 @@
 
 struct binary {
     struct elf_file elf;
-    uint64_t start, end;    /* as linked */
-    uint64_t frame_index;   /* the address of .eh_frame_hdr, or 0 */
-    struct table functions; /* by address */
+    uint64_t start, end;         /* as linked */
+    uint64_t eh_frame_hdr;       /* the address of .eh_frame_hdr, or 0 */
+    TABLE(const char) functions; /* by address */
 };
 
-/* What libunwind sees in place of the process. */
+/* A saved stack, as an unwind target. */
 struct stack_view {
     struct stack_header header;
     const char *objects;
@@ -28,7 +28,7 @@ struct stack_view {
     LIST(struct unwound_frame) frames;
 };
 
-/* An address of the process, as its file knows it. */
+/* The object that contains an address, and its load bias. */
 struct location {
     int64_t object;
     struct binary *binary; /* NULL if the file cannot be used */
@@ -46,7 +46,7 @@ static struct binary *open_binary(struct unwinder *unwinder, const char *path)
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(binary->elf.elf, i, &segment); i++) {
         if (segment.p_type == PT_GNU_EH_FRAME)
-            binary->frame_index = segment.p_vaddr;
+            binary->eh_frame_hdr = segment.p_vaddr;
         if (segment.p_type == PT_LOAD && segment.p_vaddr < binary->start)
             binary->start = segment.p_vaddr;
         if (segment.p_type == PT_LOAD && segment.p_vaddr + segment.p_memsz > binary->end)
@@ -74,7 +74,7 @@ static struct location locate(const struct stack_view *view, uint64_t address)
 static uint64_t find_eh_frame_hdr(void *view, uint64_t address)
 {
     struct location at = locate(view, address);
-    return at.binary && at.binary->frame_index ? at.bias + at.binary->frame_index : 0;
+    return at.binary && at.binary->eh_frame_hdr ? at.bias + at.binary->eh_frame_hdr : 0;
 }
 
 /* From the copy of the stack, or else from the file that was mapped at the address. */
@@ -141,8 +141,8 @@ static bool read_view(struct bytes copy, struct stack_view *view)
     return true;
 }
 
-struct list unwind_stack(struct unwinder *unwinder, struct bytes copy, find_object_file *find,
-                         const void *context)
+LIST(struct unwound_frame) unwind_stack(struct unwinder *unwinder, struct bytes copy,
+                                        find_object_file *find, const void *context)
 {
     struct stack_view view = {.unwinder = unwinder, .find = find, .context = context};
     if (!read_view(copy, &view))

@@ -1,5 +1,4 @@
-/* Turns a copy of a stack into frames, with libunwind, from the files that the process had loaded.
- */
+/* Unwinds a saved copy of a stack, using the files that the process had loaded. */
 #ifndef CUDAWHY_UNWIND_UNWIND_H
 #define CUDAWHY_UNWIND_UNWIND_H
 
@@ -14,16 +13,17 @@ struct unwound_frame {
 
 /* Keeps files open from one stack to the next. A zeroed struct is ready. */
 struct unwinder {
-    struct table binaries_by_path;
-    struct list binaries;
+    TABLE(struct binary) binaries_by_path;
+    LIST(struct binary) binaries;
 };
 
-/* The path of the file behind an object's id; NULL if that file has changed or gone. */
+/* Returns the path of the object with this id; NULL if the file has changed or is gone. */
 typedef const char *find_object_file(int64_t id, const void *context);
 
-/* Innermost first, without the shim's own. Empty if the copy is damaged or from another CPU. */
-struct list unwind_stack(struct unwinder *unwinder, struct bytes copy, find_object_file *find,
-                         const void *context);
+/* Returns the frames, innermost first, without the shim's own. Empty if the copy is damaged or is
+ * from another CPU architecture. */
+LIST(struct unwound_frame) unwind_stack(struct unwinder *unwinder, struct bytes copy,
+                                        find_object_file *find, const void *context);
 void unwinder_close(struct unwinder *unwinder);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "staged.h"
+#include "fake_fs.h"
 
 void fail(const char *condition, const char *file, int line)
 {
@@ -19,7 +19,7 @@ void touch(const char *text)
     REQUIRE(!text || !__asan_region_is_poisoned((void *)text, strlen(text) + 1));
 }
 
-void touch_all(struct list texts)
+void touch_all(LIST(const char) texts)
 {
     EACH (const char, text, texts)
         touch(text);
@@ -28,7 +28,7 @@ void touch_all(struct list texts)
 int LLVMFuzzerInitialize(const int *count, char **const *arguments)
 {
     (void)count, (void)arguments;
-    /* If the arena shared its blocks, no overrun of its memory could be found. */
+    /* ASan can detect overruns only if each arena allocation is a block of its own. */
     REQUIRE(__asan_address_is_poisoned((char *)arena_allocate(1) + 1));
     json_object_seed(1);
     return 0;
@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     const void *mark = arena_mark();
     fuzz((struct bytes){text_slice((const char *)bytes, size), size});
-    stage_nothing();
+    fake_fs_reset();
     arena_release(mark);
     return 0;
 }

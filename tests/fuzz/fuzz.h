@@ -7,14 +7,14 @@
 #include "base/arena.h"
 #include "base/text.h"
 
-/* A NUL follows the input, as it does what read_file gives. The arena is released afterwards. */
+/* A NUL follows the input, as with read_file. The arena is released after each call. */
 void fuzz(struct bytes input);
 
 _Noreturn void fail(const char *condition, const char *file, int line);
 #define REQUIRE(condition) ((condition) ? (void)0 : fail(#condition, __FILE__, __LINE__))
 
-/* Reads all of a text, so that ASan sees one that is freed or has no end. NULL is fine. */
+/* Reads a whole string, so that ASan detects one that is freed or unterminated. Accepts NULL. */
 void touch(const char *text);
-void touch_all(struct list texts);
+void touch_all(LIST(const char) texts);
 
 #endif

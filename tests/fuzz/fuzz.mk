@@ -7,10 +7,10 @@ FUZZ_CHOSEN = $(or $(ONLY),$(FUZZ_NAMES))
 SECONDS := 600
 
 FUZZED_OBJECTS := $(patsubst %,$(FUZZ)/objects/%.o,$(filter-out %.S,$(ANALYZER_SOURCES)))
-FUZZ_SUPPORT := $(patsubst %,$(FUZZ)/objects/tests/fuzz/%.c.o,entry staged staged_elf)
-# The analyzer's calls of these go to tests/fuzz/staged*.c. The linker's --wrap would take
-# libFuzzer's own calls too.
-STAGED_CALLS := open fopen stat lstat access realpath readlink opendir readdir closedir unlink \
+FUZZ_SUPPORT := $(patsubst %,$(FUZZ)/objects/tests/fuzz/%.c.o,entry fake_fs elf_poison)
+# The analyzer's calls of these go to fake_fs.c and elf_poison.c. The linker's --wrap would
+# redirect libFuzzer's own calls too.
+REDIRECTED_CALLS := open fopen stat lstat access realpath readlink opendir readdir closedir unlink \
 	fork posix_spawn SHA256File elf_begin elf_end
 
 .PHONY: test-fuzz fuzz fuzzers
@@ -22,7 +22,7 @@ $(FUZZ)/objects/%.o: % Makefile tests/fuzz/fuzz.mk | packages-present
 $(FUZZ)/analyzer.a: $(FUZZED_OBJECTS)
 	@rm -f $@.plain
 	$(AR) qcs $@.plain $^
-	objcopy $(foreach call,$(STAGED_CALLS),--redefine-sym $(call)=staged_$(call)) $@.plain $@
+	objcopy $(foreach call,$(REDIRECTED_CALLS),--redefine-sym $(call)=fake_$(call)) $@.plain $@
 
 $(FUZZ_NAMES:%=$(FUZZ)/%): $(FUZZ)/%: $(FUZZ)/objects/tests/fuzz/fuzz_%.c.o $(FUZZ_SUPPORT) \
 		$(FUZZ)/analyzer.a

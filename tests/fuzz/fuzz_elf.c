@@ -7,11 +7,11 @@
 #include "collect/versions.h"
 #include "elf/elf_symbols.h"
 #include "elf/fatbin.h"
-#include "staged.h"
+#include "fake_fs.h"
 
 #define PATH "/lib/libctranslate2.so.4"
 
-/* Each has its version in another place. */
+/* Each of these libraries stores its version in a different way. */
 static const char *const SONAMES[] = {"libcudnn_adv.so.9", "libcudnn_ops_infer.so.8",
                                       "libcuda.so.1", "libnccl.so.2", "libnvrtc.so.12"};
 
@@ -25,7 +25,7 @@ static void require_inside(const struct elf_file *elf, struct bytes part)
 
 static void read_symbols(struct elf_symbols *symbols)
 {
-    struct list imports = elf_symbols_imports(symbols);
+    LIST(struct import) imports = elf_symbols_imports(symbols);
     EACH (const struct import, import, imports) {
         REQUIRE((import->symbol || import->version) && !import->version == !import->library);
         touch(import->symbol), touch(import->version), touch(import->library);
@@ -34,10 +34,10 @@ static void read_symbols(struct elf_symbols *symbols)
         else
             elf_symbols_have_version(symbols, import->version);
     }
-    struct likeness like = elf_symbols_most_like(symbols, "cudnnCreate");
-    touch(like.symbol);
+    struct likeness match = elf_symbols_most_like(symbols, "cudnnCreate");
+    touch(match.symbol);
     if (elf_symbols_define(symbols, "cudnnCreate", "libcudnn.so.9"))
-        REQUIRE(like.shared == strlen("cudnnCreate"));
+        REQUIRE(match.shared == strlen("cudnnCreate"));
 }
 
 static void read_versions(const struct file *file, const struct elf_file *elf)
@@ -53,7 +53,7 @@ static void read_versions(const struct file *file, const struct elf_file *elf)
 
 void fuzz(struct bytes input)
 {
-    stage_file(PATH, input);
+    fake_fs_add(PATH, input);
     struct file file = {.path = PATH};
     struct elf_file elf = elf_file_open(&file);
     REQUIRE(file.size == (int64_t)input.size && !elf.elf != !file.problem);

@@ -1,11 +1,11 @@
-/* The input is a staged machine whose directory /events holds what the shim wrote. */
+/* The input is a fake file system whose directory /events holds the shim's raw events. */
 #include "fuzz.h"
 
 #include <string.h>
 
 #include "collect/collect.h"
 #include "events/latest_tree.h"
-#include "staged.h"
+#include "fake_fs.h"
 
 static void require_json_lines(struct bytes trace)
 {
@@ -20,7 +20,7 @@ static void require_json_lines(struct bytes trace)
 void fuzz(struct bytes input)
 {
     struct streams streams;
-    stage_files(input);
+    fake_fs_load(input);
     if (streams_read("/events", &streams))
         return;
     struct streams tree = streams_of_latest_tree(streams);

@@ -14,7 +14,7 @@ void fuzz(struct bytes input)
     parse_fatbin((struct bytes){arena_copy(input.start, input.size), input.size}, &file);
     size_t entries = 0;
     bool has_ptx = false;
-    struct list targets = {0};
+    LIST(const char) targets = {0};
     EACH (const char, code, file.gpu_code) {
         const char *target = text_slice(code, strcspn(code, "="));
         int count = leading_number(code + strlen(target) + 1);

@@ -13,9 +13,9 @@ static bool is_inside(const char *text, struct bytes input)
 
 void fuzz(struct bytes input)
 {
-    struct list hwcaps =
+    LIST(const char) hwcaps =
         split("glibc-hwcaps/x86-64-v3 glibc-hwcaps/x86-64-v2 tls/x86_64 x86_64", " ");
-    struct list entries = loader_cache_parse(input.start, input.size, hwcaps);
+    LIST(struct cache_entry) entries = loader_cache_parse(input.start, input.size, hwcaps);
     REQUIRE(entries.count <= input.size / ENTRY_BYTES);
     EACH (const struct cache_entry, entry, entries)
         REQUIRE(is_inside(entry->name, input) && is_inside(entry->path, input));

@@ -1,15 +1,15 @@
-/* The input is a staged machine with the records of wheels, conda packages and dpkg. Its file
- * /rpm stands for what rpm printed. */
+/* The input is a fake file system with the metadata of wheels, conda packages and dpkg. Its file
+ * /rpm is used as rpm's output. */
 #include "fuzz.h"
 
 #include <string.h>
 
 #include "base/requirements.h"
 #include "collect/install_dirs.h"
+#include "fake_fs.h"
 #include "os/fs.h"
 #include "packages/packages.h"
 #include "packages/rpm.h"
-#include "staged.h"
 #include "this_cpu.h"
 
 #define PREFIX "/env"
@@ -19,23 +19,23 @@ static const char *const LIBRARIES[] = {SITE "/nvidia/libcudnn.so.9", PREFIX "/l
                                         "/usr/lib/libcuda.so.1", "/opt/libcudnn.so.9",
                                         "/usr/lib/libz.so.1"};
 
-/* The seeds hold the hash of the first. Only a real library gets a version from its package. */
+/* The seeds list the hash of HASHED. BARE_ELF is a valid header with nothing after it. */
 static const struct bytes HASHED = {"abc", 3};
 static const Elf64_Ehdr HEADER = {
     .e_ident = {ELFMAG0, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
     .e_machine = ELF_MACHINE};
 static const struct bytes BARE_ELF = {(const char *)&HEADER, sizeof HEADER};
 
-static struct list libraries(void)
+static LIST(struct file) libraries(void)
 {
-    struct list files = {0};
+    LIST(struct file) files = {0};
     for (size_t i = 0; i < COUNT_OF(LIBRARIES); i++)
         list_add(&files, NEW(struct file, .path = LIBRARIES[i], .real = real_path(LIBRARIES[i]),
                              .size = 3));
     return files;
 }
 
-static void check_requirements(struct list requirements)
+static void check_requirements(LIST(const char) requirements)
 {
     EACH (const char, requirement, requirements) {
         REQUIRE(*requirement_name(requirement) && !strpbrk(requirement, " \t\n\"'[]();|@/"));
@@ -44,7 +44,7 @@ static void check_requirements(struct list requirements)
     }
 }
 
-static void check_records(struct list records, struct list files)
+static void check_records(LIST(struct package) records, LIST(struct file) files)
 {
     EACH (const struct package, package, records) {
         REQUIRE(*package->name && *package->version && *package->root == '/');
@@ -63,30 +63,29 @@ static void check_records(struct list records, struct list files)
     }
 }
 
-static void read_rpms_answer(void)
+static void read_rpm_output(void)
 {
-    struct list files = libraries();
-    struct unowned unowned = {0};
+    LIST(struct file) files = libraries();
+    struct owner_query query = {0};
     EACH (struct file, file, files)
-        unowned_add(&unowned, file);
-    check_records(parse_rpm_answer(read_file("/rpm", NULL), &unowned, true), files);
-    REQUIRE(unowned.left <= unowned.files.count);
+        owner_query_add(&query, file);
+    check_records(parse_rpm_output(read_file("/rpm", NULL), &query, true), files);
+    REQUIRE(query.unresolved_count <= query.files.count);
 }
 
 void fuzz(struct bytes input)
 {
-    stage_files(input);
+    fake_fs_load(input);
     for (size_t i = 0; i < COUNT_OF(LIBRARIES); i++)
-        stage_file(LIBRARIES[i], starts_with(LIBRARIES[i], PREFIX) ? HASHED : BARE_ELF);
+        fake_fs_add(LIBRARIES[i], starts_with(LIBRARIES[i], PREFIX) ? HASHED : BARE_ELF);
     struct packages packages = {0};
-    struct list files = libraries();
+    LIST(struct file) files = libraries();
     EACH (struct file, file, files)
         find_package(&packages, file);
     check_records(describe_packages(&packages, files, split(SITE " " PREFIX, " "), true), files);
-    read_rpms_answer();
+    read_rpm_output();
 
-    struct list places = {0};
-    add_python_places(&places,
-                      python_of(&(struct event){.program = PREFIX "/bin/python3.11"}, NULL));
-    touch_all(places);
+    LIST(const char) dirs = {0};
+    add_python_places(&dirs, python_of(&(struct event){.program = PREFIX "/bin/python3.11"}, NULL));
+    touch_all(dirs);
 }

@@ -1,24 +1,24 @@
-/* The input is a staged machine with text in /proc, /sys and /etc. Its file /loader stands for
- * what the loader printed. */
+/* The input is a fake file system with files in /proc, /sys and /etc. Its file /loader is used as
+ * the loader's output. */
 #include "fuzz.h"
 
+#include "fake_fs.h"
 #include "host/hardware.h"
 #include "host/host.h"
 #include "host/loader_settings.h"
 #include "os/fs.h"
 #include "os/mounts.h"
 #include "os/proc.h"
-#include "staged.h"
 
 enum { PID = 7 };
 
 static void read_process(void)
 {
     const char *error = NULL;
-    const struct running *process = read_running(PID, &error);
+    const struct running_process *process = read_running_process(PID, &error);
     REQUIRE(!process != !error);
     process_of_thread(PID);
-    struct list descendants = descendants_of(PID);
+    LIST(const char) descendants = descendants_of(PID);
     REQUIRE(descendants.count <= names_in("/proc").count);
     if (!process)
         return;
@@ -53,14 +53,14 @@ static void read_machine(void)
     REQUIRE(host.system_dirs.count && !host.lib_token == !host.platform_token);
     touch(host.lib_token), touch(host.platform_token), touch_all(host.hwcaps);
 
-    struct list dirs = read_configured_dirs();
+    LIST(const char) dirs = read_configured_dirs();
     EACH (const char, dir, dirs)
         REQUIRE(exists(dir));
 }
 
 void fuzz(struct bytes input)
 {
-    stage_files(input);
+    fake_fs_load(input);
     read_process();
     read_mounts();
     read_machine();

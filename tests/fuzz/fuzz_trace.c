@@ -21,7 +21,7 @@
 #include "render/text.h"
 #include "rules/diagnose.h"
 #include "share/copy.h"
-#include "staged.h"
+#include "fake_fs.h"
 #include "trace/trace.h"
 
 static struct raw_buffer output;

@@ -1,4 +1,5 @@
-/* Becomes the seed of the ELF fuzzer: a little of all that the analyzer looks for in a library. */
+/* The source of the ELF fuzzer's seeds. It has a sample of everything that the analyzer reads from
+ * a library. */
 #include <unistd.h>
 
 #ifndef OLD_AND_STUB

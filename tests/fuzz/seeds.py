@@ -1,4 +1,4 @@
-"""Writes the inputs that each fuzzer starts from. Usage: seeds.py FOLDER"""
+"""Writes the inputs that each fuzzer starts from. Usage: seeds.py DIRECTORY"""
 
 import gzip
 import json
@@ -37,13 +37,13 @@ def fatbins() -> dict[str, bytes]:
 
 def loader_caches() -> dict[str, bytes]:
     flags = 0xA03 if platform.machine() == "aarch64" else 0x303
-    folders = {"/lib": 0, "/lib/glibc-hwcaps/x86-64-v3": 1 << 62, "/lib/tls/x86_64": 2}
+    directories = {"/lib": 0, "/lib/glibc-hwcaps/x86-64-v3": 1 << 62, "/lib/tls/x86_64": 2}
     table = strings = b""
-    for folder, capabilities in folders.items():
-        path = 48 + 24 * len(folders) + len(strings)
-        table += struct.pack("<iIIIQ", flags, path + len(folder) + 1, path, 0, capabilities)
-        strings += f"{folder}/libcuda.so.1\0".encode()
-    new = struct.pack("<20sI24x", b"glibc-ld.so.cache1.1", len(folders)) + table + strings
+    for directory, capabilities in directories.items():
+        path = 48 + 24 * len(directories) + len(strings)
+        table += struct.pack("<iIIIQ", flags, path + len(directory) + 1, path, 0, capabilities)
+        strings += f"{directory}/libcuda.so.1\0".encode()
+    new = struct.pack("<20sI24x", b"glibc-ld.so.cache1.1", len(directories)) + table + strings
     return {"new": new, "both": struct.pack("<12sI16x", b"ld.so-1.7.0", 1) + new}
 
 
@@ -78,26 +78,26 @@ def raw_record(event: dict) -> str:
 
 
 def events_of(trace: Path) -> bytes:
-    """The last few events of each process, with the folders and files that they name."""
+    """The last few events of each process, with the directories and files that they name."""
     records = [json.loads(line) for line in trace.read_text().splitlines()[1:]]
     by_process: dict[int, list[dict]] = {}
     for record in records:
         if "time" in record or record["type"] in ("map", "arguments"):
             by_process.setdefault(record.get("process", 0), []).append(record)
-    staged = ""
+    archive = ""
     for number, (start, *rest) in by_process.items():
         kept = [start, *rest[-10:]]
-        staged += f"==> /events/{number}.events\n{''.join(map(raw_record, kept))}\n"
+        archive += f"==> /events/{number}.events\n{''.join(map(raw_record, kept))}\n"
         for path in sorted({event.get("path") or event.get("program", "") for event in kept}):
-            staged += f"==> {path}\n" if path else ""
+            archive += f"==> {path}\n" if path else ""
         for stack in [event["stack"] for event in kept if "stack" in event][:1]:
             frame = raw_record({"type": "frame", "stack": stack, "name": "main"})
-            staged += f"==> /events/stacks/{number}.events.{stack}.frames\n{frame}\n"
-    return staged.encode()
+            archive += f"==> /events/stacks/{number}.events.{stack}.frames\n{frame}\n"
+    return archive.encode()
 
 
 def events_with_a_stack() -> bytes:
-    """A process that has one library at two places, and whose stack leads from one to the other."""
+    """A process that maps one library twice, and whose stack leads from one copy to the other."""
     code = library("-s", "-Wl,-e,cudnnCreate")
     machine, entry, table, count = struct.unpack_from("<18xH4xQQ16xH", code)
     segments = [struct.unpack_from("<I12xQ16xQ", code, table + 56 * i) for i in range(count)]
@@ -120,14 +120,16 @@ def events_with_a_stack() -> bytes:
     return b"\n".join(f"==> {path}\n".encode() + content for path, content in files.items())
 
 
-def slimmed(trace: Path) -> bytes:
+def without_python_libraries(trace: Path) -> bytes:
     """Without the records of Python's own libraries, which would take most of the time."""
-    dull = re.compile(r'"type":"(frame|cache|folder|file|map)"(?!.*(cu|nv[^/]|""|bin/python))')
+    irrelevant = re.compile(
+        r'"type":"(frame|cache|folder|file|map)"(?!.*(cu|nv[^/]|""|bin/python))'
+    )
     lines = trace.read_text().splitlines(keepends=True)
-    return "".join(line for line in lines if not dull.search(line)).encode()
+    return "".join(line for line in lines if not irrelevant.search(line)).encode()
 
 
-def tickets() -> dict[str, bytes]:
+def encoded_traces() -> dict[str, bytes]:
     lines = TRACES[0].read_text().splitlines(keepends=True)
     text = "".join([*lines[:5], lines[-1]])
     fenced = f"\U0001f600 https://a:b@c.org token=x\r\n```json\r\n{text}```\r\n"
@@ -143,21 +145,21 @@ def tickets() -> dict[str, bytes]:
 
 def main() -> None:
     made = {
-        "ticket": tickets(),
+        "reader": encoded_traces(),
         "fatbin": fatbins(),
         "loader_cache": loader_caches(),
         "elf": elf_files(),
         "events": {path.stem: events_of(path) for path in [*TRACES, HERE / "seeds/trace/ranks"]}
         | {"stack": events_with_a_stack()},
-        "trace": {path.stem: slimmed(path) for path in TRACES},
+        "trace": {path.stem: without_python_libraries(path) for path in TRACES},
     }
     shutil.copytree(HERE / "seeds", sys.argv[1])
     vocabulary.write(Path(sys.argv[1]))
     for target, seeds in made.items():
-        folder = Path(sys.argv[1], target)
-        folder.mkdir(exist_ok=True)
+        directory = Path(sys.argv[1], target)
+        directory.mkdir(exist_ok=True)
         for name, content in seeds.items():
-            (folder / name).write_bytes(content)
+            (directory / name).write_bytes(content)
 
 
 if __name__ == "__main__":

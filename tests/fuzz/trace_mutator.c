@@ -1,4 +1,4 @@
-/* Changes whole lines and fields of a trace, since a change of bytes seldom leaves it JSON. */
+/* Mutates whole lines and fields of a trace, since mutating bytes rarely leaves valid JSON. */
 #include "fuzz.h"
 
 #include <jansson.h>
@@ -12,25 +12,25 @@ enum { TEXT_MAX_LEN = 512, MAX_COPIES = 40 };
 
 static unsigned seed;
 
-static size_t below(size_t limit)
+static size_t random_below(size_t limit)
 {
     return limit ? (size_t)rand_r(&seed) % limit : 0;
 }
 
 static json_t *any_item(const json_t *array)
 {
-    return json_array_get(array, below(json_array_size(array)));
+    return json_array_get(array, random_below(json_array_size(array)));
 }
 
 static const char *any_key(json_t *object)
 {
     void *at = json_object_iter(object);
-    for (size_t steps = below(json_object_size(object)); steps; steps--)
+    for (size_t steps = random_below(json_object_size(object)); steps; steps--)
         at = json_object_iter_next(object, at);
     return or_else(json_object_iter_key(at), "process");
 }
 
-/* vocabulary.py has written it beside the seeds. */
+/* Reads the file that vocabulary.py writes next to the seeds. */
 static json_t *vocabulary(const char *part)
 {
     static json_t *all;
@@ -51,13 +51,14 @@ static json_t *example_of(const json_t *record)
     return any_item(examples);
 }
 
-static json_t *any_record(struct list lines)
+static json_t *any_record(LIST(const char) lines)
 {
-    return json_loads(lines.items[below(lines.count)], 0, NULL);
+    return json_loads(lines.items[random_below(lines.count)], 0, NULL);
 }
 
-/* Rules act where records agree, so a value is often taken from another. A new reference. */
-static json_t *borrowed(struct list lines, const char *key, json_type type)
+/* Rules fire when records refer to one another, so values are often copied between records. Returns
+ * a new reference. */
+static json_t *value_from_other_record(LIST(const char) lines, const char *key, json_type type)
 {
     json_t *found = NULL;
     for (int tries = 0; !found && tries < 8; tries++) {
@@ -75,21 +76,22 @@ static json_t *new_number(json_int_t old)
     static const json_int_t edges[] = {
         -1,   35,    100,   127,   209,   222,       803,       999,       1001,      1008,
         3000, 11080, 12000, 13000, 90100, INT32_MAX, INT32_MIN, 1LL << 32, INT64_MAX, INT64_MIN};
-    if (below(2))
-        return json_integer(below(2) ? edges[below(COUNT_OF(edges))] : (json_int_t)below(12));
+    if (random_below(2))
+        return json_integer(random_below(2) ? edges[random_below(COUNT_OF(edges))]
+                                            : (json_int_t)random_below(12));
     LLVMFuzzerMutate((uint8_t *)&old, sizeof old, sizeof old);
     return json_integer(old);
 }
 
 static json_t *new_text(const char *old)
 {
-    /* A terminal's controls, a mark that reorders, and what stands for the stray byte 0x9b. */
+    /* Terminal controls, a bidirectional override, and the encoding of the invalid byte 0x9b. */
     static const char *const awkward[] = {"",       "\033[2J", "\r", "\n", "\u202e\u202c",
                                           "\uf79b", "%n",      "/"};
-    const char *word = below(3) ? json_string_value(any_item(vocabulary("texts")))
-                                : awkward[below(COUNT_OF(awkward))];
+    const char *word = random_below(3) ? json_string_value(any_item(vocabulary("texts")))
+                                       : awkward[random_below(COUNT_OF(awkward))];
     char text[TEXT_MAX_LEN] = "";
-    switch (below(5)) {
+    switch (random_below(5)) {
     case 0:
         return json_string(word);
     case 1:
@@ -103,18 +105,19 @@ static json_t *new_text(const char *old)
     }
 }
 
-/* Of the type that `old` has. NULL if it came out as no text. */
-static json_t *new_scalar(struct list lines, const char *key, const json_t *old)
+/* Returns a value of the same type as `old`, or NULL if the mutated text is not valid UTF-8. */
+static json_t *new_scalar(LIST(const char) lines, const char *key, const json_t *old)
 {
     json_type type = json_is_integer(old) ? JSON_INTEGER : JSON_STRING;
-    json_t *value = below(2) ? borrowed(lines, below(2) ? key : NULL, type) : NULL;
+    json_t *value =
+        random_below(2) ? value_from_other_record(lines, random_below(2) ? key : NULL, type) : NULL;
     if (value)
         return value;
     return type == JSON_INTEGER ? new_number(json_integer_value(old))
                                 : new_text(or_else(json_string_value(old), ""));
 }
 
-static void change_field(struct list lines, json_t *record, const char *key)
+static void change_field(LIST(const char) lines, json_t *record, const char *key)
 {
     json_t *old = json_object_get(record, key);
     if (equal(key, "type"))
@@ -123,23 +126,23 @@ static void change_field(struct list lines, json_t *record, const char *key)
         json_object_set_new(record, key,
                             old = json_deep_copy(json_object_get(example_of(record), key)));
     if (json_is_array(old)) {
-        size_t index = below(json_array_size(old) + 1);
+        size_t index = random_below(json_array_size(old) + 1);
         json_array_insert_new(old, index, new_scalar(lines, key, any_item(old)));
-        for (size_t removals = below(3); removals; removals--)
-            json_array_remove(old, below(json_array_size(old) + 1));
+        for (size_t removals = random_below(3); removals; removals--)
+            json_array_remove(old, random_below(json_array_size(old) + 1));
     } else if (!json_is_boolean(old)) {
         json_object_set_new(record, key, new_scalar(lines, key, old));
     }
 }
 
-static json_t *new_record(struct list lines)
+static json_t *new_record(LIST(const char) lines)
 {
     json_t *example = any_item(vocabulary("records"));
     json_t *record = json_pack("{s:O}", "type", json_object_get(example, "type"));
     const char *key;
     json_t *value;
     json_object_foreach (example, key, value)
-        if (below(4) || equal(key, "process"))
+        if (random_below(4) || equal(key, "process"))
             change_field(lines, record, key);
     return record;
 }
@@ -154,35 +157,36 @@ static const char *line_of(json_t *record)
     return line;
 }
 
-static const char *changed(struct list lines, const char *line)
+static const char *changed(LIST(const char) lines, const char *line)
 {
     json_t *record = json_loads(line, 0, NULL);
-    if (json_is_object(record) && !below(4))
+    if (json_is_object(record) && !random_below(4))
         json_object_del(record, any_key(record));
     else if (json_is_object(record))
-        change_field(lines, record, format("%s", any_key(below(2) ? record : example_of(record))));
+        change_field(lines, record,
+                     format("%s", any_key(random_below(2) ? record : example_of(record))));
     return line_of(record);
 }
 
-/* What takes the place of one line. */
-static struct list replacement(struct list lines, const char *line)
+/* Returns the lines that replace one line. */
+static LIST(const char) replacement(LIST(const char) lines, const char *line)
 {
-    struct list result = {0};
-    size_t choice = below(16);
+    LIST(const char) result = {0};
+    size_t choice = random_below(16);
     if (choice < 3)
         return result;
     list_add(&result, choice < 11 ? changed(lines, line) : line);
     if (choice == 11)
-        list_add(&result, lines.items[below(lines.count)]);
+        list_add(&result, lines.items[random_below(lines.count)]);
     if (choice == 12 || choice == 13)
         list_add(&result, line_of(new_record(lines)));
-    for (size_t copies = choice == 15 ? below(MAX_COPIES) : choice == 14; copies; copies--)
+    for (size_t copies = choice == 15 ? random_below(MAX_COPIES) : choice == 14; copies; copies--)
         list_add(&result, changed(lines, line));
     return result;
 }
 
-/* A rule reads few of the records, so a key that is lost from one seldom meets it. */
-static void drop_a_key_everywhere(struct list lines, const char *example)
+/* A rule reads few of the records, so dropping a key from just one would rarely affect it. */
+static void drop_a_key_everywhere(LIST(const char) lines, const char *example)
 {
     json_t *record = json_loads(example, 0, NULL);
     const char *key = format("%s", any_key(record));
@@ -196,15 +200,15 @@ static void drop_a_key_everywhere(struct list lines, const char *example)
 
 static size_t mutate(uint8_t *bytes, size_t size, size_t capacity)
 {
-    struct list lines = split(text_slice((const char *)bytes, size), "\n");
-    if (lines.count < 3 || !below(20))
+    LIST(const char) lines = split(text_slice((const char *)bytes, size), "\n");
+    if (lines.count < 3 || !random_below(20))
         return LLVMFuzzerMutate(bytes, size, capacity);
-    size_t chosen = 1 + below(lines.count - 2);
-    if (below(12))
+    size_t chosen = 1 + random_below(lines.count - 2);
+    if (random_below(12))
         lines.items[chosen] = join(replacement(lines, lines.items[chosen]), "\n");
     else
         drop_a_key_everywhere(lines, lines.items[chosen]);
-    struct list kept = {0};
+    LIST(const char) kept = {0};
     EACH (const char, line, lines)
         list_add(&kept, *line ? line : NULL);
     const char *text = format("%s\n", join(kept, "\n"));
@@ -228,9 +232,10 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *first, size_t first_size, const 
                                  unsigned new_seed)
 {
     seed = new_seed;
-    size_t from = below(second_size);
+    size_t from = random_below(second_size);
     const uint8_t *start = memchr(second + from, '\n', second_size - from);
-    const uint8_t *end = memrchr(first, '\n', below(2) ? first_size : below(first_size));
+    const uint8_t *end =
+        memrchr(first, '\n', random_below(2) ? first_size : random_below(first_size));
     if (!start || !end)
         return 0;
     size_t head = (size_t)(end - first);

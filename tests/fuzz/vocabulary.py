@@ -1,4 +1,4 @@
-"""The words of a trace, taken from the sources so that a new key is fuzzed with no change here."""
+"""Builds the fuzzers' dictionaries from the sources, so that a new key needs no change here."""
 
 import json
 import re
@@ -11,8 +11,11 @@ EXAMPLES = {"TEXT": "", "REQUIRED_TEXT": "", "TEXTS": [], "NUMBER": 0, "OPTIONAL
 def records() -> list[dict]:
     """One of each type, with each key that it may have."""
     source = (ROOT / "analyzer/trace/records.c").read_text()
+    source = re.sub(r"\bF\((\w+), (\w+)", r'KEY("\2", \1', source)
     tables = {
-        name.strip('"'): {key: EXAMPLES[kind] for kind, key in re.findall(r"F\((\w+), (\w+)", body)}
+        name.strip('"'): {
+            key: EXAMPLES[kind] for key, kind in re.findall(r'KEY\("(\w+)", (\w+)', body)
+        }
         for name, body in re.findall(r'= RECORD_TYPE\((NULL|"\w+"),(.*?);', source, re.DOTALL)
     }
     event = tables.pop("NULL")
@@ -25,9 +28,11 @@ def records() -> list[dict]:
 
 
 def texts(*patterns: str) -> list[str]:
-    """The words that these sources compare their input with."""
+    """The string literals in these sources that are not prose, and so may be matched with input."""
     found = set()
-    for path in sorted(path for pattern in patterns for path in ROOT.glob(pattern)):
+    paths = {pattern: list(ROOT.glob(pattern)) for pattern in patterns}
+    assert all(paths.values()), paths
+    for path in sorted(path for matches in paths.values() for path in matches):
         code = re.sub(r"^#include.*", "", path.read_text(), flags=re.MULTILINE)
         for literal in re.findall(r'"((?:[^"\\\n]|\\.)*)"', code):
             is_list = not re.search(r"\b(the|a|is|it|of|to|in|and|not|that)\b|[%,]", literal)
@@ -35,26 +40,26 @@ def texts(*patterns: str) -> list[str]:
     return sorted(text for text in found if re.fullmatch(r"[ !#-\[\]-~]{2,40}", text))
 
 
-def write(folder: Path) -> None:
+def write(directory: Path) -> None:
     examples = records()
     keys = sorted({key for record in examples for key in record})
     types = [record["type"] for record in examples]
-    values = texts("analyzer/model/*.c", "analyzer/nvidia/*.c", "analyzer/loader/*.c")
-    values += texts("analyzer/rules/*.c", "include/events.h")
-    (folder / "trace.json").write_text(json.dumps({"records": examples, "texts": values}))
+    values = texts("analyzer/model/*.c", "analyzer/nvidia/*", "analyzer/loader/*.c")
+    values += texts("analyzer/analysis/*.c", "analyzer/rules/**/*.c", "include/events.h")
+    (directory / "trace.json").write_text(json.dumps({"records": examples, "texts": values}))
     large = ["\\xff" * 8, "9223372036854775807", "-9223372036854775808", "999999999"]
     dictionaries = {
         "trace": types + keys + values,
         "events": [f"\\x00\\x1e{name}" for name in types]
         + [f"\\x00{key}{mark}" for key in keys for mark in "=#+"]
-        + texts("analyzer/collect/clues.c", "analyzer/loader/*.c", "include/events.h")
+        + texts("analyzer/collect/process_summary.c", "analyzer/loader/*.c", "include/events.h")
         + large,
         "packages": texts(
-            *(f"analyzer/collect/{name}.c" for name in ("wheels", "conda", "dpkg", "markers"))
+            *(f"analyzer/packages/{name}.c" for name in ("wheels", "conda", "dpkg", "markers"))
         )
         + large,
-        "proc": texts(*(f"analyzer/collect/{name}.c" for name in ("proc", "hardware", "host")))
+        "proc": texts("analyzer/os/proc.c", "analyzer/host/hardware.c", "analyzer/host/host.c")
         + large,
     }
     for name, words in dictionaries.items():
-        (folder / f"{name}.dict").write_text("".join(f'"{word}"\n' for word in words))
+        (directory / f"{name}.dict").write_text("".join(f'"{word}"\n' for word in words))

@@ -44,7 +44,7 @@ TEST(cpp_names_lose_their_parameters_and_nothing_else)
     assert_string_equal(demangled("_ZNK3BoxclEv"), "Box::operator()() const");
 }
 
-TEST(only_whole_names_run_their_command_elsewhere)
+TEST(untraceable_launchers_are_matched_by_whole_name)
 {
     assert_true(runs_its_command_elsewhere("docker") && runs_its_command_elsewhere("sbatch"));
     assert_true(runs_its_command_elsewhere("su") && runs_its_command_elsewhere("sudo"));
@@ -53,7 +53,7 @@ TEST(only_whole_names_run_their_command_elsewhere)
     assert_false(runs_its_command_elsewhere("run") || runs_its_command_elsewhere("sh"));
 }
 
-static bool has_libc(struct list entries)
+static bool has_libc(LIST(struct cache_entry) entries)
 {
     EACH (const struct cache_entry, entry, entries)
         if (equal(entry->name, "libc.so.6") && exists(entry->path))
@@ -106,7 +106,7 @@ TEST(elf_files_are_read_and_their_damage_is_named)
     assert_true(inspect(self, size).passed_over);
 }
 
-TEST(entries_that_repeat_do_not_multiply_the_facts)
+TEST(repeated_dynamic_segments_are_read_once)
 {
     struct library {
         Elf64_Ehdr header;
@@ -136,7 +136,7 @@ TEST(entries_that_repeat_do_not_multiply_the_facts)
 
 TEST(a_version_is_read_from_the_text_of_cudnns_own_check)
 {
-    /* This very program holds the text, and is read as if it were the library. */
+    /* This test program contains the string, and is read as if it were the library. */
     static const char *volatile check = "cudnn_version != (9 * 10000 + 19 * 100 + 4)";
     size_t size = 0;
     const char *self = read_file("/proc/self/exe", &size);
@@ -164,10 +164,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_record_cut_short_does_not_swallow_the_next),
         cmocka_unit_test(cpp_names_lose_their_parameters_and_nothing_else),
-        cmocka_unit_test(only_whole_names_run_their_command_elsewhere),
+        cmocka_unit_test(untraceable_launchers_are_matched_by_whole_name),
         cmocka_unit_test(the_loader_cache_is_read_in_both_layouts_and_at_any_length),
         cmocka_unit_test(elf_files_are_read_and_their_damage_is_named),
-        cmocka_unit_test(entries_that_repeat_do_not_multiply_the_facts),
+        cmocka_unit_test(repeated_dynamic_segments_are_read_once),
         cmocka_unit_test(a_version_is_read_from_the_text_of_cudnns_own_check),
         cmocka_unit_test(damaged_headers_give_a_problem_or_facts_and_never_a_crash),
     };

@@ -13,24 +13,24 @@ struct section {
     size_t size;
 };
 
-static void put(struct section *section, size_t offset, uint64_t number, size_t size)
+static void write_at(struct section *section, size_t offset, uint64_t number, size_t size)
 {
     memcpy(section->bytes + section->size + offset, &number, size);
 }
 
 static void add_container(struct section *section, int kind, int capability, uint64_t flags)
 {
-    put(section, 0, 0xBA55ED50, 4);
-    put(section, 6, CONTAINER, 2);
-    put(section, 8, ENTRY + PAYLOAD, 8);
+    write_at(section, 0, 0xBA55ED50, 4);
+    write_at(section, 6, CONTAINER, 2);
+    write_at(section, 8, ENTRY + PAYLOAD, 8);
     section->size += CONTAINER;
-    put(section, 0, (uint64_t)kind, 2);
-    put(section, 4, ENTRY, 4);
-    put(section, 8, PAYLOAD, 8);
-    put(section, 24, 7, 2);
-    put(section, 26, 8, 2);
-    put(section, 28, (uint64_t)capability, 4);
-    put(section, 40, flags, 8);
+    write_at(section, 0, (uint64_t)kind, 2);
+    write_at(section, 4, ENTRY, 4);
+    write_at(section, 8, PAYLOAD, 8);
+    write_at(section, 24, 7, 2);
+    write_at(section, 26, 8, 2);
+    write_at(section, 28, (uint64_t)capability, 4);
+    write_at(section, 40, flags, 8);
     section->size += ENTRY + PAYLOAD;
 }
 
@@ -46,7 +46,7 @@ static struct section sample(void)
     return section;
 }
 
-/* In memory of its own size, so that a sanitizer sees any read past the end. */
+/* Parses from an allocation of the exact size, so that a sanitizer sees any read past the end. */
 static struct file parsed(const struct section *section, size_t size)
 {
     struct file file = {0};

@@ -38,7 +38,7 @@ static int remove_scratch(void **state)
     return nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-static const char *put(const char *name, const char *text)
+static const char *write_scratch_file(const char *name, const char *text)
 {
     const char *path = path_join(scratch, name);
     mkdir(path_dirname(path), 0700);
@@ -49,38 +49,41 @@ static const char *put(const char *name, const char *text)
     return path;
 }
 
-static const char *kept(const struct requirement *requirement)
+static const char *normalized(const struct requirement *requirement)
 {
-    struct list texts = {0};
+    LIST(const char) texts = {0};
     keep_requirement(&texts, requirement);
     return join(texts, " ");
 }
 
-TEST(wheel_requirements_take_one_form)
+TEST(wheel_requirements_are_normalized)
 {
-    assert_string_equal(kept(parse_wheel_requirement(" A_b.c[x] (>= 1.2, <2)")), "a-b-c>=1.2,<2");
-    assert_string_equal(kept(parse_wheel_requirement("a===1+cu121; os_name=='x'")), "a==1+cu121");
-    assert_string_equal(kept(parse_wheel_requirement("a!=2.*,~=1.0")), "a!=2.*,~=1.0");
-    assert_string_equal(kept(parse_wheel_requirement("nvidia-a @ https://me:key@a/;1")),
+    assert_string_equal(normalized(parse_wheel_requirement(" A_b.c[x] (>= 1.2, <2)")),
+                        "a-b-c>=1.2,<2");
+    assert_string_equal(normalized(parse_wheel_requirement("a===1+cu121; os_name=='x'")),
+                        "a==1+cu121");
+    assert_string_equal(normalized(parse_wheel_requirement("a!=2.*,~=1.0")), "a!=2.*,~=1.0");
+    assert_string_equal(normalized(parse_wheel_requirement("nvidia-a @ https://me:key@a/;1")),
                         "nvidia-a");
-    assert_string_equal(kept(parse_wheel_requirement("numpy")), "");
+    assert_string_equal(normalized(parse_wheel_requirement("numpy")), "");
 }
 
-TEST(conda_requirements_take_the_same_form)
+TEST(conda_requirements_are_normalized)
 {
-    assert_string_equal(kept(parse_conda_requirement("a >=9.1,<10.0a0")), "a>=9.1,<10.0a0");
-    assert_string_equal(kept(parse_conda_requirement("a 12*")), "a==12.*");
-    assert_string_equal(kept(parse_conda_requirement("a=12.1")), "a==12.1.*");
-    assert_string_equal(kept(parse_conda_requirement("a 12.9 h1_0")), "a==12.9");
-    assert_string_equal(kept(parse_conda_requirement("a 9.2|9.2.*")), "a==9.2.*");
-    assert_string_equal(kept(parse_conda_requirement("cudnn 8.*|9.*")), "cudnn");
-    assert_string_equal(kept(parse_conda_requirement("nccl * cuda*")), "nccl");
+    assert_string_equal(normalized(parse_conda_requirement("a >=9.1,<10.0a0")), "a>=9.1,<10.0a0");
+    assert_string_equal(normalized(parse_conda_requirement("a 12*")), "a==12.*");
+    assert_string_equal(normalized(parse_conda_requirement("a=12.1")), "a==12.1.*");
+    assert_string_equal(normalized(parse_conda_requirement("a 12.9 h1_0")), "a==12.9");
+    assert_string_equal(normalized(parse_conda_requirement("a 9.2|9.2.*")), "a==9.2.*");
+    assert_string_equal(normalized(parse_conda_requirement("cudnn 8.*|9.*")), "cudnn");
+    assert_string_equal(normalized(parse_conda_requirement("nccl * cuda*")), "nccl");
 }
 
-TEST(system_requirements_take_the_same_form)
+TEST(system_requirements_are_normalized)
 {
-    assert_string_equal(kept(parse_system_requirement(" g++:any (>> 4:12~b-3)")), "g++>12~b-3");
-    assert_string_equal(kept(parse_system_requirement("a(x86-64) =1-2.el9")), "a==1-2.el9");
+    assert_string_equal(normalized(parse_system_requirement(" g++:any (>> 4:12~b-3)")),
+                        "g++>12~b-3");
+    assert_string_equal(normalized(parse_system_requirement("a(x86-64) =1-2.el9")), "a==1-2.el9");
     assert_null(parse_system_requirement("rpmlib(FileDigests) <=4.6"));
     assert_null(parse_system_requirement("libcuda.so.1()(64bit) "));
     assert_null(parse_system_requirement("libcuda1 (>= 1) | b"));
@@ -88,11 +91,12 @@ TEST(system_requirements_take_the_same_form)
 
 TEST(cuda_packages_are_told_from_lookalikes)
 {
-    struct list cudas = split("nvidia-cudnn-cu12 cuda-version libcudnn9-cuda-12 libcublas-12-8 "
-                              "libnccl2 nccl cudatoolkit libcuda1 libnvidia-compute-535",
-                              " ");
-    struct list others = split("libcurl4 libcups2 ncurses numpy cupy lib cudawhy", " ");
-    EACH (const char, name, cudas)
+    LIST(const char) cuda_packages =
+        split("nvidia-cudnn-cu12 cuda-version libcudnn9-cuda-12 libcublas-12-8 "
+              "libnccl2 nccl cudatoolkit libcuda1 libnvidia-compute-535",
+              " ");
+    LIST(const char) others = split("libcurl4 libcups2 ncurses numpy cupy lib cudawhy", " ");
+    EACH (const char, name, cuda_packages)
         assert_true(is_cuda_package(name));
     EACH (const char, name, others)
         assert_false(is_cuda_package(name));
@@ -115,7 +119,7 @@ TEST(a_range_names_a_cuda_only_if_it_allows_no_other)
 
 static bool holds(const char *marker)
 {
-    return marker_holds(marker, (struct marker_setting){"3.11", "with-cuda"});
+    return marker_holds(marker, (struct marker_environment){"3.11", "with-cuda"});
 }
 
 TEST(markers_are_evaluated_for_linux_on_this_cpu)
@@ -136,10 +140,10 @@ TEST(python_versions_compare_as_numbers)
     assert_false(holds("python_version != '3.11' or python_version ~= '3.8.1'"));
 }
 
-TEST(what_cannot_be_evaluated_holds)
+TEST(a_marker_that_cannot_be_evaluated_is_true)
 {
     assert_true(holds("python_full_version < '3.11.4' and platform_release < '1'"));
-    assert_true(marker_holds("python_version < '2'", (struct marker_setting){NULL, ""}));
+    assert_true(marker_holds("python_version < '2'", (struct marker_environment){NULL, ""}));
     assert_true(holds("(os_name == 'nt'"));
     assert_true(holds("os_name == 'nt' what"));
     assert_true(holds(memset(arena_allocate(1000001), '(', 1000000)));
@@ -147,7 +151,7 @@ TEST(what_cannot_be_evaluated_holds)
 
 TEST(sha256_agrees_with_the_standards_example)
 {
-    assert_string_equal(sha256_of_file(put("abc", "abc")), ABC_IN_HEX);
+    assert_string_equal(sha256_of_file(write_scratch_file("abc", "abc")), ABC_IN_HEX);
     assert_string_equal(sha256_from_text(ABC_IN_BASE64), ABC_IN_HEX);
     assert_null(sha256_from_text("x"));
     assert_null(sha256_of_file(scratch));
@@ -156,9 +160,11 @@ TEST(sha256_agrees_with_the_standards_example)
 TEST(the_tool_is_the_one_that_made_the_environment)
 {
     assert_null(conda_tool_of(scratch));
-    put("conda-meta/history", "==> 1 <==\n# cmd: /opt/conda/bin/mamba create -n a\n");
+    write_scratch_file("conda-meta/history",
+                       "==> 1 <==\n# cmd: /opt/conda/bin/mamba create -n a\n");
     assert_string_equal(conda_tool_of(scratch), "mamba");
-    put("conda-meta/history", "# cmd: /micromamba/bin/conda create mamba\n# cmd: mamba install\n");
+    write_scratch_file("conda-meta/history",
+                       "# cmd: /micromamba/bin/conda create mamba\n# cmd: mamba install\n");
     assert_null(conda_tool_of(scratch));
 }
 
@@ -176,7 +182,7 @@ static const char *damaged(const char *text)
     return random_below(4) ? copy : copy + random_below(strlen(copy) + 1);
 }
 
-static void assert_well_formed(struct list requirements)
+static void assert_well_formed(LIST(const char) requirements)
 {
     EACH (const char, requirement, requirements)
         assert_null(strpbrk(requirement, " \n\"'[]();|@"));
@@ -184,45 +190,49 @@ static void assert_well_formed(struct list requirements)
 
 TEST(damaged_records_give_only_well_formed_facts)
 {
-    const char *path = put("lib/libcudnn.so.9", "abc");
-    size_t rivalries = 0;
+    const char *path = write_scratch_file("lib/libcudnn.so.9", "abc");
+    size_t shared_paths = 0;
     for (int round = 0; round < 1500; round++) {
-        put("a-1.dist-info/RECORD",
+        write_scratch_file(
+            "a-1.dist-info/RECORD",
             damaged("\"lib/libcudnn.so.9\",sha256=" ABC_IN_BASE64 ",3\r\n../../../../b.so,,\n"));
-        put("a-1.dist-info/METADATA",
+        write_scratch_file(
+            "a-1.dist-info/METADATA",
             damaged("Requires-Dist: a[x,y] (>=1,!=2.*)\nRequires-Dist: a[x]; extra == 'y'\n"
                     "Requires-Dist: nvidia-b @ c ; (extra=='x' or python_version not in '3')\n"));
-        put("conda-meta/b-2-0.json",
+        write_scratch_file(
+            "conda-meta/b-2-0.json",
             damaged("{\"depends\":[\"cuda-version >=12,<13 0\",\"c 1|1.*\"],\"constrains\":[1],"
                     "\"files\":[\"lib/libcudnn.so.9\",\"\\u00e9/c.so\"],\"paths\":[{\"_path\":"
                     "\"lib/libcudnn.so.9\",\"sha256\":\"0\",\"size_in_bytes\":3}]}"));
         struct packages packages = {0};
         struct file file = {.path = path, .real = path, .size = 3};
-        struct list files = {0};
+        LIST(struct file) files = {0};
         list_add(&files, &file);
         find_package(&packages, &file);
         assert_true(!file.package || is_one_of(file.package, "a b"));
-        rivalries += file.other_owners.count;
-        struct list records = describe_packages(&packages, files, split(scratch, ""), true);
+        shared_paths += file.other_owners.count;
+        LIST(struct package) records =
+            describe_packages(&packages, files, split(scratch, ""), true);
         EACH (const struct package, package, records) {
             assert_well_formed(package->requires);
             assert_well_formed(package->optional);
         }
     }
-    assert_true(rivalries > 100);
+    assert_true(shared_paths > 100);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(wheel_requirements_take_one_form),
-        cmocka_unit_test(conda_requirements_take_the_same_form),
-        cmocka_unit_test(system_requirements_take_the_same_form),
+        cmocka_unit_test(wheel_requirements_are_normalized),
+        cmocka_unit_test(conda_requirements_are_normalized),
+        cmocka_unit_test(system_requirements_are_normalized),
         cmocka_unit_test(cuda_packages_are_told_from_lookalikes),
         cmocka_unit_test(a_range_names_a_cuda_only_if_it_allows_no_other),
         cmocka_unit_test(markers_are_evaluated_for_linux_on_this_cpu),
         cmocka_unit_test(python_versions_compare_as_numbers),
-        cmocka_unit_test(what_cannot_be_evaluated_holds),
+        cmocka_unit_test(a_marker_that_cannot_be_evaluated_is_true),
         cmocka_unit_test(sha256_agrees_with_the_standards_example),
         cmocka_unit_test(the_tool_is_the_one_that_made_the_environment),
         cmocka_unit_test(damaged_records_give_only_well_formed_facts),

@@ -11,11 +11,11 @@ static struct file *add_file(const char *path)
     return file;
 }
 
-static int stage_disk(void **state)
+static int set_up_disk(void **state)
 {
     (void)state;
     disk = (struct disk){.host = NEW(struct host, .system_dirs = split("/system", ":"))};
-    struct list dirs = split("/rpath /variable /runpath /cached /system /cwd", " ");
+    LIST(const char) dirs = split("/rpath /variable /runpath /cached /system /cwd", " ");
     EACH (const char, dir, dirs)
         add_file(path_join(dir, "libx.so"));
     table_set(&disk.cache, "libx.so", "/cached/libx.so");
@@ -30,7 +30,7 @@ static const char *winner(const char *library_path, const struct requester *requ
 }
 
 #define REQUESTER(...)                                                                             \
-    NEW(struct requester, NEW(struct file, .path = "/lib/libasker.so", __VA_ARGS__), NULL)
+    NEW(struct requester, NEW(struct file, .path = "/lib/librequester.so", __VA_ARGS__), NULL)
 
 TEST(rpath_beats_the_variable_which_beats_runpath)
 {
@@ -57,7 +57,7 @@ TEST(origin_and_empty_entries_are_expanded)
     assert_string_equal(winner("", NULL), "/cached");
 }
 
-TEST(another_class_is_passed_over_but_damage_stops_the_search)
+TEST(another_elf_class_is_skipped_but_damage_stops_the_search)
 {
     struct file *file = disk_file(&disk, "/variable/libx.so");
     file->problem = "it is empty";
@@ -87,12 +87,12 @@ TEST(a_replay_names_the_deepest_failure_and_loads_nothing)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(rpath_beats_the_variable_which_beats_runpath, stage_disk),
-        cmocka_unit_test_setup(only_rpath_is_inherited, stage_disk),
-        cmocka_unit_test_setup(origin_and_empty_entries_are_expanded, stage_disk),
-        cmocka_unit_test_setup(another_class_is_passed_over_but_damage_stops_the_search,
-                               stage_disk),
-        cmocka_unit_test_setup(a_replay_names_the_deepest_failure_and_loads_nothing, stage_disk),
+        cmocka_unit_test_setup(rpath_beats_the_variable_which_beats_runpath, set_up_disk),
+        cmocka_unit_test_setup(only_rpath_is_inherited, set_up_disk),
+        cmocka_unit_test_setup(origin_and_empty_entries_are_expanded, set_up_disk),
+        cmocka_unit_test_setup(another_elf_class_is_skipped_but_damage_stops_the_search,
+                               set_up_disk),
+        cmocka_unit_test_setup(a_replay_names_the_deepest_failure_and_loads_nothing, set_up_disk),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

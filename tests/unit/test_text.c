@@ -41,7 +41,7 @@ TEST(words_match_whole)
 
 TEST(a_table_keeps_everything_as_it_grows)
 {
-    struct table table = {0};
+    TABLE(const char) table = {0};
     for (int i = 0; i < 3000; i++)
         table_set(&table, format("%d", i % 1000), format("%d", i));
     assert_int_equal(table.count, 1000);

@@ -1,4 +1,5 @@
-/* The input is a file as a ticket system gives it, which goes through the reader alone. */
+/* The input is a trace as someone might send it: compressed, re-encoded or pasted. Only the reader
+ * is run. */
 #include "fuzz.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "staged.h"
+#include "fake_fs.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,33 +13,33 @@
 #include "base/table.h"
 #include "fuzz.h"
 
-/* Few and shallow, so that a slow input is the fault of a parser and not of a wide search. */
+/* The tree is kept small, so that a slow input points to a parser and not to a long search. */
 enum { MAX_NODES = 200, PATH_MAX_LEN = 200, MAX_LINKS = 8 };
-/* Only this group may write, and we are not in it. */
+/* The group of every file. Only it may write, and we are not a member. */
 enum { GROUP = 44 };
 
 struct node {
     const char *path;
     mode_t type;
     struct bytes content; /* of a link, its target */
-    struct list names;
+    LIST(const char) names;
 };
 
-static struct table nodes;
-static size_t questions;
+static TABLE(struct node) nodes;
+static size_t access_count;
 
-void stage_nothing(void)
+void fake_fs_reset(void)
 {
     nodes = (struct table){0};
-    questions = 0;
+    access_count = 0;
 }
 
 size_t paths_asked_for(void)
 {
-    return questions;
+    return access_count;
 }
 
-static const char *normal(const char *path)
+static const char *normalize(const char *path)
 {
     return path_join("/", path_without_dots(path_join("/", path)));
 }
@@ -57,19 +57,19 @@ static struct node *add_node(const char *path, mode_t type, struct bytes content
     return node;
 }
 
-void stage_file(const char *path, struct bytes content)
+void fake_fs_add(const char *path, struct bytes content)
 {
     const char *arrow = strstr(path, " -> ");
     if (nodes.count >= MAX_NODES || strlen(path) > PATH_MAX_LEN)
         return;
     if (arrow)
-        add_node(normal(text_slice(path, (size_t)(arrow - path))), S_IFLNK,
+        add_node(normalize(text_slice(path, (size_t)(arrow - path))), S_IFLNK,
                  (struct bytes){arrow + strlen(" -> "), strlen(arrow + strlen(" -> "))});
     else
-        add_node(normal(path), S_IFREG, content);
+        add_node(normalize(path), S_IFREG, content);
 }
 
-void stage_files(struct bytes archive)
+void fake_fs_load(struct bytes archive)
 {
     static const char MARK[] = "\n==> ";
     const char *end = archive.start + archive.size;
@@ -80,24 +80,25 @@ void stage_files(struct bytes archive)
         const char *next = memmem(path_end, (size_t)(end - path_end), MARK, strlen(MARK));
         const char *content_end = next ? next : end;
         const char *content = path_end + (path_end < content_end);
-        stage_file(text_slice(path, (size_t)(path_end - path)),
-                   (struct bytes){content, (size_t)(content_end - content)});
+        fake_fs_add(text_slice(path, (size_t)(path_end - path)),
+                    (struct bytes){content, (size_t)(content_end - content)});
         mark = next ? next + 1 : NULL;
     }
 }
 
-/* Only a path's last part is followed. */
+/* Follows a symlink only in the last component of the path. */
 static const struct node *node_at(const char *path, int links)
 {
-    questions++;
-    const struct node *node = *path ? table_get(&nodes, normal(path)) : NULL;
+    access_count++;
+    const struct node *node = *path ? table_get(&nodes, normalize(path)) : NULL;
     for (int left = links; node && node->type == S_IFLNK && left; left--)
-        node = table_get(&nodes, normal(path_join(path_dirname(node->path), node->content.start)));
+        node =
+            table_get(&nodes, normalize(path_join(path_dirname(node->path), node->content.start)));
     errno = node ? ELOOP : ENOENT;
     return node && (node->type != S_IFLNK || !links) ? node : NULL;
 }
 
-static int describe(const struct node *node, struct stat *status)
+static int fill_status(const struct node *node, struct stat *status)
 {
     if (node)
         *status = (struct stat){
@@ -105,17 +106,17 @@ static int describe(const struct node *node, struct stat *status)
     return node ? 0 : -1;
 }
 
-int staged_stat(const char *path, struct stat *status)
+int fake_stat(const char *path, struct stat *status)
 {
-    return describe(node_at(path, MAX_LINKS), status);
+    return fill_status(node_at(path, MAX_LINKS), status);
 }
 
-int staged_lstat(const char *path, struct stat *status)
+int fake_lstat(const char *path, struct stat *status)
 {
-    return describe(node_at(path, 0), status);
+    return fill_status(node_at(path, 0), status);
 }
 
-int staged_access(const char *path, int mode)
+int fake_access(const char *path, int mode)
 {
     if (!node_at(path, MAX_LINKS))
         return -1;
@@ -123,13 +124,13 @@ int staged_access(const char *path, int mode)
     return mode & W_OK ? -1 : 0;
 }
 
-char *staged_realpath(const char *path, char *real)
+char *fake_realpath(const char *path, char *real)
 {
     const struct node *node = node_at(path, MAX_LINKS);
     return node ? memcpy(real, node->path, strlen(node->path) + 1) : NULL;
 }
 
-ssize_t staged_readlink(const char *path, char *target, size_t capacity)
+ssize_t fake_readlink(const char *path, char *target, size_t capacity)
 {
     const struct node *node = node_at(path, 0);
     if (!node || node->type != S_IFLNK || node->content.size > capacity)
@@ -138,18 +139,18 @@ ssize_t staged_readlink(const char *path, char *target, size_t capacity)
     return (ssize_t)node->content.size;
 }
 
-int staged_open(const char *path, int flags, ...)
+int fake_open(const char *path, int flags, ...)
 {
     const struct node *node = node_at(path, MAX_LINKS);
     if (!node || node->type != S_IFREG || (flags & O_ACCMODE) != O_RDONLY)
         return -1;
-    int copy = memfd_create("staged", 0);
+    int copy = memfd_create("fake", 0);
     REQUIRE(pwrite(copy, node->content.start, node->content.size, 0) ==
             (ssize_t)node->content.size);
     return copy;
 }
 
-char *staged_SHA256File(const char *path, char *digest)
+char *fake_SHA256File(const char *path, char *digest)
 {
     const struct node *node = node_at(path, MAX_LINKS);
     return node ? SHA256Data((const uint8_t *)node->content.start, node->content.size, digest)
@@ -162,13 +163,13 @@ struct listing {
     struct dirent entry;
 };
 
-struct listing *staged_opendir(const char *path)
+struct listing *fake_opendir(const char *path)
 {
     const struct node *node = node_at(path, MAX_LINKS);
     return node && node->type == S_IFDIR ? NEW(struct listing, .dir = node) : NULL;
 }
 
-struct dirent *staged_readdir(struct listing *listing)
+struct dirent *fake_readdir(struct listing *listing)
 {
     const char *name = list_at(&listing->dir->names, listing->next++);
     if (name)
@@ -176,14 +177,14 @@ struct dirent *staged_readdir(struct listing *listing)
     return name ? &listing->entry : NULL;
 }
 
-int staged_closedir(struct listing *listing)
+int fake_closedir(struct listing *listing)
 {
     (void)listing;
     return 0;
 }
 
-/* Without a table of mounts, the guard starts no scout. */
-FILE *staged_fopen(const char *path, const char *mode)
+/* Without /proc/self/mountinfo, the mount guard starts no prober. */
+FILE *fake_fopen(const char *path, const char *mode)
 {
     (void)mode;
     node_at(path, 0);
@@ -191,18 +192,18 @@ FILE *staged_fopen(const char *path, const char *mode)
     return NULL;
 }
 
-int staged_unlink(const char *path)
+int fake_unlink(const char *path)
 {
     return node_at(path, 0) ? 0 : -1;
 }
 
-pid_t staged_fork(void)
+pid_t fake_fork(void)
 {
     errno = EAGAIN;
     return -1;
 }
 
-int staged_posix_spawn(pid_t *child, const char *path, ...)
+int fake_posix_spawn(pid_t *child, const char *path, ...)
 {
     *child = 0;
     node_at(path, 0);

@@ -11,14 +11,14 @@ static void mark_rest_of_page(Elf *elf, void (*mark)(const volatile void *, size
         mark(start + size, -size % (size_t)getpagesize());
 }
 
-Elf *staged_elf_begin(int descriptor, Elf_Cmd command, Elf *archive)
+Elf *fake_elf_begin(int descriptor, Elf_Cmd command, Elf *archive)
 {
     Elf *elf = elf_begin(descriptor, command, archive);
     mark_rest_of_page(elf, __asan_poison_memory_region);
     return elf;
 }
 
-int staged_elf_end(Elf *elf)
+int fake_elf_end(Elf *elf)
 {
     mark_rest_of_page(elf, __asan_unpoison_memory_region);
     return elf_end(elf);
