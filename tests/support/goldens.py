@@ -5,6 +5,13 @@
 
 A golden gives a finding with the code of its directory, unless its name starts with "healthy".
 Such a twin is a similar run without the fault. The traces in no-finding/ give only a verdict.
+
+Other parts of a name are only conventions:
+
+    over-X     the run also has signs of cause X, which must not be the one blamed
+    behind-X   the first finding is X, and a deeper cause replaces it
+    beside-X   X is reported too
+    real-      NVIDIA's own libraries ran, rather than test doubles
 """
 
 import argparse
@@ -164,10 +171,12 @@ def add(code, name, source):
 
 
 def rewrite():
-    for path in GOLDENS.glob("*/*.expected.*"):
-        path.unlink()
+    """Also removes the reports of traces that are gone."""
     for trace in traces():
         write_reports(trace)
+    for path in GOLDENS.glob("*/*.expected.*"):
+        if not path.with_suffix("").with_suffix(".jsonl").exists():
+            path.unlink()
 
 
 def main():
