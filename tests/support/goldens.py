@@ -6,9 +6,9 @@
 A golden gives a finding with the code of its directory, unless its name starts with "healthy".
 Such a twin is a similar run without the fault. The traces in no-finding/ give only a verdict.
 
-Other parts of a name are only conventions:
+Other parts of a name:
 
-    over-X     the run also has signs of cause X, which must not be the one blamed
+    over-X     the rule for X also applies, and loses; tests/unit/test_precedence.c checks this
     behind-X   the first finding is X, and a deeper cause replaces it
     beside-X   X is reported too
     real-      NVIDIA's own libraries ran, rather than test doubles
