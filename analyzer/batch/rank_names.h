@@ -13,8 +13,8 @@ void add_rank_range(LIST(const char) *ranges, int64_t first, int64_t last);
 /* "ranks 0-3, 7". The list must be sorted and not empty, and each item must have a rank. */
 const char *name_rank_ranges(LIST(const struct rank_summary) summaries);
 
-/* The same for any list, with the hosts if there are few. Items without a rank are named by file.
- */
+/* The same for any list, with the hosts if there are few. Items without a rank are named
+ * by file. */
 const char *name_ranks(LIST(const struct rank_summary) summaries);
 
 #endif

@@ -136,8 +136,8 @@ static size_t count_hosts(LIST(const struct rank_summary) summaries)
 }
 
 /* Removes the rank from summaries whose job size differs from the latest. They are left from an
- * earlier job, or from a launcher that died before starting its ranks. Returns a remark, or NULL.
- */
+ * earlier job, or from a launcher that died before starting its ranks. Returns a remark,
+ * or NULL. */
 static const char *set_other_jobs_apart(LIST(struct rank_summary) summaries)
 {
     const struct rank_summary *latest = NULL;

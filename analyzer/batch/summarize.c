@@ -202,8 +202,7 @@ struct trace_set summarize_traces(LIST(const char) paths)
     struct stat status;
     EACH (const char, path, paths) {
         list_add(&traces.summaries, NEW(struct trace_summary, .trace = path));
-        /* A pipe can be read only once, so the parent reads it and keeps the result.
-         */
+        /* A pipe can be read only once, so the parent reads it and keeps the result. */
         if (equal(path, "-") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
             trace_set_open(&traces, path);
     }

@@ -8,8 +8,8 @@
 const struct finding *main_finding(const struct report *report);
 /* "VERDICT CODE CULPRIT", with the verdict as a number. The last two may be empty. */
 const char *grouping_key_of(const struct report *report);
-/* Identifies the user who made the trace. It starts with "redacted" if `share` replaced the name.
- */
+/* Identifies the user who made the trace. It starts with "redacted" if `share` replaced
+ * the name. */
 const char *sender_of(const struct trace *trace);
 
 struct trace_summary {

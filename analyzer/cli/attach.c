@@ -42,8 +42,7 @@ static _Noreturn void collect_in_job_root(struct job *job, LIST(struct thread) t
 }
 
 /* Collects in a child, since a process cannot leave the job's root directory once it has entered
- * it. Returns NULL, or what went wrong.
- */
+ * it. Returns NULL, or what went wrong. */
 static const char *collect_job(struct job *job, LIST(struct thread) threads,
                                struct trace_buffer *buffer)
 {

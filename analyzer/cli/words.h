@@ -1,5 +1,5 @@
-/* The words that --help and the completion take from the tables of codes, libraries and frameworks.
- */
+/* The words that --help and the completion take from the tables of codes, libraries
+ * and frameworks. */
 #ifndef CUDAWHY_CLI_WORDS_H
 #define CUDAWHY_CLI_WORDS_H
 

@@ -7,8 +7,8 @@
 /* From now on a crash, or running out of memory, ends this process with the program's status. */
 void crash_guard_install(int wait_status, const char *events_dir);
 
-/* Makes that status 125 instead of 0, since --fail-on must not pass a run that it could not judge.
- */
+/* Makes that status 125 instead of 0, since --fail-on must not pass a run that it could
+ * not judge. */
 void crash_guard_fail_closed(void);
 
 /* Restores the signal actions and mask. Call it before starting another program. */

@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-/* Sets LD_PRELOAD, CUDAWHY_DIR and perhaps ASAN_OPTIONS. Returns NULL, or why it changed nothing.
- */
+/* Sets LD_PRELOAD, CUDAWHY_DIR and perhaps ASAN_OPTIONS. Returns NULL, or why it
+ * changed nothing. */
 const char *preload_shim(const char *events_dir, bool uses_asan);
 
 #endif

@@ -13,8 +13,8 @@ struct retry {
 /* Call this before the shim is added to the environment. */
 char **copy_environment(void);
 
-/* Runs the command again if that can test a fix, and records the outcome in the first run's report.
- */
+/* Runs the command again if that can test a fix, and records the outcome in the first
+ * run's report. */
 struct retry retry_with_fixes(const struct traced_run *first, char **environment,
                               struct traced_run *second);
 

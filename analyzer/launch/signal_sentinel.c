@@ -49,8 +49,7 @@ static bool is_stopped(pid_t pid)
 }
 
 /* The sentinel must match the same patterns as the program: `pkill -f train.py` but not `pkill
- * cudawhy`. So it overwrites the part of its command line that comes before the command.
- */
+ * cudawhy`. So it overwrites the part of its command line that comes before the command. */
 static void rename_self(char **command)
 {
     static const char name[] = "witness";

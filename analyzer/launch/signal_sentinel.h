@@ -18,8 +18,8 @@ struct signal_sentinel {
 /* All signals must be blocked. `command` points into the process's own argv. */
 struct signal_sentinel sentinel_start(char **command);
 
-/* Whether the sentinel received it. Waits briefly, since a sender may signal processes one by one.
- */
+/* Whether the sentinel received it. Waits briefly, since a sender may signal processes one
+ * by one. */
 bool sentinel_saw(const struct signal_sentinel *sentinel, int signal);
 
 /* Call it before the launcher stops along with the program, and with 0 afterwards. If someone

@@ -26,8 +26,8 @@ static struct {
     struct sigaction on_child;
 } inherited;
 
-/* An ignored signal, such as SIGHUP under nohup, is still queued while blocked, but does not count.
- */
+/* An ignored signal, such as SIGHUP under nohup, is still queued while blocked, but does
+ * not count. */
 static bool is_interrupt(int number)
 {
     struct sigaction action;
@@ -164,8 +164,8 @@ static void wait_for(struct child *child, const struct signal_sentinel *sentinel
 {
     pid_t program = child->pid;
     enum { FIRST_PAUSE_NANOSECONDS = 2000000, MAX_PAUSE_NANOSECONDS = 250000000 };
-    /* A change of process group raises no signal, so we poll: often at first, when it is likeliest.
-     */
+    /* A change of process group raises no signal, so we poll: often at first, when it
+     * is likeliest. */
     struct timespec pause = {.tv_nsec = FIRST_PAUSE_NANOSECONDS};
     sigset_t all;
     sigfillset(&all);
@@ -264,8 +264,8 @@ void exit_like_child(int wait_status)
 
 void die_by_signal(int number)
 {
-    /* Our core dump would overwrite the program's. RLIMIT_CORE does not stop a piped core_pattern.
-     */
+    /* Our core dump would overwrite the program's. RLIMIT_CORE does not stop a
+     * piped core_pattern. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     prctl(PR_SET_DUMPABLE, 0);
     deliver_to_self(number);

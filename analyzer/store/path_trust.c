@@ -49,8 +49,8 @@ static const char *reject(struct walk *walk, const char *problem)
     return NULL;
 }
 
-/* Checks each component, and follows links. Returns the resolved path, or NULL if it is rejected.
- */
+/* Checks each component, and follows links. Returns the resolved path, or NULL if it
+ * is rejected. */
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_LINKS.
 static const char *resolve(struct walk *walk, const char *path, bool may_create)
 {
