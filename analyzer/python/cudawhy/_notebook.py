@@ -44,12 +44,14 @@ class _Extension:
             print(f"cudawhy: no report on this cell: {problem}", file=sys.stderr)
 
     def _explain(self, error: BaseException) -> None:
+        # Read first, since names_cuda may start a process, which the shim records.
+        has_new_events = size_of_events() != self._size_at_start
         fingerprint = _errors.fingerprint(error)
         # A repeated failure adds no event, only a count. So if there are no new events, report
         # only if the error mentions CUDA or has been explained before.
         names_cuda = _errors.names_cuda(error)
         is_cuda_error = names_cuda or fingerprint in self._explained
-        if not is_cuda_error and size_of_events() == self._size_at_start:
+        if not is_cuda_error and not has_new_events:
             return
         found = report_since(self._start, failed=True)
         times = [
