@@ -1,5 +1,7 @@
 #include "analysis/candidates.h"
 
+#include <string.h>
+
 #include "analysis/failed_load.h"
 #include "analysis/libraries.h"
 #include "analysis/owners.h"
@@ -246,4 +248,14 @@ LIST(const char) dirs_of_release(const struct facts *facts, const struct failed_
         if (!is_searched(facts, failed, copy))
             list_add_text_once(&dirs, path_dirname(copy->path));
     return dirs;
+}
+
+const struct file *newer_copy_in_environment(const struct facts *facts, const struct file *loaded)
+{
+    EACH (const struct file, file, facts->model->trace->files)
+        if (loaded->version && file->version && is_in_environment(facts, file->package_root) &&
+            equal(file->soname, loaded->soname) &&
+            strverscmp(release_of(file), release_of(loaded)) > 0)
+            return file;
+    return NULL;
 }

@@ -58,4 +58,7 @@ LIST(const char) dirs_of_release(const struct facts *facts, const struct failed_
 bool is_searched(const struct facts *facts, const struct failed_load *failed,
                  const struct file *file);
 
+/* A later release of the same library in the process's Python environment; else NULL. */
+const struct file *newer_copy_in_environment(const struct facts *facts, const struct file *loaded);
+
 #endif

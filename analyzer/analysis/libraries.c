@@ -1,8 +1,5 @@
 #include "analysis/libraries.h"
 
-#include <string.h>
-
-#include "analysis/owners.h"
 #include "analysis/releases.h"
 #include "base/text.h"
 #include "loader/disk.h"
@@ -57,16 +54,6 @@ LIST(const struct object) loaded_parts_of(const struct facts *facts, const struc
              library_major(object->name) == library_major(soname_of(file))))
             list_add(&same_family, object);
     return same_family;
-}
-
-const struct file *newer_copy_in_environment(const struct facts *facts, const struct file *loaded)
-{
-    EACH (const struct file, file, facts->model->trace->files)
-        if (loaded->version && file->version && is_in_environment(facts, file->package_root) &&
-            equal(file->soname, loaded->soname) &&
-            strverscmp(release_of(file), release_of(loaded)) > 0)
-            return file;
-    return NULL;
 }
 
 LIST(const struct file) multi_part_libraries(const struct facts *facts)

@@ -18,9 +18,6 @@ bool has_wrong_soname(const struct file *file);
 /* The objects that are this file, or other parts of the same library and major version. */
 LIST(const struct object) loaded_parts_of(const struct facts *facts, const struct file *file);
 
-/* A later release of the same library in the process's Python environment; else NULL. */
-const struct file *newer_copy_in_environment(const struct facts *facts, const struct file *loaded);
-
 /* One file for each family and major version whose parts must come from one release, among those
  * that the process loaded or tried to. */
 LIST(const struct file) multi_part_libraries(const struct facts *facts);

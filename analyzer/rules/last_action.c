@@ -2,7 +2,7 @@
 #include "rules/rule.h"
 
 #include "analysis/calls.h"
-#include "analysis/libraries.h"
+#include "analysis/candidates.h"
 #include "analysis/process_exit.h"
 #include "base/text.h"
 #include "findings/descriptions.h"

@@ -1,7 +1,7 @@
 /* A running process uses an older copy of a library than its own Python environment has. */
 #include "rules/rule.h"
 
-#include "analysis/libraries.h"
+#include "analysis/candidates.h"
 #include "base/text.h"
 #include "findings/conclusions.h"
 #include "findings/descriptions.h"
