@@ -7,10 +7,14 @@ bool is_load_explained(const struct conclusions *so_far, const struct failed_loa
     return so_far->is_load_explained[failed->index];
 }
 
+static bool is_at_or_after(const struct call *call, struct optional from)
+{
+    return from.is_set && call->when.order >= from.number;
+}
+
 bool is_call_explained(const struct conclusions *so_far, const struct call *call)
 {
-    struct optional from = so_far->calls_explained_from;
-    return (from.is_set && call->when.order >= from.number) ||
+    return is_at_or_after(call, so_far->calls_explained_from) ||
            list_has(so_far->explained_calls, call);
 }
 
@@ -23,7 +27,7 @@ bool is_unexplained_call(const struct facts *facts, const struct conclusions *so
                          const struct call *call)
 {
     return is_failure_seen_by_program(call) && !is_call_explained(so_far, call) &&
-           !was_overcome(facts, call);
+           !is_at_or_after(call, so_far->calls_presumed_from) && !was_overcome(facts, call);
 }
 
 bool has_a_cause(const struct conclusions *so_far)

@@ -22,9 +22,8 @@ struct pass {
     const struct rule_row *start; /* its PASS row */
 };
 
-static void explain_calls_from(struct conclusions *conclusions, int64_t order)
+static void lower_to(struct optional *from, int64_t order)
 {
-    struct optional *from = &conclusions->calls_explained_from;
     if (!from->is_set || order < from->number)
         *from = (struct optional){true, order};
 }
@@ -34,7 +33,7 @@ static void explain_load(struct conclusions *conclusions, const struct failed_lo
 {
     conclusions->is_load_explained[failed->index] = true;
     if (failed->impact == IMPACT_CERTAIN)
-        explain_calls_from(conclusions, failed->load->when.order);
+        lower_to(&conclusions->calls_presumed_from, failed->load->when.order);
 }
 
 static void explain_calls_that_need_the_driver(struct diagnosis *diagnosis)
@@ -50,7 +49,7 @@ static void add_finding(struct conclusions *conclusions, struct finding *finding
     EACH (const struct failed_load, failed, finding->explains.loads)
         explain_load(conclusions, failed);
     if (finding->explains.calls_from.is_set)
-        explain_calls_from(conclusions, finding->explains.calls_from.number);
+        lower_to(&conclusions->calls_explained_from, finding->explains.calls_from.number);
 }
 
 /* Asks the pass's rules in turn, and returns the last finding that was given, or NULL. */
@@ -117,9 +116,10 @@ static void on_failed_load(struct pass pass, const struct failed_load *failed)
     if (!finding)
         return;
     add_load_outcome(finding, failed);
+    list_add(&conclusions->explained_calls, failed->symptom);
     explain_load(conclusions, failed);
     if (finding->severity == SEVERITY_CAUSE)
-        explain_calls_from(conclusions, failed->load->when.order);
+        lower_to(&conclusions->calls_presumed_from, failed->load->when.order);
 }
 
 /* Names that show their CUDA major version go first, so that their findings cover the others. */
@@ -166,7 +166,7 @@ static void on_failed_gpu_calls(struct pass pass)
         list_add(&conclusions->explained_calls, finding ? call : NULL);
         /* After a mere warning, later failures may have another cause. */
         if (finding && finding->severity == SEVERITY_CAUSE)
-            explain_calls_from(conclusions, call->when.order);
+            lower_to(&conclusions->calls_explained_from, call->when.order);
     }
 }
 
