@@ -154,15 +154,30 @@ static size_t stem_word_length(const char *word)
     return strcspn(word, " -_*0123456789");
 }
 
-LIST(const char) library_words(void)
+static const char *lower_case(const char *text, size_t length)
+{
+    char *lower = text_slice(text, length);
+    for (char *letter = lower; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return lower;
+}
+
+LIST(const char) stem_words(void)
 {
     LIST(const char) words = {0};
-    for (const char *word = NULL; (word = next_stem_word(word));) {
-        char *lower = text_slice(word, stem_word_length(word));
-        for (char *letter = lower; *letter; letter++)
-            *letter = (char)tolower((unsigned char)*letter);
-        list_add_text_once(&words, lower);
-    }
+    for (const char *word = NULL; (word = next_stem_word(word));)
+        list_add_text_once(&words, lower_case(word, stem_word_length(word)));
+    return words;
+}
+
+LIST(const char) library_words(void)
+{
+    LIST(const char) words = stem_words();
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (!contains(families[i].title, " "))
+            list_add_text_once(&words, lower_case(families[i].title, strlen(families[i].title)));
+    for (size_t i = 0; i < COUNT_OF(other_libraries); i++)
+        list_add_all(&words, split(other_libraries[i].package_words, " "));
     return words;
 }
 

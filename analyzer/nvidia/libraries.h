@@ -119,9 +119,11 @@ LIST(const struct family) checked_families(void);
 const char *family_check_title(const struct family *family);
 
 /* The first word of each stem, in lower case: "cublas", "cublaslt", "nvidia". */
-LIST(const char) library_words(void);
+LIST(const char) stem_words(void);
 /* Whether the first `length` bytes of `text` are such a word, or one of a row's package_words. */
 bool is_library_word(const char *text, size_t length);
+/* Both kinds, and the one-word titles: the words by which an error message may name a library. */
+LIST(const char) library_words(void);
 
 /* Whether the symbol is named like those of NVIDIA's libraries. */
 bool symbol_looks_like_nvidias(const char *symbol);

@@ -135,7 +135,7 @@ static void check_other_library(const struct other_library *library)
         require_unique("package word", word);
         require(is_lower_case(word) && !strpbrk(word, "-_:0123456789") && is_cuda_package(word),
                 "no package's name can start with the word '%s'", word);
-        require(!list_has_text(library_words(), word),
+        require(!list_has_text(stem_words(), word),
                 "a LIBRARY row already gives the package word '%s'", word);
     }
 }
