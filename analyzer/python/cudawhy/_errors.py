@@ -1,23 +1,29 @@
-"""What an exception says of itself. This only decides when to ask for a report."""
+"""Classifies an exception. This decides only whether to ask for a report, never what it says."""
 
 from __future__ import annotations
 
+import functools
 import re
 import subprocess
 import traceback
 
-_CUDA_WORDS = re.compile(
-    r"cuda(?!why)|cu(dnn|blas|fft|rand|solver|sparse|tensor|pti)|nv(rtc|jitlink|idia|ml|infer)"
-    r"|nccl|(?<![a-z])gpus?\b",
-    re.IGNORECASE,
-)
-# Exact types: a framework's own subclass may mean anything.
-_SLIPS = {
+from ._programs import output_of
+
+# Only these exact types: a framework's own subclass may mean anything.
+_UNRELATED_TYPES = {
     *(NameError, UnboundLocalError, TypeError, KeyError, IndexError, StopIteration),
     *(SyntaxError, IndentationError, TabError, ZeroDivisionError, OverflowError, RecursionError),
     *(FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError, PermissionError),
     *(ModuleNotFoundError, KeyboardInterrupt),
 }
+
+
+@functools.cache
+def _cuda_pattern() -> re.Pattern[str]:
+    """Matches "GPU", and the name of any library in the program's table."""
+    lines = (line.split("\x1f") for line in output_of("--dump-options").splitlines())
+    names = "|".join(re.escape(fields[1]) for fields in lines if fields[0] == "library")
+    return re.compile(rf"({names})(?!why)|(?<![a-z])gpus?\b", re.IGNORECASE)
 
 
 def _last_line(error: BaseException) -> str:
@@ -26,13 +32,13 @@ def _last_line(error: BaseException) -> str:
 
 
 def is_a_slip(error: BaseException) -> bool:
-    """Whether it is a plain mistake or an interruption, whatever words it holds."""
+    """Whether its type shows a programming error or an interruption, whatever its message."""
     if type(error) is AttributeError:
         return "undefined symbol" not in str(error)
-    return type(error) in _SLIPS
+    return type(error) in _UNRELATED_TYPES
 
 
-def _words_of(error: BaseException) -> str:
+def _text_of(error: BaseException) -> str:
     # A command's arguments say what was asked for, not what went wrong.
     if isinstance(error, (subprocess.CalledProcessError, subprocess.TimeoutExpired)):
         return f"{error.stderr or error.output!r}"
@@ -40,17 +46,17 @@ def _words_of(error: BaseException) -> str:
 
 
 def names_cuda(error: BaseException) -> bool:
-    """Whether it does, or an error that it was raised from."""
+    """Whether the error, or one that it was raised from, mentions CUDA or a GPU."""
     chain: list[BaseException] = []
-    link: BaseException | None = error
-    while link is not None and not any(link is earlier for earlier in chain):
-        chain.append(link)
-        link = link.__cause__ or link.__context__
-    words = [_words_of(link) for link in chain]
-    words += [_last_line(link) for link in chain if isinstance(link, AssertionError)]
-    return any(map(_CUDA_WORDS.search, words))
+    current: BaseException | None = error
+    while current is not None and not any(current is earlier for earlier in chain):
+        chain.append(current)
+        current = current.__cause__ or current.__context__
+    words = [_text_of(current) for current in chain]
+    words += [_last_line(current) for current in chain if isinstance(current, AssertionError)]
+    return any(map(_cuda_pattern().search, words))
 
 
 def fingerprint(error: BaseException) -> tuple[str, ...]:
-    """Equal for a repeat, whose addresses and sizes may differ."""
+    """Equal for repeats of an error, even if the addresses and sizes in its message differ."""
     return type(error).__name__, re.sub(r"0x\w+|\d+", "", str(error)), _last_line(error)
