@@ -268,6 +268,8 @@ def try_framework(name: str, request: dict[str, list[str]], use_gpu: bool) -> No
         os.environ.setdefault(variable, value)
     module = __import__(name)
     send_field("version", getattr(module, "__version__", ""))
+    if not request["code"]:
+        send_field("detail", "imports; nothing else was tried")
     for code in request["code"]:
         exec(code, {**globals(), name: module, "use_gpu": use_gpu})
 

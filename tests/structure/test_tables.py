@@ -195,7 +195,7 @@ def test_no_program_is_linked_before_the_tables_are_checked(tmp_path, program):
 @pytest.mark.parametrize(
     ("fields", "mode", "last_fields"),
     [
-        ([], [], ["outcome=passed"]),
+        ([], [], ["detail=imports; nothing else was tried", "outcome=passed"]),
         (["code=assert use_gpu and eta.MODE == 'a=b'"], [], ["outcome=passed"]),
         (
             ["code=if not use_gpu: raise Failure('no GPU')"],
