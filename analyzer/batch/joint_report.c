@@ -139,9 +139,11 @@ struct joint_report report_jointly(LIST(const char) paths, bool by_cause)
     report->model =
         trace_set_open(&examples.traces, or_else(joint.example, first->traces.items[0])).model;
     if (left_out)
-        list_add(&report->blind_spots,
-                 format("%zu more findings are not shown; report on a single trace for its own",
-                        left_out));
+        list_add(
+            &report->blind_spots,
+            format(
+                "%zu more findings are not shown; report on one trace to see all of its findings",
+                left_out));
     if (report->fleet && triage.unreadable.count)
         list_add(&report->blind_spots,
                  format("%zu of the traces could not be read, such as %s", triage.unreadable.count,

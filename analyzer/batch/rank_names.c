@@ -52,7 +52,7 @@ const char *name_ranks(LIST(const struct rank_summary) summaries)
         list_add(&ranked, summary->ranks ? summary : NULL);
         list_add(&files, summary->ranks   ? NULL
                          : summary->trace ? path_basename(summary->trace)
-                                          : "outside the ranks");
+                                          : "processes without a rank");
         if (summary->ranks && summary->trace && hosts.count <= MAX_NAMED)
             list_add_text_once(&hosts, summary->host);
     }

@@ -117,13 +117,13 @@ static void note_missing_and_repeated(struct ranks *job)
     /* A single trace has only one machine's ranks, so none is missing from it. */
     if (absent.count && previous->trace) {
         list_add(&job->remarks,
-                 format("of %ld ranks, these left no trace: %s", size, join(absent, ", ")));
+                 format("of %ld ranks, these have no trace: %s", size, join(absent, ", ")));
         job->verdict = job->verdict == VERDICT_FAULT ? VERDICT_FAULT : VERDICT_UNKNOWN;
     }
     if (twice.count)
-        list_add(&job->remarks, format("there is more than one of %s, as after a restart or from "
-                                       "another job",
-                                       name_rank_ranges(twice)));
+        list_add(&job->remarks,
+                 format("there is more than one trace of %s, perhaps from a restart or another job",
+                        name_rank_ranges(twice)));
 }
 
 static size_t count_hosts(LIST(const struct rank_summary) summaries)
@@ -152,8 +152,8 @@ static const char *set_other_jobs_apart(LIST(struct rank_summary) summaries)
             count++;
         }
     }
-    return count ? format("the latest job has %ld ranks; those of a launcher or a job with another "
-                          "number are named by their files",
+    return count ? format("the latest job has %ld ranks; traces of a launcher, or of a job of "
+                          "another size, are listed by file name",
                           size)
                  : NULL;
 }

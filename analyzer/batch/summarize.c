@@ -218,8 +218,8 @@ struct trace_set summarize_traces(LIST(const char) paths)
     }
     EACH (struct trace_summary, summary, traces.summaries)
         if (!summary->grouping_key && !summary->error)
-            summary->error = format("cannot read %s: the process for it died or did not start, "
-                                    "perhaps for want of memory",
+            summary->error = format("cannot read %s: the process that reads it died or did not "
+                                    "start, perhaps because memory ran out",
                                     summary->trace);
     return traces;
 }

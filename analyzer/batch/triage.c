@@ -24,7 +24,7 @@ const char *grouping_key_of(const struct report *report)
     const struct finding *finding = main_finding(report);
     const char *culprit = finding ? name_culprit(report->model, finding) : NULL;
     if (!finding && report->verdict == VERDICT_UNKNOWN && report->model->trace->cut_short)
-        culprit = "the trace is cut short";
+        culprit = "the trace is truncated";
     return format("%d %s %s", report->verdict, finding ? code_name(finding->code) : "",
                   or_else(culprit, ""));
 }

@@ -70,7 +70,7 @@ LIST(const char) find_frameworks(struct checker *checker)
     end_helper(&python, trial, false);
     trial->path = checker->results.check->python;
     if (has_passed(trial) && !modules.count)
-        trial->detail = "no framework that cudawhy knows is installed";
+        trial->detail = "no supported framework is installed";
     checker->sources.dirs = values_of(reply, "directory");
     return modules;
 }

@@ -99,7 +99,7 @@ static const char *describe_absence(const struct checker *checker, struct choice
     if (choice.elsewhere)
         return format("not on the search path; there is one in %s", path_dirname(choice.elsewhere));
     if (checker->sources.is_for_a_file && !checker->sources.files.count)
-        return "not known, until the file can be loaded";
+        return "unknown until the file can be loaded";
     return checker->sources.is_for_a_file   ? "not linked by the file"
            : checker->results.check->python ? "not installed in this environment"
                                             : "not installed";

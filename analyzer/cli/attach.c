@@ -64,7 +64,7 @@ static const char *collect_job(struct job *job, LIST(struct thread) threads,
     close(ends[0]);
     bool is_complete = out && fclose(out) == 0;
     waitpid(child, &status, 0);
-    return is_complete && status == 0 ? NULL : "looking at its files failed";
+    return is_complete && status == 0 ? NULL : "its files could not be inspected";
 }
 
 static int64_t pid_operand(const struct options *options)
@@ -124,6 +124,6 @@ int attach_main(const struct options *options)
     int status = finish_output(status_of_report(report));
     clean_manual_preload_events();
     if (stack_error)
-        complain(format("cannot take the stacks of %ld: %s", pid, stack_error));
+        complain(format("cannot read the stacks of %ld: %s", pid, stack_error));
     return stack_error || write_error ? STATUS_BAD_INPUT : status;
 }

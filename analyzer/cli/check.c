@@ -72,8 +72,9 @@ static const char *choose_python(struct check *check, const struct options *opti
     if (path && is_dir(path))
         path = path_join(path, "bin/python");
     if (typed && path && (access(path, X_OK) != 0 || is_dir(path)))
-        return format("--python: %s is no interpreter that can be run, nor an environment with one",
-                      shell_word(typed));
+        return format(
+            "--python: %s is not an executable interpreter, or an environment that has one",
+            shell_word(typed));
     /* Links are not resolved, since a virtual environment's interpreter is one. */
     check->python = path ? path_join(check->cwd, path) : NULL;
     return NULL;
@@ -94,7 +95,7 @@ static const char *choose_file(struct check *check, struct check_results *result
         file.problem = "it is neither a program nor a library";
     elf_file_close(&elf);
     if (file.problem)
-        return format("cannot check %s: %s; to see how a command fares, run `cudawhy COMMAND`",
+        return format("cannot check %s: %s; to diagnose a command, run `cudawhy COMMAND`",
                       shell_word(typed), file.problem);
     if (contains(loader, "ld-musl"))
         return format("cannot check %s: %s", shell_word(typed), OBSTACLE_MUSL);

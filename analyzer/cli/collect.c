@@ -14,7 +14,7 @@ int collect_main(const struct options *options)
     struct streams streams;
     struct trace_output file;
     if (options->operand_count != 1 || !options->output) {
-        complain("`collect` takes one folder and -o TRACE; see `cudawhy collect --help`");
+        complain("`collect` takes one directory and -o TRACE; see `cudawhy collect --help`");
         return STATUS_BAD_INPUT;
     }
     const char *error = read_events(options->operands[0], &streams);

@@ -59,7 +59,7 @@ static const char *add_requirements(struct options *options, const char *value)
     EACH (const char, text, texts) {
         const struct term *term = parse_term(text, &error);
         if (!term)
-            return format("'%s' in --require is no requirement: %s", text, error);
+            return format("'%s' in --require is not a valid requirement: %s", text, error);
         list_add_text_once(&options->require, term->text);
     }
     return texts.count ? NULL : "--require needs a requirement, such as 'cuda>=12'";

@@ -71,9 +71,10 @@ static LIST(const char) named_traces(const struct options *options, bool expands
 int report_main(const struct options *options)
 {
     if (options->each && (options->group || options->format == &FORMATS[FORMAT_HTML])) {
-        complain(options->group ? "--each and --group exclude each other"
-                                : "--each would give several pages in one file; report on one "
-                                  "trace at a time for HTML");
+        complain(
+            options->group
+                ? "--each and --group cannot be used together"
+                : "--each would put several HTML pages in one file; report on one trace at a time");
         return STATUS_BAD_INPUT;
     }
     if (!options->operand_count)

@@ -26,7 +26,7 @@ static int run_untraced(const struct options *options, const char *reason)
     char **command = options->operands;
     complain(format("running %s without tracing%s%s: %s", command[0],
                     options->has_fail_on ? " or --fail-on" : "",
-                    options->retry ? ", and so only once" : "", reason));
+                    options->retry ? ", and without a retry" : "", reason));
     execvp(command[0], command);
     return report_exec_error(command[0], errno);
 }

@@ -28,7 +28,7 @@ static struct privacy local_privacy(const struct options *options)
 /* The summary may be pasted into a bug report too, so it shows the real names only with -v. */
 static void print_replaced(FILE *out, const struct names *names, bool verbose)
 {
-    static const char *const nouns[] = {"user name", "home folder", "host name", "word of yours"};
+    static const char *const nouns[] = {"user name", "home directory", "host name", "custom word"};
     for (enum name_kind kind = 0; kind < NAME_SECRET; kind++) {
         LIST(const char) aliases = {0};
         EACH (const struct name, name, names->all)
@@ -64,32 +64,32 @@ static void print_summary(FILE *out, const struct redacted_copy *copy, const cha
         removals.tokens += name->kind == NAME_SECRET && name->was_replaced;
     print_row(
         out, "removed",
-        format("%s, %s like a token%s", counted(removals.arguments, "program argument"),
+        format("%s, %s resembling a token%s", counted(removals.arguments, "program argument"),
                counted(removals.tokens, "string"),
                removals.variables ? format(", %s", counted(removals.variables, "variable")) : ""));
     EACH (const struct name, name, copy->names.all)
         if (name->kind == NAME_WORD && !name->was_replaced)
-            print_row(out, "not found", format("'%s' is nowhere in what is left", name->text));
+            print_row(out, "not found", format("'%s' does not appear in the copy", name->text));
     EACH (const struct name, name, copy->names.all)
         if (name->was_left && name->was_replaced)
             print_row(
-                out, "left",
+                out, "kept",
                 format(
-                    "the word '%s', where it is not the %s's name but the system's or a package's",
+                    "the word '%s', where it names a part of the system or a package, not the %s",
                     name->text, name->kind == NAME_HOST ? "host" : "user"));
     print_row(
-        out, "left",
-        format("other names of files, folders and packages: %s, and hide more with --hide WORD",
+        out, "kept",
+        format("other names of files, directories and packages: %s, and hide more with --hide WORD",
                path ? format("see `cudawhy log %s`", shell_word(path)) : "read it"));
     const char *before = describe_diagnosis(copy->before);
-    print_row(
-        out, copy->is_faithful ? "diagnosis" : "caution",
-        copy->is_faithful
-            ? format("the same: %s", before)
-            : format("the diagnosis rests on something that was removed. It was %s; the copy "
-                     "gives %s%s",
-                     before, describe_diagnosis(copy->after),
-                     equal(before, describe_diagnosis(copy->after)) ? ", in other detail" : ""));
+    print_row(out, copy->is_faithful ? "diagnosis" : "caution",
+              copy->is_faithful ? format("the same: %s", before)
+                                : format("the diagnosis depends on something that was removed. It "
+                                         "was %s; the copy gives %s%s",
+                                         before, describe_diagnosis(copy->after),
+                                         equal(before, describe_diagnosis(copy->after))
+                                             ? ", with different details"
+                                             : ""));
 }
 
 static bool are_same_file(const char *first, const char *second)
@@ -124,7 +124,8 @@ int share_main(const struct options *options)
         return STATUS_BAD_INPUT;
     const char *path = is_one_of(options->output, "- /dev/stdout") ? NULL : options->output;
     if (path && are_same_file(or_else(opened.trace_path, "/dev/stdin"), path)) {
-        complain(format("%s is the trace itself, which would be lost; give -o another name", path));
+        complain(format("%s is the input trace, which would be overwritten; give -o another name",
+                        path));
         return STATUS_BAD_INPUT;
     }
     struct privacy privacy = local_privacy(options);

@@ -218,7 +218,7 @@ static void search_the_disk(struct disk_scan *scan)
         add_likely_dirs(scan);
         inventory_search(inventory);
         if (limit_listing_time(false))
-            list_add(&inventory->host.search_limits_hit, "the search of the disk ran out of time");
+            list_add(&inventory->host.search_limits_hit, "the disk search timed out");
     }
     inventory_finish(inventory);
 }
@@ -252,7 +252,7 @@ static struct linking compare_symbols(struct disk_scan *scan)
     linking_find_missing_symbols(&linking);
     scan->inventory.host.symbols_compared = !linking.ran_out_of_time;
     if (linking.ran_out_of_time)
-        list_add(&scan->inventory.host.search_limits_hit, "comparing symbols ran out of time");
+        list_add(&scan->inventory.host.search_limits_hit, "the comparison of symbols timed out");
     linking_close(&linking);
     return linking;
 }
@@ -315,7 +315,7 @@ void disk_scan_write(struct disk_scan *scan, FILE *out)
     read_versions_from_system_packages(inventory->files);
     LIST(const char) hung_mounts = mounts_guard_end();
     EACH (const char, mount, hung_mounts)
-        list_add(&inventory->host.search_limits_hit, format("%s did not answer", mount));
+        list_add(&inventory->host.search_limits_hit, format("%s did not respond", mount));
     trace_write(out, &HOST_RECORD, &inventory->host);
     write_all(out, &DIRECTORY_RECORD, inventory->dirs);
     write_all(out, &FILE_RECORD, inventory->files);

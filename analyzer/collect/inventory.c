@@ -218,5 +218,5 @@ void inventory_finish(struct inventory *inventory)
         if (listing->is_unreadable && unreadable++ < MAX_UNREADABLE_NAMED)
             list_add(&host->search_limits_hit, format("%s cannot be read", listing->dir));
     if (inventory->listings.count >= MAX_SEARCH_DIRS)
-        list_add(&host->search_limits_hit, "there were too many folders to search");
+        list_add(&host->search_limits_hit, "there were too many directories to search");
 }

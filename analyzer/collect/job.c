@@ -97,7 +97,7 @@ static const char *enter_root(const struct running_process *process)
     bool has_entered = fchdir(root) == 0 &&
                        (chroot(".") == 0 || (unshare(CLONE_NEWUSER) == 0 && chroot(".") == 0));
     close(root);
-    return has_entered ? NULL : "that takes root, or leave to make a user namespace";
+    return has_entered ? NULL : "this needs root, or permission to create a user namespace";
 }
 
 static void adopt_environment(const struct running_process *process)
@@ -298,8 +298,9 @@ struct streams enter_job(struct job *job)
         subprocess_disable();
     const char *error = equal(main->root, root) ? NULL : enter_root(main);
     if (error)
-        list_add(&job->snapshot.shortfalls,
-                 format("the job has a root of its own, which could not be entered: %s", error));
+        list_add(
+            &job->snapshot.shortfalls,
+            format("the job has its own root directory, which could not be entered: %s", error));
     root = error ? root : main->root;
     adopt_environment(main);
     EACH (const struct running_process, process, job->processes) {

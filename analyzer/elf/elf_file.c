@@ -79,14 +79,14 @@ static const char *describe_non_elf(const struct elf_file *elf)
     char start[256] = {0};
     ssize_t length = pread(elf->descriptor, start, sizeof start - 1, 0);
     if (starts_with(start, "version https://git-lfs"))
-        return "it is a Git LFS pointer, whose file was never fetched";
+        return "it is a Git LFS pointer; the real file was never downloaded";
     if (contains(start, "GNU ld script") || starts_with(start, "INPUT") ||
         starts_with(start, "GROUP"))
-        return "it is a linker script, which serves only to compile with";
+        return "it is a linker script, which is only for linking";
     if (starts_with(start, "MZ"))
         return "it is a Windows library";
     if (length > 0 && strcspn(start, " (\n") >= (size_t)length - 1 && contains(start, ".so"))
-        return format("it is a link to %.*s that a copy or an archive turned into text",
+        return format("it is a link to %.*s that became a text file when it was copied or archived",
                       (int)strcspn(start, "\n"), start);
     return "it is not an ELF library";
 }
@@ -106,7 +106,7 @@ static const char *read_segments(struct elf_file *elf, struct file *file)
         if (!gelf_getphdr(elf->elf, i, &segment) ||
             (segment.p_type == PT_LOAD && segment.p_filesz &&
              !file_range(elf->elf, segment.p_offset, segment.p_filesz).start))
-            return format("it is cut short, at %ld bytes", file->size);
+            return format("it is truncated at %ld bytes", file->size);
         if (segment.p_type == PT_DYNAMIC)
             dynamic = segment;
         if (segment.p_type == PT_INTERP)
@@ -128,8 +128,8 @@ static const char *read_elf(struct elf_file *elf, struct file *file)
         const char *target = file->real ? NULL : link_target(file->path);
         file->passed_over = true;
         if (file->is_link_loop)
-            return "it is a link that leads round in a loop";
-        return target ? format("it is a link to %s, which leads nowhere", target)
+            return "it is a link in a loop of symbolic links";
+        return target ? format("it is a link to %s, which cannot be found", target)
                       : format("it cannot be opened (%s)", reason);
     }
     file->size = status.st_size;

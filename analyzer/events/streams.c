@@ -95,7 +95,7 @@ const char *streams_read(const char *dir, struct streams *streams)
         }
         const struct stream *stream = read_stream(path);
         if (stream && stream->start->version > EVENTS_VERSION)
-            return "its events come from a newer shim; upgrade cudawhy";
+            return "its events were recorded by a newer libcudawhy.so; upgrade cudawhy";
         list_add(&streams->all, stream);
         streams->unreadable += !stream;
     }

@@ -21,7 +21,7 @@ void print_codes(FILE *out, const struct manual *manual)
         group = section->group;
         print_summary(out, section);
     }
-    fputs("\nFor more, name a code or a status, as in `cudawhy explain cudnn 1001`.\n", out);
+    fputs("\nFor details, give a code or a status, as in `cudawhy explain cudnn 1001`.\n", out);
 }
 
 void print_section(FILE *out, const struct section *section)
@@ -41,11 +41,11 @@ static void print_row(FILE *out, const struct manual *manual, const struct statu
     fputc('\n', out);
     if (!row) {
         print_wrapped(out, "  ",
-                      "cudawhy has no more than the name; see the library's own documentation.");
+                      "cudawhy knows only its name; see the library's own documentation.");
         return;
     }
     print_wrapped(out, "  ", row->meaning);
-    fputs("\n  Run the command under cudawhy to learn what is behind it. It may report:\n", out);
+    fputs("\n  Run the command under cudawhy to find the cause. It may report:\n", out);
     EACH (const char, code, row->codes)
         print_summary(out, manual_section(manual, code));
 }

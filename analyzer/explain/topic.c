@@ -125,12 +125,12 @@ struct topic topic_of(const struct manual *manual, const char *typed)
     if (topic.statuses.count)
         return topic;
     if (is_valid && !query.name && query.number != NO_NUMBER)
-        topic.error = format("'%s' is no status in the headers that cudawhy was built from", typed);
+        topic.error = format("'%s' is not a status that cudawhy knows", typed);
     else if (is_valid && !query.name && query.library)
         topic.error = format("'%s' is a library; add the number or name of a status", typed);
     else
-        topic.error = format("'%s' is no code or status; the nearest are: %s. `cudawhy explain` "
-                             "lists the codes",
+        topic.error = format("'%s' is not a code or a status; the closest are: %s. `cudawhy "
+                             "explain` lists the codes",
                              typed, suggestions_for(manual, join(words, "-")));
     return topic;
 }

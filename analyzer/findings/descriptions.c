@@ -64,7 +64,7 @@ const char *describe_search(const struct facts *facts, const struct requester *r
             if (place->kind == kind && !disk_lacks_dir(disk, place->dir))
                 list_add_text_once(&dirs, disk_real_dir(disk, place->dir));
             else if (place->kind == kind && is_typed)
-                list_add_text_once(&dirs, format("%s [no such folder]", place->dir));
+                list_add_text_once(&dirs, format("%s [no such directory]", place->dir));
         }
         if (!is_typed && dirs.count > 2)
             list_add(&parts, format("%s and %zu more (%s)", (const char *)dirs.items[0],
@@ -74,8 +74,8 @@ const char *describe_search(const struct facts *facts, const struct requester *r
     }
     bool has_defaults = ((const struct search_entry *)list_last(&places))->kind == BY_SYSTEM_DIR;
     list_add(&parts, has_defaults
-                         ? "ld.so.cache, system folders"
-                         : "ld.so.cache, but no system folder (linked with -z nodefaultlib)");
+                         ? "ld.so.cache, system directories"
+                         : "ld.so.cache, but no system directories (linked with -z nodefaultlib)");
     return join(parts, ", ");
 }
 
@@ -85,7 +85,7 @@ const char *describe_driver_cuda(const struct facts *facts)
     const char *version = driver ? driver->requester.file->version : NULL;
     int64_t cuda = driver_cuda_of(facts->process);
     return format("driver%s%s %s", version ? " " : "", or_else(version, ""),
-                  cuda ? format("runs CUDA up to %s", cuda_release_text(cuda)) : "is older");
+                  cuda ? format("supports CUDA up to %s", cuda_release_text(cuda)) : "is older");
 }
 
 const char *describe_gpu_code(const struct file *file)

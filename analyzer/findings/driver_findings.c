@@ -14,9 +14,9 @@ struct finding *new_driver_finding(const struct facts *facts, const struct failu
     /* Counting GPUs does not show that one is needed: PyTorch does so in every backward pass. */
     if (failure->call && equal(failure->call->function, "cudaGetDeviceCount") &&
         !facts->model->trace->check)
-        add_evidence(
-            finding, "caution",
-            "if this job is meant to run on the CPU, this is harmless and any error is its own");
+        add_evidence(finding, "caution",
+                     "if this job is meant to run on the CPU, this is harmless, and any error has "
+                     "another cause");
 
     return finding;
 }
@@ -24,5 +24,5 @@ struct finding *new_driver_finding(const struct facts *facts, const struct failu
 void add_inner_call(struct finding *finding, const struct failure *failure, const struct call *call)
 {
     if (call != failure->call)
-        add_call_evidence(finding, "beneath", call);
+        add_call_evidence(finding, "inner call", call);
 }

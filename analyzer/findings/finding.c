@@ -41,9 +41,10 @@ void add_call_evidence(struct finding *finding, const char *label, const struct 
 void add_search_limits_hit(const struct facts *facts, struct finding *finding)
 {
     LIST(const char) shortfalls = facts->model->trace->host.search_limits_hit;
-    add_evidence(finding, "cut short",
-                 shortfalls.count ? format("%s; a copy may lie there", join(shortfalls, "; "))
-                                  : NULL);
+    add_evidence(finding, "search limit",
+                 shortfalls.count
+                     ? format("%s; a copy may have been missed", join(shortfalls, "; "))
+                     : NULL);
 }
 
 void cover_calls_from(struct finding *finding, struct event_time when)

@@ -22,18 +22,19 @@ struct finding *new_load_finding(const struct facts *facts, const struct failed_
     const struct file *package = requesting_package_file(facts, failed);
     const struct file *requester = failed->requester ? failed->requester->file : NULL;
     if (package && package != requester)
-        add_evidence(finding, "asked by",
-                     format("%s %s, it seems: the call came through %s", package->package,
+        add_evidence(finding, "requested by",
+                     format("probably %s %s: the call came through %s", package->package,
                             or_else(package->package_version, ""),
                             requester ? path_basename(requester->path) : "unknown code"));
     else if (requester && is_dlopen_proxy(requester) && equal(failed->wanted, failed->load->name))
-        add_evidence(finding, "asked by",
+        add_evidence(finding, "requested by",
                      requester == facts->search.program
                          ? requester->path
                          : format("%s, through %s", process_name(facts->process),
                                   path_basename(requester->path)));
     else if (requester)
-        add_evidence(finding, equal(failed->wanted, failed->load->name) ? "asked by" : "needed by",
+        add_evidence(finding,
+                     equal(failed->wanted, failed->load->name) ? "requested by" : "needed by",
                      describe_file(requester));
     if (requester && !equal(failed->wanted, failed->load->name) &&
         !equal(path_basename(requester->path), path_basename(failed->load->name)))
@@ -68,6 +69,7 @@ void add_load_outcome(struct finding *finding, const struct failed_load *failed)
     if (finding->severity != SEVERITY_CAUSE)
         add_evidence(finding, "caution", "the program may have expected this load to fail");
     else if (failed->is_blamed_by_timing)
-        add_evidence(finding, "caution",
-                     "if the error above is about something else, the program caught this one");
+        add_evidence(
+            finding, "caution",
+            "if the error above is about something else, the program handled this failure");
 }

@@ -32,7 +32,7 @@ struct fix fix_by_installing_cuda_build(const struct facts *facts, const char *t
     const struct host *host = &facts->model->trace->host;
     const struct package *owner = owner_of(facts, core);
     struct fix fix = {.summary = host->jetson ? "install NVIDIA's build of it for this JetPack"
-                                              : "install its build for CUDA"};
+                                              : "install its CUDA build"};
     const struct framework *framework = framework_titled(title);
     if (owner && framework && framework->cuda_build.conda && pypi_has_cuda_builds(host))
         add_commands(facts, &fix, framework, owner);

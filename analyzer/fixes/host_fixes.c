@@ -6,7 +6,7 @@
 #include "model/gpus.h"
 #include "model/objects.h"
 
-const char ASK_SLURM[] = "ask Slurm for a GPU, as with `--gres=gpu:1`";
+const char ASK_SLURM[] = "ask Slurm for a GPU, for example with `--gres=gpu:1`";
 
 enum slurm slurm_job_of(const struct process *process)
 {
@@ -56,10 +56,10 @@ static struct fix install_driver(const struct facts *facts)
     const struct host *host = &facts->model->trace->host;
     const char *distribution = host->container ? NULL : host->distribution;
     if (host->kernel_module)
-        return (struct fix){
-            .summary = format("install the libcuda that goes with kernel module %s, which is "
-                              "loaded; it is in the driver's packages, not the CUDA toolkit's",
-                              host->kernel_module)};
+        return (struct fix){.summary =
+                                format("install the libcuda that matches the loaded kernel module, "
+                                       "%s; it is in the driver's packages, not the CUDA toolkit's",
+                                       host->kernel_module)};
     return fix_on_host(
         facts, "install NVIDIA's driver and reboot; no pip, conda or toolkit package contains it",
         contains(distribution, "ubuntu")   ? "ubuntu-drivers install"
@@ -89,21 +89,20 @@ static struct fix fix_missing_device(const struct facts *facts)
     if (host->kernel_without_module)
         return build_module(facts, host->kernel_without_module);
     if (is_unclaimed && list_has_text(host->pci_drivers, "nouveau"))
-        return fix_on_host(facts, "keep nouveau off the GPU, rebuild the initramfs, and reboot",
+        return fix_on_host(facts, "disable nouveau, rebuild the initramfs, and reboot",
                            "sh -c 'echo blacklist nouveau > /etc/modprobe.d/no-nouveau.conf'");
     if (host->kernel_module && is_unclaimed)
         return fix_on_host(facts,
-                           "read why the kernel module refused the GPU; a Blackwell needs the open "
-                           "module, and an old GPU an older driver",
+                           "see why the kernel module rejected the GPU; a Blackwell GPU needs the "
+                           "open module, and an old GPU needs an older driver",
                            "dmesg | grep NVRM");
     if (host->kernel_module)
-        return fix_on_host(facts,
-                           "have the GPU's device nodes created, which nvidia-smi does as root",
+        return fix_on_host(facts, "create the GPU's device nodes by running nvidia-smi as root",
                            "nvidia-smi");
     return fix_on_host(facts,
                        host->secure_boot
                            ? "load NVIDIA's kernel module; Secure Boot is on, so if its key is "
-                             "rejected, enrol that with mokutil"
+                             "rejected, enrol the key with mokutil"
                            : "load NVIDIA's kernel module; if that fails, reinstall the driver and "
                              "reboot",
                        "modprobe nvidia");
@@ -131,7 +130,7 @@ static const char *advice_for_environment(const struct facts *facts, enum host_l
     if (host->wsl_version == 1)
         return "WSL 1 has no GPU: in Windows, run `wsl --set-version DISTRIBUTION 2`";
     if (host_has_unclaimed_gpus(host) && list_has_text(host->pci_drivers, "vfio-pci"))
-        return "the GPU is set aside for virtual machines: run in one, or unbind it from vfio-pci";
+        return "the GPU is reserved for virtual machines: run in one, or unbind it from vfio-pci";
     if (for_container && missing == LACKS_DRIVER_LIBRARY && host_shows_gpu(host) &&
         !equal(host->container, "apptainer") && leaves_out_compute(facts->process))
         return "start the container with NVIDIA_DRIVER_CAPABILITIES=compute,utility; without "
@@ -143,14 +142,13 @@ static const char *advice_for_environment(const struct facts *facts, enum host_l
         return "install or update NVIDIA's driver on Windows, and run `wsl --update` there; do not "
                "install a Linux driver";
     if (host->jetson)
-        return "install JetPack, which holds the driver";
+        return "install JetPack, which includes the driver";
     if (!has_no_gpu)
         return NULL;
     /* A laptop's GPU disappears from the PCI bus when it is switched off. */
     return format("run it on a machine with an NVIDIA GPU, or tell the program to use the CPU%s",
                   missing == LACKS_DEVICE && host->other_displays
-                      ? "; on a laptop that has one, switch it on in the firmware or with "
-                        "prime-select"
+                      ? "; on a laptop that has one, enable it in the firmware or with prime-select"
                       : "");
 }
 

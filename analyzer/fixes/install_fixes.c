@@ -171,12 +171,12 @@ void add_install_to_fix(const struct facts *facts, const struct failed_load *fai
     add_dirs_of_other_dependencies(facts, failed, fix);
     fix->summary =
         format("install %s for CUDA %d%s%s", join(titles, ", "), cuda,
-               known_cuda ? "" : " (a guess: use the major that the program was built for)",
+               known_cuda ? "" : " (a guess: use the major version that the program was built for)",
                target.where ? "" : ", from NVIDIA's package repository");
     list_add(&packages,
              target.installer == INSTALLER_CONDA ? format("cuda-version=%d", cuda) : NULL);
     if (installs_wheels(target) && !target.site_packages)
-        fix->summary = format("%s, and put the new lib folder on LD_LIBRARY_PATH", fix->summary);
+        fix->summary = format("%s, and put the new lib directory on LD_LIBRARY_PATH", fix->summary);
     const struct package *incomplete = package_without_cuda_dependencies(facts, failed);
     if (incomplete)
         fix->summary = format("install the CUDA packages that %s requires", incomplete->name);
@@ -228,8 +228,10 @@ static struct fix fix_to_match(const struct facts *facts, const struct package *
                                      (int)strcspn(framework->version, "+"), framework->version)
                             : extension->name);
     list_add(&packages, format("%s==%s", framework->name, framework->version));
-    struct fix fix = {.summary = format("install the %s that goes with %s %s; this one asks for %s",
-                                        extension->name, framework->name, framework->version, pin)};
+    struct fix fix = {
+        .summary =
+            format("install the version of %s that matches %s %s; the installed one requires %s",
+                   extension->name, framework->name, framework->version, pin)};
     list_add(&fix.commands,
              installer_command(target_of_package(facts, extension),
                                shares_version_numbers ? UPGRADE : INSTALL, packages));

@@ -45,7 +45,7 @@ static const char *describe_new_failure(struct fix_goal goal, const struct rerun
         EACH (const struct link_mismatch, old, before->link_mismatches)
             is_old |= old->gap == mismatch->gap;
         if (!is_old)
-            return format("%s would then lack %s", mismatch->library->path,
+            return format("%s would then be missing %s", mismatch->library->path,
                           or_else(mismatch->gap->symbol, or_else(mismatch->gap->version, "")));
     }
     return NULL;
@@ -60,7 +60,7 @@ static const char *describe_changed_copy(const struct facts *facts, struct fix_g
         if (loaded_file(&before->loaded, identity_of_file(file)) || is_meant_to_change(goal, file))
             continue;
         if (is_in_family(file->path, FAMILY_DRIVER) && !is_usable_copy(file))
-            return format("%s would then be taken for the driver", file->path);
+            return format("%s would then be loaded as the driver", file->path);
         if (old && !loaded_file(&after->loaded, identity_of_file(old)) &&
             !is_from_own_environment(facts, file))
             return format("this also changes where %s comes from", path_basename(old->path));
@@ -87,7 +87,7 @@ static const char *side_effect_on_other_processes(const struct facts *facts, str
         if (equal(kind->library_path, facts->search.library_path) && !equal(kind->loading_key, own))
             list_add(&others, kind->process);
         if (others.count >= MAX_OTHER_PROCESSES)
-            return "the job has too many kinds of process to check them all";
+            return "the job has too many different processes to check them all";
     }
     EACH (const struct process, process, others) {
         struct search search = search_of(facts->model, process);
@@ -111,7 +111,7 @@ static const char *effect_on_the_driver(const struct facts *facts, struct fix_go
         is_meant_to_change(goal, before))
         return NULL;
     return format("the driver, %s, would then %s", before->path,
-                  after ? "give way to another" : "not be found");
+                  after ? "be replaced by another copy" : "not be found");
 }
 
 static bool would_load(const struct rerun *rerun, const struct failed_load *failed)

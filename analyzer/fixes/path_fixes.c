@@ -107,7 +107,7 @@ struct fix fix_by_adding_dir(const struct facts *facts, struct fix_goal goal, co
         return (struct fix){0};
     LIST(const char) dirs = dirs_for(facts, goal, dir);
     LIST(const char) others = entries_without(facts, dir);
-    const char *what = dirs.count > 1 ? "these folders" : "that folder";
+    const char *what = dirs.count > 1 ? "these directories" : "that directory";
     struct fix first = fix_by_setting(
         facts, goal, format("put %s %son LD_LIBRARY_PATH", what, goal.loser ? "first " : ""),
         concatenated(dirs, others));
@@ -125,8 +125,8 @@ struct fix fix_by_dropping_dir(const struct facts *facts, struct fix_goal goal, 
         return (struct fix){0};
     bool is_empty_entry = equal(dir, facts->search.cwd) && !list_has_text(kept, "") &&
                           list_has_text(split(facts->search.library_path, ":;"), "");
-    const char *what = is_empty_entry ? "the empty entry, which means the working folder," : dir;
-    return fix_by_setting(facts, goal, format("take %s off LD_LIBRARY_PATH", what), kept);
+    const char *what = is_empty_entry ? "the empty entry, which means the working directory," : dir;
+    return fix_by_setting(facts, goal, format("remove %s from LD_LIBRARY_PATH", what), kept);
 }
 
 struct fix fix_by_mending_entry(const struct facts *facts, struct fix_goal goal, const char *entry,
@@ -145,7 +145,7 @@ struct fix fix_by_mending_entry(const struct facts *facts, struct fix_goal goal,
         if (!is_mistyped || !disk_lacks_dir(facts->search.disk, dirs.items[i]))
             list_add(&entries, typed.items[i]);
     }
-    return fix_by_setting(facts, goal, "mend that entry of LD_LIBRARY_PATH", entries);
+    return fix_by_setting(facts, goal, "correct that entry of LD_LIBRARY_PATH", entries);
 }
 
 /* LD_PRELOAD affects every program, so the file must load without this program's RPATH, and must
@@ -170,7 +170,7 @@ struct fix fix_by_preloading(const struct facts *facts, struct fix_goal goal,
             return (struct fix){0};
         list_add(&search.preloads, file->path);
     }
-    return checked_fix(facts, goal, "have that copy loaded first", &search);
+    return checked_fix(facts, goal, "preload that copy", &search);
 }
 
 struct fix fix_by_dropping_preload(const struct facts *facts, struct fix_goal goal,
@@ -183,7 +183,7 @@ struct fix fix_by_dropping_preload(const struct facts *facts, struct fix_goal go
             list_add(&search.preloads, entry);
     if (search.preloads.count == facts->search.preloads.count)
         return (struct fix){0};
-    return checked_fix(facts, goal, format("take %s out of LD_PRELOAD", path_basename(file->path)),
+    return checked_fix(facts, goal, format("remove %s from LD_PRELOAD", path_basename(file->path)),
                        &search);
 }
 

@@ -93,7 +93,7 @@ static const char *describe_search_order(const struct facts *facts, struct shado
         if (!is_same_file(found->file, list_at(&shadowing.better, 0)))
             continue;
         if (winner.dir && equal(found->place.dir, winner.dir))
-            return format("lying in a subfolder for this CPU, of %s",
+            return format("being in a CPU-specific subdirectory of %s",
                           describe_search_entry(winner));
         if (found->place.kind == winner.kind && found->place.owner == winner.owner)
             return format("coming earlier in %s", describe_search_entry(winner));
@@ -122,7 +122,7 @@ const char *why_it_won(const struct facts *facts, struct shadowing shadowing)
     }
     if (earlier && (earlier == shadowing.loaded || is_same_family(earlier, shadowing.loaded)))
         return format("being loaded first, through %s",
-                      or_else(describe_winning(&provenance), "a way that was not seen"));
+                      or_else(describe_winning(&provenance), "an unknown route"));
     if (earlier)
         return format("being loaded first, for %s", label_of(earlier));
     return is_same_file(own.file, shadowing.loaded)
@@ -164,8 +164,8 @@ struct fix fix_shadowing(const struct facts *facts, struct shadowing shadowing)
             !is_same_family(other->requester.file, better) &&
             disk_missing_symbol(facts->search.disk, other->requester.file, better))
             return (struct fix){
-                .summary = format("no copy suits %s too: use releases that were built for the same "
-                                  "%s, or run them in separate processes",
+                .summary = format("no copy also works for %s: use versions that were built for the "
+                                  "same %s, or run them in separate processes",
                                   label_of(other->requester.file), title_of(better))};
     const struct file *earlier = earlier_loader(facts, shadowing);
     bool is_due_to_load_order = earlier && !fixes[0].summary &&
@@ -174,7 +174,7 @@ struct fix fix_shadowing(const struct facts *facts, struct shadowing shadowing)
                                 !equal(label_of(earlier), label_of(shadowing.dependent->file)) &&
                                 !is_dlopen_proxy(shadowing.dependent->file);
     if (!is_due_to_load_order)
-        return fix.summary ? fix : (struct fix){.summary = "have the other copy loaded first"};
+        return fix.summary ? fix : (struct fix){.summary = "load the other copy first"};
     const char *reorder = format("%s %s before %s", facts->process->python ? "import" : "load",
                                  label_of(shadowing.dependent->file), label_of_loader(earlier));
     if (fix.confidence != CONFIDENCE_CHECKED)
@@ -213,7 +213,7 @@ static void add_first_import(const struct facts *facts, struct finding *finding,
     const struct event *first = object ? python_location_at(facts->process, object->mapped) : NULL;
     const struct event *second = python_location_at(facts->process, finding->when);
     if (object && object->was_loaded_before_shim)
-        add_evidence(finding, "loaded at", "some time before watching began");
+        add_evidence(finding, "loaded at", "some time before tracing started");
     else if (first && !(second && is_same_line(first, second)))
         add_evidence(finding, "loaded at", describe_python_location(first));
 }
@@ -222,8 +222,8 @@ void explain_shadowing(const struct facts *facts, struct finding *finding,
                        struct shadowing shadowing)
 {
     add_evidence(finding, "loaded", describe_file(shadowing.loaded));
-    add_evidence(finding, "won by", why_it_won(facts, shadowing));
+    add_evidence(finding, "chosen by", why_it_won(facts, shadowing));
     add_first_import(facts, finding, shadowing);
-    add_evidence(finding, "would do", describe_file(shadowing.better.items[0]));
+    add_evidence(finding, "usable copy", describe_file(shadowing.better.items[0]));
     finding->fix = fix_shadowing(facts, shadowing);
 }

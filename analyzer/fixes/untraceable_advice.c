@@ -22,31 +22,33 @@ static const char *alternative_for(const char *path, const char *obstacle)
     const char *with_strace =
         format("`strace -f -e trace=%%file %s` shows the files that it opens", shell_word(path));
     if (equal(obstacle, OBSTACLE_STATIC))
-        return format("trace a dynamically linked build, or %s", with_strace);
+        return format("trace a dynamically linked build; or %s", with_strace);
     if (equal(obstacle, OBSTACLE_MUSL))
-        return format("trace a build for glibc, as NVIDIA's libraries are, or %s", with_strace);
+        return format("trace a build for glibc, which NVIDIA's libraries need; or %s", with_strace);
     if (equal(obstacle, OBSTACLE_32_BIT) || equal(obstacle, OBSTACLE_OTHER_CPU))
         return format(
-            "trace a 64-bit build for this CPU, or `LD_DEBUG=libs %s` shows what it loads",
+            "trace a 64-bit build for this CPU; or `LD_DEBUG=libs %s` shows what it loads",
             shell_word(path));
     if (equal(obstacle, OBSTACLE_SETUID))
-        return "trace a copy without that bit, or run cudawhy as its owner and group";
+        return "trace a copy without the setuid or setgid bit, or run cudawhy as its owner and "
+               "group";
     if (equal(obstacle, OBSTACLE_SEPARATOR))
-        return "set XDG_STATE_HOME to a folder without either, which can then hold a link to it";
-    return "put cudawhy directly in front of it, in a folder that it can read";
+        return "set XDG_STATE_HOME to a directory whose path has no space or colon";
+    return "run it directly under cudawhy, installed in a directory that it can read";
 }
 
 const char *describe_untraced(const char *path, const char *obstacle)
 {
     const char *name = path_basename(path);
     if (equal(obstacle, OBSTACLE_ELSEWHERE))
-        return format("%s runs its command out of cudawhy's sight; put cudawhy inside, as in %s",
+        return format("%s runs its command where cudawhy cannot trace it; put cudawhy in that "
+                      "command, as in %s",
                       name, command_with_cudawhy_inside(name));
     if (equal(name, "cudawhy"))
         return "another cudawhy ran inside this one, and what it traced is in its own report";
     if (!obstacle)
-        return format("%s ran untraced (it was not given the shim or our CUDAWHY_DIR, could not "
-                      "use them, or died before main); put cudawhy directly in front of it",
+        return format("%s ran untraced (it did not get cudawhy's LD_PRELOAD or CUDAWHY_DIR, could "
+                      "not use them, or died before main); run it directly under cudawhy",
                       name);
     return format("%s was not traced: %s; %s", name, obstacle, alternative_for(path, obstacle));
 }

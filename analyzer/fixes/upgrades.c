@@ -21,7 +21,8 @@ static struct fix upgrade(const struct facts *facts, const struct package *owner
     struct package_requirement strictest = strictest_requirement(facts, owner->name);
     bool is_system = is_one_of(owner->installer, "dpkg rpm");
     if (strictest.by && !is_system && !requirement_allows(strictest.requirement, owner->version)) {
-        fix.summary = format("install the %s that %s asks for", owner->name, strictest.by->name);
+        fix.summary =
+            format("install the version of %s that %s requires", owner->name, strictest.by->name);
         list_add(&fix.commands, install_command(facts, owner, strictest.requirement));
         return fix;
     }
@@ -37,9 +38,10 @@ static struct fix upgrade(const struct facts *facts, const struct package *owner
     else
         list_add(&fix.commands, upgrade_command(facts, owner));
     if (is_system)
-        fix.summary = format("%s, which may take a newer release of the system", fix.summary);
+        fix.summary =
+            format("%s, which may need a newer release of the operating system", fix.summary);
     else if (strictest.by && contains(strictest.requirement, "=="))
-        fix.summary = format("%s, although %s pins this release", fix.summary, strictest.by->name);
+        fix.summary = format("%s, although %s pins this version", fix.summary, strictest.by->name);
     return fix;
 }
 
@@ -87,5 +89,5 @@ void explain_age(const struct facts *facts, struct finding *finding,
     if (!finding->fix.summary)
         finding->fix.summary =
             library->package ? format("%s %s", owner ? "upgrade" : "reinstall", library->package)
-                             : format("replace %s with a newer release", library->path);
+                             : format("replace %s with a newer version", library->path);
 }

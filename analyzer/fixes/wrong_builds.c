@@ -16,9 +16,9 @@ static const char *cuda_to_look_for(struct wrong_build wrong)
 {
     int64_t capability = wrong.gpu->capability;
     if (wrong.fit == FIT_GPU_TOO_OLD && last_cuda_major_for(capability))
-        return format(", which takes CUDA %d or older", last_cuda_major_for(capability));
+        return format(", which needs CUDA %d or older", last_cuda_major_for(capability));
     return wrong.fit == FIT_GPU_TOO_NEW && first_cuda_for(capability)
-               ? format(", which takes CUDA %s or newer",
+               ? format(", which needs CUDA %s or newer",
                         cuda_release_text(first_cuda_for(capability)))
                : "";
 }
@@ -64,9 +64,9 @@ static struct fix fix_wrong_build(const struct facts *facts, struct wrong_build 
             requirement = framework_release_for_gpu(framework, wrong.fit, wrong.gpu->capability,
                                                     driver_cuda_of(facts->process));
         if (framework->companions)
-            fix.summary = format("%s, with %s to match", fix.summary, framework->companions);
+            fix.summary = format("%s, with matching %s", fix.summary, framework->companions);
     } else if (is_cudnn && wrong.fit == FIT_GPU_TOO_OLD && wrong.gpu->capability >= 50) {
-        fix.summary = "install cuDNN 9.10 for CUDA 12, the last that runs on this GPU";
+        fix.summary = "install cuDNN 9.10 for CUDA 12, the last version that supports this GPU";
         if (chosen && is_one_of(chosen->name, "nvidia-cudnn-cu12 cudnn libcudnn"))
             requirement = format("%s<9.11", chosen->name);
     }
@@ -81,13 +81,13 @@ void explain_wrong_build(const struct facts *facts, struct finding *finding,
     add_evidence(finding, "GPU", describe_gpu(wrong.gpu));
     add_evidence(finding, "library", describe_file(wrong.file));
     if (is_misfit(fit_of(wrong.file->gpu_code, wrong.gpu->capability)))
-        add_evidence(finding, "has code", describe_gpu_code(wrong.file));
+        add_evidence(finding, "has code for", describe_gpu_code(wrong.file));
     LIST(const struct gpu) gpus = gpus_of(facts->model, facts->process);
     EACH (const struct gpu, gpu, gpus) {
         if (gpu->capability && !is_misfit(fit_of_file(wrong.file, gpu->capability))) {
-            add_evidence(finding, "would do",
-                         format("GPU %ld, which CUDA_VISIBLE_DEVICES can choose: %s", gpu->index,
-                                describe_gpu(gpu)));
+            add_evidence(finding, "usable copy",
+                         format("GPU %ld, which you can select with CUDA_VISIBLE_DEVICES: %s",
+                                gpu->index, describe_gpu(gpu)));
             break;
         }
     }

@@ -46,10 +46,10 @@ void crash_guard_install(int wait_status, const char *events_dir)
     struct sigaction action = {.sa_handler = on_fault, .sa_flags = SA_ONSTACK};
     guard.owner = getpid();
     guard.wait_status = wait_status;
-    snprintf(
-        guard.message, sizeof guard.message,
-        "cudawhy: the analysis failed, through no fault of the program; its events are in %s\n",
-        printable(events_dir));
+    snprintf(guard.message, sizeof guard.message,
+             "cudawhy: the analysis failed, which is not the program's fault; the recorded events "
+             "are in %s\n",
+             printable(events_dir));
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     sigemptyset(&action.sa_mask);
     for (size_t i = 0; i < COUNT_OF(FAULTS); i++)

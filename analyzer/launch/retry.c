@@ -31,13 +31,14 @@ static bool changes_environment(const struct fix *fix)
 static const char *why_untestable(const struct finding *cause)
 {
     if (cause->fix.commands.count)
-        return format("the fix for %s has commands, which cudawhy leaves to you",
+        return format("the fix for %s has commands, which you must run yourself",
                       code_name(cause->code));
     if (!cause->fix.settings.count)
-        return format("the fix for %s is not a change of the environment", code_name(cause->code));
+        return format("the fix for %s does not set environment variables", code_name(cause->code));
     if (!changes_environment(&cause->fix))
-        return format("the fix for %s belongs inside the command, which sets that variable itself",
-                      code_name(cause->code));
+        return format(
+            "the fix for %s must be made inside the command, which sets that variable itself",
+            code_name(cause->code));
     return NULL;
 }
 

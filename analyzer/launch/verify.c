@@ -20,9 +20,9 @@ static const char *doubt_from(const struct finding *later, const struct finding 
     if (later->code == cause->code)
         return format("the second run has %s too", code_name(later->code));
     if (later->code == CODE_UNEXPLAINED_LOAD)
-        return "a load failed in the second run, for a reason that is not known";
+        return "a load failed in the second run, for an unknown reason";
     if (code_has_flag(later->code, OF_THE_LOADER) && may_concern_same_library(cause, later))
-        return format("the second run has %s in its place", code_name(later->code));
+        return format("the second run has %s instead", code_name(later->code));
     return NULL;
 }
 
@@ -102,6 +102,6 @@ const char *why_not_verified(const struct finding *cause, const struct traced_ru
     if (report->blind_spots.count)
         return "part of the second run could not be seen";
     if (!reached_point_of_failure(report->model, cause))
-        return "the second run did not come to the point where the first failed";
+        return "the second run did not reach the point where the first failed";
     return NULL;
 }

@@ -52,16 +52,17 @@ static const char *typo_in_reading(const char *entry, const char *cwd, const cha
         ends_with(dir, after_first_component))
         return format("the loader does not expand %.*s", (int)strcspn(entry, "/"), entry);
     if (*entry != '/' && equal(path_join("/", entry), dir))
-        return "it lacks the leading /";
+        return "the leading / is missing";
     if (*entry != '/' && (equal(path, dir) || ends_with(dir, path_join("/", entry))))
-        return "it is relative, so it depends on the folder that the program is in";
+        return "it is relative, so it depends on the program's working directory";
     if (equal(path_dirname(path), dir) && contains(path_basename(path), ".so"))
-        return "it names a file, where a folder is meant";
+        return "it is a file, not a directory";
     if (equal(path, path_dirname(dir)) && starts_with(path_basename(dir), "lib"))
-        return format("it stops short of %s/, and subfolders are not searched", path_basename(dir));
+        return format("%s/ is missing from its end, and subdirectories are not searched",
+                      path_basename(dir));
     if (equal(path_dirname(path), path_dirname(dir)) &&
         is_one_of(path_basename(path), "bin include"))
-        return format("the libraries are in %s/, beside it", path_basename(dir));
+        return format("the libraries are in %s/, next to it", path_basename(dir));
     return NULL;
 }
 
@@ -75,6 +76,6 @@ const char *typo_in_entry(const char *entry, const char *cwd, const char *dir, b
         if (reading != entry && equal(path_join(cwd, reading), dir))
             return "the loader splits only at colons, and keeps quotes, spaces and commas";
     }
-    return is_absent && is_misspelling(path_join(cwd, entry), dir) ? "there is no such folder"
+    return is_absent && is_misspelling(path_join(cwd, entry), dir) ? "there is no such directory"
                                                                    : NULL;
 }

@@ -180,7 +180,7 @@ struct found search_find(const struct search *search, const struct requester *re
 const char *describe_search_entry(struct search_entry entry)
 {
     static const char *const names[] = {"its path", "RPATH",       "LD_LIBRARY_PATH",
-                                        "RUNPATH",  "ld.so.cache", "the system folders"};
+                                        "RUNPATH",  "ld.so.cache", "the system directories"};
     return entry.owner ? format("%s of %s", names[entry.kind], path_basename(entry.owner->path))
                        : names[entry.kind];
 }

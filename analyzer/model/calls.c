@@ -13,7 +13,7 @@ const char *describe_call(const struct call *call)
         call->count > 1 ? format(", %s%ld times", call->may_be_more ? "at least " : "", call->count)
                         : "";
     if (call->value.is_set)
-        return format("%s gave %ld", call->function, call->value.number);
+        return format("%s reported %ld", call->function, call->value.number);
     return format("%s returned %s%s", call->function, describe_status(call->status), times);
 }
 

@@ -36,10 +36,10 @@ const char *describe_exit_status(struct exit_status exit_status)
         return exit_status.number ? format("exited with status %ld", exit_status.number)
                                   : "exited normally";
     case EXIT_BY_SIGNAL:
-        return format(exit_status_is_crash(exit_status) ? "crashed (%s)" : "was ended by %s",
+        return format(exit_status_is_crash(exit_status) ? "crashed (%s)" : "was killed by %s",
                       signal_name(exit_status.number));
     case EXIT_BY_EXEC:
-        return "became another program";
+        return "was replaced by exec";
     case EXIT_STILL_RUNNING:
         return "is still running";
     case EXIT_UNSEEN:

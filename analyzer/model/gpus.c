@@ -138,7 +138,7 @@ static const char *describe_pci_bus(const struct host *host)
         return host->pci_gpus.is_set ? "no NVIDIA GPU on the PCI bus" : NULL;
     return format("NVIDIA GPUs on the PCI bus: %ld%s", host->pci_gpus.number,
                   others.count
-                      ? format(" (%sheld by %s)", host_has_unclaimed_gpus(host) ? "" : "some ",
+                      ? format(" (%sbound to %s)", host_has_unclaimed_gpus(host) ? "" : "some ",
                                join(others, " or "))
                       : "");
 }

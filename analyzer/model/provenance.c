@@ -53,7 +53,7 @@ struct provenance provenance_of(const struct model *model, const struct process 
 const char *describe_winning(const struct provenance *provenance)
 {
     if (provenance->replay_differs)
-        return format("a way that the replay does not reproduce (it finds %s)",
+        return format("a route that the replay does not reproduce (it finds %s)",
                       provenance->replayed ? provenance->replayed->path : "nothing");
     if (provenance->is_preload)
         return "LD_PRELOAD";

@@ -73,7 +73,7 @@ static const char *parse_bound(struct term *term)
                    : "a compute capability is written as in cc>=8.6";
     return is_dotted_number(term->bound, 4)
                ? NULL
-               : format("'%s' is no version; that is numbers with dots between them", term->bound);
+               : format("'%s' is not a version; use numbers with dots between them", term->bound);
 }
 
 static const char *parse_into(struct term *term)
@@ -90,7 +90,7 @@ static const char *parse_into(struct term *term)
     if (!sign_length)
         return term->subject->title ? NULL
                                     : format("it needs a comparison, as in '%s>=...'; quote it, or "
-                                             "the shell takes the > for itself",
+                                             "the shell treats > as a redirection",
                                              name);
     term->sign = text_slice(text + name_length, sign_length);
     term->bound = trimmed(rest, strlen(rest));

@@ -181,15 +181,16 @@ static int64_t live_thread_of(int64_t pid)
 static const char *why_unreadable(int64_t pid, struct process_status status, int64_t owner)
 {
     if (!status.state)
-        return "there is no such process; inside a container it has another number than outside";
+        return "there is no such process; note that a process has different ids inside and outside "
+               "a container";
     if (status.state == 'Z')
         return "it has ended, and its parent has not yet waited for it";
     if (!is_access_denied(pid))
         return "it has no memory map: it is a kernel thread, or is ending";
     if (owner != geteuid() && geteuid())
         return format("it belongs to user %ld; run cudawhy as that user, or with sudo", owner);
-    return "permission is denied: it has changed its user or made itself undumpable, or is not "
-           "this user's; that takes root with CAP_SYS_PTRACE, as from `docker exec --privileged`";
+    return "permission is denied: it changed its user, is not dumpable, or belongs to another "
+           "user; this needs root with CAP_SYS_PTRACE, for example from `docker exec --privileged`";
 }
 
 struct running_process *read_running_process(int64_t pid, const char **error)

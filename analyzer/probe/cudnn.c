@@ -88,7 +88,8 @@ void try_cudnn(const char *name, int is_for_inference)
         open_engines(major, version % unit / 100, version % 100);
     if (major >= 8)
         send_field("detail", "%s",
-                   is_for_inference ? "its parts for inference load" : "all its parts load");
+                   is_for_inference ? "its inference sub-libraries load"
+                                    : "all sub-libraries load");
 }
 
 static void *square_tensor(void *cudnn, int side)

@@ -57,7 +57,7 @@ void try_gpus(const char *name, int unused)
     CALL(driver, cuInit, (unsigned), 0);
     CALL(driver, cuDeviceGetCount, (int *), &count);
     if (!count)
-        fail("the driver counts no GPU");
+        fail("the driver finds no GPU");
     for (int index = 0; index < count; index++)
         send_gpu(index);
     enter_first_gpu();
@@ -80,5 +80,5 @@ void expect_on_gpu(void *memory, const float *numbers, size_t count)
     CALL(driver, cuMemcpyDtoH_v2, (void *, void *, size_t), got, memory, count * sizeof *got);
     for (size_t i = 0; i < count; i++)
         if (!(got[i] > numbers[i] - 0.01F && got[i] < numbers[i] + 0.01F))
-            fail("the GPU computed %g where %g is right", got[i], numbers[i]);
+            fail("the GPU computed %g instead of %g", got[i], numbers[i]);
 }

@@ -61,7 +61,7 @@ def cudnn_text(number: int) -> str:
 def expect(got: float, wanted: float) -> None:
     # Some of cuDNN's algorithms round.
     if not abs(got - wanted) < wanted / 100:
-        raise Failure(f"the GPU computed {got} where {wanted} is right")
+        raise Failure(f"the GPU computed {got} instead of {wanted}")
 
 
 def is_installed(module: str) -> bool:
@@ -97,7 +97,7 @@ def try_pytorch(use_gpu: bool) -> None:
     import torch
 
     if getattr(torch.version, "hip", None):
-        raise Failure("it is a build for AMD's GPUs")
+        raise Failure("it is a build for AMD GPUs")
     require_cuda_build(torch.version.cuda)
     cudnn = getattr(torch._C, "_cudnn", None)
     send_build(torch.version.cuda, cudnn and ".".join(map(str, cudnn.getCompileVersion())))
@@ -173,7 +173,7 @@ def try_tensorflow(use_gpu: bool) -> None:
     cuda, cudnn = build.get("cuda_version"), build.get("cudnn_version")
     send_build(*((cuda, cudnn) if cuda else required_cudnn(tf)))
     if not use_gpu:
-        send_field("detail", "imports; it loads its libraries only once it has found a GPU")
+        send_field("detail", "imports; it loads its libraries only after it has found a GPU")
         return
     if not tf.config.list_physical_devices("GPU"):
         raise Failure("it sees no GPU")

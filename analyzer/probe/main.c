@@ -121,7 +121,8 @@ int main(int argc, char **argv)
         size_t i = 0;
         while (strcmp(trials[i].name, trial) != 0)
             if (++i == sizeof trials / sizeof *trials)
-                fail("this " PROBE_NAME " is from another release, and has no trial %s", trial);
+                fail("this " PROBE_NAME " is from another version of cudawhy, and has no step %s",
+                     trial);
         int value = 0;
         for (const char *digit = number; *digit; digit++)
             value = value * 10 + (*digit - '0');

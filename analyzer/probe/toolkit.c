@@ -31,7 +31,7 @@ void try_copy(const char *name, int unused)
     CALL(runtime, cudaMemcpy, (void *, const void *, size_t, int), &received, memory, sizeof sent,
          DEVICE_TO_HOST);
     if (received != sent)
-        fail("what was copied to the GPU came back changed");
+        fail("data copied to the GPU came back changed");
     send_field("detail", "the runtime copied to the GPU and back");
 }
 

@@ -19,9 +19,9 @@ static const char *answer_of(const struct report *report)
     if (!report->is_ok)
         return report->verdict == VERDICT_FAULT ? "failed" : "failed; the cause is unknown";
     if (!report->model->has_cuda)
-        return "passed, though nothing of CUDA's was there to load";
+        return "passed, but there was no CUDA library to load";
     if (no_gpu)
-        return "passed: the libraries load; nothing was tried on a GPU";
+        return "passed: the libraries load; nothing was tested on a GPU";
     return has_computed
                ? "passed: GPU work runs here"
                : "passed: the driver and the GPU work; there was no library to compute with";

@@ -13,9 +13,9 @@ enum { MAX_OF_A_KIND = 5 };
 const char *headline_of_comparison(const struct comparison *comparison)
 {
     size_t count = comparison->differences.count;
-    return !count       ? "the two runs differ in nothing that was recorded"
+    return !count       ? "no difference was recorded between the two runs"
            : count == 1 ? "one difference"
-                        : format("%zu differences, the likeliest culprit first", count);
+                        : format("%zu differences, the most likely cause first", count);
 }
 
 LIST(const char) blind_spots_of_comparison(const struct comparison *comparison)
@@ -26,9 +26,8 @@ LIST(const char) blind_spots_of_comparison(const struct comparison *comparison)
     EACH (const char, sentence, comparison->bad->blind_spots)
         list_add(&sentences, format("in the bad run, %s", sentence));
     if (comparison->good->model->trace->is_redacted || comparison->bad->model->trace->is_redacted)
-        list_add(&sentences,
-                 "what was redacted cannot be compared: token1 in one trace need not be "
-                 "token1 in the other");
+        list_add(&sentences, "redacted values cannot be compared: token1 may mean something "
+                             "different in each trace");
     return sentences;
 }
 

@@ -52,7 +52,7 @@ LIST(const struct evidence) rows_of_finding(const struct model *model,
         add_row(&rows, "at", describe_python_location(finding->place));
     list_add_all(&rows, finding->evidence);
     if (finding->effect == EFFECT_FALLBACK && !model->trace->check)
-        add_row(&rows, "effect", "the program went on without it, probably on the CPU");
+        add_row(&rows, "effect", "the program continued without it, probably on the CPU");
     return rows;
 }
 
@@ -70,8 +70,8 @@ LIST(const char) commands_of_fix(const struct fix *fix)
 const char *describe_confidence(const struct fix *fix)
 {
     if (fix->confidence == CONFIDENCE_CHECKED)
-        return "(checked: replaying the loader's search with this finds all it needs)";
+        return "(checked: with this change, a replay of the loader's search finds all it needs)";
     if (fix->confidence == CONFIDENCE_VERIFIED)
-        return "(verified: the command was run again with this, and the cause was gone)";
+        return "(verified: the command was run again with this change, and the cause was gone)";
     return NULL;
 }

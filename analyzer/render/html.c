@@ -53,8 +53,8 @@ static void begin_page(FILE *out, const char *headline)
 
 static void end_page(FILE *out)
 {
-    fputs("<footer>Made by cudawhy " CUDAWHY_VERSION ". <code>cudawhy explain CODE</code> says "
-          "more of a finding.</footer>\n</body>\n</html>\n",
+    fputs("<footer>Made by cudawhy " CUDAWHY_VERSION
+          ". <code>cudawhy explain CODE</code> explains a finding.</footer>\n</body>\n</html>\n",
           out);
 }
 
@@ -175,13 +175,13 @@ static void print_trees(FILE *out, const struct report *report)
         fprintf(out, "<h3>%s%s%s</h3>\n<ul class=\"tree\">\n",
                 escaped(describe_process(tree->process)),
                 tree->alike ? format(", and %zu more like it", tree->alike) : "",
-                finding && finding->ranks ? escaped(format("; as in %s", finding->ranks)) : "");
+                finding && finding->ranks ? escaped(format("; seen in %s", finding->ranks)) : "");
         print_branches(out, finding && finding->model ? finding->model : report->model,
                        tree->process, &tree->root, 0);
         fputs("</ul>\n", out);
     }
     if (left_out)
-        fprintf(out, "<p><code>cudawhy log</code> shows %zu more kinds of process.</p>\n",
+        fprintf(out, "<p><code>cudawhy log</code> shows %zu more groups of processes.</p>\n",
                 left_out);
 }
 

@@ -13,8 +13,8 @@ enum { MAX_PROCESSES_LISTED = 12, MAX_FRAMES_SHOWN = 16, COMMAND_MAX_LEN = 60 };
 static const char *describe_gpu_use(const struct process *process)
 {
     if (holds_a_gpu(process))
-        return format("holds %s", join(process->live->devices, ", "));
-    return has_cuda_mapped(process) ? "has CUDA loaded, and holds no GPU" : "has no CUDA loaded";
+        return format("has %s open", join(process->live->devices, ", "));
+    return has_cuda_mapped(process) ? "has CUDA loaded, but has no GPU open" : "has no CUDA loaded";
 }
 
 void render_job_head(FILE *out, const struct model *model, struct style style)
@@ -28,7 +28,7 @@ void render_job_head(FILE *out, const struct model *model, struct style style)
                 list_add(&running, process);
     EACH (const struct process, process, running)
         any_holds_gpu |= holds_a_gpu(process);
-    fprintf(out, "%s %s (pid %ld) is running, and holds %s GPU\n", paint(style, "1", "cudawhy:"),
+    fprintf(out, "%s %s (pid %ld) is running, and has %s GPU open\n", paint(style, "1", "cudawhy:"),
             printable(model->command ? process_name(model->command) : "the job"),
             model->trace->snapshot->pid, any_holds_gpu ? "a" : "no");
     for (size_t i = 0; i < running.count && (i < MAX_PROCESSES_LISTED || style.verbose); i++) {
@@ -38,7 +38,7 @@ void render_job_head(FILE *out, const struct model *model, struct style style)
             list_add(&words, word ? process->argv.items[word] : process_name(process));
         const char *command = join(words, " ");
         const char *rank = process->ranks > 1 ? format(" (rank %ld)", process->rank) : "";
-        fprintf(out, "  %-10ld %s%s: %s\n", process->live->pid,
+        fprintf(out, "  %-12ld %s%s: %s\n", process->live->pid,
                 printable(shortened(command, COMMAND_MAX_LEN)), rank,
                 printable(describe_gpu_use(process)));
     }

@@ -64,7 +64,7 @@ static const char *describe_exec(const struct step *step)
     const char *outcome = step->exec_failure
                               ? format(": failed: %s", strerror((int)step->exec_failure->status))
                           : exec->untraced ? format(", untraced: %s", exec->untraced)
-                          : exec->unseen   ? ", which recorded nothing"
+                          : exec->unseen   ? ", which recorded no events"
                                            : "";
     return format("%s%s", or_else(exec->path, ""), outcome);
 }
@@ -114,7 +114,7 @@ static void print_provenance(FILE *out, const struct model *model, const struct 
     if (why)
         fprintf(out, "%19s%s\n", "", printable(why));
     EACH (const struct found, loser, provenance.lost)
-        fprintf(out, "%19sover %s\n", "", printable(describe_loser(loser)));
+        fprintf(out, "%19sinstead of %s\n", "", printable(describe_loser(loser)));
 }
 
 static void print_process(FILE *out, const struct model *model, const struct process *process,

@@ -37,7 +37,7 @@ void render_ranks_head(FILE *out, const struct report *report, struct style styl
     fprintf(out, "%s %s on %s: %s\n", paint(style, "1", "cudawhy:"), what,
             counted(job->hosts, "host"),
             fine == job->summaries.count
-                ? "all alike, and no CUDA failure was seen"
+                ? "all the same, and no CUDA failure was seen"
                 : format("%zu fine, %zu not", fine, job->summaries.count - fine));
 }
 

@@ -10,5 +10,5 @@ const char *paint(struct style style, const char *sgr, const char *text)
 
 void print_row(FILE *out, const char *label, const char *text)
 {
-    fprintf(out, "  %-10s %s\n", label, printable(text));
+    fprintf(out, "  %-12s %s\n", label, printable(text));
 }

@@ -92,7 +92,7 @@ const char *describe_frame(const struct frame *frame, size_t depth)
 {
     const char *location = frame->object ? format("%s+0x%lx", path_basename(frame->object->path),
                                                   (unsigned long)frame->offset)
-                                         : "code in no file";
+                                         : "code outside any file";
     return format("#%-2zu %s%s%s", depth, or_else(frame->function, ""), frame->function ? "  " : "",
                   location);
 }

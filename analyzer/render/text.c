@@ -33,7 +33,7 @@ static void print_fix(FILE *out, const struct fix *fix, struct style style)
         print_row(out, i ? "" : "Dockerfile", fix->dockerfile.items[i]);
     print_row(out, "fix", format("%s%s", fix->summary, commands.count ? ":" : ""));
     EACH (const char, command, commands)
-        fprintf(out, "  %-10s   %s\n", "", paint(style, "1", printable(command)));
+        fprintf(out, "  %-12s   %s\n", "", paint(style, "1", printable(command)));
     if (describe_confidence(fix))
         print_row(out, "", describe_confidence(fix));
 }
@@ -60,6 +60,33 @@ static LIST(const struct library) cuda_libraries(const struct model *model)
     return cuda;
 }
 
+/* False if in doubt: a process with a driver must have tried to initialise it, and always failed.
+ */
+static bool never_had_a_gpu(const struct process *process)
+{
+    bool has_failed = false;
+    EACH (const struct call, call, process->calls) {
+        if (!is_one_of(call->function, "cuInit cudaGetDeviceCount"))
+            continue;
+        if (!call->status.code)
+            return false;
+        has_failed = true;
+    }
+    return has_failed || !loaded_driver(process);
+}
+
+/* A fallback alone does not prove this, since another library or process may have used the GPU. */
+static bool ran_without_the_gpu(const struct report *report)
+{
+    EACH (const struct finding, finding, report->findings)
+        if (finding->severity == SEVERITY_CAUSE && finding->effect != EFFECT_FALLBACK)
+            return false;
+    EACH (const struct process, process, report->model->processes)
+        if (!never_had_a_gpu(process))
+            return false;
+    return !report->blind_spots.count;
+}
+
 static const char *conclusion(const struct report *report)
 {
     const struct model *model = report->model;
@@ -67,12 +94,21 @@ static const char *conclusion(const struct report *report)
     if (report->verdict == VERDICT_UNKNOWN)
         return has_failed ? "; the cause is unknown" : "; whether CUDA worked is unknown";
     if (report->verdict == VERDICT_FAULT)
-        return model->exit_status.kind == EXIT_WITH_CODE && !has_failed ? ", but not all went well"
-                                                                        : "";
+        return "";
     if (!model->has_cuda)
-        return has_failed ? ", for reasons of its own: it loaded no CUDA library"
+        return has_failed ? ", not because of CUDA: it loaded no CUDA library"
                           : "; it loaded no CUDA library";
     return has_failed ? "; nothing points to CUDA as the cause" : "; no CUDA failure was seen";
+}
+
+static const char *describe_outcome_of_run(const struct report *report)
+{
+    struct exit_status exit_status = report->model->exit_status;
+    if (report->verdict != VERDICT_FAULT || exit_status.kind != EXIT_WITH_CODE ||
+        exit_status.number)
+        return format("%s%s", describe_exit_status(exit_status), conclusion(report));
+    return ran_without_the_gpu(report) ? "exited with 0, but ran without the GPU"
+                                       : "exited with 0, but a failure was seen";
 }
 
 static void print_machine(FILE *out, const struct model *model)
@@ -86,7 +122,7 @@ static void print_machine(FILE *out, const struct model *model)
         print_row(out, "driver",
                   format("%s (%s)%s", or_else(driver->version, "?"),
                          DRIVER_KIND_NAMES[kind_of_driver(driver)],
-                         cuda ? format(", for CUDA up to %s", cuda_release_text(cuda)) : ""));
+                         cuda ? format(", supports CUDA up to %s", cuda_release_text(cuda)) : ""));
     }
     EACH (const struct gpu, gpu, gpus)
         print_row(out, format("GPU %ld", gpu->index), describe_gpu(gpu));
@@ -109,7 +145,7 @@ static void print_details(FILE *out, const struct model *model)
         if (why)
             print_row(out, "", format("  %s", why));
         EACH (const struct found, loser, library->provenance.lost)
-            print_row(out, "", format("  over %s", describe_loser(loser)));
+            print_row(out, "", format("  instead of %s", describe_loser(loser)));
     }
     if (calls.count)
         fputs("\ncalls\n", out);
@@ -126,7 +162,7 @@ static void print_killed_processes(FILE *out, const struct model *model)
             process->exit_status.number == SIGPIPE)
             continue;
         if (!count)
-            fputs("\nprocesses that a signal ended\n", out);
+            fputs("\nprocesses killed by a signal\n", out);
         if (count++ < MAX_KILLED_LISTED)
             fprintf(out, "  %s\n", printable(describe_process(process)));
     }
@@ -180,8 +216,8 @@ static void render_text_head(FILE *out, const struct report *report, struct styl
     else if (model->trace->snapshot)
         render_job_head(out, model, style);
     else
-        fprintf(out, "%s %s %s%s\n", paint(style, "1", "cudawhy:"), printable(name),
-                describe_exit_status(model->exit_status), conclusion(report));
+        fprintf(out, "%s %s %s\n", paint(style, "1", "cudawhy:"), printable(name),
+                describe_outcome_of_run(report));
     render_ranks(out, report, style);
     if (style.trace_path &&
         (report->verdict != VERDICT_CLEAN || style.verbose || style.always_names_trace))
@@ -189,7 +225,7 @@ static void render_text_head(FILE *out, const struct report *report, struct styl
     EACH (const char, blind_spot, report->blind_spots)
         print_row(out, "not seen", blind_spot);
     if (model->trace->is_redacted && !is_on_many_traces(report))
-        print_row(out, "redacted", "names such as user1 are stand-ins, in any fix too");
+        print_row(out, "redacted", "names such as user1 are placeholders, also in the fixes");
     if (style.events_dir)
         print_row(out, "later",
                   format("for the rest, run: cudawhy report %s", shell_word(style.events_dir)));

@@ -39,13 +39,13 @@ static bool note_unseen_command(struct report *report)
                    describe_untraced(run && run->argv.count ? run->argv.items[0] : name, obstacle));
     if (!model->command)
         return add(report, true,
-                   format("nothing was recorded of %s: it ended before its libraries "
-                          "were initialised, or could not write events",
+                   format("nothing was recorded for %s: it ended before its libraries were "
+                          "initialised, or could not write events",
                           name));
     return add(report,
                model->exit_status.kind == EXIT_BY_SIGNAL && model->exit_status.number == SIGSYS,
-               "SIGSYS comes from a seccomp filter, which the shim's own system calls may have set "
-               "off; try without cudawhy") ||
+               "SIGSYS comes from a seccomp filter, which cudawhy's own system calls may have "
+               "triggered; try without cudawhy") ||
            add(report, model->exit_status.kind == EXIT_UNSEEN,
                format("the end of %s was not seen; a signal probably killed it", name));
 }
@@ -91,30 +91,30 @@ static bool note_gaps_in_process(struct report *report, const struct process *pr
     bool is_serious = false;
     const char *name = process_name(process);
     EACH (const struct load, load, process->loads)
-        is_serious |=
-            add(report, load->is_other_namespace,
-                "libraries opened with dlmopen in a namespace of their own are not watched");
+        is_serious |= add(report, load->is_other_namespace,
+                          "libraries opened with dlmopen in a separate namespace are not traced");
     EACH (const struct call, call, process->calls)
         is_serious |= add(report, call->is_over_limit,
-                          "calls failed in so many ways that only the first and last were judged; "
-                          "`cudawhy log` lists them all");
+                          "there were so many different failed calls that only the first and last "
+                          "were analysed; `cudawhy log` lists them all");
     EACH (const struct object, object, process->objects)
         if (object->is_stale && family_of(object->name) && !report->model->trace->cut_short &&
             !process->live)
-            add(report, true, format("%s has changed or gone since it was loaded", object->path));
+            add(report, true,
+                format("%s was changed or deleted after it was loaded", object->path));
     if (add(report, process->is_late,
-            "watching began late: earlier loads and calls were not seen, nor are calls through "
-            "function pointers that were fetched before then"))
+            "tracing started late: earlier loads and calls are missing, and so are calls through "
+            "function pointers that were fetched earlier"))
         is_serious |= may_have_failed_unseen(report->model, process);
     if (process->elsewhere && (process->loads.count || (process->live && has_cuda_mapped(process))))
         add(report, true,
-            format("%s ran as another user or saw other files than cudawhy did; for a sure answer, "
+            format("%s ran as another user or saw different files than cudawhy did; to be sure, "
                    "run cudawhy where it runs",
                    name));
     if (process->is_cut_off)
         is_serious = add(report, true,
                          format("%s changed its user, root or mounts and recorded nothing more; "
-                                "put cudawhy after that change",
+                                "start cudawhy after that change",
                                 name));
     return is_serious;
 }
@@ -122,7 +122,8 @@ static bool note_gaps_in_process(struct report *report, const struct process *pr
 static void add_running(struct report *report, const char *name)
 {
     report->is_unfinished =
-        add(report, true, format("%s was still running, so what it does later is not here", name));
+        add(report, true,
+            format("%s was still running, so this report does not cover what it does later", name));
 }
 
 /* A helper that outlives the GPU work does not affect the verdict. Any other running process may be
@@ -160,9 +161,8 @@ static bool note_snapshot_limits(struct report *report)
     }
     list_add_all(&report->blind_spots, snapshot->shortfalls);
     add(report, !has_events,
-        "a snapshot shows what is loaded now: no load that failed, no status, nothing that is yet "
-        "to "
-        "be loaded, and no variable that the job has set itself");
+        "a snapshot shows only what is loaded now, not failed loads, call statuses, later loads, "
+        "or variables that the job set itself");
     return snapshot->shortfalls.count || (!has_events && !holds_one);
 }
 
@@ -173,7 +173,7 @@ bool find_blind_spots(struct report *report)
     bool is_serious = add(report, model->trace->cut_short,
                           missing ? format("%s of the trace %s missing", counted(missing, "line"),
                                            missing == 1 ? "is" : "are")
-                                  : "the trace is cut short");
+                                  : "the trace is truncated");
     add(report, model->trace->has_surplus,
         "the trace has more lines than were written; if it was pasted in parts, others may be "
         "lost");
@@ -181,9 +181,9 @@ bool find_blind_spots(struct report *report)
     is_serious |= note_unseen_programs(report);
     is_serious |=
         model->trace->snapshot ? note_snapshot_limits(report) : note_running_processes(report);
-    is_serious |= add(
-        report, model->events_lost,
-        "some events could not be recorded (a full disk, a limit on files, or a change of user)");
+    is_serious |=
+        add(report, model->events_lost,
+            "some events could not be recorded (a full disk, a file limit, or a change of user)");
     EACH (const struct process, process, model->processes)
         is_serious |= note_gaps_in_process(report, process);
     return is_serious;

@@ -89,7 +89,7 @@ static void fail_mixed_cudnn(const struct report *report, struct finding *findin
         return;
     finding->severity = SEVERITY_CAUSE;
     cudnn->outcome = ROW_FAILED;
-    cudnn->detail = "its parts are from different releases";
+    cudnn->detail = "its sub-libraries are from different releases";
 }
 
 /* A finding in a step that passed is only a warning. One in a step that failed was no fall-back. */
@@ -202,13 +202,13 @@ static void require_something_tried(struct report *report, struct diagnosis *dia
     EACH (const struct row, row, report->rows)
         if ((row->is_required || row->version) && !equal(row->name, "Python"))
             return;
-    add_row(report, "libraries", ROW_FAILED, "there is none to try");
+    add_row(report, "libraries", ROW_FAILED, "there are none to test");
     struct finding *finding =
         new_finding(facts, CODE_LIBRARY_MISSING, SEVERITY_CAUSE, time_of_last_event(facts),
-                    "no CUDA library and no framework was found where programs look");
+                    "no CUDA library or framework was found on the search path");
     finding->effect = EFFECT_ERROR;
-    finding->fix.summary = "name the environment with --python, or name a library with --require "
-                           "to be told how to reach it; otherwise install one";
+    finding->fix.summary = "select the environment with --python, or name a library with --require "
+                           "to get a fix for it; otherwise install one";
     list_add(&diagnosis->conclusions.findings, finding);
 }
 

@@ -53,7 +53,7 @@ static void qualify_fix(const struct facts *facts, struct fix *fix, bool replay_
     EACH (const struct setting, setting, fix->settings) {
         const char *setter = who_sets(facts->process, setting->name);
         if (setter)
-            fix->summary = format("%s; change %s in `%s`, which sets or drops it", fix->summary,
+            fix->summary = format("%s; change %s in `%s`, which sets or unsets it", fix->summary,
                                   setting->name, setter);
         is_set_by_a_script |= setter != NULL;
     }

@@ -22,7 +22,7 @@ struct finding *diagnose_exit_after_lookup(const struct facts *facts, const stru
                                                  or_else(last->event->name, "a function")));
     finding->makes_verdict_unknown = true;
     add_evidence(finding, "loader", last->event->error);
-    add_evidence(finding, "asked by",
+    add_evidence(finding, "requested by",
                  last->object ? describe_file(last->object->requester.file) : NULL);
     finding->fix.summary = READ_THE_LOG;
     return finding;

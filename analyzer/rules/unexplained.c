@@ -18,7 +18,7 @@
 
 enum { MAX_CALLS_SHOWN = 4, MAX_GPUS_SHOWN = 2 };
 
-const char READ_THE_LOG[] = "read `cudawhy log` for every load and status in order, and attach "
+const char READ_THE_LOG[] = "run `cudawhy log` to see every load and status in order, and attach "
                             "the trace if you report this";
 
 static struct finding *report_load(const struct facts *facts, const struct failed_load *failed)
@@ -29,12 +29,12 @@ static struct finding *report_load(const struct facts *facts, const struct faile
         format("%s could not be loaded, and cudawhy cannot tell why", path_basename(load->name)));
     finding->makes_verdict_unknown = true;
     add_evidence(finding, "loader", or_else(load->error, "its error was never read"));
-    add_evidence(finding, "asked by",
+    add_evidence(finding, "requested by",
                  load->caller ? describe_file(load->caller->requester.file) : NULL);
     add_evidence(finding, "file", failed->file ? describe_file(failed->file) : NULL);
     const struct symbol *symbol = failed->unmet.record;
     if (failed->unmet.symbol && !load->error)
-        add_evidence(finding, "lacks", failed->unmet.symbol);
+        add_evidence(finding, "missing", failed->unmet.symbol);
     if (symbol && symbol->defined_in.count)
         add_evidence(finding, "defined in", symbol->defined_in.items[0]);
     add_evidence(finding, "replay", replay_mismatch_of(load, failed->replay));
@@ -81,7 +81,7 @@ static struct finding *report_call(const struct facts *facts, const struct call 
                  failure->library ? describe_file(failure->library->requester.file) : NULL);
     const struct call *inner = inner_failure_of(facts, failure);
     add_evidence(finding, "cuDNN said", failure->message);
-    add_call_evidence(finding, "inside", inner);
+    add_call_evidence(finding, "inner call", inner);
     size_t shown = 0;
     EACH (const struct call, call, facts->process->calls)
         if (call != failure && call != inner && call->status.code && !call->is_forwarded &&
@@ -89,8 +89,9 @@ static struct finding *report_call(const struct facts *facts, const struct call 
             add_call_evidence(finding, call->when.order < failure->when.order ? "before" : "after",
                               call);
     add_gpu_facts(facts, finding, failure);
-    finding->fix.summary = "where the same job works, trace it with `cudawhy -o good.jsonl`, and "
-                           "compare with `cudawhy diff`; attach the trace if you report this";
+    finding->fix.summary =
+        "if the job works somewhere else, trace it there with `cudawhy -o good.jsonl` and compare "
+        "with `cudawhy diff`; attach the trace if you report this";
     return finding;
 }
 

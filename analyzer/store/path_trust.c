@@ -109,7 +109,7 @@ struct path_trust check_own_dir_trust(const char *dir, bool may_create)
     if (!real)
         return walk.trust;
     if (lstat(real, &status) != 0 || !S_ISDIR(status.st_mode))
-        return (struct path_trust){.problem = "it is not a folder"};
+        return (struct path_trust){.problem = "it is not a directory"};
     if (status.st_uid != geteuid())
         return (struct path_trust){.problem = "another user owns it"};
     walk.trust.others_can_rename |= lets_others_rename(&walk, &status);
@@ -128,7 +128,7 @@ const char *make_private_dir(const char *path)
     if (!lstat_or_create(path, true, &status))
         return strerror(errno);
     if (!S_ISDIR(status.st_mode))
-        return format("%s is %s", path, S_ISLNK(status.st_mode) ? "a link" : "not a folder");
+        return format("%s is %s", path, S_ISLNK(status.st_mode) ? "a link" : "not a directory");
     if (status.st_uid != geteuid())
         return format("another user owns %s", path);
     if (!(status.st_mode & 077))
@@ -139,5 +139,5 @@ const char *make_private_dir(const char *path)
         dir >= 0 && fchmod(dir, 0700) == 0 && fstat(dir, &status) == 0 && !(status.st_mode & 077);
     if (dir >= 0)
         close(dir);
-    return is_private ? NULL : format("%s is open to other users", path);
+    return is_private ? NULL : format("%s is accessible to other users", path);
 }

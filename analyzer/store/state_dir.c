@@ -42,7 +42,7 @@ struct path_trust check_state_dir(const char *dir, bool may_create)
     if (lstat(dir, &status) != 0 || S_ISLNK(status.st_mode))
         trust.problem = "it is a link";
     else if (status.st_mode & 077)
-        trust.problem = "it is open to other users";
+        trust.problem = "it is accessible to other users";
     return trust;
 }
 
@@ -79,9 +79,9 @@ const char *create_run_dir(bool is_a_rank, const char **error)
             return run;
         if (!problem)
             rmdir(run);
-        list_add(&reasons, format("%s: %s", dir, or_else(problem, "it has no room")));
+        list_add(&reasons, format("%s: %s", dir, or_else(problem, "it has no free space")));
     }
-    *error = format("no folder can be written (%s)", join(reasons, "; "));
+    *error = format("no directory is writable (%s)", join(reasons, "; "));
     return NULL;
 }
 

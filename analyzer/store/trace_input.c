@@ -62,8 +62,8 @@ const char *read_events(const char *dir, struct streams *streams)
     const char *error = streams_read(dir, streams);
     if (!error && !streams->all.count)
         error = streams->unreadable || streams->not_begun
-                    ? "none of its event files is readable and whole"
-                    : "it holds no cudawhy traces or events";
+                    ? "none of its event files is readable and complete"
+                    : "it contains no cudawhy traces or events";
     return error ? format("cannot read %s: %s", dir, error) : NULL;
 }
 
@@ -78,7 +78,7 @@ static const struct model *model_from_dir(const char *dir, bool latest_run_only,
         streams = streams_of_latest_tree(streams);
     EACH (const struct stream, stream, streams.all) {
         if (stream->root == stream && !stream_is_from_here(stream)) {
-            *error = format("%s holds raw events from another user, boot or container; run "
+            *error = format("%s contains raw events from another user, boot or container; run "
                             "`cudawhy collect %s -o TRACE` there, and report on that",
                             dir, shell_word(dir));
             return NULL;

@@ -37,7 +37,7 @@ const char *why_not_executable(int file)
 {
     void *mapping = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, file, 0);
     if (mapping == MAP_FAILED)
-        return format("code there may not run (%s)", strerror(errno));
+        return format("code there is not allowed to run (%s)", strerror(errno));
     munmap(mapping, 1);
     return NULL;
 }
@@ -103,7 +103,7 @@ static const char *ensure_file(const char *path, struct bytes content)
     const char *error = file < 0 ? write_atomically(path, content) : NULL;
     /* Even if we could not write it, another rank may have. */
     if (file < 0 && (file = open_if_intact(path, content)) < 0)
-        return or_else(error, "it does not keep a file's content, owner or mode");
+        return or_else(error, "it does not preserve a file's content, owner or mode");
     error = why_not_executable(file);
     close(file);
     return error;
@@ -159,8 +159,8 @@ static const char *unpack(struct payload payload, const char **error)
             return path;
         list_add(&reasons, format("%s: %s", dir, trust.problem));
     }
-    *error = format("no folder can take %s (%s); set XDG_STATE_HOME to one that can", payload.name,
-                    join(reasons, "; "));
+    *error = format("cannot unpack %s into any directory (%s); set XDG_STATE_HOME to a usable one",
+                    payload.name, join(reasons, "; "));
     return NULL;
 }
 

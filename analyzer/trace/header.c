@@ -16,17 +16,17 @@ static const char *describe_wrong_file_type(struct bytes line)
         const char *start, *advice;
     } kinds[] = {
         {"PK\3\4", "it is a zip archive; unpack it first"},
-        {"\x28\xb5\x2f\xfd", "it is packed with zstd; unpack it first"},
+        {"\x28\xb5\x2f\xfd", "it is compressed with zstd; unpack it first"},
         {"\xfd"
          "7zXZ",
-         "it is packed with xz; unpack it first"},
-        {"BZh9", "it is packed with bzip2; unpack it first"},
+         "it is compressed with xz; unpack it first"},
+        {"BZh9", "it is compressed with bzip2; unpack it first"},
         {"\x1f\x8b", "it is gzipped twice; unpack it first"},
         {"{\"schema\":", "it is a report, not the trace that it was made from"},
         {"cudawhy: ", "it is a report, not the trace that it was made from"},
     };
     if (line.size > 1 && memcmp(line.start, "\0\x1e", 2) == 0)
-        return "it holds raw events; name its folder instead";
+        return "it contains raw events; give its directory instead";
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (starts_with(line.start, kinds[i].start))
             return kinds[i].advice;
@@ -39,7 +39,7 @@ static const char *check_version(const json_t *json)
     if (version > TRACE_VERSION)
         return format("it has format version %lld and this cudawhy reads up to %d; upgrade cudawhy",
                       version, TRACE_VERSION);
-    return version < 1 ? "its first line names no format version" : NULL;
+    return version < 1 ? "its first line has no format version" : NULL;
 }
 
 struct header header_in(struct bytes line)
@@ -71,8 +71,8 @@ static const char *describe_damaged_header(struct bytes line, size_t number)
         return NULL;
     if (starts_with(line.start + strspn(line.start, " \t"), "\"format\""))
         return "its records are spread over several lines; `jq -c .` puts each back on one";
-    return format("line %zu starts a trace, but is cut or its quotation marks are changed; ask for "
-                  "the file as an attachment",
+    return format("line %zu starts a trace, but is truncated or has altered quotation marks; ask "
+                  "for the file as an attachment",
                   number);
 }
 

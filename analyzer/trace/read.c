@@ -11,9 +11,9 @@
 
 enum { MAX_TRACE_BYTES = 1 << 30, MAX_LINES = 10 * 1000 * 1000, MAX_NESTING = 2048 };
 
-#define LIMIT_ADVICE "; if that is right, set " NO_LIMIT_VARIABLE "=1"
+#define LIMIT_ADVICE "; if that is expected, set " NO_LIMIT_VARIABLE "=1"
 
-static const char SECOND_TRACE[] = "a second trace starts here; give each as a file of its own";
+static const char SECOND_TRACE[] = "a second trace starts here; put each in a separate file";
 
 struct reader {
     struct trace *trace;
@@ -96,7 +96,8 @@ static const char *read_line(struct reader *reader, struct bytes line)
         if (!json && json_error_code(&parsed) == json_error_stack_overflow)
             return at_this_line(reader, format("it is nested more than %d deep", MAX_NESTING));
         if (!json && !reader->damage)
-            reader->damage = at_this_line(reader, format("it is no record (%s)", parsed.text));
+            reader->damage =
+                at_this_line(reader, format("it is not a valid record (%s)", parsed.text));
         if (!json)
             break;
         error = read_record(reader, json);
@@ -111,7 +112,7 @@ static const char *read_line(struct reader *reader, struct bytes line)
 static const char *limit_error(size_t size, size_t lines)
 {
     if (size > MAX_TRACE_BYTES)
-        return format("it holds more than %d GB" LIMIT_ADVICE, MAX_TRACE_BYTES >> 30);
+        return format("it contains more than %d GB" LIMIT_ADVICE, MAX_TRACE_BYTES >> 30);
     if (lines > MAX_LINES)
         return format("it has more than %d million lines" LIMIT_ADVICE, MAX_LINES / 1000000);
     return NULL;

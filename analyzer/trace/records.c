@@ -282,7 +282,7 @@ void *record_from_json(const struct record_type *type, const json_t *json,
         const struct field *field = field_named(type, key, strlen(key));
         if (field && !json_is_null(value) &&
             !field_from_json(field->kind, value, record + field->offset, known_texts)) {
-            *error = format("\"%s\" is of the wrong type", key);
+            *error = format("\"%s\" has the wrong type", key);
             return NULL;
         }
     }

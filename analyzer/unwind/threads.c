@@ -15,13 +15,13 @@ static const char *explain_ptrace_denial(int64_t pid)
 {
     int scope = leading_number(read_file("/proc/sys/kernel/yama/ptrace_scope", NULL));
     if (!contains(read_file(format("/proc/%ld/status", pid), NULL), "TracerPid:\t0\n"))
-        return "a debugger or another tracer has it already";
+        return "a debugger or another tracer is already attached";
     if (scope == 3)
         return "kernel.yama.ptrace_scope is 3, which forbids ptrace until a reboot";
     if (scope > 0 && geteuid())
         return format("kernel.yama.ptrace_scope is %d; run cudawhy with sudo", scope);
-    return "ptrace is refused; that takes root with CAP_SYS_PTRACE, which a container gets from "
-           "`--cap-add SYS_PTRACE`";
+    return "ptrace is not permitted; it needs root with CAP_SYS_PTRACE, which a container gets "
+           "from `--cap-add SYS_PTRACE`";
 }
 
 static const char *describe_state(char state)
@@ -60,9 +60,9 @@ static struct walked_thread *walk_thread(const struct running_process *process, 
         thread->record.problem = strerror(stack.error);
     else if (!stack.was_stopped && !stack.count)
         thread->record.problem =
-            format("it would not stop%s", leading_number(wait_channel) < 0 && wait_channel
-                                              ? format(", in the kernel's %s", wait_channel)
-                                              : "");
+            format("it did not stop%s", leading_number(wait_channel) < 0 && wait_channel
+                                            ? format(", in the kernel's %s", wait_channel)
+                                            : "");
     return state && state != 'Z' && stack.error != ESRCH ? thread : NULL;
 }
 
@@ -93,7 +93,7 @@ static const char *describe_frame(struct symbolizer *symbolizer, const struct fr
 {
     const struct mapping *mapping = frame->mapping;
     if (!mapping)
-        return "code in no file";
+        return "code outside any file";
     const char *key = format("%s %lx", mapping->path, frame->offset);
     if (table_get(&symbolizer->descriptions, key))
         return table_get(&symbolizer->descriptions, key);

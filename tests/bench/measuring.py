@@ -61,7 +61,7 @@ class Bench:
         return elapsed
 
     def medians(self, rounds_by_way, measure):
-        """The ways take turns, so that a drift in the machine's speed affects all alike."""
+        """The ways take turns, so that a drift in the machine's speed affects all the same."""
         samples = {way: [] for way in rounds_by_way}
         for turn in range(max(rounds_by_way.values())):
             for way, rounds in rounds_by_way.items():

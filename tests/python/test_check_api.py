@@ -43,7 +43,7 @@ def test_the_reason_is_the_cause(ask, tmp_path):
 
 def test_without_a_cause_the_reason_is_the_row(ask):
     assert ask("check().reason", DOUBLE_FAULTS="arithmetic=1") == (
-        "The GPU cannot be used: the check of matmul failed (the GPU computed 8 where 7 is right)."
+        "The GPU cannot be used: the check of matmul failed (the GPU computed 8 instead of 7)."
     )
 
 
@@ -84,9 +84,12 @@ def test_an_application_may_ignore_its_children(ask):
 @pytest.mark.parametrize(
     ("arguments", "error"),
     [
-        ("'cuda=>12'", "ValueError: 'cuda=>12' in --require is no requirement: '=>' is not one of"),
+        (
+            "'cuda=>12'",
+            "ValueError: 'cuda=>12' in --require is not a valid requirement: '=>' is not one of",
+        ),
         ("''", "ValueError: --require needs a requirement"),
-        ("'--help'", "ValueError: '--help' in --require is no requirement"),
+        ("'--help'", "ValueError: '--help' in --require is not a valid requirement"),
         ("'vram>=4G', no_gpu=True", "ValueError: 'vram>=4G' cannot be checked with --no-gpu"),
         ("timeout=0", "ValueError: --timeout takes a number of seconds"),
         ("12", "TypeError: require takes a string or several"),
@@ -99,4 +102,4 @@ def test_bad_input(ask, arguments, error):
 
 def test_trouble_of_its_own_is_no_value_error(ask):
     error = ask("check()", first="sys.executable = '/no/python'")
-    assert error.startswith("cudawhy.Error: --python: /no/python is no interpreter")
+    assert error.startswith("cudawhy.Error: --python: /no/python is not an executable interpreter")

@@ -62,7 +62,7 @@ def test_the_report_follows_the_traceback_each_time(kernel, failing):
 
 
 def test_the_python_line_names_the_cell(kernel, failing):
-    assert "  at         Cell In[3], line 2\n" in kernel.run(f"pass\n{failing}").text
+    assert "  at           Cell In[3], line 2\n" in kernel.run(f"pass\n{failing}").text
 
 
 def test_other_failures_are_silent_and_cheap(kernel, failing):
@@ -107,11 +107,11 @@ def test_the_magic_and_unloading(kernel, failing):
 def test_its_own_trouble_never_breaks_a_cell(start, failing):
     kernel = start(CUDAWHY_DIR="/dev/null/events")
     loading = kernel.run("%load_ext cudawhy")
-    assert (loading.error, "not recording: no folder" in loading.text) == (None, True)
+    assert (loading.error, "not recording: no directory" in loading.text) == (None, True)
     kernel.run("import tempfile; tempfile.tempdir = '/dev/null'")
     cell = kernel.run("raise RuntimeError('CUDA error')")
     assert (cell.error, cell.kinds.count("error")) == ("RuntimeError", 1)
-    assert cell.text.startswith("cudawhy: no report on this cell: cannot keep a temporary trace")
+    assert cell.text.startswith("cudawhy: no report on this cell: cannot write a temporary trace")
     assert kernel.run("%cudawhy").error is None
 
 
@@ -180,7 +180,8 @@ def test_an_idle_gpu_is_not_blamed_for_other_errors(start, tmp_path):
 )
 def test_timed_code_has_the_line_that_its_traceback_gives(kernel, failing, magic, name):
     assert (
-        f"  at         {name}:4\n" in kernel.run(f"%%{magic}\nx = 1\ny = 2\nz = 3\n{failing}").text
+        f"  at           {name}:4\n"
+        in kernel.run(f"%%{magic}\nx = 1\ny = 2\nz = 3\n{failing}").text
     )
 
 
@@ -189,5 +190,5 @@ def test_both_cells_of_a_cause_in_their_order(kernel, tmp_path):
         shared = doubles.provider(tmp_path / name / "libshared.so.1", function)
         module = doubles.importer(tmp_path / name / "core.so", function, shared, runpath="$ORIGIN")
         text = kernel.run(f"ctypes.CDLL('{module}')").text
-    assert "  at         Cell In[4], line 1\n" in text
+    assert "  at           Cell In[4], line 1\n" in text
     assert "  loaded at  Cell In[3], line 1\n" in text

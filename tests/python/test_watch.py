@@ -155,7 +155,7 @@ def test_the_environment_is_left_alone(python):
 def test_with_nowhere_to_write_each_call_raises(python):
     attempt = ["try: cudawhy.watch()", "except cudawhy.Error as error: print(error)"]
     run = python(*attempt, *attempt, CUDAWHY_DIR="/dev/null/events")
-    assert run.stdout.count("no folder for events can be written") == 2
+    assert run.stdout.count("no directory for events is writable") == 2
 
 
 def test_results_are_frozen_and_pass_over_unknown_keys(python):
@@ -282,7 +282,7 @@ def test_a_wrong_copy_from_before_watching_is_said_to_be_so(report_after, tmp_pa
         doubles.importer(tmp_path / name / "core.so", function, shared, runpath="$ORIGIN")
     lines = [f"ctypes.CDLL('{tmp_path}/early/core.so'); cudawhy.watch()"]
     lines += [f"try: ctypes.CDLL('{tmp_path}/late/core.so')", "except OSError: pass"]
-    assert "  loaded at  some time before watching began\n" in report_after(*lines)[2]
+    assert "  loaded at  some time before tracing started\n" in report_after(*lines)[2]
 
 
 @pytest.mark.parametrize(

@@ -120,11 +120,11 @@ def demonstrate(scratch):
         print(f"Using a copy of the real cuDNN 9 in {real}.")
     elif why_visible:
         print(
-            f"This machine's CUDA cannot be hidden ({why_visible}), so this uses a tiny stand-in "
+            f"This machine's CUDA cannot be hidden ({why_visible}), so this uses a tiny mock "
             f"for cuDNN, with the made-up version {UNRELEASED_MAJOR}."
         )
     else:
-        print("No cuDNN 9 was found, so this uses a tiny stand-in for cuDNN.")
+        print("No cuDNN 9 was found, so this uses a tiny mock for cuDNN.")
     front = stage(env, real, major=UNRELEASED_MAJOR if why_visible else 9)
     (scratch / "transcribe.py").write_text(PROGRAM.format(front=str(front)))
 
@@ -137,7 +137,7 @@ def demonstrate(scratch):
     print(f"\n$ export LD_LIBRARY_PATH={fix['LD_LIBRARY_PATH']}")
     print("$ cudawhy python transcribe.py", flush=True)
     if shell.cudawhy("--fail-on", "warning", "python", "transcribe.py").returncode != 0:
-        sys.exit("The fix did not cure it.")
+        sys.exit("The fix did not work.")
 
 
 def scratch_parent():

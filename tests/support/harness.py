@@ -143,7 +143,7 @@ class Machine:
         report = reports.parsed(reported.stdout)
         assert reported.returncode == (report["verdict"] == "fault")
         shared = self._read_trace("share", trace, "-o", "-")
-        assert "  diagnosis  the same: " in shared.stderr
+        assert "  diagnosis    the same: " in shared.stderr
         copy = self._read_trace("report", "--format", "json", "-", stdin=shared.stdout)
         assert reports.diagnosis(json.loads(copy.stdout)) == reports.diagnosis(report)
         return report
@@ -171,7 +171,7 @@ class Machine:
         run = self.cudawhy("check", "-o", trace, *arguments, **variables)
         print(run.stdout)
         assert run.stderr == ""
-        text = run.stdout.replace(f"  trace      {trace}\n", "")
+        text = run.stdout.replace(f"  trace        {trace}\n", "")
         assert self._read_trace("report", trace).stdout == text
         report = self.report_on(trace)
         assert run.returncode == (0 if report["ok"] else 1)

@@ -54,8 +54,8 @@ class WatchingMachine(Machine):
         assert self.cudawhy("collect", events, "-o", trace).stderr == ""
         text = self.cudawhy("report", trace).stdout
         report = json.loads(self.cudawhy("report", "--format", "json", trace).stdout)
-        assert "watching began late" in text
-        report["not_seen"] = [line for line in report["not_seen"] if "began late" not in line]
+        assert "tracing started late" in text
+        report["not_seen"] = [line for line in report["not_seen"] if "started late" not in line]
         return Traced(plain.returncode, plain.stdout, plain.stderr, text, report, trace, mapped)
 
 

@@ -254,7 +254,7 @@ def test_no_signal_is_handled_or_left_blocked(machine, exerciser, watched):
 
 def test_every_way_of_waiting_tells_how_the_child_ended(machine, exerciser, watched):
     assert machine.trace(exerciser, "waits", watched).stdout == "1 0 33\n1 9 33\n" * 5
-    endings = re.findall(r"^ +was ended by (\w+)", machine.cudawhy("log").stdout, re.MULTILINE)
+    endings = re.findall(r"^ +was killed by (\w+)", machine.cudawhy("log").stdout, re.MULTILINE)
     assert endings == ["SIGTERM", "SIGKILL"] * 5
 
 
@@ -271,7 +271,7 @@ def test_a_program_that_does_not_link_libdl(machine, watched, tmp_path):
     program = doubles.program("programs/binder.c", tmp_path / "binder", watched)
     run = machine.trace(program, LD_LIBRARY_PATH=tmp_path)
     assert (run.status, len(run.failures)) == (0, 3)
-    assert f"library    {watched}" in run.text
+    assert f"library      {watched}" in run.text
 
 
 def test_a_failed_dlsym_is_recorded_though_the_program_calls_null(machine, exerciser, watched):

@@ -31,4 +31,4 @@ def report_since(start: int, failed: bool) -> Report:
             data = json_of("attach", *options, str(os.getpid()), env=env)
             return report_from(data, output_of("report", trace))
     except OSError as error:
-        raise Error(f"cannot keep a temporary trace: {error}") from error
+        raise Error(f"cannot write a temporary trace: {error}") from error

@@ -164,7 +164,7 @@ def _why_not(findings: tuple[Finding, ...], rows: tuple[Row, ...]) -> str:
     # Failed steps come first, since a step is skipped only because an earlier one failed.
     unmet.sort(key=lambda row: row.outcome != "failed")
     steps = [f"the check of {row.name} failed ({row.detail})" for row in unmet]
-    return [*causes, *steps, "there was nothing to try"][0]
+    return [*causes, *steps, "there was nothing to test"][0]
 
 
 def check_from(data: Mapping[str, Any], no_gpu: bool) -> Check:

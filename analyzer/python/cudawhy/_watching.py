@@ -31,10 +31,10 @@ def watch() -> None:
                 return
             shim = ctypes.CDLL(path_of(SHIM), mode=os.RTLD_GLOBAL | os.RTLD_NOW)
         except OSError as error:
-            raise Error(f"cannot load the shim: {error}") from error
+            raise Error(f"cannot load {SHIM}: {error}") from error
         _has_failed = shim.cudawhy_watch() != 0
         if _has_failed:
             raise Error(
-                "no folder for events can be written; "
-                "restart with XDG_STATE_HOME, or CUDAWHY_DIR if you use it, set to one that can"
+                "no directory for events is writable; "
+                "restart with XDG_STATE_HOME, or CUDAWHY_DIR if you use it, set to a writable one"
             )

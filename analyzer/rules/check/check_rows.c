@@ -49,7 +49,8 @@ static void add_driver_parts(LIST(const char) *parts, const struct process *proc
         return;
     list_add(parts, kinds[kind_of_driver(driver->requester.file)]);
     if (driver_cuda_of(process))
-        list_add(parts, format("runs CUDA up to %s", cuda_release_text(driver_cuda_of(process))));
+        list_add(parts,
+                 format("supports CUDA up to %s", cuda_release_text(driver_cuda_of(process))));
 }
 
 static LIST(const char) families_loaded(const struct process *process)
@@ -82,7 +83,7 @@ static void add_other_gpus(struct report *report)
     LIST(const struct gpu) gpus = report->model->trace->gpus;
     for (size_t i = 1; i < gpus.count; i++)
         add_row(report, format("GPU %zu", i), ROW_NOT_CHECKED,
-                format("%s; only the first is tried", describe_gpu(gpus.items[i])))
+                format("%s; only the first is tested", describe_gpu(gpus.items[i])))
             ->is_required = false;
 }
 
@@ -115,7 +116,7 @@ void add_trial_rows(struct report *report)
 {
     const struct trace *trace = report->model->trace;
     if (trace->check->no_gpu)
-        add_row(report, "GPU", ROW_NOT_CHECKED, "--no-gpu leaves out the driver and the GPU")
+        add_row(report, "GPU", ROW_NOT_CHECKED, "--no-gpu skips the driver and the GPU")
             ->is_required = false;
     /* The interpreter's step runs first, but is listed with its frameworks. */
     for (int is_python_step = 0; is_python_step <= 1; is_python_step++)
@@ -130,8 +131,9 @@ static const char *describe_links(const struct process *process)
     if (!count)
         return "it links no library";
     return format("all %zu libraries that it links are found%s", count,
-                  has_cuda_mapped(process) ? ""
-                                           : "; none is CUDA's, but it may load some as it runs");
+                  has_cuda_mapped(process)
+                      ? ""
+                      : "; none is a CUDA library, but it may load some at run time");
 }
 
 void add_checked_file_row(struct report *report)
@@ -139,5 +141,5 @@ void add_checked_file_row(struct report *report)
     const struct process *process = report->model->checked;
     bool resolves = process->objects.count;
     add_row(report, path_basename(process->program), resolves ? ROW_PASSED : ROW_FAILED,
-            resolves ? describe_links(process) : "the loader would refuse it");
+            resolves ? describe_links(process) : "the loader would fail to load it");
 }

@@ -48,8 +48,8 @@ struct finding *diagnose_file_too_new_for_driver(const struct facts *facts,
         return NULL;
     struct finding *finding = new_finding(
         facts, CODE_DRIVER_TOO_OLD, SEVERITY_CAUSE, time_of_last_event(facts),
-        format("%s %s CUDA %s, but the driver runs CUDA up to %s", path_basename(file->path),
-               is_major ? "was built with" : "has only PTX for this GPU, of",
+        format("%s %s CUDA %s, but the driver supports CUDA up to %s", path_basename(file->path),
+               is_major ? "was built with" : "has only PTX for this GPU, from",
                is_major ? format("%ld", built / 1000) : cuda_release_text(built),
                cuda_release_text(cuda)));
     explain_new_ptx(facts, finding, file, is_major ? built / 1000 * 1000 : built, cuda);

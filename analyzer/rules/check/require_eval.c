@@ -17,6 +17,32 @@ static struct term_result evaluate_version(const struct term *term, const char *
                                 format("%s %s", what, version), advice};
 }
 
+/* "12.1 or newer", "older than 13" */
+static const char *describe_bound(const struct term *term)
+{
+    static const struct {
+        const char *sign, *before, *after;
+    } phrases[] = {{">=", "", " or newer"},
+                   {"<=", "", " or older"},
+                   {">", "newer than ", ""},
+                   {"<", "older than ", ""},
+                   {"!=", "other than ", ""}};
+    for (size_t i = 0; i < COUNT_OF(phrases); i++)
+        if (equal(term->sign, phrases[i].sign))
+            return format("%s%s%s", phrases[i].before, term->bound, phrases[i].after);
+    return term->bound;
+}
+
+/* NULL if the term has no bound, since any version then meets it. */
+static const char *advise_version(const struct term *term, const char *name)
+{
+    if (!term->bound)
+        return NULL;
+    return is_one_of(term->sign, "> < !=")
+               ? format("install a version of %s %s", name, describe_bound(term))
+               : format("install %s, version %s", name, describe_bound(term));
+}
+
 static struct term_result not_checked_without(const char *what)
 {
     return (struct term_result){ROW_NOT_CHECKED, format("needs %s", what), NULL};
@@ -35,7 +61,8 @@ static struct term_result evaluate_driver_term(const struct model *model,
         const char *version =
             or_else(driver->requester.file->version, model->trace->host.kernel_module);
         return leading_number(version) > 0
-                   ? evaluate_version(term, version, "the driver is", "install such a driver")
+                   ? evaluate_version(term, version, "the driver is",
+                                      advise_version(term, "the driver"))
                    : (struct term_result){ROW_NOT_CHECKED, "the driver's version is not known",
                                           NULL};
     }
@@ -43,9 +70,11 @@ static struct term_result evaluate_driver_term(const struct model *model,
     int branch =
         first_driver_for(version_part(term->bound, 0) * 1000L + (minor > 0 ? minor * 10L : 0));
     return evaluate_version(
-        term, cuda_release_text(driver_cuda_of(probe)), "the driver runs CUDA up to",
-        branch && equal(term->sign, ">=") ? format("upgrade the driver to %d or newer", branch)
-                                          : "install a driver for that CUDA");
+        term, cuda_release_text(driver_cuda_of(probe)), "the driver supports CUDA up to",
+        branch && equal(term->sign, ">=")
+            ? format("upgrade the driver to %d or newer", branch)
+            : format("install a driver whose highest supported CUDA version is %s",
+                     describe_bound(term)));
 }
 
 static bool gpu_meets(const struct gpu *gpu, const struct term *term)
@@ -98,8 +127,8 @@ static struct term_result evaluate_gpu_term(const struct model *model, const str
         return evaluate_version(
             term, format("%zu", fit),
             fit == gpus.count ? "the number of GPUs is"
-                              : "the number of GPUs that meet the other terms is",
-            "ask for more GPUs, or see whether CUDA_VISIBLE_DEVICES hides some");
+                              : "the number of GPUs that meet the other requirements is",
+            "ask for more GPUs, or check whether CUDA_VISIBLE_DEVICES hides some");
     return (struct term_result){
         gpu_meets(best, term) ? ROW_PASSED : ROW_FAILED,
         format("GPU %ld has %s", best->index,
@@ -124,13 +153,14 @@ static struct term_result evaluate_software_term(LIST(const struct row) rows,
         EACH (const char, loaded, framework->loads)
             if (starts_with(loaded, format("%s ", title)) && contains(loaded, ".") &&
                 !term_allows_version(term, loaded + strlen(title) + 1))
-                return (struct term_result){ROW_FAILED,
-                                            format("%s loads %s", framework->name, loaded),
-                                            "see which copy wins, and why, in `cudawhy report -v`"};
+                return (struct term_result){
+                    ROW_FAILED, format("%s loads %s", framework->name, loaded),
+                    "run `cudawhy report -v` to see which copy is loaded, and why"};
     if (!row->version)
         return (struct term_result){ROW_NOT_CHECKED, "its version is not known", NULL};
-    return evaluate_version(term, row->version, format("%s is", name),
-                            format("install such a release of %s", name));
+    return evaluate_version(
+        term, row->version, format("%s is", name),
+        advise_version(term, equal(title, "runtime") ? "the CUDA runtime" : title));
 }
 
 struct term_result evaluate_term(const struct model *model, LIST(const struct row) rows,

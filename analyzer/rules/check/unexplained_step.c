@@ -27,11 +27,11 @@ struct finding *report_unexplained_step(const struct facts *facts, const struct 
     add_evidence(finding, "last load", load && (has_hung || has_crashed) ? load->name : NULL);
     add_call_evidence(finding, "last call", call);
     EACH (const char, line, trial->output)
-        add_evidence(finding, line == trial->output.items[0] ? "it printed" : "", line);
+        add_evidence(finding, line == trial->output.items[0] ? "output" : "", line);
     finding->fix.summary =
-        has_hung ? "if the disk is only slow, give it longer with --timeout; otherwise look for "
-                   "\"Xid\" or \"NVRM\" in dmesg, and see whether nvidia-smi hangs too"
-                 : "read `cudawhy report -v` for the calls and stacks, and attach the trace if you "
-                   "report this";
+        has_hung ? "if the disk is only slow, allow more time with --timeout; otherwise look for "
+                   "\"Xid\" or \"NVRM\" in dmesg, and check whether nvidia-smi hangs too"
+                 : "run `cudawhy report -v` to see the calls and stacks, and attach the trace if "
+                   "you report this";
     return finding;
 }

@@ -28,6 +28,7 @@ struct finding *diagnose_unloaded_cudnn(const struct facts *facts, const struct 
                     is_other_major ? SEVERITY_CAUSE : SEVERITY_WARNING, time_of_last_event(facts),
                     format("%s was built for cuDNN %s, but this environment has %s", row->name,
                            wanted, cudnn->version));
-    finding->fix.summary = format("install cuDNN %s, or a later one of that major", wanted);
+    finding->fix.summary =
+        format("install cuDNN %s, or a newer one with the same major version", wanted);
     return finding;
 }

@@ -22,10 +22,10 @@ static struct fix fix_access(const struct facts *facts, bool is_by_mode)
                           ? "restart the container: it can lose its GPUs when the host's systemd "
                             "reloads"
                           : "run it in a job that was given a GPU, or allow the devices in its "
-                            "cgroup, as with systemd's DeviceAllow";
+                            "cgroup, for example with systemd's DeviceAllow";
     } else if (!host->node_group) {
-        fix.summary = "have root open those nodes to you; NVreg_DeviceFileMode in /etc/modprobe.d "
-                      "sets their mode";
+        fix.summary = "ask an administrator for access to those device nodes; NVreg_DeviceFileMode "
+                      "in /etc/modprobe.d sets their mode";
     } else if (host->container && !equal(host->container, "apptainer")) {
         fix.summary = format("start the container with `--group-add %s`",
                              equal(host->container, "podman") ? "keep-groups" : host->node_group);
@@ -48,10 +48,10 @@ struct finding *diagnose_device_denied(const struct facts *facts, const struct f
     bool is_by_mode = list_has_text(host->denied_nodes, nodes.items[0]);
     struct finding *finding =
         new_driver_finding(facts, failure, CODE_DEVICE_DENIED, failure->inner_call->when,
-                           format("the GPU is there, but this %s may not open it",
+                           format("the GPU is there, but this %s is not allowed to open it",
                                   is_by_mode ? "user" : "job's cgroup"));
     add_inner_call(finding, failure, failure->inner_call);
-    add_evidence(finding, "closed", join(nodes, ", "));
+    add_evidence(finding, "inaccessible", join(nodes, ", "));
     add_evidence(finding, "machine", describe_host(host));
     finding->fix = fix_access(facts, is_by_mode);
     return finding;

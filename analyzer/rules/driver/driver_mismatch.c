@@ -65,11 +65,12 @@ static struct finding *report_linux_driver_in_wsl(const struct facts *facts,
         driver_has_started(facts, failure) || kind_of_driver(loaded) == DRIVER_WSL ||
         library_major(or_else(loaded->real, loaded->path)) < 100)
         return NULL;
-    struct finding *finding = new_mismatch(
-        facts, failure, "a Linux driver was loaded inside WSL, where only Windows' own can work");
+    struct finding *finding =
+        new_mismatch(facts, failure,
+                     "a Linux driver was loaded inside WSL, where only the Windows driver works");
     const struct file *right = wsl_driver_on_disk(facts);
     const struct package *owner = owner_of(facts, loaded);
-    add_evidence(finding, "WSL's own", right ? right->path : NULL);
+    add_evidence(finding, "WSL's copy", right ? right->path : NULL);
     add_evidence(finding, "machine", describe_host(host));
     finding->fix = fix_by_loading(facts, loaded, right);
     if (finding->fix.summary && !(owner && is_one_of(owner->installer, "dpkg rpm")))
@@ -104,9 +105,9 @@ static struct fix fix_wrong_copy(const struct facts *facts, const struct file *l
         fix.summary = "remove cuda-compat, so that the driver's own library is loaded";
         list_add(&fix.commands, uninstall_command(facts, owner));
     } else if (right && loaded->real && !equal(loaded->real, loaded->path)) {
-        fix.summary = format("point the link at the right copy, and remove %s before ldconfig "
-                             "points it back",
-                             loaded->real);
+        fix.summary = format(
+            "point the link at the correct copy, and remove %s so that ldconfig does not undo this",
+            loaded->real);
         list_add(&fix.commands,
                  format("%sln -sfn -- %s %s", sudo_to_change(facts, loaded->path),
                         shell_word(or_else(right->real, right->path)), shell_word(loaded->path)));
@@ -114,10 +115,9 @@ static struct fix fix_wrong_copy(const struct facts *facts, const struct file *l
     } else {
         fix = fix_by_dropping_dir(facts, (struct fix_goal){.family = family_of(loaded->path)},
                                   path_dirname(loaded->path));
-        fix.summary = or_else(fix.summary,
-                              format("take %s off the search path, in /etc/ld.so.conf.d if it is "
-                                     "named there",
-                                     path_dirname(loaded->path)));
+        fix.summary =
+            or_else(fix.summary, format("remove %s from the search path (check /etc/ld.so.conf.d)",
+                                        path_dirname(loaded->path)));
     }
     return fix;
 }
@@ -126,17 +126,17 @@ static struct fix fix_two_releases(const struct host *host, const struct file *l
 {
     if (host->container)
         return (struct fix){
-            .summary = loaded->package
-                           ? format("take %s out of the image: the container's runtime supplies "
-                                    "the driver",
-                                    loaded->package)
-                           : "reboot the host if its driver was upgraded; otherwise remove this "
-                             "copy from the image"};
+            .summary =
+                loaded->package
+                    ? format("remove %s from the image: the container runtime supplies the driver",
+                             loaded->package)
+                    : "reboot the host if its driver was upgraded; otherwise remove this "
+                      "copy from the image"};
     return (struct fix){
         .summary = loaded->changed_since_boot
                        ? "reboot, so that the new kernel module is loaded"
                        : "reinstall the driver from one source, and reboot; its library has not "
-                         "changed since the last boot, so a reboot alone may not do"};
+                         "changed since the last boot, so a reboot alone may not be enough"};
 }
 
 static bool is_older_than_the_module(const struct host *host, const struct file *driver)
@@ -188,9 +188,9 @@ static struct finding *report_mismatch(const struct facts *facts, const struct f
             ? format("%s was loaded, and this GPU does not allow forward compatibility", what)
             : format("%s does not match the kernel module%s", what,
                      host->kernel_module ? format(", which is %s", host->kernel_module) : ""));
-    add_evidence(finding, "right copy", right ? right->path : NULL);
+    add_evidence(finding, "correct copy", right ? right->path : NULL);
     if (!right && !is_compat && !host->container && loaded->changed_since_boot)
-        add_evidence(finding, "installed", "after the machine was last started");
+        add_evidence(finding, "installed", "after the last boot");
     /* An upgrade may leave the old library behind. It matches the module only until the next boot.
      */
     bool awaits_reboot = !is_compat && !host->container && loaded->changed_since_boot &&

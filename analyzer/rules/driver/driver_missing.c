@@ -23,13 +23,12 @@ struct finding *diagnose_driver_missing(const struct facts *facts, const struct 
                            in_wsl ? "WSL's libcuda.so.1 is not on the search path"
                                   : "there is no NVIDIA driver here: libcuda.so.1 was not found");
     if (failed->requester)
-        add_evidence(finding, "asked by", describe_file(failed->requester->file));
+        add_evidence(finding, "requested by", describe_file(failed->requester->file));
     add_evidence(finding, "searched", describe_search(facts, failed->requester));
     add_evidence(finding, "machine", describe_host(&facts->model->trace->host));
     EACH (const struct file, file, facts->model->trace->files) {
         if (!in_wsl && is_in_family(file->path, FAMILY_DRIVER) && !file->problem) {
-            add_evidence(finding, "caution",
-                         format("%s cannot stand in for the driver", file->path));
+            add_evidence(finding, "caution", format("%s cannot replace the driver", file->path));
             break;
         }
     }

@@ -28,11 +28,12 @@ struct finding *diagnose_driver_stub(const struct facts *facts, const struct fai
     struct fix_goal goal = {.family = family_of(facts->driver->name)};
     finding->fix = fix_by_dropping_dir(facts, goal, path_dirname(stub->path));
     if (finding->fix.confidence != CONFIDENCE_CHECKED && is_link) {
-        finding->fix = (struct fix){.summary = "remove the link that passes it off as the driver"};
+        finding->fix =
+            (struct fix){.summary = "remove the link that makes it look like the driver"};
         list_add(&finding->fix.commands, format("rm -- %s", shell_word(stub->path)));
     } else if (!finding->fix.summary) {
         finding->fix.summary =
-            format("take %s out of the program's RPATH, LD_PRELOAD or /etc/ld.so.conf.d",
+            format("remove %s from the program's RPATH, LD_PRELOAD or /etc/ld.so.conf.d",
                    path_dirname(stub->path));
     }
     if (!real_driver_on_disk(facts)) {

@@ -25,15 +25,15 @@ static struct finding *report_fabric(const struct facts *facts, const struct fai
     const struct host *host = &facts->model->trace->host;
     struct finding *finding = new_not_ready(
         facts, failure, matching_call,
-        host->nvswitches ? "the GPUs wait for the fabric manager to set up their NVSwitches"
-                         : "a service that the driver needs is not running, as a rule the fabric "
-                           "manager");
+        host->nvswitches
+            ? "the GPUs are waiting for the fabric manager to set up their NVSwitches"
+            : "a service that the driver needs is not running, usually the fabric manager");
     add_evidence(finding, "NVSwitches", host->nvswitches ? format("%ld", host->nvswitches) : NULL);
-    finding->fix =
-        fix_on_host(facts,
-                    format("start the fabric manager, which must be of the driver's own release%s",
-                           host->kernel_module ? format(", %s", host->kernel_module) : ""),
-                    "systemctl restart nvidia-fabricmanager");
+    finding->fix = fix_on_host(
+        facts,
+        format("start the fabric manager, which must have the same version as the driver%s",
+               host->kernel_module ? format(", %s", host->kernel_module) : ""),
+        "systemctl restart nvidia-fabricmanager");
     return finding;
 }
 
@@ -58,10 +58,10 @@ static struct finding *report_uvm(const struct facts *facts, const struct failur
     if (!host->suspends)
         return NULL;
     struct finding *finding = new_not_ready(
-        facts, failure, matching_call, "CUDA has not come back since the machine was suspended");
+        facts, failure, matching_call, "CUDA has not recovered since the machine was suspended");
     add_evidence(finding, "suspended", format("%ld times since boot", host->suspends));
-    add_evidence(finding, "caution", "this status has other causes, which a reload does not cure");
-    finding->fix = fix_on_host(facts, "stop all that uses the GPU, and reload nvidia_uvm",
+    add_evidence(finding, "caution", "this status has other causes, which reloading does not fix");
+    finding->fix = fix_on_host(facts, "stop everything that uses the GPU, and reload nvidia_uvm",
                                "rmmod nvidia_uvm\nmodprobe nvidia_uvm");
     return finding;
 }

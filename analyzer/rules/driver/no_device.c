@@ -48,7 +48,7 @@ struct finding *diagnose_no_device(const struct facts *facts, const struct failu
     add_evidence(finding, "machine", describe_host(host));
     finding->fix = fix_for_host(facts, LACKS_DEVICE);
     if (was_left_out)
-        add_evidence(finding, "caution", "it is read only as the container starts");
+        add_evidence(finding, "caution", "this variable is read only when the container starts");
     /* CUDA_VISIBLE_DEVICES may stand in the way too, once there is a GPU. */
     finding->explains.is_partial = true;
     return finding;
@@ -81,7 +81,7 @@ struct finding *diagnose_device_hidden(const struct facts *facts, const struct f
     add_inner_call(finding, failure, no_device);
     if (leading_number(visible) >= 0 && facts->model->trace->host.gpu_nodes)
         add_evidence(finding, "numbering",
-                     format("this process can open %ld, which are counted from 0",
+                     format("GPUs are numbered from 0, and this process can open %ld",
                             count_open_gpus(&facts->model->trace->host)));
     if (!equal(visible, variable_in(facts->process->env, "CUDA_VISIBLE_DEVICES"))) {
         finding->fix.summary = "remove the line of the program that sets it";

@@ -25,16 +25,16 @@ static struct finding *report_unknown_build(const struct facts *facts,
     LIST(const struct gpu) gpus = gpus_of(facts->model, facts->process);
     struct finding *finding =
         new_driver_finding(facts, failure, CODE_ARCH_UNSUPPORTED, matching_call->when,
-                           "the code that the program gave the GPU was built for another one");
+                           "the program's GPU code was built for a different GPU");
     add_inner_call(finding, failure, matching_call);
     EACH (const struct gpu, gpu, gpus)
         add_evidence(finding, "GPU", describe_gpu(gpu));
     if (files.count) {
         add_evidence(finding, "library", describe_file(files.items[0]));
-        add_evidence(finding, "has code", describe_gpu_code(files.items[0]));
+        add_evidence(finding, "has code for", describe_gpu_code(files.items[0]));
     }
-    finding->fix.summary = "install a build for this GPU, or rebuild for it, and clear any cache "
-                           "of kernels that were compiled for another";
+    finding->fix.summary = "install a build for this GPU, or rebuild for it, and clear any cached "
+                           "kernels that were compiled for a different GPU";
     return finding;
 }
 
@@ -95,7 +95,7 @@ struct finding *diagnose_gpu_too_old_for_cudnn(const struct facts *facts,
         new_finding(facts, CODE_ARCH_UNSUPPORTED, is_sure ? SEVERITY_CAUSE : SEVERITY_WARNING,
                     query->when, summarise_wrong_build(facts, wrong));
     finding->makes_verdict_unknown = true;
-    add_call_evidence(finding, "asked", query);
+    add_call_evidence(finding, "last query", query);
     add_evidence(finding, "caution", "no call failed; the error above may be about something else");
     explain_wrong_build(facts, finding, wrong);
     return finding;

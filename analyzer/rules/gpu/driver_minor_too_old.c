@@ -67,7 +67,7 @@ struct finding *diagnose_driver_minor_too_old(const struct facts *facts,
         facts, failure, CODE_DRIVER_TOO_OLD, failure->call->when,
         format("%s %s %s, but the %s",
                file ? name_of_requester(facts, &(struct requester){file, NULL}) : "the program",
-               is_ptx ? "gives this GPU its code as PTX of" : "needs a function of",
+               is_ptx ? "gives this GPU PTX code from" : "needs a function from",
                wanted ? format("CUDA %s", cuda_release_text(wanted)) : "a newer CUDA",
                describe_driver_cuda(facts)));
     add_inner_call(finding, failure, matching_call);

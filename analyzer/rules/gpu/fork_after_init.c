@@ -13,8 +13,8 @@
 #include "nvidia/frameworks.h"
 
 static const char SPAWN[] =
-    "start workers with spawn, as with multiprocessing.set_start_method('spawn'); or use CUDA only "
-    "after the fork, which rules out even asking whether a GPU is available";
+    "start workers with spawn, as in multiprocessing.set_start_method('spawn'); or do not use CUDA "
+    "before the fork, not even to ask whether a GPU is available";
 
 enum start { NOT_STARTED, PERHAPS_STARTED, STARTED };
 
@@ -53,7 +53,7 @@ static void add_start(const struct facts *facts, struct finding *finding)
                  facts->driver_init
                      ? format("cuInit%s, before the fork",
                               caller ? format(" from %s", path_basename(caller->path)) : "")
-                     : "a call before watching began");
+                     : "a call before tracing started");
     finding->fix.summary = SPAWN;
 }
 
@@ -67,9 +67,10 @@ struct finding *diagnose_fork_after_init(const struct facts *facts, const struct
         return NULL;
     struct finding *finding = new_driver_finding(
         facts, failure, CODE_FORK_AFTER_INIT, matching_call->when,
-        start == STARTED ? "this process was forked after CUDA had started, and so cannot use it"
-                         : "this process cannot use CUDA, probably because it was forked after "
-                           "CUDA had started");
+        start == STARTED
+            ? "this process was forked after CUDA was initialised, so it cannot use CUDA"
+            : "this process cannot use CUDA, probably because it was forked after CUDA was "
+              "initialised");
     add_inner_call(finding, failure, failure->inner_call);
     if (start == STARTED) {
         add_start(facts, finding);
@@ -78,8 +79,9 @@ struct finding *diagnose_fork_after_init(const struct facts *facts, const struct
     finding->severity = SEVERITY_WARNING;
     finding->makes_verdict_unknown = true;
     finding->fix.summary = SPAWN;
-    add_evidence(finding, "caution",
-                 "the driver was loaded before watching began, so its start was not seen");
+    add_evidence(
+        finding, "caution",
+        "the driver was loaded before tracing started, so its initialisation was not seen");
     return finding;
 }
 
@@ -99,10 +101,9 @@ struct finding *diagnose_fork_refused(const struct facts *facts, const struct fa
         process->calls.count || process->exit_status.kind != EXIT_WITH_CODE ||
         process->exit_status.number != 1)
         return NULL;
-    struct finding *finding =
-        new_finding(facts, CODE_FORK_AFTER_INIT, SEVERITY_WARNING, time_of_last_event(facts),
-                    "a process that was forked after CUDA had started failed; it could not have "
-                    "used CUDA");
+    struct finding *finding = new_finding(
+        facts, CODE_FORK_AFTER_INIT, SEVERITY_WARNING, time_of_last_event(facts),
+        "a process failed; it was forked after CUDA was initialised, so it could not use CUDA");
     finding->makes_verdict_unknown = true;
     add_start(facts, finding);
     add_evidence(finding, "caution",

@@ -36,14 +36,16 @@ struct finding *diagnose_out_of_memory(const struct facts *facts, const struct f
     if (!is_for_a_handle && !ended_soon_after(facts->process, symptom->when)) {
         finding->severity = SEVERITY_WARNING;
         finding->makes_verdict_unknown = true;
-        add_evidence(finding, "caution", "the program went on for a while after the first time");
+        add_evidence(finding, "caution",
+                     "the program continued for a while after this first happened");
     }
     if (is_for_a_handle)
         offer_no_preallocation(facts->process, &finding->fix);
     finding->fix.summary =
         finding->fix.settings.count
-            ? "keep the framework from taking most of the memory as it starts; if it is still "
-              "short, see in nvidia-smi what else holds some"
-            : "free some: see in nvidia-smi what else holds it, or use a smaller batch or model";
+            ? "stop the framework from reserving most of the GPU memory at start-up; if that is "
+              "not enough, check in nvidia-smi what else uses it"
+            : "free GPU memory: check in nvidia-smi what else uses it, or use a smaller batch or "
+              "model";
     return finding;
 }

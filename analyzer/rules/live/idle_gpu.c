@@ -54,18 +54,17 @@ struct finding *diagnose_gpu_unused(const struct facts *facts, const struct fail
     const char *visible = variable_in(process->env, "CUDA_VISIBLE_DEVICES");
     if (!is_gpu_idle(facts, failure->so_far))
         return NULL;
-    struct finding *finding =
-        new_finding(facts, CODE_GPU_UNUSED, SEVERITY_WARNING, time_of_last_event(facts),
-                    "it has CUDA's libraries loaded but holds no GPU, so whatever it computes, it "
-                    "computes on the CPU");
+    struct finding *finding = new_finding(
+        facts, CODE_GPU_UNUSED, SEVERITY_WARNING, time_of_last_event(facts),
+        "it has CUDA libraries loaded but no GPU open, so any computation runs on the CPU");
     finding->makes_verdict_unknown = true;
     add_evidence(finding, "driver", driver ? describe_file(driver->requester.file) : "not loaded");
     if (driver && kind_of_driver(driver->requester.file) == DRIVER_STUB)
-        add_evidence(finding, "", "which is the toolkit's stub, and drives no GPU");
+        add_evidence(finding, "", "which is the toolkit's stub, and cannot use a GPU");
     add_evidence(finding, "visible",
                  visible ? format("CUDA_VISIBLE_DEVICES=%s", shell_word(visible)) : NULL);
     add_evidence(finding, "caution",
-                 "it may be meant for the CPU, or not have come to the GPU yet");
+                 "it may be meant for the CPU, or may not have started its GPU work yet");
     finding->fix = host_shows_gpu(host)
                        ? (struct fix){.summary = "to learn why, run `cudawhy check` in its "
                                                  "environment, or start it under cudawhy"}

@@ -31,7 +31,7 @@ struct finding *diagnose_older_copy_in_use(const struct facts *facts, const stru
         return NULL;
     struct finding *finding =
         new_finding(facts, CODE_LIBRARY_SHADOWED, SEVERITY_WARNING, object->mapped,
-                    format("it runs on %s %s, though its environment has %s", title_of(loaded),
+                    format("it uses %s %s, though its environment has %s", title_of(loaded),
                            loaded->version, own->version));
     struct shadowing shadowing = {.loaded = loaded};
     list_add(&shadowing.better, own);

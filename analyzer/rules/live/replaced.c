@@ -33,8 +33,8 @@ struct finding *diagnose_library_replaced(const struct facts *facts, const struc
                                    : format("each of %zu libraries has", replaced.count)));
     list_add_all(&nvidia_files, others);
     for (size_t i = 0; i < nvidia_files.count && i < MAX_FILES_NAMED; i++)
-        add_evidence(finding, i ? "" : "gone", nvidia_files.items[i]);
-    finding->fix.summary = "restart the job; until then, whatever it loads or starts gets the new "
-                           "files, which may not fit the old";
+        add_evidence(finding, i ? "" : "missing", nvidia_files.items[i]);
+    finding->fix.summary = "restart the job; until then, anything that it loads or starts gets the "
+                           "new files, which may not match the old ones";
     return finding;
 }

@@ -60,8 +60,8 @@ static const char *difference_in(const struct symbol *record)
     if (!record || !record->similar)
         return NULL;
     if (contains(record->name, "cxx11") != contains(record->similar, "cxx11"))
-        return "the function is there, built with the other _GLIBCXX_USE_CXX11_ABI";
-    return "the function is there, with other parameters";
+        return "the function exists, but was built with a different _GLIBCXX_USE_CXX11_ABI";
+    return "the function exists, but with different parameters";
 }
 
 static struct fix fix_abi(const struct facts *facts, const struct package *extension,
@@ -69,7 +69,8 @@ static struct fix fix_abi(const struct facts *facts, const struct package *exten
 {
     struct fix fix = {.summary = format("install or compile a build of %s made for %s", who, what)};
     if (extension && framework && equal(extension->name, framework->name)) {
-        fix.summary = format("reinstall %s, whose own files do not fit together", extension->name);
+        fix.summary =
+            format("reinstall %s, because its own files do not match each other", extension->name);
         list_add(&fix.commands, reinstall_command(facts, extension));
         return fix;
     }
@@ -80,7 +81,7 @@ static struct fix fix_abi(const struct facts *facts, const struct package *exten
         return matching;
     const char *violated = unmet_requirement(extension, framework);
     if (violated) {
-        fix.summary = format("install the %s that %s asks for", framework->name, who);
+        fix.summary = format("install the version of %s that %s requires", framework->name, who);
         list_add(&fix.commands, install_command(facts, framework, violated));
         return fix;
     }
@@ -162,6 +163,7 @@ struct finding *diagnose_library_of_other_build(const struct facts *facts,
                        : base    ? format("this %s", framework_of_library(failed->wanted)->title)
                                  : program;
     struct finding *finding = new_abi_finding(facts, failed, dependent, framework, what);
-    add_evidence(finding, "needs", format("%s, which that does not have", failed->wanted));
+    add_evidence(finding, "needs",
+                 format("%s, which that version does not include", failed->wanted));
     return finding;
 }

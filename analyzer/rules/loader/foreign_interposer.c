@@ -57,10 +57,10 @@ static void explain(const struct facts *facts, struct finding *finding,
     const char *name = path_basename(wrapper->path);
 
     finding->summary =
-        format("%s wraps dlopen, which keeps %s from finding its own %s", name,
+        format("%s wraps dlopen, which stops %s from finding its own %s", name,
                name_of_requester(facts, &expected.caller->requester), path_basename(file->path));
     add_evidence(finding, "wrapper", describe_file(wrapper->requester.file));
-    add_evidence(finding, "asked by", describe_file(expected.caller->requester.file));
+    add_evidence(finding, "requested by", describe_file(expected.caller->requester.file));
     add_evidence(
         finding, "missed",
         format("%s, by %s", describe_file(file), describe_search_entry(expected.found.place)));
@@ -137,7 +137,7 @@ static struct finding *report_wrong_copy(const struct facts *facts, const struct
     list_add(&goal.winners, expected.found.file);
     struct finding *finding = new_refined_finding(shallow, CODE_FOREIGN_INTERPOSER);
     explain(facts, finding, expected, goal);
-    add_evidence(finding, "instead", describe_file(object->requester.file));
+    add_evidence(finding, "got instead", describe_file(object->requester.file));
     return finding;
 }
 

@@ -20,28 +20,31 @@
 static const struct loader_error {
     const char *words, *problem, *fix;
 } loader_errors[] = {
-    {"cannot enable executable stack", "it asks for an executable stack, which is refused here",
+    {"cannot enable executable stack",
+     "it asks for an executable stack, which this system does not allow",
      "upgrade its package, or clear the flag with `patchelf --clear-execstack`"},
-    {"static TLS block", "no room is left for its thread-local storage so late in the run",
+    {"static TLS block",
+     "it was loaded too late, when no room was left for its thread-local storage",
      "load it before the other libraries"},
     {"failed to map segment", "it cannot be mapped into memory",
-     "raise `ulimit -v`, or the limit on memory that the job runs under"},
+     "raise `ulimit -v`, or the job's memory limit"},
     {"cannot restore segment prot", "SELinux forbids its text relocations",
      "use a build without them, or have the file labelled textrel_shlib_t"},
     {"CPU ISA level is lower", "it needs a newer CPU than this one", "use a build for this CPU"},
     {"cannot dynamically load", "it is a program, not a library", NULL},
     {"only ET_DYN and ET_EXEC", "it is not a shared library", NULL},
-    {"not page-aligned", "its segments are out of line, as after strip or patchelf", NULL},
-    {"not properly aligned", "its segments are out of line, as after strip or patchelf", NULL},
-    {"has no dynamic section", "it holds only debugging data", NULL},
-    {"has no loadable segments", "it holds no code", NULL},
-    {"ELF file ", "its ELF header is not one that this system takes", NULL},
+    {"not page-aligned", "its segments are misaligned, which strip or patchelf can cause", NULL},
+    {"not properly aligned", "its segments are misaligned, which strip or patchelf can cause",
+     NULL},
+    {"has no dynamic section", "it contains only debugging data", NULL},
+    {"has no loadable segments", "it contains no code", NULL},
+    {"ELF file ", "its ELF header is not supported on this system", NULL},
     {"invalid ELF header", "its ELF header is damaged", NULL},
     {"nonzero padding in e_ident", "its ELF header is damaged", NULL},
     {"unexpected reloc type", "its relocations are damaged, or too new for this glibc", NULL},
     {"unexpected PLT reloc type", "its relocations are damaged, or too new for this glibc", NULL},
-    {"unsupported version", "its table of versions is damaged", NULL},
-    {"cannot be dlopen()ed", "it forbids being loaded with dlopen", "link it into the program"},
+    {"unsupported version", "its symbol version table is damaged", NULL},
+    {"cannot be dlopen()ed", "it does not allow loading with dlopen", "link it into the program"},
 };
 
 static const struct loader_error *known_loader_error(const char *error)
@@ -66,7 +69,7 @@ static struct fix fix_by_using_other_copy(const struct facts *facts,
     struct fix fix = best_fix(fixes, COUNT_OF(fixes));
     if (fix.confidence != CONFIDENCE_CHECKED)
         return (struct fix){0};
-    add_evidence(finding, "would do", describe_file(whole));
+    add_evidence(finding, "usable copy", describe_file(whole));
     return fix;
 }
 
@@ -76,22 +79,22 @@ static struct fix fix_damage(const struct facts *facts, const struct failed_load
     const struct package *owner = owner_of(facts, file);
     struct fix fix = {0};
     if (contains(file->problem, "Permission denied")) {
-        fix.summary = "have its owner let you read it";
+        fix.summary = "ask its owner for read permission";
         list_add(&fix.commands,
                  format("%schmod a+r -- %s", sudo_for(facts), shell_word(file->path)));
         return fix;
     }
     if (contains(file->problem, "noexec"))
-        return (struct fix){.summary =
-                                "move the installation to a file system without that option"};
+        return (struct fix){
+            .summary = "move the installation to a file system that is not mounted noexec"};
     const struct file *target = find_copy_by_another_name(facts, failed);
     if (contains(file->problem, "linker script"))
         return (struct fix){.summary =
-                                format("have the program ask for %s",
+                                format("make the program load %s",
                                        target ? soname_of(target) : "the name with its version")};
     if (!owner && target && contains(file->problem, "a link") &&
         equal(path_dirname(target->path), path_dirname(file->path))) {
-        fix.summary = "make the link again";
+        fix.summary = "recreate the link";
         list_add(&fix.commands,
                  format("%sln -sf -- %s %s", sudo_to_change(facts, file->path),
                         shell_word(or_else(target->real, target->path)), shell_word(file->path)));

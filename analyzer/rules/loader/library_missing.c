@@ -27,10 +27,10 @@ struct finding *diagnose_package_file_gone(const struct facts *facts, const stru
         return NULL;
     struct finding *finding =
         new_load_finding(facts, failed, CODE_LIBRARY_MISSING,
-                         format("%s needs %s, which is gone although %s is listed as installed",
+                         format("%s needs %s, which is missing although %s is listed as installed",
                                 name_of_load_requester(facts, failed),
                                 path_basename(failed->wanted), lost.package->name));
-    add_evidence(finding, "gone", lost.path);
+    add_evidence(finding, "missing", lost.path);
     finding->fix.summary = format("reinstall %s", lost.package->name);
     list_add(&finding->fix.commands, reinstall_command(facts, lost.package));
     if (lost.path && !contains(failed->wanted, "/"))
@@ -54,7 +54,7 @@ static LIST(const char) cover_other_absent(const struct facts *facts, const stru
             cover_load(finding, other);
         }
     }
-    add_evidence(finding, "also lacks", names.count ? join(names, ", ") : NULL);
+    add_evidence(finding, "also missing", names.count ? join(names, ", ") : NULL);
     return names;
 }
 
@@ -83,7 +83,7 @@ struct finding *diagnose_major_mismatch(const struct facts *facts, const struct 
     LIST(const char) also = cover_other_absent(facts, failure, finding);
     add_search_limits_hit(facts, finding);
     add_evidence(finding, "caution",
-                 "do not link one name to the other: majors are not compatible");
+                 "do not link one name to the other: major versions are not compatible");
     finding->fix = fix_for_other_major(facts, failed, also, other);
     return finding;
 }
@@ -98,7 +98,7 @@ struct finding *diagnose_library_missing(const struct facts *facts, const struct
                path_basename(failed->wanted),
                host->search_limits_hit.count ? "was not found" : "is not installed"));
     add_evidence(finding, "not in",
-                 format("any of the %ld folders where such libraries are usually kept",
+                 format("any of the %ld directories where such libraries are usually installed",
                         host->dirs_searched));
     add_search_limits_hit(facts, finding);
     /* Another package's build of the same file may not need it, as with a headless OpenCV. */

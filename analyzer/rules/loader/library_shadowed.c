@@ -30,7 +30,7 @@ struct finding *diagnose_wrong_dependent(const struct facts *facts, const struct
             facts, CODE_LIBRARY_SHADOWED, severity_of(failed), time_of_failed_load(failed),
             format("the wrong copy of %s was found: it needs %s, which it cannot find",
                    title_of(link->file), path_basename(failed->wanted)));
-        add_evidence(finding, "asked by", above ? describe_file(above->file) : NULL);
+        add_evidence(finding, "requested by", above ? describe_file(above->file) : NULL);
         explain_shadowing(facts, finding, shadowing);
         return finding;
     }
@@ -54,8 +54,8 @@ static struct finding *report_copy_for_another_cuda(const struct facts *facts,
     if (!shadowing.better.count || contains(provenance.name, "/"))
         return NULL;
     struct finding *finding = new_refined_finding(shallow, CODE_LIBRARY_SHADOWED);
-    finding->summary =
-        format("the wrong copy of %s was loaded: it is for another CUDA", title_of(file));
+    finding->summary = format("the wrong copy of %s was loaded: it is for a different CUDA version",
+                              title_of(file));
 
     explain_shadowing(facts, finding, shadowing);
     return finding;

@@ -44,7 +44,7 @@ static struct fix_goal cover_other_unreachable(const struct facts *facts,
         list_add_text_once(&names, equal(other->wanted, failed->wanted) ? NULL : other->wanted);
         cover_load(finding, other);
     }
-    add_evidence(finding, "likewise", names.count ? join(names, ", ") : NULL);
+    add_evidence(finding, "same problem", names.count ? join(names, ", ") : NULL);
     return goal;
 }
 
@@ -98,7 +98,7 @@ static void explain_lost_setting(const struct facts *facts, const struct failed_
         if (!names_dir(facts, variable_in(above->env, "LD_LIBRARY_PATH"), dir))
             continue;
         add_evidence(finding, "dropped",
-                     format("%s had that folder on LD_LIBRARY_PATH, and did not pass it on",
+                     format("%s had that directory on LD_LIBRARY_PATH, and did not pass it on",
                             process_name(above)));
         break;
     }
@@ -106,7 +106,8 @@ static void explain_lost_setting(const struct facts *facts, const struct failed_
         if (!above->file->runpath || !search_includes(&facts->search, above, dir))
             continue;
         add_evidence(finding, "not used",
-                     format("the RUNPATH of %s has that folder, but serves that file alone",
+                     format("the RUNPATH of %s has that directory, but applies only to that file's "
+                            "direct dependencies",
                             path_basename(above->file->path)));
         break;
     }
@@ -127,7 +128,7 @@ static void add_next_missing_library(const struct facts *facts, const struct fai
     const struct failed_load *then =
         failed_load_for_name(failed, next.failed_name, next.failed_requester);
     LIST(const char) also = absent_neighbours(facts, then);
-    add_evidence(finding, "also lacks",
+    add_evidence(finding, "also missing",
                  format("%s%s%s", next.failed_name, also.count ? ", " : "", join(also, ", ")));
     if (is_in_family(next.failed_name, FAMILY_DRIVER))
         return;
@@ -159,8 +160,9 @@ static struct fix fix_unreachable(const struct facts *facts, struct fix_goal goa
     if (fixes[2].confidence != CONFIDENCE_CHECKED)
         fixes[2].summary = NULL;
     struct fix fix = best_fix(fixes, COUNT_OF(fixes));
-    fix.summary =
-        or_else(fix.summary, "move the library: LD_LIBRARY_PATH cannot hold a folder with : or ;");
+    fix.summary = or_else(
+        fix.summary,
+        "move the library: LD_LIBRARY_PATH cannot hold a directory with : or ; in its path");
     return fix;
 }
 
@@ -186,8 +188,7 @@ struct finding *diagnose_library_unreachable(const struct facts *facts,
     explain_lost_setting(facts, failed, dir, finding);
     struct fix_goal goal = cover_other_unreachable(facts, failure, dir, finding);
     if (!entry && !goal.other_dirs.count && only_cache_is_stale(facts, copy)) {
-        finding->fix.summary =
-            "ld.so.conf names that folder, so bring the loader's cache up to date";
+        finding->fix.summary = "ld.so.conf lists that directory, so update the loader's cache";
         list_add(&finding->fix.commands, format("%sldconfig", sudo_for(facts)));
         return finding;
     }

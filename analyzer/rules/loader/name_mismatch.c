@@ -29,7 +29,7 @@ struct finding *diagnose_name_mismatch(const struct facts *facts, const struct f
                                 name_of_load_requester(facts, failed),
                                 path_basename(failed->wanted), path_basename(copy->path)));
     add_evidence(finding, "found", describe_file(copy));
-    finding->fix.summary = "give the library that name too";
+    finding->fix.summary = "add a link with that name";
     list_add(&finding->fix.commands, format("%sln -s -- %s %s", sudo_to_change(facts, link),
                                             shell_word(copy->path), shell_word(link)));
     /* A new link is not in ld.so.cache, so its directory has to be searched directly. */

@@ -18,10 +18,11 @@ struct finding *diagnose_replay_differs(const struct facts *facts, const struct 
         return NULL;
     struct finding *note =
         new_finding(facts, CODE_REPLAY_DIFFERS, SEVERITY_NOTE, (struct event_time){0},
-                    "the loader did not do what a replay of its search does; this report goes by "
-                    "what was seen");
+                    "the loader's result differs from a replay of its search; this report uses "
+                    "what the loader did");
     for (size_t i = 0; i < texts.count && i < MAX_SHOWN; i++)
         add_evidence(note, "seen", texts.items[i]);
-    note->fix.summary = "none is needed; files or the working folder may have changed since";
+    note->fix.summary =
+        "none is needed; files or the working directory may have changed since the run";
     return note;
 }

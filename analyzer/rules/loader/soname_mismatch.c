@@ -43,7 +43,7 @@ static struct fix fix_misnamed(const struct facts *facts, const struct file *mis
     struct fix fix = {.settings = then.settings,
                       .summary =
                           format("%s, and %s", is_link ? "remove the link" : "rename the file",
-                                 or_else(then.summary, "let the real one be found"))};
+                                 or_else(then.summary, "put the real library on the search path"))};
     list_add(&fix.commands, format(is_link ? "%srm -- %s" : "%smv -- %s %s.disabled",
                                    sudo_to_change(facts, misnamed->path), path, path));
     list_add_all(&fix.commands, then.commands);
@@ -54,13 +54,13 @@ static struct finding *report_misnamed(const struct facts *facts, const struct f
                                        const struct requester *requester, enum severity severity,
                                        struct event_time when)
 {
-    struct finding *finding =
-        new_finding(facts, CODE_SONAME_MISMATCH, severity, when,
-                    format("%s is really %s under another name, and majors are not compatible",
-                           path_basename(misnamed->path), misnamed->soname));
+    struct finding *finding = new_finding(
+        facts, CODE_SONAME_MISMATCH, severity, when,
+        format("%s is really %s under another name, and major versions are not compatible",
+               path_basename(misnamed->path), misnamed->soname));
     finding->library = misnamed->path;
     finding->suspect.file = misnamed;
-    add_evidence(finding, "asked by",
+    add_evidence(finding, "requested by",
                  requester && !is_dlopen_proxy(requester->file) ? describe_file(requester->file)
                                                                 : NULL);
     add_evidence(finding, "file", describe_file(misnamed));

@@ -136,15 +136,15 @@ static struct fix fix_mix(const struct facts *facts, const struct library_parts 
             fix_by_adding_dir(facts, goal, intended_dir),
             fix_by_adding_dir(facts, goal, mismatched_dir),
         };
-        fixes[4].summary =
-            format("%s, so that only %s is seen", or_else(fixes[4].summary, ""), intended->version);
-        fixes[5].summary = format("%s, so that only %s is seen", or_else(fixes[5].summary, ""),
+        fixes[4].summary = format("%s, so that only %s is found", or_else(fixes[4].summary, ""),
+                                  intended->version);
+        fixes[5].summary = format("%s, so that only %s is found", or_else(fixes[5].summary, ""),
                                   or_else(mismatched->version, "that release"));
         for (size_t i = 0; i < sizeof fixes / sizeof *fixes; i++)
             if (fixes[i].confidence == CONFIDENCE_CHECKED)
                 return fixes[i];
     }
-    struct fix fix = {.summary = format("make every part of %s in %s come from one release",
+    struct fix fix = {.summary = format("use one release for all of %s's sub-libraries in %s",
                                         set->family->title, intended_dir)};
     if (!intended->package)
         return fix;
@@ -152,15 +152,15 @@ static struct fix fix_mix(const struct facts *facts, const struct library_parts 
      * used. */
     if (library_is_optional(mismatched->path) && mismatched->version &&
         !equal(intended_dir, mismatched_dir)) {
-        fix.summary = format("move %s to %s, which has that part too", intended->package,
+        fix.summary = format("change %s to %s, which includes that sub-library", intended->package,
                              mismatched->version);
         list_add(&fix.commands,
                  install_command(facts, owner_of(facts, intended),
                                  format("%s==%s.*", intended->package, release_of(mismatched))));
         return fix;
     }
-    fix.summary =
-        format("reinstall %s, so that every part is from %s", intended->package, intended->version);
+    fix.summary = format("reinstall %s, so that every sub-library is from %s", intended->package,
+                         intended->version);
     if (mismatched->package && !equal(mismatched->package, intended->package) &&
         equal(mismatched->package_root, intended->package_root))
         list_add(&fix.commands, uninstall_command(facts, owner_of(facts, mismatched)));
@@ -184,7 +184,7 @@ static struct finding *report_mix(const struct facts *facts, const struct librar
                intended->version));
     finding->library = soname_of(mismatched);
     finding->suspect.file = mismatched;
-    add_evidence(finding, "odd one", describe_file(mismatched));
+    add_evidence(finding, "mismatched", describe_file(mismatched));
     if (mismatched->real && !equal(path_dirname(mismatched->real), path_dirname(mismatched->path)))
         add_evidence(finding, "links to", mismatched->real);
     add_evidence(finding, "found by", how_it_was_found(facts, mismatched, set->refused));
@@ -216,10 +216,10 @@ struct finding *diagnose_sublibrary_mismatch(const struct facts *facts,
         return NULL;
     struct finding *note =
         new_finding(facts, CODE_SUBLIBRARY_MISMATCH, SEVERITY_NOTE, set.when,
-                    format("cuDNN's front library is %s and the rest is %s, which cuDNN accepts",
+                    format("cuDNN's main library is %s and the rest is %s, which cuDNN accepts",
                            set.dispatcher->version, intended->version));
-    add_evidence(note, "front", describe_file(set.dispatcher));
-    add_evidence(note, "rest", describe_file(intended));
+    add_evidence(note, "main library", describe_file(set.dispatcher));
+    add_evidence(note, "the rest", describe_file(intended));
     note->fix.summary = "none is needed";
     return note;
 }

@@ -52,18 +52,18 @@ struct finding *report_unmet_import(const struct facts *facts, const struct unme
     const char *which = version ? format("%s %s", name, version) : name;
     const char *problem =
         unmet->min_version
-            ? format("%s asks for %s %s, but", who, name, describe_import(unmet))
-            : format("%s needs %s, which %s lacks", who, describe_import(unmet), which);
+            ? format("%s requires %s %s, but", who, name, describe_import(unmet))
+            : format("%s needs %s, which %s does not have", who, describe_import(unmet), which);
     const char *summary =
-        unmet->min_version
-            ? format(better.count ? "%s %s was loaded instead of the copy that would do"
-                                  : "%s only %s is installed",
-                     problem, or_else(version, "an older one"))
-        : better.count ? format("the wrong copy of %s was loaded: %s needs %s, which it lacks",
-                                name, who, describe_import(unmet))
-                       : format("%s: it is %s", problem,
-                                is_surely_older(unmet) ? "too old"
-                                                       : "another release, as a rule an older one");
+        unmet->min_version ? format(better.count ? "%s %s was loaded instead of a usable copy"
+                                                 : "%s only %s is installed",
+                                    problem, or_else(version, "an older one"))
+        : better.count
+            ? format("the wrong copy of %s was loaded: %s needs %s, which this copy does not have",
+                     name, who, describe_import(unmet))
+            : format("%s: it is %s", problem,
+                     is_surely_older(unmet) ? "too old"
+                                            : "a different version, probably an older one");
     struct finding *finding =
         new_finding(facts, code_for(unmet, !failed, better.count), severity, when, summary);
     finding->library = soname_of(library);

@@ -54,7 +54,7 @@ static void explain(const struct facts *facts, struct finding *finding, struct c
                conflict.writer->version, conflict.other_owner->name, conflict.other_owner->version);
     finding->library = conflict.file->path;
     finding->suspect.file = conflict.file;
-    add_evidence(finding, "such as", conflict.file->path);
+    add_evidence(finding, "example", conflict.file->path);
     finding->fix = fix_conflict(facts, conflict, kept);
 }
 
@@ -118,7 +118,7 @@ static struct finding *report_conflict(const struct facts *facts, const struct o
         strictest_requirement(facts, other_owner).by && !strictest_requirement(facts, writer).by;
     explain(facts, finding, conflict,
             lost_the_gpu || is_rival_wanted ? conflict.other_owner : conflict.writer);
-    add_evidence(finding, "so",
+    add_evidence(finding, "consequence",
                  lost_the_gpu ? "the build that was loaded cannot use the GPU"
                               : "removing or upgrading either one will break the other");
     finding->makes_verdict_unknown = exit_status_is_crash(facts->process->exit_status);

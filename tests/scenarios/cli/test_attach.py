@@ -72,7 +72,7 @@ def test_a_job_that_holds_a_gpu(host, start, attach, env, tmp_path):
     pid = start(code + HOLD_GPU, env.python)
     run = attach(pid)
     assert (run.verdict, run.report["findings"]) == ("clean", [])
-    assert run.text.startswith(f"cudawhy: python (pid {pid}) is running, and holds a GPU\n")
+    assert run.text.startswith(f"cudawhy: python (pid {pid}) is running, and has a GPU open\n")
     library = run.library("libcublas.so.12")
     assert (library["version"], library["package"]) == ("12.8.0", "nvidia-cublas-cu12")
     assert run.report["driver"]["version"] == run.report["host"]["kernel_module"] == "575.57.08"
@@ -154,7 +154,7 @@ def test_the_events_so_far(host, start, attach, env, way):
     start(code, env.python, before.get(way, []), LD_PRELOAD=SHIM if way == "preload" else None)
     run = attach(start.outermost)
     assert (run.cause["code"], run.cause["effect"]) == ("library-unreachable", "fallback")
-    assert any("began late" in sentence for sentence in run.report["not_seen"]) == (way == "late")
+    assert any("started late" in sentence for sentence in run.report["not_seen"]) == (way == "late")
 
 
 def test_an_error_that_the_job_lived_through(host, start, attach, tmp_path):

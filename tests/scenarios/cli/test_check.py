@@ -38,7 +38,7 @@ def test_a_healthy_machine(check, tmp_path):
     assert (run.status, run.verdict, run.report["findings"]) == (0, "clean", [])
     assert run.outcomes == dict.fromkeys(["driver", "GPU 0", *LIBRARIES, *WORK], "passed")
     assert run.text.startswith("cudawhy: check passed: GPU work runs here\n")
-    assert run.row("driver")["detail"] == "575.57.08; runs CUDA up to 12.9"
+    assert run.row("driver")["detail"] == "575.57.08; supports CUDA up to 12.9"
     assert run.row("GPU 0")["detail"] == "Test double 0, compute capability 8.6, 7.5 GiB"
     assert run.row("cuDNN")["path"] == f"{tmp_path}/toolkit/libcudnn.so.9"
     assert run.report["gpus"] == [
@@ -140,7 +140,7 @@ def test_a_wrong_result_fails(check):
     run = check(faults="arithmetic=1")
     assert (run.warnings, run.row("matmul")["detail"]) == (
         ["check-failed"],
-        "the GPU computed 8 where 7 is right",
+        "the GPU computed 8 instead of 7",
     )
 
 
@@ -223,9 +223,9 @@ def test_a_required_library_that_is_absent_or_out_of_reach(check, tmp_path):
         (["--require", "cuda"], "needs a comparison"),
         (["--require", "ram>=4G"], "'ram' is not one of cuda, driver"),
         (["--require", "cuda=>12"], "'=>' is not one of"),
-        (["--require", "cuda>=twelve"], "'twelve' is no version"),
-        (["--require", "cuda>=12 cc>=8"], "is no version"),
-        (["--require", "cuda>=99999999999999999999"], "is no version"),
+        (["--require", "cuda>=twelve"], "'twelve' is not a version"),
+        (["--require", "cuda>=12 cc>=8"], "is not a version"),
+        (["--require", "cuda>=99999999999999999999"], "is not a version"),
         (["--require", "vram>=4"], "a number and a unit"),
         (["--require", "vram>=-4G"], "a number and a unit"),
         (["--require", "cc>=8.6.1"], "as in cc>=8.6"),
@@ -235,8 +235,8 @@ def test_a_required_library_that_is_absent_or_out_of_reach(check, tmp_path):
         (["--require", "vram>=4G", "--no-gpu"], "cannot be checked with --no-gpu"),
         (["--timeout", "0"], "--timeout takes"),
         (["--timeout", "nan"], "--timeout takes"),
-        (["--python", "no-such-python"], "is no interpreter"),
-        (["--python", "/"], "is no interpreter"),
+        (["--python", "no-such-python"], "is not an executable interpreter"),
+        (["--python", "/"], "is not an executable interpreter"),
         (["--python", "python3", "/bin/true"], "not both"),
         (["/bin/true", "/bin/false"], "takes one file"),
         (["no-such-file"], "no such file"),
@@ -451,7 +451,7 @@ def test_a_librarys_origin_is_the_directory_of_its_link(check, tmp_path):
     blob = doubles.library(tmp_path / "blobs/1234", needs=[dependency], runpath="$ORIGIN")
     (tmp_path / "snapshot/libplugin.so").symlink_to(blob)
     run = check("--no-gpu", "snapshot/libplugin.so")
-    assert run.text.startswith("cudawhy: check passed, though nothing of CUDA's was there to load")
+    assert run.text.startswith("cudawhy: check passed, but there was no CUDA library to load")
 
 
 def test_a_conda_environment_without_python_and_a_preload(check, tmp_path):

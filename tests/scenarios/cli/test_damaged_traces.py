@@ -90,7 +90,7 @@ CUT = {
 @pytest.mark.parametrize("form", CUT)
 def test_one_cut_short_gives_what_is_there_and_says_so(machine, form):
     result = reports.parsed(report(machine, CUT[form], "--format", "json").stdout)
-    assert "the trace is cut short" in result["not_seen"]
+    assert "the trace is truncated" in result["not_seen"]
     assert result["verdict"] == "unknown"
     assert "libcudnn_ops.so.9" in json.dumps(result["findings"])
     assert any("libcudnn" in library["path"] for library in result["libraries"])
@@ -132,12 +132,14 @@ def test_what_was_lost_is_not_made_up(machine):
 
 
 REFUSED = {
-    "line 4: it is no record": "".join([*LINES[:3], "[... 90 lines ...]\n", *LINES[9:]]),
-    "line 6: it is no record": "".join([*LINES[:5], "oops\n", *LINES[5:]]).replace("\n", "\r\n"),
+    "line 4: it is not a valid record": "".join([*LINES[:3], "[... 90 lines ...]\n", *LINES[9:]]),
+    "line 6: it is not a valid record": "".join([*LINES[:5], "oops\n", *LINES[5:]]).replace(
+        "\n", "\r\n"
+    ),
     "a second trace starts here": f"good:\n{TEXT}\nbad:\n{TEXT}",
-    "second trace starts here; give each": f"{TEXT}\0\0and this: {TEXT}",
+    "second trace starts here; put each": f"{TEXT}\0\0and this: {TEXT}",
     "`jq -c .` puts each back": "\n".join(json.dumps(json.loads(x), indent=2) for x in LINES),
-    "quotation marks are changed": TEXT.replace('"', "&quot;"),
+    "altered quotation marks": TEXT.replace('"', "&quot;"),
     "gzip data is damaged": gzip.compress(TEXT.encode())[:-8] + bytes(8),
     "a zip archive": b"PK\3\4" + bytes(100),
     "a report, not the trace": "cudawhy: python crashed (SIGABRT)\n",
@@ -160,7 +162,7 @@ def test_a_huge_file_is_refused_before_its_records_are_read(machine):
     with (machine.folder / "huge").open("w") as file:
         file.write(HEADER + '{"type":"file","path":3}\n')
         file.truncate(2**30 + 1)
-    assert "it holds more than 1 GB" in machine.cudawhy("report", "huge").stderr
+    assert "it contains more than 1 GB" in machine.cudawhy("report", "huge").stderr
 
 
 def test_an_endless_pipe_is_refused(machine):

@@ -19,6 +19,6 @@ def test_make_demo_shows_the_failure_the_report_and_the_cure(state):
 def test_the_demo_needs_only_the_standard_library_and_no_cudnn(bare_machine):
     run = bare_machine.run(sys.executable, "-S", TESTS / "support/demo.py")
     assert run.returncode == 0, run.stderr
-    assert "uses a tiny stand-in" in run.stdout
+    assert "uses a tiny mock" in run.stdout
     assert "cause[library-unreachable]" in run.stderr
     assert run.stdout.endswith("cuDNN works\n")

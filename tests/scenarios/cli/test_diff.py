@@ -62,7 +62,7 @@ def test_the_library_that_failed_comes_before_the_rest(machine, record):
 def test_two_like_runs_do_not_differ(machine, record):
     first, second = record("first", root="same"), record("second", root="same")
     assert differences(machine, first, second) == []
-    assert "differ in nothing" in machine.cudawhy("diff", first, second).stdout
+    assert "no difference was recorded" in machine.cudawhy("diff", first, second).stdout
 
 
 def test_an_empty_variable_is_not_an_unset_one(machine, record):
@@ -96,4 +96,4 @@ def test_one_code_with_two_culprits_is_a_difference(machine):
 
 def test_stand_ins_are_not_taken_for_equal(machine):
     machine.cudawhy("share", reports.STORED[0], "-o", "shared")
-    assert "what was redacted cannot be compared" in machine.cudawhy("diff", *["shared"] * 2).stdout
+    assert "redacted values cannot be compared" in machine.cudawhy("diff", *["shared"] * 2).stdout

@@ -105,14 +105,14 @@ def test_a_status_that_the_page_does_not_describe(explain):
 @pytest.mark.parametrize(
     ("typed", "said"),
     [
-        ("libary-mising", "the nearest are: library-missing"),
-        ("stub", "the nearest are: driver-stub"),
-        ("CUDNN_STATUS_NOT_INITIALISED", "the nearest are: CUDNN_STATUS_NOT_INITIALIZED"),
-        ("cudnn 8 1001", "is no status"),
-        ("cudnn 77777", "is no status"),
-        ("99999999999999999999", "is no code or status"),
+        ("libary-mising", "the closest are: library-missing"),
+        ("stub", "the closest are: driver-stub"),
+        ("CUDNN_STATUS_NOT_INITIALISED", "the closest are: CUDNN_STATUS_NOT_INITIALIZED"),
+        ("cudnn 8 1001", "is not a status"),
+        ("cudnn 77777", "is not a status"),
+        ("99999999999999999999", "is not a code or a status"),
         ("cudnn", "is a library"),
-        ("", "is no code or status"),
+        ("", "is not a code or a status"),
         ("\x1b[2Jx", "'\\x1b[2Jx'"),
     ],
 )

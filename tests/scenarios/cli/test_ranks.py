@@ -61,7 +61,7 @@ def test_ranks_never_overwrite_each_other(machine, tmp_path, pattern, files):
     for rank in range(4):
         machine.cudawhy("-o", pattern, "true", **as_rank(rank, 4))
     assert len(os.listdir(tmp_path / "out")) == files
-    assert "4 ranks on 1 host: all alike" in machine.cudawhy("report", "out").stdout
+    assert "4 ranks on 1 host: all the same" in machine.cudawhy("report", "out").stdout
 
 
 def test_ranks_of_an_unknown_launcher_never_overwrite_each_other(machine, tmp_path):
@@ -156,7 +156,7 @@ def test_absent_ranks_and_a_bad_file_stop_nothing(machine, record, tmp_path):
         2,
         "cudawhy: cannot read traces/2.jsonl: it is not a cudawhy trace\n",
     )
-    assert "of 6 ranks, these left no trace: 2-3, 5" in run.stdout
+    assert "of 6 ranks, these have no trace: 2-3, 5" in run.stdout
 
 
 def test_a_directory_with_nothing_readable(machine, tmp_path):
@@ -172,7 +172,7 @@ def test_ranks_inside_one_trace_under_a_launcher_that_has_a_rank_itself(host, jo
         "-o", "out/", "sh", "-c", script, "sh", *job, **as_rank(1, 2, "srun")
     )
     assert "  ranks 0, 2: fine\n  rank 1: loaded cuDNN 9.2.1" in run.stderr
-    assert "left no trace: 3-5" in host.machine.cudawhy("report", "out").stdout
+    assert "have no trace: 3-5" in host.machine.cudawhy("report", "out").stdout
 
 
 def test_a_rank_that_dies_before_main_keeps_its_number(machine, tmp_path):

@@ -72,15 +72,15 @@ def test_nothing_planted_in_a_real_run_is_left(bare_machine, tmp_path):
     said, copy = share(bare_machine, run.trace.read_text())
     planted += ["stackword", "environmentword"]
     assert [word for word in planted if word.lower() in (said + copy).lower()] == []
-    assert re.search(r"replaced   \d user names?, with user1", said)
-    assert "1 home folder" in said
+    assert re.search(r"replaced     \d user names?, with user1", said)
+    assert "1 home directory" in said
     assert "1 host name, with host1" in said
-    assert re.search(r"removed    \d+ program arguments, [5-9] strings like a token", said)
-    assert "diagnosis  the same: library-unreachable" in said
+    assert re.search(r"removed      \d+ program arguments, [5-9] strings resembling a token", said)
+    assert "diagnosis    the same: library-unreachable" in said
     assert stat.S_IMODE((tmp_path / "out.jsonl").stat().st_mode) == 0o600
     text = bare_machine.cudawhy("report", "out.jsonl").stdout
     assert re.search(r"export LD_LIBRARY_PATH=/home1/user1/token\d/venv/lib/", text)
-    assert "  redacted   names such as user1 are stand-ins" in text
+    assert "  redacted     names such as user1 are placeholders" in text
 
 
 @pytest.mark.parametrize("token", TOKENS)
@@ -131,16 +131,16 @@ def test_a_name_that_the_diagnosis_needs_stays_only_where_it_is_needed(machine, 
     text = TRACE.read_text().replace("/home/me/", f"/home/{user}/")
     said, copy = share(machine, text)
     assert f"/home/{user}" not in copy
-    assert (f"left       the word '{user}'" in said) == (user != "so")
+    assert (f"kept         the word '{user}'" in said) == (user != "so")
     assert diagnosis_of(machine, copy) == diagnosis_of(machine, text)
 
 
 def test_a_word_can_be_hidden_and_the_cost_is_told(machine):
     said, copy = share(machine, TRACE.read_text(), "--hide", "CTranslate")
-    assert ("ctranslate" in copy.lower(), "diagnosis  the same" in said) == (False, True)
+    assert ("ctranslate" in copy.lower(), "diagnosis    the same" in said) == (False, True)
     said, copy = share(machine, TRACE.read_text(), "--hide", "cudnn")
     assert "cudnn" not in copy
-    assert "rests on something that was removed. It was library-unreachable" in said
+    assert "depends on something that was removed. It was library-unreachable" in said
 
 
 def test_what_this_release_cannot_vet_is_dropped(machine):
@@ -160,7 +160,7 @@ def test_a_title_that_holds_the_command_line_is_cut(machine):
 @pytest.mark.parametrize("trace", reports.STORED, ids=lambda path: path.name)
 def test_real_names_are_not_taken_for_tokens_and_sharing_twice_changes_nothing(machine, trace):
     said, copy = share(machine, trace.read_text())
-    assert "0 strings like a token" in said
+    assert "0 strings resembling a token" in said
     assert share(machine, copy)[1] == copy
 
 
@@ -178,14 +178,14 @@ def test_with_no_trace_it_takes_the_latest(machine, env):
 def test_a_cut_trace_stays_cut(machine):
     _, copy = share(machine, TRACE.read_text()[:-300])
     assert diagnosis_of(machine, copy) == diagnosis_of(machine, TRACE.read_text()[:-300])
-    assert "the trace is cut short" in machine.cudawhy("report", "-", stdin=copy).stdout
+    assert "the trace is truncated" in machine.cudawhy("report", "-", stdin=copy).stdout
 
 
 @pytest.mark.parametrize(
     ("arguments", "reason"),
     [
         ("in", "takes one trace and -o OUT"),
-        ("in -o ./in", "is the trace itself"),
+        ("in -o ./in", "is the input trace"),
         ("in -o none/out", "cannot write none/out: No such file"),
         ("none -o out", "cannot read none"),
         ("in -o out --hide=", "--hide needs a word"),
@@ -242,7 +242,7 @@ def test_other_forms_of_an_account(machine, variables, name):
 def test_a_packages_name_is_not_taken_for_a_password_or_a_user(machine):
     said, copy = share(machine, TRACE.read_text(), USER="ctranslate2", JUPYTER_PASSWORD="nvidia")
     assert ('"nvidia-cudnn-cu12"' in copy, '"ctranslate2"' in copy) == (True, True)
-    assert "0 strings like a token" in said
+    assert "0 strings resembling a token" in said
 
 
 @pytest.mark.parametrize(

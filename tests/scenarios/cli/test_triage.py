@@ -45,7 +45,7 @@ def test_they_are_grouped_by_cause_and_culprit_whatever_their_paths(machine, tic
     assert (run.returncode, run.stderr) == (1, "")
     assert run.stdout.startswith("cudawhy: 7 traces: 5 with a cause, 1 unknown, 1 clean\n" + HEAD)
     assert run.stdout.count("cause[library-unreachable]") == 1
-    assert "  in         tickets/2.jsonl, and 2 more like it\n" in run.stdout
+    assert "  in           tickets/2.jsonl, and 2 more like it\n" in run.stdout
     names = ["2.jsonl", "3.jsonl", "4.jsonl", "5.jsonl", "6.jsonl", "10.txt", "11.gz"]
     assert machine.cudawhy("report", *(f"tickets/{name}" for name in names)).stdout == run.stdout
 
@@ -68,7 +68,7 @@ def test_a_file_that_exhausts_memory_stops_nothing(machine, tickets):
     )
     run = machine.run("sh", "-c", f"ulimit -v 200000; exec {CUDAWHY} report tickets")
     assert HEAD + "      1  unreadable\n" in run.stdout
-    assert "cannot read tickets/1.jsonl: the process for it died" in run.stderr
+    assert "cannot read tickets/1.jsonl: the process that reads it died" in run.stderr
 
 
 def test_the_groups_as_json(machine, tickets):
@@ -96,7 +96,7 @@ def test_json_keeps_a_line_for_each_operand_unless_asked_to_group(machine):
 
 def test_each_gives_every_report_with_its_name(machine, tickets):
     text = machine.cudawhy("report", "--each", "tickets").stdout
-    assert (text.count("cudawhy: "), text.count("\n  trace      tickets/")) == (7, 7)
+    assert (text.count("cudawhy: "), text.count("\n  trace        tickets/")) == (7, 7)
 
 
 def test_pipes_can_be_among_them(machine):

@@ -34,7 +34,7 @@ def test_a_stub_on_disk_is_not_offered_as_the_driver(bare_machine, create, tmp_p
     doubles.driver(tmp_path / "toolkit/lib64", init_status=34)
     run = bare_machine.trace(*create(), CUDA_HOME=tmp_path / "toolkit")
     assert (run.causes, run.cause["fix"]["env"]) == (["driver-missing"], {})
-    assert "cannot stand in for the driver" in run.text
+    assert "cannot replace the driver" in run.text
 
 
 def test_a_real_driver_off_the_search_path_is_unreachable(bare_machine, create, tmp_path):
@@ -77,7 +77,8 @@ def test_a_driver_older_than_the_library(bare_machine, create, env, tmp_path):
     run = bare_machine.trace(*create(cuda=13), LD_LIBRARY_PATH=tmp_path / "driver")
     assert (run.causes, run.warnings) == (["driver-too-old"], [])
     assert (
-        "built for CUDA 13, but the driver 575.57.08 runs CUDA up to 12.9" in run.cause["summary"]
+        "built for CUDA 13, but the driver 575.57.08 supports CUDA up to 12.9"
+        in run.cause["summary"]
     )
     assert "580 or newer" in run.cause["fix"]["summary"]
     assert (

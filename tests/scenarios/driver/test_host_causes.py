@@ -232,7 +232,7 @@ def test_a_tool_that_needs_only_nvml(host, tmp_path, then, causes):
 def test_a_node_that_only_a_group_may_open(host, create, node, status):
     group = grp.getgrgid(host.gpu().closed_node(node, for_a_group=True)).gr_name
     run = create(status)
-    assert (run.causes, run.evidence("closed")) == (["device-denied"], [f"/dev/{node}"])
+    assert (run.causes, run.evidence("inaccessible")) == (["device-denied"], [f"/dev/{node}"])
     assert f"usermod --append --groups={group} " in run.cause["fix"]["commands"][0]
 
 
@@ -262,7 +262,7 @@ def test_other_jobs_gpus_may_be_closed(host, create):
     run = create(0, CUDA_VISIBLE_DEVICES="1")
     assert (run.causes, run.evidence("numbering")) == (
         ["device-hidden"],
-        ["this process can open 1, which are counted from 0"],
+        ["GPUs are numbered from 0, and this process can open 1"],
     )
 
 

@@ -46,9 +46,9 @@ def test_not_initialized_for_no_known_reason_gives_the_facts(run_on_gpu, cudnn):
     assert (run.verdict, run.causes, run.warnings) == ("unknown", [], ["unexplained-status"])
     (finding,) = run.report["findings"]
     facts = evidence_of(finding)
-    assert facts["inside"] == "cuModuleLoadData returned CUDA_ERROR_OPERATING_SYSTEM (304)"
+    assert facts["inner call"] == "cuModuleLoadData returned CUDA_ERROR_OPERATING_SYSTEM (304)"
     assert facts["cuDNN said"] == "the double's own reason"
-    assert facts["built for"] == "CUDA 12.8; the driver 575.57.08 runs CUDA up to 12.9"
+    assert facts["built for"] == "CUDA 12.8; the driver 575.57.08 supports CUDA up to 12.9"
     assert (facts["cuInit"], facts["GPU"]) == ("succeeded", "Test double 0, compute capability 8.6")
     assert "cudawhy diff" in finding["fix"]["summary"]
 
@@ -80,7 +80,7 @@ def test_the_older_call_gives_the_capability_too(run_on_gpu):
 def test_no_memory_for_a_handle(run_on_gpu, cudnn, inner):
     run = run_on_gpu(calling(cudnn, "cudnnCreate", then=FAIL), f"{inner}=2")
     assert (run.causes, run.warnings) == (["out-of-memory"], [])
-    assert run.evidence("beneath") == [f"{inner} returned CUDA_ERROR_OUT_OF_MEMORY (2)"]
+    assert run.evidence("inner call") == [f"{inner} returned CUDA_ERROR_OUT_OF_MEMORY (2)"]
 
 
 def test_a_framework_that_takes_all_the_memory(run_on_gpu, tmp_path):
@@ -237,7 +237,10 @@ def test_ptx_newer_than_the_driver(run_on_gpu, runtime, tmp_path):
     )
     run = run_on_gpu(code, "cuModuleLoadData=222")
     assert (run.causes, run.warnings) == (["driver-too-old"], [])
-    assert "PTX of CUDA 12.8, but the driver 575.57.08 runs CUDA up to 12.2" in run.cause["summary"]
+    assert (
+        "PTX code from CUDA 12.8, but the driver 575.57.08 supports CUDA up to 12.2"
+        in run.cause["summary"]
+    )
     assert run.cause["fix"]["summary"] == (
         "upgrade the driver to 570 or newer, or use builds for CUDA 12.2 or older"
     )
@@ -248,7 +251,7 @@ def test_ptx_from_an_nvrtc_newer_than_the_driver(run_on_gpu, tmp_path):
     code = calling(gpus.library(tmp_path, "NVRTC", cuda=12090), "nvrtcCompileProgram")
     code += calling("libcuda.so.1", "cuInit", "cuModuleLoadData", then=FAIL)
     summary = run_on_gpu(code, "cuModuleLoadData=222").cause["summary"]
-    assert summary.startswith("NVRTC gives this GPU its code as PTX of CUDA 12.9")
+    assert summary.startswith("NVRTC gives this GPU PTX code from CUDA 12.9")
 
 
 def test_a_cudnn_for_a_newer_major_is_told_by_its_code(run_on_gpu, tmp_path):
@@ -359,7 +362,7 @@ def test_a_runtime_that_is_linked_statically(run_on_gpu, tmp_path):
     ]
     own = doubles.library(tmp_path / "libown.so", "doubles/gpu_libraries.c", *flags)
     run = run_on_gpu(calling(own, "launch"), "cuModuleLoadData=209")
-    assert (run.causes, run.evidence("has code")) == (["arch-unsupported"], ["sm_70"])
+    assert (run.causes, run.evidence("has code for")) == (["arch-unsupported"], ["sm_70"])
 
 
 def test_an_old_display_card_beside_the_gpu_is_not_blamed(run_on_gpu, runtime, tmp_path):

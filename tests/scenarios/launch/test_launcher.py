@@ -107,7 +107,7 @@ def test_pipes_and_the_exit_status_are_the_programs(machine):
     run = machine.cudawhy("sh", "-c", "tr a-z A-Z; echo own >&2; exit 7", stdin="hello")
     assert (run.returncode, run.stdout) == (7, "HELLO")
     assert (
-        run.stderr == "own\ncudawhy: sh exited with status 7, for reasons of its own: "
+        run.stderr == "own\ncudawhy: sh exited with status 7, not because of CUDA: "
         "it loaded no CUDA library\n"
     )
 
@@ -186,7 +186,7 @@ def test_a_signal_reaches_the_program_once(start, send, number):
 def test_a_signal_that_kills_the_program_still_leaves_a_report(start):
     launcher, _ = start("import time; print('ready 0', flush=True); time.sleep(600)")
     launcher.terminate()
-    assert "was ended by SIGTERM" in launcher.communicate(timeout=TIME_LIMIT)[1]
+    assert "was killed by SIGTERM" in launcher.communicate(timeout=TIME_LIMIT)[1]
     assert launcher.returncode == -signal.SIGTERM
 
 
@@ -297,7 +297,7 @@ def test_with_no_writable_directory_the_program_runs_anyway(sandboxed_machine):
     sandboxed_machine.sandbox += ["--remount-ro", "/dev"]
     run = sandboxed_machine.cudawhy("sh", "-c", "echo ran $LD_PRELOAD; exit 3")
     assert (run.returncode, run.stdout) == (3, "ran\n")
-    assert run.stderr.startswith("cudawhy: running sh without tracing: no folder can be written")
+    assert run.stderr.startswith("cudawhy: running sh without tracing: no directory is writable")
 
 
 def test_an_unwritable_output_path_loses_nothing(machine):

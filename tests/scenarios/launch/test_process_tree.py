@@ -114,7 +114,7 @@ def test_a_killed_child_is_named_and_its_counts_are_lower_bounds(
     verbose = machine.cudawhy("report", "-v").stdout
     assert "at least 64 times" in verbose
     assert re.search(
-        r"a signal ended\n  exerciser \(pid \d+\), which was ended by SIGKILL", verbose
+        r"killed by a signal\n  exerciser \(pid \d+\), which was killed by SIGKILL", verbose
     )
 
 
@@ -141,7 +141,7 @@ def test_a_pid_that_is_used_again_is_another_process(machine):
         {"type": "end"},
     ]
     log = machine.cudawhy("log", "-", stdin="\n".join(map(json.dumps, records)) + "\n").stdout
-    assert re.findall(r"^ +(?:was ended by|crashed) \(?(\w+)", log, re.M) == ["SIGKILL", "SIGSEGV"]
+    assert re.findall(r"^ +(?:was killed by|crashed) \(?(\w+)", log, re.M) == ["SIGKILL", "SIGSEGV"]
 
 
 def test_a_daemon_is_not_waited_for_and_goes_on_recording(machine, watched):
@@ -155,7 +155,7 @@ def test_a_daemon_is_not_waited_for_and_goes_on_recording(machine, watched):
     run = machine.cudawhy(*python(daemon))
     (machine.folder / "go").write_text("")
     assert run.returncode == 0
-    assert "was still running, so what it does later is not here" in run.stderr
+    assert "was still running, so this report does not cover what it does later" in run.stderr
     (directory,) = re.findall(r"run: cudawhy report (\S+)", run.stderr)
     wait_until((machine.folder / "done").exists)
     assert "cudnnDestroy returned" in machine.cudawhy("report", directory).stdout

@@ -18,7 +18,7 @@ def test_the_users_line_and_the_packages(bare_machine, env, tmp_path):
     )
     (tmp_path / "job.py").write_text("import speech\n\nspeech.hear()\n")
     run = bare_machine.trace(env.python, "job.py")
-    assert f"  at         {tmp_path}/job.py:3 (speech/__init__.py:3)\n" in run.text
+    assert f"  at           {tmp_path}/job.py:3 (speech/__init__.py:3)\n" in run.text
     assert run.cause["python"] == {
         "path": f"{tmp_path}/job.py",
         "line": 3,

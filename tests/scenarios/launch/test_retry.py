@@ -157,9 +157,9 @@ def test_of_two_fixes_for_one_variable_only_the_first_is_tested(retry, tmp_path)
 @pytest.mark.parametrize(
     ("second_run", "doubt"),
     [
-        ("sys.exit(0)", "did not come to the point"),
-        ("open('cuda/lib/libcublas.so.12', 'w')", "has library-broken in its place"),
-        ("os.remove('cuda/lib/libcublas.so.12')", "has library-missing in its place"),
+        ("sys.exit(0)", "did not reach the point"),
+        ("open('cuda/lib/libcublas.so.12', 'w')", "has library-broken instead"),
+        ("os.remove('cuda/lib/libcublas.so.12')", "has library-missing instead"),
         ("os.replace('unlinkable.so', 'cuda/lib/libcublas.so.12')", "the second run"),
         ("os.kill(os.getpid(), 15)", "was interrupted"),
         ("os.system('LD_PRELOAD= CUDAWHY_DIR= env true')", "could not be seen"),

@@ -13,7 +13,7 @@ from harness import SHIM
 OBSTACLES = {
     "static": ("it is statically linked", "dynamically linked build"),
     "static-pie": ("it is statically linked", "dynamically linked build"),
-    "setuid": ("it is setuid or setgid", "a copy without that bit"),
+    "setuid": ("it is setuid or setgid", "a copy without the setuid or setgid bit"),
     "32-bit": ("it is 32-bit", "LD_DEBUG=libs"),
     "musl": ("it uses musl, not glibc", "a build for glibc"),
     "musl-script": ("it uses musl, not glibc", "a build for glibc"),

@@ -57,7 +57,7 @@ def test_the_fix_keeps_the_entries_that_are_there(bare_machine, env, tmp_path):
     code = calling(bundle_front(env), DESCRIBE)
     run = bare_machine.trace(env.python, "-c", code, LD_LIBRARY_PATH=tmp_path / "typo")
     assert run.cause["fix"]["env"] == {"LD_LIBRARY_PATH": f"{directory}:{tmp_path}/typo"}
-    assert f"{tmp_path}/typo [no such folder]" in run.text
+    assert f"{tmp_path}/typo [no such directory]" in run.text
 
 
 def test_setting_the_variable_inside_python_is_too_late(bare_machine, env):
@@ -169,7 +169,7 @@ def test_a_mix_that_did_no_harm_is_a_warning(bare_machine, env, tmp_path):
     assert bare_machine.cudawhy("--fail-on", "warning", env.python, "-c", code).returncode == 1
 
 
-@pytest.mark.parametrize(("size", "problem"), [(0, "it is empty"), (5000, "it is cut short")])
+@pytest.mark.parametrize(("size", "problem"), [(0, "it is empty"), (5000, "it is truncated")])
 def test_a_damaged_part_is_not_called_unreachable(bare_machine, env, tmp_path, size, problem):
     directory = install_cudnn(env)
     doubles.cudnn(tmp_path / "toolkit/lib64")

@@ -62,11 +62,11 @@ def test_beside_the_caller_and_behind_its_link(bare_machine, env, tmp_path, dire
         ('"{}/tools/kit-12.4/lib64"', "keeps quotes"),
         ("/opt/none {}/tools/kit-12.4/lib64", "only at colons"),
         ("{}/tools/kit-12.4/lib64\r", "keeps quotes"),
-        ("{}/tools/kit-12.4/lib64/" + NAME, "names a file"),
-        ("{}/tools/kit-12.4", "stops short of lib64/"),
-        ("{}/tools/kit-12.4/lib", "no such folder"),
-        ("{}/tools/kit-12.1/lib64", "no such folder"),
-        ("{}/tolos/kit-12.4/lib64", "no such folder"),
+        ("{}/tools/kit-12.4/lib64/" + NAME, "a file, not a directory"),
+        ("{}/tools/kit-12.4", "lib64/ is missing from its end"),
+        ("{}/tools/kit-12.4/lib", "no such directory"),
+        ("{}/tools/kit-12.1/lib64", "no such directory"),
+        ("{}/tolos/kit-12.4/lib64", "no such directory"),
     ],
 )
 def test_an_entry_that_is_wrong_as_typed(bare_machine, command, entry, typo):
@@ -191,7 +191,7 @@ def test_a_mount_that_hangs(sandboxed_machine, command, env, tmp_path):
     )
     (cause,) = json.loads(run.stderr.splitlines()[-1])["findings"]
     assert cause["summary"].endswith("which was not found")
-    assert any(f"{tmp_path}/nfs did not answer" in item["text"] for item in cause["evidence"])
+    assert any(f"{tmp_path}/nfs did not respond" in item["text"] for item in cause["evidence"])
 
 
 def in_turn(*commands):

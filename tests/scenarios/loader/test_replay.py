@@ -84,7 +84,7 @@ def test_who_asked_which_entry_won_and_which_copies_lost(bare_machine, env, tmp_
     for shown in ["log"], ["report", "-v"]:
         text = bare_machine.cudawhy(*shown, run.trace).stdout
         assert "for extension.so, by LD_LIBRARY_PATH\n" in text
-        assert f"over {own} (RUNPATH of extension.so)\n" in text
+        assert f"instead of {own} (RUNPATH of extension.so)\n" in text
 
 
 @pytest.mark.parametrize("moves", [True, False])

@@ -40,7 +40,7 @@ def test_an_entry_that_shadows_is_the_only_one_dropped(bare_machine, env, sparse
     jit_link(tmp_path / "cuda-12.1")
     run = bare_machine.trace(*command, LD_LIBRARY_PATH=path)
     assert (run.cause["code"], run.cause["effect"]) == ("library-shadowed", "error")
-    assert run.evidence("won by") == [
+    assert run.evidence("chosen by") == [
         "LD_LIBRARY_PATH, which comes before RUNPATH of libcusparse.so.12"
     ]
     assert run.cause["fix"]["env"] == {"LD_LIBRARY_PATH": f"{tmp_path}/kept:{tmp_path}/also"}
@@ -77,7 +77,7 @@ def test_a_copy_that_was_loaded_first(bare_machine, env, sparse):
 
     command = [env.python, "-c", calling(speech) + calling(sparse)]
     run = bare_machine.trace(*command)
-    assert (run.causes, run.evidence("won by")) == (
+    assert (run.causes, run.evidence("chosen by")) == (
         ["library-shadowed"],
         ["being loaded first, for speech"],
     )
@@ -100,7 +100,7 @@ def test_a_preloaded_copy(bare_machine, env, sparse, tmp_path):
     preloads = f"{other} {jit_link(tmp_path / 'old')}"
     command = [env.python, "-c", calling(sparse)]
     run = bare_machine.trace(*command, LD_PRELOAD=preloads)
-    assert (run.causes, run.evidence("won by")) == (["library-shadowed"], ["LD_PRELOAD"])
+    assert (run.causes, run.evidence("chosen by")) == (["library-shadowed"], ["LD_PRELOAD"])
     assert run.cause["fix"]["env"] == {"LD_PRELOAD": str(other)}
     bare_machine.cure(run, *command, LD_PRELOAD=preloads)
 
@@ -243,7 +243,7 @@ def test_a_library_that_was_only_not_linked_is_not_called_old(bare_machine, env)
     user = doubles.importer(env.site / "user.so", "ncclSend")
     run = bare_machine.trace(env.python, "-c", calling(nccl) + calling(user))
     assert (run.causes, run.warnings) == ([], ["unexplained-load"])
-    assert f"defined in {nccl}" in run.text
+    assert f"defined in   {nccl}" in run.text
 
 
 def test_the_drivers_entry_stays_though_the_run_never_came_to_it(
@@ -287,7 +287,7 @@ def test_a_library_without_a_gnu_hash_table(bare_machine, env, tmp_path):
     user = doubles.importer(env.site / "user.so", "old_thing", own, runpath="$ORIGIN/lib")
     other = doubles.library(tmp_path / "other/libold.so.1", *flags)
     run = bare_machine.trace(env.python, "-c", calling(user), LD_LIBRARY_PATH=other.parent)
-    assert (run.causes, run.evidence("would do")) == (["library-shadowed"], [str(own)])
+    assert (run.causes, run.evidence("usable copy")) == (["library-shadowed"], [str(own)])
 
 
 @pytest.mark.parametrize("name", ["https://example.invalid/x", "--index-url=x", "evil.whl"])

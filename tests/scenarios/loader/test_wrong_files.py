@@ -67,7 +67,7 @@ def test_a_preload_that_hides_the_callers_runpath(bare_machine, env, wrapper):
     command = [env.python, "-c", calling(front, "cudnnCreateTensorDescriptor")]
     run = bare_machine.trace(*command, LD_PRELOAD=wrapper)
     assert (run.causes, run.warnings, run.cause["effect"]) == (["foreign-interposer"], [], "crash")
-    assert run.evidence("asked by") == [str(front)]
+    assert run.evidence("requested by") == [str(front)]
     bare_machine.cure(run, *command, LD_PRELOAD=wrapper)
 
     retried = bare_machine.cudawhy("--retry", "--format", "json", *command, LD_PRELOAD=wrapper)
@@ -130,7 +130,7 @@ def damage(path, how):
     path.write_bytes(
         {
             "Git LFS": b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n" * 2,
-            "turned into text": b"libcublas.so.12.8.4.1",
+            "became a text file": b"libcublas.so.12.8.4.1",
             "32-bit": whole[:4] + b"\1" + whole[5:],
             "ELF header": whole[:7] + b"\x09" + whole[8:],
         }[how]
@@ -138,7 +138,7 @@ def damage(path, how):
 
 
 @pytest.mark.parametrize(
-    "how", ["Git LFS", "turned into text", "32-bit", "ELF header", "dead link", "loop"]
+    "how", ["Git LFS", "became a text file", "32-bit", "ELF header", "dead link", "loop"]
 )
 def test_each_kind_of_damage_is_named(bare_machine, env, tmp_path, how):
     path = doubles.library(tmp_path / "vendor/libcublas.so.12")
@@ -205,7 +205,7 @@ def test_a_link_between_sonames_of_two_numbers(bare_machine, env, tmp_path, want
 def test_a_link_that_an_archive_flattened_is_made_again(bare_machine, env, tmp_path):
     link = doubles.library(tmp_path / "vendor/libcublas.so.12")
     doubles.library(tmp_path / "vendor/libcublas.so.12.8.4.1", soname=link.name)
-    damage(link, "turned into text")
+    damage(link, "became a text file")
     command = [env.python, "-c", calling(link)]
     subprocess.run(
         *bare_machine.trace(*command).cause["fix"]["commands"], shell=True, check=True, timeout=120

@@ -84,7 +84,7 @@ def test_all_that_it_makes_is_private_under_any_umask(stage, umask):
         ("their link", "another user owns it"),
         ("their open directory", "another user owns it"),
         ("our link", "it is a link"),
-        ("our open directory", "it is open to other users"),
+        ("our open directory", "it is accessible to other users"),
     ],
 )
 def test_a_planted_state_directory(stage, kind, reason):
@@ -228,7 +228,7 @@ def test_a_full_home_is_skipped(stage):
 
 def test_its_own_checksum_is_not_taken_for_a_token(stage):
     assert "/unpacked/" in stage.shim()
-    assert "0 strings like a token" in stage.cudawhy("share", "-o", "/tmp/out").stdout
+    assert "0 strings resembling a token" in stage.cudawhy("share", "-o", "/tmp/out").stdout
 
 
 def test_with_no_process_to_spare_the_program_gets_its_own_environment(stage):

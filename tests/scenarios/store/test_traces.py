@@ -87,7 +87,7 @@ def test_a_library_replaced_before_the_report_is_not_described(machine, env, tmp
     machine.run(env.python, "-c", calling(library), LD_PRELOAD=SHIM)
     library.write_bytes(library.read_bytes() + b"more")
     report = json.loads(machine.cudawhy("report", "--format", "json").stdout)
-    assert report["not_seen"] == [f"{library} has changed or gone since it was loaded"]
+    assert report["not_seen"] == [f"{library} was changed or deleted after it was loaded"]
 
 
 def test_only_listed_variables_are_recorded_and_files_are_private(machine):
@@ -148,7 +148,7 @@ def test_reporting_opens_no_path_that_the_trace_names(machine, env):
         (b'{"format":"cudawhy-trace","version":1}\n{oops\n{"type":"end"}\n', "line 2: "),
         (
             b'{"format":"cudawhy-trace","version":1}\n{"type":"file","path":3}\n',
-            '"path" is of the wrong',
+            '"path" has the wrong',
         ),
     ],
 )
@@ -184,7 +184,7 @@ def test_a_trace_cut_short_says_so_and_blames_nothing(bare_machine, env):
     whole = trace.read_text()
     trace.write_text(whole[: whole.index('{"type":"file"') + 20])
     report = json.loads(bare_machine.cudawhy("report", "--format", "json", trace).stdout)
-    assert (report["verdict"], report["not_seen"]) == ("unknown", ["the trace is cut short"])
+    assert (report["verdict"], report["not_seen"]) == ("unknown", ["the trace is truncated"])
 
 
 @pytest.mark.parametrize("trace", reports.STORED, ids=lambda path: path.name)

@@ -114,7 +114,7 @@ def test_with_no_usable_directory_it_says_why_of_each_and_runs_untraced(containe
     for word, name in ("check", "cudawhy-probe"), ("--shim", "libcudawhy.so"):
         run = container.cudawhy(word)
         assert (run.returncode, run.stdout) == (2, "")
-        assert run.stderr.startswith(f"cudawhy: no folder can take {name} (")
+        assert run.stderr.startswith(f"cudawhy: cannot unpack {name} into any directory (")
 
 
 def test_a_refusal_to_map_code_is_noticed_without_the_mount_flag(machine, alone, tmp_path):
@@ -175,10 +175,10 @@ def test_a_shim_whose_path_has_a_space_is_linked(machine, tmp_path):
     assert shim_of(machine, program).readlink() == shim
 
 
-@pytest.mark.parametrize("fault", ["stale", "cut short", "text"])
+@pytest.mark.parametrize("fault", ["stale", "truncated", "text"])
 def test_an_unusable_shim_or_probe_is_skipped(container, fault):
     for file in SHIM, PROBE:
-        content = {"stale": of_another_build(file), "cut short": file.read_bytes()[:9000]}
+        content = {"stale": of_another_build(file), "truncated": file.read_bytes()[:9000]}
         container.copy(file, f"/opt/{file.name}").write_bytes(content.get(fault, b"text"))
     container.noexec("/tmp")
     reason = container.reason_for_no_tracing()
@@ -220,7 +220,7 @@ def test_two_builds_unpack_side_by_side(machine, alone):
 
 DAMAGE = {
     "empty": lambda path, content: path.write_bytes(b""),
-    "cut short": lambda path, content: path.write_bytes(content[:-1]),
+    "truncated": lambda path, content: path.write_bytes(content[:-1]),
     "longer": lambda path, content: path.write_bytes(content + b"\0"),
     "one byte": lambda path, content: path.write_bytes(content[:-1] + b"\1"),
     "writable": lambda path, content: path.chmod(0o777),
