@@ -19,20 +19,20 @@ enum {
 
 #define SHIM_NAME "libcudawhy.so"
 #define EVENTS_SUFFIX ".events"
-#define EVENTS_FOLDER_VARIABLE "CUDAWHY_DIR"
+#define EVENTS_DIR_VARIABLE "CUDAWHY_DIR"
 
 /* Carries the event directory when the shim injects itself into an environment that lacked it. The
  * child's shim removes this variable and the added LD_PRELOAD item. */
-#define LENT_FOLDER_VARIABLE "CUDAWHY_LENT"
+#define INJECTED_DIR_VARIABLE "CUDAWHY_LENT"
 
 /* The state directory is the first of these that can be written: under $XDG_STATE_HOME, under
  * $HOME, or in /tmp with the user id appended. */
-#define STATE_UNDER_XDG "/cudawhy"
-#define STATE_UNDER_HOME "/.local/state/cudawhy"
-#define STATE_BEFORE_UID "/tmp/cudawhy-"
+#define STATE_DIR_IN_XDG "/cudawhy"
+#define STATE_DIR_IN_HOME "/.local/state/cudawhy"
+#define STATE_DIR_TMP_PREFIX "/tmp/cudawhy-"
 
 /* The subdirectory of the state directory that a preloaded shim uses if CUDAWHY_DIR is not set. */
-#define BARE_EVENTS_FOLDER "/events"
+#define DEFAULT_EVENTS_SUBDIR "/events"
 
 /* No other environment variable is ever recorded. */
 #define RECORDED_VARIABLES                                                                         \

@@ -10,14 +10,14 @@
 #define OBSTACLE_32_BIT "it is 32-bit"
 #define OBSTACLE_OTHER_CPU "it is for another CPU"
 #define OBSTACLE_MUSL "it uses musl, not glibc"
-#define OBSTACLE_ELSEWHERE "it runs its command out of cudawhy's sight"
+#define OBSTACLE_ISOLATING_LAUNCHER "it runs its command out of cudawhy's sight"
 #define OBSTACLE_NO_SHIM "libcudawhy.so cannot be read from there"
 #define OBSTACLE_SEPARATOR "LD_PRELOAD cannot hold the space or colon in the path of libcudawhy.so"
 
 /* Whether a program with this base name runs its command in a container, on another host or as
  * another user. Some of these pass LD_PRELOAD on to a place where the loader prints an error about
  * it. */
-static inline bool runs_its_command_elsewhere(const char *name)
+static inline bool is_isolating_launcher(const char *name)
 {
     static const char names[] =
         " docker podman nerdctl apptainer singularity enroot kubectl sudo su doas "

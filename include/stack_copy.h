@@ -8,7 +8,7 @@
 #include "this_cpu.h"
 
 /* Stack N of DIR/NAME.events is DIR/stacks/NAME.events.N.raw. */
-#define STACKS_FOLDER "stacks"
+#define STACKS_SUBDIR "stacks"
 #define RAW_STACK_SUFFIX ".raw"
 
 struct stack_header {

@@ -65,7 +65,7 @@ const struct call *inner_failure_of(const struct facts *facts, const struct call
 }
 
 /* The excluded functions ask for host memory or for address space. */
-bool lacked_gpu_memory(const struct call *call)
+bool ran_out_of_gpu_memory(const struct call *call)
 {
     return call && status_means_no_memory(call->status) && !contains(call->function, "Host") &&
            !is_one_of(call->function, "cuInit cuMemAddressReserve");

@@ -23,7 +23,7 @@ bool was_overcome(const struct facts *facts, const struct call *failure);
 const struct call *inner_failure_of(const struct facts *facts, const struct call *call);
 
 /* Whether the call, which may be NULL, failed for lack of the GPU's memory. */
-bool lacked_gpu_memory(const struct call *call);
+bool ran_out_of_gpu_memory(const struct call *call);
 
 /* Each gives the first match, or NULL. `code` is a status of the runtime or the driver. */
 const struct call *call_with_status(LIST(const struct call) calls, int code);

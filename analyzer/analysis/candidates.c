@@ -211,8 +211,7 @@ bool lacks_a_package(const struct facts *facts, const struct failed_load *failed
 LIST(const char) unloaded_neighbours(const struct facts *facts, const struct failed_load *failed)
 {
     LIST(const char) names = {0};
-    LIST(const char) needed =
-        failed->requester ? failed->requester->file->needed : (LIST(const char)){0};
+    LIST(const char) needed = failed->requester ? failed->requester->file->needed : EMPTY_LIST;
     struct loaded loaded = loaded_before(facts->process, failed->load->when.order);
     EACH (const char, name, needed)
         if (!equal(name, failed->wanted) && !loaded_file(&loaded, name))
@@ -223,7 +222,7 @@ LIST(const char) unloaded_neighbours(const struct facts *facts, const struct fai
 LIST(const char) absent_neighbours(const struct facts *facts, const struct failed_load *failed)
 {
     LIST(const char) names =
-        family_of(failed->wanted) ? unloaded_neighbours(facts, failed) : (LIST(const char)){0};
+        family_of(failed->wanted) ? unloaded_neighbours(facts, failed) : EMPTY_LIST;
     LIST(const char) absent = {0};
     EACH (const char, name, names)
         if (lacks_a_package(facts, failed_load_for_name(failed, name, failed->requester),

@@ -98,7 +98,7 @@ static struct failed_load replay_failure(const struct facts *facts, const struct
     const struct file *named = found.file;
     /* A relative entry points elsewhere once the program has changed its working directory. */
     bool has_moved =
-        found.place.kind == BY_LIBRARY_PATH && is_relative_entry(search, found.place.dir);
+        found.entry.kind == BY_LIBRARY_PATH && is_relative_entry(search, found.entry.dir);
     if (has_moved && equal(subject, load->name))
         library = caller;
     if (subject && (!named || has_moved) && contains(load->error, "No such file"))
@@ -236,7 +236,7 @@ static const struct failed_load *unseen_driver_load(const struct facts *facts,
 LIST(struct failed_load) find_failed_loads(const struct facts *facts)
 {
     LIST(struct failed_load) found = {0};
-    LIST(const struct list) groups =
+    LIST(const LIST(const struct load)) groups =
         latest_groups(group_failures(loads_with_inherited(facts->process)));
     EACH (const LIST(const struct load), attempts, groups) {
         const struct failed_load *failed = failed_load_from(facts, *attempts);

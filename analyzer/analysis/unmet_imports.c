@@ -60,8 +60,8 @@ static struct unmet_import unmet_import_of_mismatch(const struct link_mismatch *
 {
     return (struct unmet_import){.dependent = mismatch->dependent,
                                  .library = mismatch->library,
-                                 .symbol = mismatch->gap->symbol,
-                                 .version = mismatch->gap->version};
+                                 .symbol = mismatch->missing->symbol,
+                                 .version = mismatch->missing->version};
 }
 
 /* In the loader's order: it checks every version before it binds any symbol. */
@@ -69,7 +69,7 @@ static struct unmet_import unmet_import_in_replay(const struct facts *facts, str
                                                   const struct loaded *loaded)
 {
     EACH (const struct link_mismatch, mismatch, replay.link_mismatches)
-        if (!mismatch->gap->symbol)
+        if (!mismatch->missing->symbol)
             return unmet_import_of_mismatch(mismatch);
     if (replay.link_mismatches.count)
         return unmet_import_of_mismatch(list_last(&replay.link_mismatches));

@@ -14,6 +14,7 @@ struct list {
 /* Declares a list and names the type that its items point to, as in `LIST(struct load) loads`. The
  * compiler does not check that type. */
 #define LIST(item_type) struct list
+#define EMPTY_LIST ((struct list){0})
 
 /* Loops over a list, as in EACH(const char, name, names). Items added during the loop are visited
  * too. No item is NULL. */

@@ -1,5 +1,7 @@
 #include "base/system.h"
 
+#include "base/text.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>

@@ -8,11 +8,15 @@
 
 char *format(const char *pattern, ...)
 {
+    /* Most results fit here, and are then formatted only once. */
+    char buffer[512];
     va_list arguments;
     va_start(arguments, pattern);
-    int length = vsnprintf(NULL, 0, pattern, arguments);
+    int length = vsnprintf(buffer, sizeof buffer, pattern, arguments);
     va_end(arguments);
-    size_t size = length < 0 ? 1 : (size_t)length + 1;
+    if (length < (int)sizeof buffer)
+        return text_slice(buffer, length < 0 ? 0 : (size_t)length);
+    size_t size = (size_t)length + 1;
     char *text = arena_allocate(size);
     va_start(arguments, pattern);
     vsnprintf(text, size, pattern, arguments);

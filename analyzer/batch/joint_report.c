@@ -44,7 +44,7 @@ static void add_example(struct report *report, const struct report *example,
 static size_t add_findings_of_ranks(struct joint_report *joint, struct examples *examples)
 {
     struct report *report = &joint->report;
-    LIST(const struct shared_finding) shared = shared_findings(report->fleet->summaries);
+    LIST(const struct shared_finding) shared = shared_findings(report->job_ranks->summaries);
     size_t left_out = 0;
     EACH (const struct shared_finding, finding, shared) {
         const struct rank_summary *first = finding->summaries.items[0];
@@ -63,7 +63,7 @@ static size_t add_findings_of_ranks(struct joint_report *joint, struct examples 
 static size_t add_findings_of_buckets(struct report *report, struct examples *examples)
 {
     size_t left_out = 0;
-    EACH (const struct bucket, bucket, report->queue->buckets) {
+    EACH (const struct bucket, bucket, report->triage->buckets) {
         const char *first = bucket->traces.items[0];
         const struct report *example = bucket->code ? example_in(examples, first) : NULL;
         size_t others = bucket->traces.count - 1;
@@ -117,9 +117,9 @@ static bool are_of_one_job(const struct trace_set *traces)
 struct joint_report report_jointly(LIST(const char) paths, bool by_cause)
 {
     struct examples examples = {.traces = summarize_traces(paths)};
-    struct queue triage = triage_summaries(examples.traces.summaries);
+    struct triage triage = triage_summaries(examples.traces.summaries);
     struct joint_report joint = {
-        .report = {.verdict = triage.verdict, .queue = arena_copy(&triage, sizeof triage)}};
+        .report = {.verdict = triage.verdict, .triage = arena_copy(&triage, sizeof triage)}};
     struct report *report = &joint.report;
     EACH (const struct trace_summary, summary, triage.unreadable)
         complain(summary->error);
@@ -127,14 +127,14 @@ struct joint_report report_jointly(LIST(const char) paths, bool by_cause)
         return joint;
     if (!by_cause && are_of_one_job(&examples.traces)) {
         struct ranks job = group_ranks(examples.traces.ranks);
-        report->fleet = arena_copy(&job, sizeof job);
+        report->job_ranks = arena_copy(&job, sizeof job);
         report->verdict =
             job.verdict == VERDICT_CLEAN && triage.unreadable.count ? VERDICT_UNKNOWN : job.verdict;
     }
-    size_t left_out = report->fleet ? add_findings_of_ranks(&joint, &examples)
-                                    : add_findings_of_buckets(report, &examples);
-    if (report->fleet && !joint.example)
-        joint.example = ((const struct rank_summary *)report->fleet->summaries.items[0])->trace;
+    size_t left_out = report->job_ranks ? add_findings_of_ranks(&joint, &examples)
+                                        : add_findings_of_buckets(report, &examples);
+    if (report->job_ranks && !joint.example)
+        joint.example = ((const struct rank_summary *)report->job_ranks->summaries.items[0])->trace;
     const struct bucket *first = triage.buckets.items[0];
     report->model =
         trace_set_open(&examples.traces, or_else(joint.example, first->traces.items[0])).model;
@@ -144,7 +144,7 @@ struct joint_report report_jointly(LIST(const char) paths, bool by_cause)
             format(
                 "%zu more findings are not shown; report on one trace to see all of its findings",
                 left_out));
-    if (report->fleet && triage.unreadable.count)
+    if (report->job_ranks && triage.unreadable.count)
         list_add(&report->blind_spots,
                  format("%zu of the traces could not be read, such as %s", triage.unreadable.count,
                         ((const struct trace_summary *)triage.unreadable.items[0])->trace));

@@ -162,8 +162,7 @@ static struct rank_summary *summarize_other_processes(const struct report *repor
         return NULL;
     return NEW(struct rank_summary, .host = first->start->host, .pid = first->start->pid,
                .started = first->start->started,
-               .outcome = outcome_of(report, (LIST(const struct process)){0}, other_findings,
-                                     exit_status));
+               .outcome = outcome_of(report, EMPTY_LIST, other_findings, exit_status));
 }
 
 LIST(struct rank_summary) summarize_ranks(const struct report *report)

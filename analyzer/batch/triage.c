@@ -61,9 +61,9 @@ static int compare_buckets(const void *a, const void *b)
     return order ? order : strverscmp(or_else(first->culprit, ""), or_else(second->culprit, ""));
 }
 
-struct queue triage_summaries(LIST(const struct trace_summary) summaries)
+struct triage triage_summaries(LIST(const struct trace_summary) summaries)
 {
-    struct queue triage = {.count = summaries.count};
+    struct triage triage = {.count = summaries.count};
     TABLE(struct bucket) by_key = {0};
     EACH (const struct trace_summary, summary, summaries) {
         struct bucket *bucket =

@@ -26,14 +26,14 @@ struct bucket {
     LIST(const char) traces;
 };
 
-struct queue {
+struct triage {
     size_t count;                /* of traces, readable or not */
     LIST(struct bucket) buckets; /* by verdict, worst first; then by size, largest first */
     LIST(const struct trace_summary) unreadable;
     enum verdict verdict;
 };
 
-struct queue triage_summaries(LIST(const struct trace_summary) summaries);
+struct triage triage_summaries(LIST(const struct trace_summary) summaries);
 
 /* "a, b, c and 4 more" */
 const char *name_traces(LIST(const char) traces, bool all);

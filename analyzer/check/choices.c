@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/arena.h"
 #include "base/text.h"
 #include "collect/install_dirs.h"
 #include "host/host.h"
@@ -47,7 +46,7 @@ static LIST(const char) copies_on_the_search_path(const struct check *check, con
                                                                                            : NULL);
     size_t size = 0;
     const char *bytes = read_file("/etc/ld.so.cache", &size);
-    LIST(struct cache_entry) cache = loader_cache_parse(or_else(bytes, ""), size, (struct list){0});
+    LIST(struct cache_entry) cache = loader_cache_parse(or_else(bytes, ""), size, EMPTY_LIST);
     EACH (const struct cache_entry, entry, cache)
         if (starts_with(entry->name, stem) && equal(library_stem(entry->name), stem) &&
             library_major(entry->name) >= 0 && exists(entry->path))
@@ -60,8 +59,8 @@ static LIST(const char) copies_elsewhere(const struct check *check, const char *
 {
     LIST(const char) dirs = {0};
     limit_listing_time(true);
-    add_environment_places(&dirs, check->env, check->cwd);
-    add_machine_places(&dirs);
+    add_environment_dirs(&dirs, check->env, check->cwd);
+    add_system_dirs(&dirs);
     LIST(const char) paths = copies_in(dirs, stem);
     limit_listing_time(false);
     return paths;
@@ -98,7 +97,7 @@ static const char *builtins_beside(const char *path)
         is_in_family(path, FAMILY_NVRTC)
             ? paths_matching(path_dirname(path),
                              format("libnvrtc-builtins.so.%d.*", library_major(path)))
-            : (struct list){0};
+            : EMPTY_LIST;
     return list_at(&paths, 0);
 }
 
@@ -119,7 +118,7 @@ struct choice choose_library(const struct sources *sources, const struct family 
     if (best)
         return (struct choice){
             .name = uses_sources ? best : path_basename(best),
-            .companion = uses_sources && !sources->is_for_a_file ? builtins_beside(best) : NULL,
+            .prerequisite = uses_sources && !sources->is_for_a_file ? builtins_beside(best) : NULL,
             .cuda_major = cuda_major_of_soname(best)};
     if (uses_sources)
         return (struct choice){0};

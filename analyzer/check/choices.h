@@ -13,10 +13,10 @@ struct sources {
 };
 
 struct choice {
-    const char *name;      /* to give dlopen: a path, or a soname; NULL if there is none */
-    const char *elsewhere; /* if there is none: an installed copy that is off the search path */
-    const char *companion; /* a library to load before it; may be NULL */
-    int cuda_major;        /* 0 if it is not known */
+    const char *name;         /* to give dlopen: a path, or a soname; NULL if there is none */
+    const char *elsewhere;    /* if there is none: an installed copy that is off the search path */
+    const char *prerequisite; /* a library to load before it; may be NULL */
+    int cuda_major;           /* 0 if it is not known */
 };
 
 /* Among several majors, prefers the newest that `--require` allows and the driver supports. */

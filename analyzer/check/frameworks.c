@@ -2,8 +2,11 @@
 #include "check/trials.h"
 
 #include "base/embed.h"
+#include "base/text.h"
+#include "check/helper.h"
 #include "model/require_parse.h"
 #include "nvidia/frameworks.h"
+#include "nvidia/subjects.h"
 
 EMBED_TEXT(FRAMEWORKS_SCRIPT, "analyzer/probe/frameworks.py");
 extern const char FRAMEWORKS_SCRIPT[];

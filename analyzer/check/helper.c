@@ -10,6 +10,8 @@
 
 #include "base/arena.h"
 #include "base/system.h"
+#include "base/text.h"
+#include "os/subprocess.h"
 #include "probe_protocol.h"
 
 enum {

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 
 #include "base/arena.h"
+#include "base/text.h"
+#include "check/choices.h"
+#include "check/helper.h"
 #include "model/require_parse.h"
 #include "nvidia/libraries.h"
 
@@ -117,15 +120,15 @@ static const struct trial *try_library(struct checker *checker, const struct fam
     if (!choice.name)
         return skip_trial(checker, title, true, describe_absence(checker, choice));
     checker->announce(title);
-    struct reply reply =
-        choice.companion ? ask_probe(checker, "load", choice.companion, 0) : (struct reply){0};
-    if (!choice.companion || reply_has_passed(reply))
+    struct reply reply = choice.prerequisite ? ask_probe(checker, "load", choice.prerequisite, 0)
+                                             : (struct reply){0};
+    if (!choice.prerequisite || reply_has_passed(reply))
         reply = ask_probe(checker, or_else(family->check.trial, "library"), choice.name,
                           family->id == FAMILY_CUDNN ? checker->sources.is_for_a_file
                           : gpu                      ? gpu->capability
                                                      : 0);
     const struct trial *trial = add_trial(checker, title, &checker->probe, reply);
-    list_add(&checker->loaded, has_passed(trial) ? choice.companion : NULL);
+    list_add(&checker->loaded, has_passed(trial) ? choice.prerequisite : NULL);
     list_add(&checker->loaded, has_passed(trial) ? choice.name : NULL);
     return trial;
 }

@@ -4,7 +4,11 @@
 #include <sys/wait.h>
 
 #include "base/arena.h"
+#include "base/text.h"
+#include "check/helper.h"
+#include "model/calls.h"
 #include "model/model.h"
+#include "nvidia/statuses.h"
 
 enum { MAX_OUTPUT_LINES = 3, LINE_MAX_LEN = 400 };
 

@@ -78,7 +78,7 @@ static int64_t pid_operand(const struct options *options)
 static void clean_manual_preload_events(void)
 {
     /* A directory that the user chose is never cleaned. */
-    unsetenv(EVENTS_FOLDER_VARIABLE);
+    unsetenv(EVENTS_DIR_VARIABLE);
     struct latest_run latest = find_latest_run();
     if (latest.holds_many_runs)
         clean_state_dir(path_dirname(latest.path));

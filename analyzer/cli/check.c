@@ -143,7 +143,7 @@ static void add_rpath_to_library_path(const struct model *model)
     const struct file *program = search.program;
     LIST(const char) dirs = {0};
     if (program && !program->runpath)
-        dirs = baked_in_dirs(&search, program, program->rpath);
+        dirs = rpath_dirs(&search, program, program->rpath);
     if (!dirs.count)
         return;
     list_add(&dirs, *or_else(search.library_path, "") ? search.library_path : NULL);
@@ -173,7 +173,7 @@ static void run_steps(struct checker *checker)
     const struct check *check = checker->results.check;
     const char *conda = variable_in(check->env, "CONDA_PREFIX");
     helper_catch_interrupts();
-    LIST(const char) modules = check->python ? find_frameworks(checker) : (LIST(const char)){0};
+    LIST(const char) modules = check->python ? find_frameworks(checker) : EMPTY_LIST;
     checker->sources.is_for_a_file = check->file;
     if (check->file)
         checker->sources.files = resolve_file(checker->results);

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "base/wrap.h"
+#include "cli/options.h"
+#include "cli/subcommands.h"
 #include "cli/words.h"
 #include "nvidia/libraries.h"
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/parse.h"
+#include "cli/subcommands.h"
 
 static int run_subcommand(const struct subcommand *subcommand, int argc, char **argv)
 {

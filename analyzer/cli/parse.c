@@ -9,6 +9,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "cli/help.h"
+#include "cli/options.h"
 
 /* The table of options, in the form that getopt_long takes. */
 struct getopt_tables {

@@ -20,13 +20,13 @@ static int report_on_many(LIST(const char) paths, const struct options *options)
     }
     options->format->render_report(stdout, &joint.report,
                                    style_for(stdout, options, joint.example));
-    return joint.report.queue->unreadable.count ? STATUS_BAD_INPUT
-                                                : status_of_report(&joint.report);
+    return joint.report.triage->unreadable.count ? STATUS_BAD_INPUT
+                                                 : status_of_report(&joint.report);
 }
 
 static int report_on(const char *path, bool is_one_of_several, const struct options *options)
 {
-    LIST(const char) traces = path ? traces_in(path) : (LIST(const char)){0};
+    LIST(const char) traces = path ? traces_in(path) : EMPTY_LIST;
     if (traces.count)
         return report_on_many(traces, options);
     const void *before = arena_mark();
@@ -60,8 +60,7 @@ static LIST(const char) named_traces(const struct options *options, bool expands
 {
     LIST(const char) paths = {0};
     for (size_t i = 0; i < options->operand_count; i++) {
-        LIST(const char) inside =
-            expands_dirs ? traces_in(options->operands[i]) : (LIST(const char)){0};
+        LIST(const char) inside = expands_dirs ? traces_in(options->operands[i]) : EMPTY_LIST;
         list_add_all(&paths, inside);
         list_add(&paths, inside.count ? NULL : options->operands[i]);
     }

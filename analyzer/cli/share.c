@@ -17,6 +17,7 @@
 #include "store/trace_input.h"
 #include "store/trace_output.h"
 #include "trace/trace.h"
+#include "trace/write.h"
 
 static struct privacy local_privacy(const struct options *options)
 {

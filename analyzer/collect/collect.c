@@ -4,14 +4,19 @@
 #include "base/text.h"
 #include "collect/disk_scan.h"
 #include "collect/install_dirs.h"
+#include "collect/process_summary.h"
 #include "events.h"
 #include "events/execs.h"
+#include "events/raw_events.h"
+#include "events/streams.h"
 #include "loader/errors.h"
 #include "os/fs.h"
 #include "os/mounts.h"
 #include "probe_protocol.h"
+#include "trace/records.h"
 #include "trace/write.h"
 #include "unwind/stacks.h"
+#include "unwind/unwind.h"
 
 struct collector {
     FILE *out;

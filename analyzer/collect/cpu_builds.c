@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "collect/install_dirs.h"
+#include "elf/elf_file.h"
 #include "nvidia/frameworks.h"
 
 static bool is_core(const char *path, const struct core_library *core)

@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "collect/install_dirs.h"
+#include "collect/inventory.h"
 #include "collect/linking.h"
 #include "collect/nearby_dirs.h"
 #include "collect/versions.h"
@@ -12,9 +13,13 @@
 #include "elf/fatbin.h"
 #include "host/host.h"
 #include "host/loader_settings.h"
+#include "loader/disk.h"
+#include "loader/errors.h"
+#include "loader/search.h"
 #include "nvidia/libraries.h"
 #include "os/fs.h"
 #include "os/mounts.h"
+#include "packages/packages.h"
 #include "trace/write.h"
 
 enum { MAX_LIBRARY_PATHS = 64, GPU_CODE_TIMEOUT_MS = 5000 };
@@ -141,7 +146,7 @@ static void add_dirs_near_file(LIST(const char) *dirs, struct disk_scan *scan,
     struct search search = {.disk = &(struct disk){.host = &scan->inventory.host}};
     const struct file *target = NEW(struct file, .path = or_else(file->real, file->path));
     LIST(const char) rpath_entries =
-        baked_in_dirs(&search, target, or_else(file->runpath, file->rpath));
+        rpath_dirs(&search, target, or_else(file->runpath, file->rpath));
     add_dirs_near(dirs, file->path);
     if (!equal(file->path, target->path))
         add_dirs_near(dirs, target->path);
@@ -154,7 +159,7 @@ static void add_likely_dirs(struct disk_scan *scan)
     struct inventory *inventory = &scan->inventory;
     LIST(const char) dirs = {0};
     EACH (const struct python, python, scan->pythons)
-        add_python_places(&dirs, python);
+        add_python_dirs(&dirs, python);
     EACH (const struct process_summary, summary, scan->summaries) {
         const struct event *start = summary->start;
         EACH (const char, value, summary->library_paths_set)
@@ -163,12 +168,12 @@ static void add_likely_dirs(struct disk_scan *scan)
             add_dirs_near_file(&dirs, scan, file);
         if (!is_first_time(scan, environment_key(start)))
             continue;
-        add_environment_places(&dirs, start->env, start->cwd);
+        add_environment_dirs(&dirs, start->env, start->cwd);
         add_corrected_library_path(&dirs, variable_in(start->env, "LD_LIBRARY_PATH"), start->cwd);
     }
     EACH (const struct file, file, inventory->files) {
         if (is_one_of(file->installer, "pip uv") && is_first_time(scan, file->package_root))
-            add_site_packages_places(&dirs, file->package_root);
+            add_site_packages_dirs(&dirs, file->package_root);
         /* Any CUDA library that was loaded may have a better copy. */
         if (family_of(file->path))
             inventory_add_name(inventory, soname_of(file));
@@ -181,7 +186,7 @@ static void add_likely_dirs(struct disk_scan *scan)
     inventory_add_name(inventory, "libcuda.so.1");
     inventory->host.configured_dirs = read_configured_dirs();
     list_add_all(&dirs, inventory->host.configured_dirs);
-    add_machine_places(&dirs);
+    add_system_dirs(&dirs);
     inventory_add_dirs(inventory, dirs);
 }
 
@@ -245,7 +250,7 @@ static struct linking compare_symbols(struct disk_scan *scan)
     EACH (const struct file, program, scan->unstarted_programs)
         linking_find_unresolved(&linking, linking_reach(&linking, program));
     LIST(struct file) dependencies =
-        scan->checked_file ? linking_reach(&linking, scan->checked_file) : (struct list){0};
+        scan->checked_file ? linking_reach(&linking, scan->checked_file) : EMPTY_LIST;
     EACH (const struct file, file, dependencies)
         if (!family_of(file->path))
             want_gpu_code(scan, file);
@@ -321,6 +326,6 @@ void disk_scan_write(struct disk_scan *scan, FILE *out)
     write_all(out, &FILE_RECORD, inventory->files);
     write_all(out, &CACHE_RECORD, inventory->cache_entries);
     write_all(out, &PACKAGE_RECORD, packages);
-    write_all(out, &MISSING_SYMBOL_RECORD, linking.gaps);
+    write_all(out, &MISSING_SYMBOL_RECORD, linking.missing_symbols);
     write_all(out, &SYMBOL_RECORD, linking.symbols);
 }

@@ -10,6 +10,7 @@
 #include "nvidia/libraries.h"
 #include "os/fs.h"
 #include "packages/conda.h"
+#include "packages/packages.h"
 #include "this_cpu.h"
 
 /* "python3.11", from the name of the real program. */
@@ -55,7 +56,7 @@ void add_matching(LIST(const char) *dirs, const char *root, const char *patterns
         list_add_all(dirs, paths_matching(root, pattern));
 }
 
-void add_prefix_places(LIST(const char) *dirs, const char *prefix)
+void add_prefix_dirs(LIST(const char) *dirs, const char *prefix)
 {
     /* NVIDIA calls Arm servers sbsa. */
     const char *server = ELF_MACHINE == EM_AARCH64 ? " targets/sbsa-linux/lib" : "";
@@ -65,7 +66,7 @@ void add_prefix_places(LIST(const char) *dirs, const char *prefix)
                         server));
 }
 
-void add_site_packages_places(LIST(const char) *dirs, const char *site_packages)
+void add_site_packages_dirs(LIST(const char) *dirs, const char *site_packages)
 {
     add_matching(dirs, site_packages,
                  "nvidia/*/lib nvidia/*/lib64 */lib */lib64 */libs *.libs *_libs */.libs "
@@ -77,7 +78,7 @@ static void add_sites_under(LIST(const char) *dirs, const char *root, const char
     LIST(const char) sites = {0};
     add_matching(&sites, root, patterns);
     EACH (const char, site, sites)
-        add_site_packages_places(dirs, site);
+        add_site_packages_dirs(dirs, site);
 }
 
 /* Import statements in these files name no directory, and so add nothing. */
@@ -89,22 +90,22 @@ static void add_sites_of_pth_files(LIST(const char) *dirs, const char *site_pack
         LIST(const char) lines = split(read_file(file, NULL), "\r\n");
         EACH (const char, line, lines)
             if (*line)
-                add_site_packages_places(dirs, path_join(site_packages, line));
+                add_site_packages_dirs(dirs, path_join(site_packages, line));
     }
 }
 
-void add_python_places(LIST(const char) *dirs, const struct python *python)
+void add_python_dirs(LIST(const char) *dirs, const struct python *python)
 {
-    add_site_packages_places(dirs, python->site_packages);
+    add_site_packages_dirs(dirs, python->site_packages);
     add_sites_of_pth_files(dirs, python->site_packages);
-    add_prefix_places(dirs, python->prefix);
+    add_prefix_dirs(dirs, python->prefix);
     add_sites_under(dirs, python->prefix, "lib64/python3*/site-packages");
     add_sites_under(dirs, getenv("HOME"), ".local/lib*/python3*/site-packages");
     add_sites_under(dirs, getenv("PYTHONUSERBASE"), "lib*/python3*/site-packages");
     /* A virtual environment may see the packages of the Python that it was made from. */
     const char *base = path_dirname(path_dirname(or_else(real_path(python->interpreter), "/")));
     add_sites_under(dirs, base, "lib*/python3*/*-packages local/lib/python3*/*-packages");
-    add_prefix_places(dirs, base);
+    add_prefix_dirs(dirs, base);
 }
 
 /* "[nN][cC][cC][lL]" for "nccl" */
@@ -135,22 +136,22 @@ void add_installations_under(LIST(const char) *dirs, const char *root)
     add_named_prefixes(&prefixes, root, "/*[0-9]*");
     add_matching(&prefixes, root, format("%s*/cuda", glob_in_any_case("cudnn")));
     EACH (const char, prefix, prefixes)
-        add_prefix_places(dirs, prefix);
+        add_prefix_dirs(dirs, prefix);
 }
 
-void add_environment_places(LIST(const char) *dirs, LIST(const char) environment, const char *cwd)
+void add_environment_dirs(LIST(const char) *dirs, LIST(const char) environment, const char *cwd)
 {
     LIST(const char) names =
         split("VIRTUAL_ENV CONDA_PREFIX CUDA_HOME CUDA_PATH CUDA_ROOT CUDNN_HOME "
               "CUDNN_PATH",
               " ");
     EACH (const char, name, names) {
-        add_prefix_places(dirs, variable_in(environment, name));
+        add_prefix_dirs(dirs, variable_in(environment, name));
         add_sites_under(dirs, variable_in(environment, name), "lib/python3*/site-packages");
     }
     LIST(const char) python_path = split(variable_in(environment, "PYTHONPATH"), ":");
     EACH (const char, entry, python_path)
-        add_site_packages_places(dirs, path_join(cwd, entry));
+        add_site_packages_dirs(dirs, path_join(cwd, entry));
     add_matching(dirs, cwd, "lib lib64 libs");
     list_add(dirs, cwd);
 }
@@ -174,19 +175,19 @@ static LIST(const char) prefix_variables(void)
 }
 
 /* These variables come from cudawhy's own environment. The trace needs only the directories. */
-static void add_own_environment_places(LIST(const char) *dirs)
+static void add_own_environment_dirs(LIST(const char) *dirs)
 {
     LIST(const char) names = prefix_variables();
     LIST(const char) link_path = split(getenv("LIBRARY_PATH"), ":");
     LIST(const char) programs = split(getenv("PATH"), ":");
     LIST(const char) modules = split(getenv("MODULEPATH"), ":");
     EACH (const char, name, names)
-        add_prefix_places(dirs, getenv(name));
+        add_prefix_dirs(dirs, getenv(name));
     EACH (const char, dir, link_path)
         list_add(dirs, *dir == '/' ? dir : NULL);
     EACH (const char, dir, programs)
         if (*dir == '/' && exists(path_join(dir, "nvcc")))
-            add_prefix_places(dirs, path_dirname(dir));
+            add_prefix_dirs(dirs, path_dirname(dir));
     /* Software is installed near its module files, as TREE/software is near TREE/modules/all. */
     EACH (const char, dir, modules) {
         LIST(const char) roots = {0};
@@ -200,11 +201,11 @@ static void add_own_environment_places(LIST(const char) *dirs)
         add_matching(dirs, getenv("HOME"), framework->download_dirs);
 }
 
-void add_machine_places(LIST(const char) *dirs)
+void add_system_dirs(LIST(const char) *dirs)
 {
     LIST(const char) roots = {0};
     LIST(const char) prefixes = {0};
-    add_own_environment_places(dirs);
+    add_own_environment_dirs(dirs);
     add_matching(&roots, "/",
                  "usr/local opt usr/lib opt/nvidia apps software sw opt/apps opt/software "
                  "usr/local/apps share/apps cm/shared/apps opt/spack/opt/spack/* "
@@ -215,7 +216,7 @@ void add_machine_places(LIST(const char) *dirs)
                  "usr/local usr/local/nvidia opt/* opt/nvidia/hpc_sdk/*/*/cuda/* "
                  "opt/nvidia/hpc_sdk/*/*/math_libs/*");
     EACH (const char, prefix, prefixes)
-        add_prefix_places(dirs, prefix);
+        add_prefix_dirs(dirs, prefix);
     add_matching(dirs, "/",
                  "usr/lib/wsl/lib .singularity.d/libs run/opengl-driver/lib usr/lib64 "
                  "usr/lib/" MULTIARCH "/nvidia/current usr/lib/" MULTIARCH

@@ -8,12 +8,12 @@
 struct python *python_of(const struct event *start, const char *argv0);
 
 /* Each adds directories to the list. */
-void add_python_places(LIST(const char) *dirs, const struct python *python);
-void add_site_packages_places(LIST(const char) *dirs, const char *site_packages);
-void add_environment_places(LIST(const char) *dirs, LIST(const char) environment, const char *cwd);
-void add_machine_places(LIST(const char) *dirs);
+void add_python_dirs(LIST(const char) *dirs, const struct python *python);
+void add_site_packages_dirs(LIST(const char) *dirs, const char *site_packages);
+void add_environment_dirs(LIST(const char) *dirs, LIST(const char) environment, const char *cwd);
+void add_system_dirs(LIST(const char) *dirs);
 /* The library directories of one prefix, and of every CUDA installation directly under `root`. */
-void add_prefix_places(LIST(const char) *dirs, const char *prefix);
+void add_prefix_dirs(LIST(const char) *dirs, const char *prefix);
 void add_installations_under(LIST(const char) *dirs, const char *root);
 /* Adds the matches of space-separated globs. A root that is NULL or relative adds nothing. */
 void add_matching(LIST(const char) *dirs, const char *root, const char *patterns);

@@ -7,12 +7,15 @@
 #include "base/text.h"
 #include "collect/cpu_builds.h"
 #include "collect/versions.h"
+#include "elf/elf_file.h"
 #include "elf/elf_symbols.h"
 #include "events.h"
 #include "host/loader_cache.h"
+#include "loader/search.h"
 #include "nvidia/libraries.h"
 #include "os/fs.h"
 #include "os/mounts.h"
+#include "packages/packages.h"
 
 enum { MAX_UNREADABLE_NAMED = 3, MAX_SEARCH_DIRS = 20000 };
 
@@ -152,7 +155,7 @@ static void add_dependencies(struct inventory *inventory, const struct file *fil
     }
     EACH (const char, cwd, inventory->working_dirs) {
         search.cwd = cwd;
-        inventory_add_search_path(inventory, baked_in_dirs(&search, file, rpath));
+        inventory_add_search_path(inventory, rpath_dirs(&search, file, rpath));
     }
     if (family_of(file->path)) {
         add_search_dir(inventory, path_dirname(file->path));
@@ -167,7 +170,7 @@ static bool looks_like_a_library(const char *name)
 
 static void search_dir(struct inventory *inventory, struct dir_listing *listing)
 {
-    LIST(const char) names = listing->is_listed ? (struct list){0} : names_in(listing->dir);
+    LIST(const char) names = listing->is_listed ? EMPTY_LIST : names_in(listing->dir);
     if (!listing->is_listed && !names.count)
         listing->is_unreadable = is_safe_to_access(listing->dir) && access(listing->dir, R_OK) != 0;
     listing->is_listed = true;

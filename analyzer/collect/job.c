@@ -9,11 +9,14 @@
 
 #include "base/arena.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "elf/program.h"
 #include "events.h"
 #include "events/exited_filter.h"
+#include "events/raw_events.h"
+#include "events/streams.h"
 #include "nvidia/libraries.h"
-#include "os/fs.h"
+#include "os/proc.h"
 #include "os/subprocess.h"
 
 enum { MAX_ARGUMENTS = 24 };
@@ -39,12 +42,12 @@ const char *read_job(int64_t pid, struct job *job)
     pid = process_of_thread(pid) ? process_of_thread(pid) : pid;
     *job = (struct job){.snapshot = {.pid = pid, .time = microseconds_now()}};
     list_add(&job->processes, recover_environment(read_running_process(pid, &error)));
-    LIST(const char) descendants = error ? (struct list){0} : descendants_of(pid);
+    LIST(const char) descendants = error ? EMPTY_LIST : descendants_of(pid);
     EACH (const char, name, descendants) {
         const char *problem = NULL;
         list_add(&job->processes, read_running_process(leading_number(name), &problem));
         if (problem && is_access_denied(leading_number(name)))
-            list_add(&job->snapshot.shortfalls,
+            list_add(&job->snapshot.limits_hit,
                      format("its descendant %s could not be read: %s", name, problem));
     }
     return error;
@@ -213,20 +216,19 @@ static struct stream *synthesize_stream(const struct job *job,
 static LIST(const char) events_dirs_of(const struct running_process *process)
 {
     LIST(const char) dirs = {0};
-    const char *named = or_else(variable_in(process->env, LENT_FOLDER_VARIABLE),
-                                variable_in(process->env, EVENTS_FOLDER_VARIABLE));
+    const char *named = or_else(variable_in(process->env, INJECTED_DIR_VARIABLE),
+                                variable_in(process->env, EVENTS_DIR_VARIABLE));
     const char *state =
         or_else(variable_in(process->env, "XDG_STATE_HOME"), getenv("XDG_STATE_HOME"));
     const char *home = or_else(variable_in(process->env, "HOME"), getenv("HOME"));
     list_add(&dirs, named && *named ? path_join(process->cwd, named) : NULL);
     /* A variable that the job set after it started is not in /proc, but a cudawhy that it runs
      * inherits it. */
-    list_add(&dirs, starts_with(getenv(EVENTS_FOLDER_VARIABLE), "/")
-                        ? getenv(EVENTS_FOLDER_VARIABLE)
-                        : NULL);
-    list_add(&dirs, state ? format("%s" STATE_UNDER_XDG BARE_EVENTS_FOLDER, state) : NULL);
-    list_add(&dirs, home ? format("%s" STATE_UNDER_HOME BARE_EVENTS_FOLDER, home) : NULL);
-    list_add(&dirs, format(STATE_BEFORE_UID "%ld" BARE_EVENTS_FOLDER, process->uid));
+    list_add(&dirs,
+             starts_with(getenv(EVENTS_DIR_VARIABLE), "/") ? getenv(EVENTS_DIR_VARIABLE) : NULL);
+    list_add(&dirs, state ? format("%s" STATE_DIR_IN_XDG DEFAULT_EVENTS_SUBDIR, state) : NULL);
+    list_add(&dirs, home ? format("%s" STATE_DIR_IN_HOME DEFAULT_EVENTS_SUBDIR, home) : NULL);
+    list_add(&dirs, format(STATE_DIR_TMP_PREFIX "%ld" DEFAULT_EVENTS_SUBDIR, process->uid));
     return dirs;
 }
 
@@ -299,7 +301,7 @@ struct streams enter_job(struct job *job)
     const char *error = equal(main->root, root) ? NULL : enter_root(main);
     if (error)
         list_add(
-            &job->snapshot.shortfalls,
+            &job->snapshot.limits_hit,
             format("the job has its own root directory, which could not be entered: %s", error));
     root = error ? root : main->root;
     adopt_environment(main);

@@ -6,6 +6,8 @@
 #include "base/arena.h"
 #include "base/demangle.h"
 #include "base/system.h"
+#include "base/text.h"
+#include "elf/elf_file.h"
 #include "elf/elf_symbols.h"
 #include "loader/disk.h"
 #include "nvidia/libraries.h"
@@ -32,7 +34,7 @@ static void add_copy(struct linking *linking, const char *name, const struct lib
 static LIST(const struct library) copies_of(const struct linking *linking, const char *name)
 {
     const LIST(const struct library) *copies = table_get(&linking->by_name, path_basename(name));
-    return copies ? *copies : (struct list){0};
+    return copies ? *copies : EMPTY_LIST;
 }
 
 static struct library *open_library(struct linking *linking, const struct file *file)
@@ -126,13 +128,14 @@ static size_t api_prefix_length(const char *name)
 static void guess_library(struct symbol *symbol, const struct library *dependent,
                           LIST(const struct library) libraries)
 {
-    struct likeness best = {.shared = api_prefix_length(symbol->name) - 1};
+    struct similar_symbol best = {.shared = api_prefix_length(symbol->name) - 1};
     EACH (const struct library, library, libraries) {
         if (library == dependent || library_is_glibcs(library->file->path))
             continue;
-        struct likeness likeness = elf_symbols_most_like(library->symbols, symbol->name);
-        if (likeness.shared > best.shared) {
-            best = likeness;
+        struct similar_symbol similar_symbol =
+            elf_symbols_most_similar(library->symbols, symbol->name);
+        if (similar_symbol.shared > best.shared) {
+            best = similar_symbol;
             symbol->expected_in = soname_of(library->file);
         }
     }
@@ -196,7 +199,7 @@ void linking_find_unresolved(struct linking *linking, LIST(const struct file) fi
     EACH (const struct file, file, files) {
         const struct library *library = library_of(linking, file);
         LIST(const struct import) imports =
-            library && has_time(linking) ? elf_symbols_imports(library->symbols) : (struct list){0};
+            library && has_time(linking) ? elf_symbols_imports(library->symbols) : EMPTY_LIST;
         EACH (const struct import, import, imports) {
             if (import->symbol && !library_is_glibcs(import->library ? import->library : "") &&
                 !is_defined_in_any(libraries, import)) {
@@ -242,7 +245,7 @@ static bool is_missing_unversioned(const struct linking *linking,
         return !comes_from_elsewhere(linking, dependency, copy, import);
     return is_nvidias && !comes_from_elsewhere(linking, dependency, copy, import) &&
            !is_defined_in_any(linking->libraries, import) &&
-           elf_symbols_most_like(copy->symbols, import->symbol).shared >=
+           elf_symbols_most_similar(copy->symbols, import->symbol).shared >=
                api_prefix_length(import->symbol);
 }
 
@@ -273,7 +276,7 @@ static void find_missing_symbol(struct linking *linking, const struct dependency
         return;
     EACH (const char, dependent, dependency->dependent->paths)
         EACH (const char, path, copy->paths)
-            list_add(&linking->gaps,
+            list_add(&linking->missing_symbols,
                      NEW(struct missing_symbol, dependent, path, copy_from_file(missing->symbol),
                          copy_from_file(missing->version)));
 }

@@ -7,7 +7,7 @@
 #include "trace/records.h"
 
 struct linking {
-    LIST(struct missing_symbol) gaps;
+    LIST(struct missing_symbol) missing_symbols;
     LIST(struct symbol) symbols;
     LIST(struct library) libraries;
     TABLE(struct library) by_identity;

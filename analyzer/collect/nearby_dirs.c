@@ -22,7 +22,7 @@ static void add_sibling_installations(LIST(const char) *dirs, const char *path)
             !strncasecmp(name, "cudnn", strlen("cudnn")))
             add_installations_under(dirs, path_dirname(path));
         if (is_one_of(name, "site-packages dist-packages"))
-            add_site_packages_places(dirs, path);
+            add_site_packages_dirs(dirs, path);
         if (equal(name, "nvidia"))
             add_matching(dirs, path, "*/lib");
     }
@@ -47,7 +47,7 @@ void add_dirs_near(LIST(const char) *dirs, const char *path)
     if (!is_one_of(path_basename(dir), "bin libexec") &&
         !is_one_of(path_basename(dir), LIBRARY_DIRS))
         return;
-    add_prefix_places(dirs, parent);
+    add_prefix_dirs(dirs, parent);
     add_subdirs(dirs, path_join(parent, "lib"));
 }
 
@@ -62,7 +62,7 @@ static LIST(const char) corrected_paths(const char *dir)
         LIST(const char) matches = {0};
         EACH (const char, path, paths) {
             bool is_there = exists(path_join(path, component));
-            LIST(const char) names = is_there ? (struct list){0} : names_in(path);
+            LIST(const char) names = is_there ? EMPTY_LIST : names_in(path);
             list_add(&matches, is_there ? path_join(path, component) : NULL);
             EACH (const char, name, names)
                 if (matches.count < MAX_CORRECTED_PATHS && is_near_miss(component, name))
@@ -75,18 +75,18 @@ static LIST(const char) corrected_paths(const char *dir)
 
 void add_corrected_dirs(LIST(const char) *dirs, const char *dir)
 {
-    LIST(const char) corrections = *dir == '/' ? corrected_paths(dir) : (struct list){0};
+    LIST(const char) corrections = *dir == '/' ? corrected_paths(dir) : EMPTY_LIST;
     EACH (const char, path, corrections) {
         list_add(dirs, is_dir(path) ? path : path_dirname(path));
-        add_prefix_places(dirs, path);
+        add_prefix_dirs(dirs, path);
         if (is_one_of(path_basename(path), "bin include stubs lib lib64")) {
             list_add(dirs, equal(path_basename(path), "stubs") ? path_dirname(path) : NULL);
-            add_prefix_places(dirs, path_dirname(path));
+            add_prefix_dirs(dirs, path_dirname(path));
         }
     }
     /* If the named lib or lib64 does not exist, the prefix may use another layout. */
     if (!corrections.count && is_one_of(path_basename(dir), LIBRARY_DIRS))
-        add_prefix_places(dirs, path_dirname(dir));
+        add_prefix_dirs(dirs, path_dirname(dir));
     add_sibling_installations(dirs, dir);
 }
 

@@ -3,12 +3,15 @@
 #include "base/arena.h"
 #include "base/requirements.h"
 #include "base/text.h"
+#include "collect/inventory.h"
 #include "collect/versions.h"
 #include "loader/errors.h"
+#include "loader/search.h"
 #include "nvidia/frameworks.h"
 #include "nvidia/libraries.h"
 #include "nvidia/statuses.h"
 #include "os/fs.h"
+#include "trace/records.h"
 
 static void raise_scan_level(struct process_summary *summary, enum scan_level scan_level)
 {

@@ -3,10 +3,11 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "elf/elf_file.h"
 #include "host/hardware.h"
-#include "loader/search.h"
+#include "loader/disk.h"
 #include "nvidia/libraries.h"
-#include "packages/requirements.h"
+#include "nvidia/package_names.h"
 
 enum { EXCERPT_MAX_LEN = 64 };
 

@@ -137,7 +137,7 @@ struct comparison compare_runs(const struct report *good, const struct report *b
         if (difference && !is_duplicate(&reported, in_good, in_bad))
             list_add(&found, difference);
     }
-    comparison.differences = (struct list){0};
+    comparison.differences = EMPTY_LIST;
     for (enum difference_kind kind = 0; kind <= DIFFERS_IN_EXIT_STATUS; kind++)
         EACH (const struct difference, difference, found)
             list_add(&comparison.differences, difference->kind == kind ? difference : NULL);

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "events.h"
 #include "base/arena.h"
 #include "base/text.h"
+#include "events.h"
 #include "findings/codes.h"
 #include "findings/culprits.h"
 #include "loader/search.h"
@@ -145,7 +145,7 @@ LIST(struct fact) facts_of_processes(const struct model *model, LIST(struct proc
 {
     struct property_set set = {0};
     EACH (const struct process, process, processes) {
-        LIST(struct gpu) gpus = process->calls.count ? gpus_of(model, process) : (struct list){0};
+        LIST(struct gpu) gpus = process->calls.count ? gpus_of(model, process) : EMPTY_LIST;
         add_gpus(&set, gpus);
         if (has_cuda_mapped(process))
             add_process(&set, process);

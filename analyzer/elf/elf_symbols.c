@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/text.h"
 
 enum { VERSION_INDEX_MASK = 0x7fff, MAX_VERSIONS = 4096, HASH_HEADER_WORDS = 4 };
 
@@ -150,11 +151,12 @@ static LIST(Elf64_Sym) symbols_named(struct elf_symbols *symbols, const char *na
         const char *symbol_name = string_at(symbols, symbol->st_name);
         LIST(Elf64_Sym) *same_name = table_get(&symbols->by_name, symbol_name);
         if (!same_name)
-            table_set(&symbols->by_name, symbol_name, same_name = NEW(struct list, 0));
+            table_set(&symbols->by_name, symbol_name,
+                      same_name = arena_copy(&EMPTY_LIST, sizeof EMPTY_LIST));
         list_add(same_name, symbol);
     }
     const LIST(Elf64_Sym) *same_name = table_get(&symbols->by_name, name);
-    return same_name ? *same_name : (struct list){0};
+    return same_name ? *same_name : EMPTY_LIST;
 }
 
 bool elf_symbols_define(struct elf_symbols *symbols, const char *name, const char *version)
@@ -187,16 +189,16 @@ bool elf_symbols_have_version(const struct elf_symbols *symbols, const char *ver
     return !symbols->version_names.count || list_has_text(symbols->version_names, version);
 }
 
-struct likeness elf_symbols_most_like(const struct elf_symbols *symbols, const char *name)
+struct similar_symbol elf_symbols_most_similar(const struct elf_symbols *symbols, const char *name)
 {
-    struct likeness best = {0};
+    struct similar_symbol best = {0};
     for (size_t i = 0; i < symbols->count; i++) {
         const char *other = string_at(symbols, symbols->table[i].st_name);
         size_t shared = 0;
         while (name[shared] && name[shared] == other[shared])
             shared++;
         if (shared > best.shared && symbols->table[i].st_shndx != SHN_UNDEF)
-            best = (struct likeness){other, shared};
+            best = (struct similar_symbol){other, shared};
     }
     return best;
 }

@@ -23,11 +23,11 @@ bool elf_symbols_define(struct elf_symbols *symbols, const char *name, const cha
 bool elf_symbols_have_version(const struct elf_symbols *symbols, const char *version);
 
 /* The exported symbol with the longest prefix in common with `name`, and that prefix's length. */
-struct likeness {
+struct similar_symbol {
     const char *symbol;
     size_t shared;
 };
 
-struct likeness elf_symbols_most_like(const struct elf_symbols *symbols, const char *name);
+struct similar_symbol elf_symbols_most_similar(const struct elf_symbols *symbols, const char *name);
 
 #endif

@@ -1,5 +1,6 @@
 #include "elf/fatbin.h"
 
+#include "base/text.h"
 #include "elf/elf_file.h"
 #include "nvidia/architectures.h"
 
@@ -105,7 +106,7 @@ void parse_fatbin(struct bytes section, struct file *file)
     for (size_t i = 0; i < counts.count; i++)
         list_add(&targets, &counts.targets[i]);
     list_sort(&targets, compare_gpu_targets);
-    file->gpu_code = (struct list){0};
+    file->gpu_code = EMPTY_LIST;
     file->ptx_version = counts.ptx_version;
     EACH (const struct gpu_target, target, targets)
         list_add(&file->gpu_code, format("%s=%d", gpu_target_name(target), target->entries));

@@ -55,8 +55,8 @@ struct program inspect_program(const char *command)
         return program;
     struct file file = {.path = program.path};
     struct elf_file elf = elf_file_open(&file);
-    if (runs_its_command_elsewhere(path_basename(command)))
-        program.obstacle = OBSTACLE_ELSEWHERE;
+    if (is_isolating_launcher(path_basename(command)))
+        program.obstacle = OBSTACLE_ISOLATING_LAUNCHER;
     else if (file.passed_over && elf.descriptor >= 0)
         program.obstacle = file.problem;
     else if (is_setuid_or_setgid(program.path))

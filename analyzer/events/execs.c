@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "os/fs.h"
+#include "trace/records.h"
 
 static const char *command_key(int64_t parent, const char *path)
 {

@@ -1,6 +1,8 @@
 #include "events/exited_filter.h"
 
 #include "base/arena.h"
+#include "base/text.h"
+#include "events/raw_events.h"
 
 /* For each pid, the latest event that records its end: exit, abort, or its parent's wait. */
 static TABLE(struct event) exit_events_of(LIST(struct stream) streams)

@@ -3,6 +3,8 @@
 #include "base/arena.h"
 #include "base/system.h"
 #include "base/table.h"
+#include "events/raw_events.h"
+#include "events/streams.h"
 #include "nvidia/libraries.h"
 
 static const int64_t RECENT_CRASH_MICROSECONDS = 24LL * 3600 * 1000 * 1000;

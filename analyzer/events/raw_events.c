@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "events.h"
+#include "trace/event_types.h"
+#include "trace/records.h"
 
 enum { KEY_MAX_LEN = 31 };
 

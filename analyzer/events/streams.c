@@ -11,8 +11,10 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "events.h"
+#include "events/raw_events.h"
 #include "os/fs.h"
 #include "os/proc.h"
+#include "trace/records.h"
 
 struct stream *stream_from(struct bytes raw)
 {

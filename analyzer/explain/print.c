@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "base/wrap.h"
+#include "explain/manual.h"
 #include "explain/topic.h"
+#include "nvidia/statuses.h"
 
 enum { CODE_WIDTH = 19 };
 

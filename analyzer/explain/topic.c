@@ -3,10 +3,11 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/arena.h"
 #include "base/edit_distance.h"
 #include "base/text.h"
+#include "explain/manual.h"
 #include "explain/nearest.h"
+#include "nvidia/statuses.h"
 
 enum { MAX_SUGGESTIONS = 3, MAX_TYPOS_IN_A_STATUS = 3, NO_NUMBER = -1 };
 

@@ -4,8 +4,6 @@
 
 #include <stdbool.h>
 
-#include "model/gpus.h"
-
 enum finding_code {
 #define CODE(id, ...) CODE_##id,
 #include "findings/codes.def"

@@ -20,17 +20,17 @@ static const struct load *failed_load_of(const struct process *process,
                                          const struct finding *finding)
 {
     LIST(const struct load) loads = loads_with_inherited(process);
-    const struct load *at_the_moment = NULL;
+    const struct load *at_that_time = NULL;
     const struct load *of_the_name = NULL;
     EACH (const struct load, load, loads) {
         if (load->outcome != LOAD_FAILED)
             continue;
         if (load->when.order == finding->when.order)
-            at_the_moment = load;
+            at_that_time = load;
         if (finding->library && equal(path_basename(load->name), path_basename(finding->library)))
             of_the_name = load;
     }
-    return of_the_name ? of_the_name : at_the_moment;
+    return of_the_name ? of_the_name : at_that_time;
 }
 
 struct culprit culprit_of(const struct finding *finding)

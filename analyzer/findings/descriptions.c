@@ -53,18 +53,18 @@ const char *describe_search(const struct facts *facts, const struct requester *r
     static const char *const sources[] = {
         [BY_RPATH] = "RPATH", [BY_LIBRARY_PATH] = "LD_LIBRARY_PATH", [BY_RUNPATH] = "RUNPATH"};
     const struct disk *disk = facts->search.disk;
-    LIST(const struct search_entry) places = search_entries(&facts->search, requester);
+    LIST(const struct search_entry) entries = search_entries(&facts->search, requester);
     LIST(const char) parts = {0};
     for (enum search_entry_kind kind = BY_RPATH; kind <= BY_RUNPATH; kind++) {
         /* RPATH and RUNPATH are shortened, since they are mostly noise. Every entry of
          * LD_LIBRARY_PATH is shown, since the user typed it. */
         bool is_typed = kind == BY_LIBRARY_PATH;
         LIST(const char) dirs = {0};
-        EACH (const struct search_entry, place, places) {
-            if (place->kind == kind && !disk_lacks_dir(disk, place->dir))
-                list_add_text_once(&dirs, disk_real_dir(disk, place->dir));
-            else if (place->kind == kind && is_typed)
-                list_add_text_once(&dirs, format("%s [no such directory]", place->dir));
+        EACH (const struct search_entry, entry, entries) {
+            if (entry->kind == kind && !disk_lacks_dir(disk, entry->dir))
+                list_add_text_once(&dirs, disk_real_dir(disk, entry->dir));
+            else if (entry->kind == kind && is_typed)
+                list_add_text_once(&dirs, format("%s [no such directory]", entry->dir));
         }
         if (!is_typed && dirs.count > 2)
             list_add(&parts, format("%s and %zu more (%s)", (const char *)dirs.items[0],
@@ -72,7 +72,7 @@ const char *describe_search(const struct facts *facts, const struct requester *r
         else if (dirs.count)
             list_add(&parts, format("%s (%s)", join(dirs, ", "), sources[kind]));
     }
-    bool has_defaults = ((const struct search_entry *)list_last(&places))->kind == BY_SYSTEM_DIR;
+    bool has_defaults = ((const struct search_entry *)list_last(&entries))->kind == BY_SYSTEM_DIR;
     list_add(&parts, has_defaults
                          ? "ld.so.cache, system directories"
                          : "ld.so.cache, but no system directories (linked with -z nodefaultlib)");

@@ -19,7 +19,7 @@ struct finding *new_refined_finding(const struct finding *shallow, enum finding_
     struct finding *finding = arena_copy(shallow, sizeof *shallow);
     finding->code = code;
     finding->summary = NULL;
-    finding->evidence = (LIST(const struct evidence)){0};
+    finding->evidence = EMPTY_LIST;
     finding->fix = (struct fix){0};
     return finding;
 }
@@ -40,10 +40,10 @@ void add_call_evidence(struct finding *finding, const char *label, const struct 
 
 void add_search_limits_hit(const struct facts *facts, struct finding *finding)
 {
-    LIST(const char) shortfalls = facts->model->trace->host.search_limits_hit;
+    LIST(const char) limits_hit = facts->model->trace->host.search_limits_hit;
     add_evidence(finding, "search limit",
-                 shortfalls.count
-                     ? format("%s; a copy may have been missed", join(shortfalls, "; "))
+                 limits_hit.count
+                     ? format("%s; a copy may have been missed", join(limits_hit, "; "))
                      : NULL);
 }
 

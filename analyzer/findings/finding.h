@@ -60,9 +60,9 @@ struct finding {
     /* Set by the engine. */
     enum effect effect;
     LIST(const struct process) processes;
-    const struct event *place; /* the Python code that ran at `when`; may be NULL */
-    bool is_asked_about;       /* `attach --failed` named its process */
-    size_t rank;               /* breaks ties: by process, then by the order of the rules */
+    const struct event *location; /* the Python code that ran at `when`; may be NULL */
+    bool is_asked_about;          /* `attach --failed` named its process */
+    size_t rank;                  /* breaks ties: by process, then by the order of the rules */
 
     /* In a report on many traces: those that have it, as "ranks 0-62", and the one shown. */
     const char *ranks;

@@ -49,8 +49,9 @@ LIST(struct finding) merge_findings(LIST(struct finding) findings)
         } else if (!is_listed) {
             list_add(&first->processes, list_at(&finding->processes, 0));
             /* Prefer a location in the user's code to one in a launcher that met the same fault. */
-            if (finding->place && finding->place->path && !(first->place && first->place->path))
-                first->place = finding->place;
+            if (finding->location && finding->location->path &&
+                !(first->location && first->location->path))
+                first->location = finding->location;
         }
     }
     return unique;

@@ -27,15 +27,15 @@ struct report {
     bool is_unfinished;            /* a process was still running */
     /* Set in a report on many traces, whose model is that of one of them. The first is set only
      * if they are the ranks of a job. */
-    const struct ranks *fleet;
-    const struct queue *queue;
+    const struct ranks *job_ranks;
+    const struct triage *triage;
     LIST(struct row) rows; /* of a check */
     bool is_ok;            /* it is of a check, and every required row passed */
 };
 
 static inline bool is_on_many_traces(const struct report *report)
 {
-    return report->queue;
+    return report->triage;
 }
 
 #endif

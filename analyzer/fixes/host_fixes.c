@@ -85,13 +85,13 @@ static struct fix build_module(const struct facts *facts, const char *kernel)
 static struct fix fix_missing_device(const struct facts *facts)
 {
     const struct host *host = &facts->model->trace->host;
-    bool is_unclaimed = host_has_unclaimed_gpus(host);
+    bool is_unbound = host_has_unbound_gpus(host);
     if (host->kernel_without_module)
         return build_module(facts, host->kernel_without_module);
-    if (is_unclaimed && list_has_text(host->pci_drivers, "nouveau"))
+    if (is_unbound && list_has_text(host->pci_drivers, "nouveau"))
         return fix_on_host(facts, "disable nouveau, rebuild the initramfs, and reboot",
                            "sh -c 'echo blacklist nouveau > /etc/modprobe.d/no-nouveau.conf'");
-    if (host->kernel_module && is_unclaimed)
+    if (host->kernel_module && is_unbound)
         return fix_on_host(facts,
                            "see why the kernel module rejected the GPU; a Blackwell GPU needs the "
                            "open module, and an old GPU needs an older driver",
@@ -117,7 +117,7 @@ static bool leaves_out_compute(const struct process *process)
 
 /* Advice for a cause outside the driver's installation, such as a container or Slurm job that was
  * given no GPU. NULL if the driver itself must be installed or repaired. */
-static const char *advice_for_environment(const struct facts *facts, enum host_lack missing)
+static const char *advice_for_environment(const struct facts *facts, enum missing_from_host missing)
 {
     const struct host *host = &facts->model->trace->host;
     const struct object *driver = loaded_driver(facts->process);
@@ -129,13 +129,13 @@ static const char *advice_for_environment(const struct facts *facts, enum host_l
         return for_container ? format("%s, and %s", ASK_SLURM, for_container) : ASK_SLURM;
     if (host->wsl_version == 1)
         return "WSL 1 has no GPU: in Windows, run `wsl --set-version DISTRIBUTION 2`";
-    if (host_has_unclaimed_gpus(host) && list_has_text(host->pci_drivers, "vfio-pci"))
+    if (host_has_unbound_gpus(host) && list_has_text(host->pci_drivers, "vfio-pci"))
         return "the GPU is reserved for virtual machines: run in one, or unbind it from vfio-pci";
-    if (for_container && missing == LACKS_DRIVER_LIBRARY && host_shows_gpu(host) &&
+    if (for_container && missing == MISSING_DRIVER_LIBRARY && host_shows_gpu(host) &&
         !equal(host->container, "apptainer") && leaves_out_compute(facts->process))
         return "start the container with NVIDIA_DRIVER_CAPABILITIES=compute,utility; without "
                "`compute` it gets no libcuda";
-    if (for_container && (host->wsl || !host_has_unclaimed_gpus(host)))
+    if (for_container && (host->wsl || !host_has_unbound_gpus(host)))
         return format("%s%s; do not install a driver inside it",
                       has_no_gpu ? "move to a host with an NVIDIA GPU and " : "", for_container);
     if (host->wsl)
@@ -147,18 +147,18 @@ static const char *advice_for_environment(const struct facts *facts, enum host_l
         return NULL;
     /* A laptop's GPU disappears from the PCI bus when it is switched off. */
     return format("run it on a machine with an NVIDIA GPU, or tell the program to use the CPU%s",
-                  missing == LACKS_DEVICE && host->other_displays
+                  missing == MISSING_DEVICE && host->other_displays
                       ? "; on a laptop that has one, enable it in the firmware or with prime-select"
                       : "");
 }
 
-struct fix fix_for_host(const struct facts *facts, enum host_lack missing)
+struct fix fix_for_host(const struct facts *facts, enum missing_from_host missing)
 {
     const char *advice = advice_for_environment(facts, missing);
     if (advice)
         return (struct fix){.summary = advice};
     bool has_module = facts->model->trace->host.kernel_module;
-    return missing == LACKS_DEVICE || (has_module && facts->model->trace->host.container)
+    return missing == MISSING_DEVICE || (has_module && facts->model->trace->host.container)
                ? fix_missing_device(facts)
                : install_driver(facts);
 }

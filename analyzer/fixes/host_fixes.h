@@ -5,9 +5,9 @@
 
 #include "findings/finding.h"
 
-enum host_lack { LACKS_DRIVER_LIBRARY, LACKS_DEVICE };
+enum missing_from_host { MISSING_DRIVER_LIBRARY, MISSING_DEVICE };
 
-struct fix fix_for_host(const struct facts *facts, enum host_lack missing);
+struct fix fix_for_host(const struct facts *facts, enum missing_from_host missing);
 
 /* A fix that root must run on the host, even if the program is in a container. `commands` holds one
  * command per line, and may be NULL. */

@@ -43,10 +43,11 @@ static const char *describe_new_failure(struct fix_goal goal, const struct rerun
     EACH (const struct link_mismatch, mismatch, after->link_mismatches) {
         bool is_old = false;
         EACH (const struct link_mismatch, old, before->link_mismatches)
-            is_old |= old->gap == mismatch->gap;
+            is_old |= old->missing == mismatch->missing;
         if (!is_old)
-            return format("%s would then be missing %s", mismatch->library->path,
-                          or_else(mismatch->gap->symbol, or_else(mismatch->gap->version, "")));
+            return format(
+                "%s would then be missing %s", mismatch->library->path,
+                or_else(mismatch->missing->symbol, or_else(mismatch->missing->version, "")));
     }
     return NULL;
 }
@@ -81,11 +82,12 @@ static const char *side_effect_on(const struct facts *facts, struct fix_goal goa
 static const char *side_effect_on_other_processes(const struct facts *facts, struct fix_goal goal,
                                                   const struct search *changed)
 {
-    const char *own = loading_key(facts->process);
+    const char *own = process_fingerprint(facts->process);
     LIST(struct process) others = {0};
-    EACH (const struct kind_of_process, kind, facts->model->kinds) {
-        if (equal(kind->library_path, facts->search.library_path) && !equal(kind->loading_key, own))
-            list_add(&others, kind->process);
+    EACH (const struct process_group, group, facts->model->groups) {
+        if (equal(group->library_path, facts->search.library_path) &&
+            !equal(group->fingerprint, own))
+            list_add(&others, group->process);
         if (others.count >= MAX_OTHER_PROCESSES)
             return "the job has too many different processes to check them all";
     }
@@ -118,7 +120,7 @@ static bool would_load(const struct rerun *rerun, const struct failed_load *fail
 {
     struct replay replay = rerun_of_failed_load(rerun, failed);
     EACH (const struct link_mismatch, mismatch, replay.link_mismatches)
-        if (!mismatch->gap->symbol || is_same_file(mismatch->library, failed->unmet.library))
+        if (!mismatch->missing->symbol || is_same_file(mismatch->library, failed->unmet.library))
             return false;
     return replay.library;
 }

@@ -129,8 +129,8 @@ struct fix fix_by_dropping_dir(const struct facts *facts, struct fix_goal goal, 
     return fix_by_setting(facts, goal, format("remove %s from LD_LIBRARY_PATH", what), kept);
 }
 
-struct fix fix_by_mending_entry(const struct facts *facts, struct fix_goal goal, const char *entry,
-                                const char *dir)
+struct fix fix_by_correcting_entry(const struct facts *facts, struct fix_goal goal,
+                                   const char *entry, const char *dir)
 {
     LIST(const char) typed = split(facts->search.library_path, ":;");
     LIST(const char) dirs = library_path_dirs(&facts->search);
@@ -164,7 +164,7 @@ struct fix fix_by_preloading(const struct facts *facts, struct fix_goal goal,
                              LIST(struct file) files)
 {
     struct search search = facts->search;
-    search.preloads = concatenated(search.preloads, (struct list){0});
+    search.preloads = concatenated(search.preloads, EMPTY_LIST);
     EACH (const struct file, file, files) {
         if (!can_be_preloaded(facts, file))
             return (struct fix){0};
@@ -177,7 +177,7 @@ struct fix fix_by_dropping_preload(const struct facts *facts, struct fix_goal go
                                    const struct file *file)
 {
     struct search search = facts->search;
-    search.preloads = (struct list){0};
+    search.preloads = EMPTY_LIST;
     EACH (const char, entry, facts->search.preloads)
         if (!is_same_file(search_find(&search, NULL, entry).file, file))
             list_add(&search.preloads, entry);

@@ -8,8 +8,8 @@
 struct fix fix_by_adding_dir(const struct facts *facts, struct fix_goal goal, const char *dir);
 struct fix fix_by_dropping_dir(const struct facts *facts, struct fix_goal goal, const char *dir);
 /* Replaces a mistyped entry with the directory. */
-struct fix fix_by_mending_entry(const struct facts *facts, struct fix_goal goal, const char *entry,
-                                const char *dir);
+struct fix fix_by_correcting_entry(const struct facts *facts, struct fix_goal goal,
+                                   const char *entry, const char *dir);
 
 /* Adds the files to LD_PRELOAD, which leaves the search for other libraries unchanged. */
 struct fix fix_by_preloading(const struct facts *facts, struct fix_goal goal,

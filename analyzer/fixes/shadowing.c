@@ -44,7 +44,7 @@ const char *how_it_was_found(const struct facts *facts, const struct file *file,
             search_find(&facts->search, i ? requester->needed_by : requester_of(failed->load),
                         i ? path_basename(file->path) : failed->load->name);
         if (requester->file == file && found.file == file)
-            return describe_search_entry(found.place);
+            return describe_search_entry(found.entry);
     }
     return NULL;
 }
@@ -92,13 +92,13 @@ static const char *describe_search_order(const struct facts *facts, struct shado
     EACH (const struct found, found, candidates) {
         if (!is_same_file(found->file, list_at(&shadowing.better, 0)))
             continue;
-        if (winner.dir && equal(found->place.dir, winner.dir))
+        if (winner.dir && equal(found->entry.dir, winner.dir))
             return format("being in a CPU-specific subdirectory of %s",
                           describe_search_entry(winner));
-        if (found->place.kind == winner.kind && found->place.owner == winner.owner)
+        if (found->entry.kind == winner.kind && found->entry.owner == winner.owner)
             return format("coming earlier in %s", describe_search_entry(winner));
         return format("%s, which comes before %s", describe_search_entry(winner),
-                      describe_search_entry(found->place));
+                      describe_search_entry(found->entry));
     }
     return describe_search_entry(winner);
 }
@@ -115,10 +115,10 @@ const char *why_it_won(const struct facts *facts, struct shadowing shadowing)
         return describe_winning(&provenance);
     /* A sublibrary is found on the search path of its own family's library, not on the dependent's.
      */
-    if (provenance.won.place.kind != BY_PATH && provenance.requester &&
+    if (provenance.won.entry.kind != BY_PATH && provenance.requester &&
         is_same_family(provenance.requester->file, shadowing.loaded) && provenance.lost.count) {
         shadowing.dependent = provenance.requester;
-        return describe_search_order(facts, shadowing, provenance.won.place);
+        return describe_search_order(facts, shadowing, provenance.won.entry);
     }
     if (earlier && (earlier == shadowing.loaded || is_same_family(earlier, shadowing.loaded)))
         return format("being loaded first, through %s",
@@ -126,7 +126,7 @@ const char *why_it_won(const struct facts *facts, struct shadowing shadowing)
     if (earlier)
         return format("being loaded first, for %s", label_of(earlier));
     return is_same_file(own.file, shadowing.loaded)
-               ? describe_search_order(facts, shadowing, own.place)
+               ? describe_search_order(facts, shadowing, own.entry)
                : NULL;
 }
 

@@ -40,7 +40,7 @@ static const char *alternative_for(const char *path, const char *obstacle)
 const char *describe_untraced(const char *path, const char *obstacle)
 {
     const char *name = path_basename(path);
-    if (equal(obstacle, OBSTACLE_ELSEWHERE))
+    if (equal(obstacle, OBSTACLE_ISOLATING_LAUNCHER))
         return format("%s runs its command where cudawhy cannot trace it; put cudawhy in that "
                       "command, as in %s",
                       name, command_with_cudawhy_inside(name));

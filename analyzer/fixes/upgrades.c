@@ -51,11 +51,11 @@ static struct fix install_beside(const struct facts *facts, const struct unmet_i
     const char *name = soname_of(unmet->library);
     struct failed_load failed = {
         .load = NEW(struct load, .name = name), .wanted = name, .requester = unmet->dependent};
-    return fix_by_installing(facts, &failed, (struct list){0});
+    return fix_by_installing(facts, &failed, EMPTY_LIST);
 }
 
-void explain_age(const struct facts *facts, struct finding *finding,
-                 const struct unmet_import *unmet)
+void add_upgrade_advice(const struct facts *facts, struct finding *finding,
+                        const struct unmet_import *unmet)
 {
     const struct file *library = unmet->library;
     const struct package *owner = library->differs_from_package ? NULL : owner_of(facts, library);

@@ -4,7 +4,7 @@
 
 #include "findings/finding.h"
 
-void explain_age(const struct facts *facts, struct finding *finding,
-                 const struct unmet_import *unmet);
+void add_upgrade_advice(const struct facts *facts, struct finding *finding,
+                        const struct unmet_import *unmet);
 
 #endif

@@ -24,7 +24,7 @@ static LIST(const char) dirs_labelled(const char *text, const char *label)
             return split(text_slice(strchr(start, '=') + 1, strcspn(strchr(start, '=') + 1, "\t")),
                          ":");
     }
-    return (struct list){0};
+    return EMPTY_LIST;
 }
 
 void parse_loader_debug(const char *text, struct host *host)
@@ -39,7 +39,7 @@ void parse_loader_debug(const char *text, struct host *host)
     host->lib_token =
         text_slice(plain + strlen(BEFORE_LIB), (size_t)(platform - plain) - strlen(BEFORE_LIB));
     host->platform_token = path_dirname(platform + strlen(BEFORE_PLATFORM));
-    host->hwcaps = host->system_dirs = (struct list){0};
+    host->hwcaps = host->system_dirs = EMPTY_LIST;
     EACH (const char, probe, probes)
         if (starts_with(probe, format("%s/", plain)))
             list_add_text_once(&host->hwcaps, probe + strlen(plain) + 1);

@@ -21,7 +21,7 @@ const char *preload_shim(const char *events_dir, bool uses_asan)
             list_add(&entries, other);
     list_add(&entries, shim);
     setenv("LD_PRELOAD", join(entries, ":"), 1);
-    setenv(EVENTS_FOLDER_VARIABLE, events_dir, 1);
+    setenv(EVENTS_DIR_VARIABLE, events_dir, 1);
     /* The shim sets this in __asan_default_options, but a program may define its own. */
     if (uses_asan)
         setenv("ASAN_OPTIONS",

@@ -7,6 +7,7 @@
 #include "base/messages.h"
 #include "base/quote.h"
 #include "base/text.h"
+#include "findings/codes.h"
 #include "launch/supervise.h"
 #include "launch/traced_run.h"
 #include "launch/verify.h"

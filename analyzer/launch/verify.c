@@ -1,6 +1,8 @@
 #include "launch/verify.h"
 
 #include "base/text.h"
+#include "findings/codes.h"
+#include "model/inherited.h"
 #include "nvidia/libraries.h"
 
 static bool may_concern_same_library(const struct finding *cause, const struct finding *later)

@@ -1,7 +1,8 @@
 #include "loader/replay.h"
 
 #include "base/arena.h"
-#include "base/text.h"
+#include "loader/disk.h"
+#include "loader/search.h"
 
 void loaded_alias(struct loaded *loaded, const struct requester *requester, const char *name)
 {

@@ -21,7 +21,7 @@ const struct file *loaded_file(const struct loaded *loaded, const char *name);
 struct link_mismatch {
     const struct requester *dependent;
     const struct file *library;
-    const struct missing_symbol *gap;
+    const struct missing_symbol *missing;
 };
 
 struct replay {

@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "events.h"
+#include "loader/disk.h"
 
 LIST(const char) preloads_in(const char *variable)
 {
@@ -64,8 +65,8 @@ LIST(const char) library_path_dirs(const struct search *search)
     return dirs_of(search, search->program, split(search->library_path, ":;"));
 }
 
-LIST(const char) baked_in_dirs(const struct search *search, const struct file *owner,
-                               const char *rpath_or_runpath)
+LIST(const char) rpath_dirs(const struct search *search, const struct file *owner,
+                            const char *rpath_or_runpath)
 {
     return dirs_of(search, owner, split(rpath_or_runpath, ":"));
 }
@@ -81,7 +82,7 @@ static void add_rpath(LIST(struct search_entry) *entries, const struct search *s
                       const struct file *file)
 {
     if (file && !file->runpath)
-        add_entries(entries, BY_RPATH, file, baked_in_dirs(search, file, file->rpath));
+        add_entries(entries, BY_RPATH, file, rpath_dirs(search, file, file->rpath));
 }
 
 LIST(struct search_entry) search_entries(const struct search *search,
@@ -97,7 +98,7 @@ LIST(struct search_entry) search_entries(const struct search *search,
     }
     add_entries(&entries, BY_LIBRARY_PATH, NULL, library_path_dirs(search));
     if (file)
-        add_entries(&entries, BY_RUNPATH, file, baked_in_dirs(search, file, file->runpath));
+        add_entries(&entries, BY_RUNPATH, file, rpath_dirs(search, file, file->runpath));
     list_add(&entries, NEW(struct search_entry, .kind = BY_CACHE));
     if (!file || !file->no_default_dirs)
         add_entries(&entries, BY_SYSTEM_DIR, NULL, search->disk->host->system_dirs);
@@ -163,7 +164,7 @@ struct found search_find(const struct search *search, const struct requester *re
     LIST(struct found) candidates = search_candidates(search, requester, name);
     const struct search_entry *abandoned = NULL;
     EACH (const struct found, found, candidates) {
-        const struct search_entry *entry = &found->place;
+        const struct search_entry *entry = &found->entry;
         if (abandoned && abandoned->kind == entry->kind && abandoned->owner == entry->owner)
             continue;
         if (!found->file->passed_over)

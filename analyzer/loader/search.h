@@ -23,8 +23,8 @@ const char *expand_tokens(const struct search *search, const struct file *owner,
 /* These return one absolute directory for each entry of LD_LIBRARY_PATH, or of an RPATH or RUNPATH.
  */
 LIST(const char) library_path_dirs(const struct search *search);
-LIST(const char) baked_in_dirs(const struct search *search, const struct file *owner,
-                               const char *rpath_or_runpath);
+LIST(const char) rpath_dirs(const struct search *search, const struct file *owner,
+                            const char *rpath_or_runpath);
 
 /* A loaded file that may request libraries. It inherits DT_RPATH along `needed_by`, which is NULL
  * for a file that dlopen named. */
@@ -51,7 +51,7 @@ bool search_includes(const struct search *search, const struct requester *reques
 
 struct found {
     const struct file *file; /* NULL if none is found; may be an unloadable file */
-    struct search_entry place;
+    struct search_entry entry;
 };
 
 struct found search_find(const struct search *search, const struct requester *requester,

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "loader/disk.h"
 #include "model/builder.h"
 #include "model/callers.h"
 #include "model/calls.h"
@@ -11,6 +12,7 @@
 #include "model/process_fingerprint.h"
 #include "model/programs.h"
 #include "model/reaping.h"
+#include "trace/records.h"
 
 static void inherit_from_fork(struct builder *child, const struct builder *parent)
 {
@@ -111,7 +113,7 @@ static struct disk disk_of(const struct trace *trace)
     EACH (const struct cache_entry, entry, trace->cache_entries)
         if (!table_get(&disk.cache, entry->name))
             table_set(&disk.cache, entry->name, entry->path);
-    EACH (const struct missing_symbol, missing, trace->gaps)
+    EACH (const struct missing_symbol, missing, trace->missing_symbols)
         table_set(&disk.missing_symbols, missing_symbol_key(missing->dependent, missing->library),
                   missing);
     return disk;
@@ -149,6 +151,6 @@ const struct model *model_build(const struct trace *trace)
         model_find_command(model);
     EACH (struct process, process, model->processes)
         model_mark_inexact_counts(process);
-    model_find_kinds(model);
+    model_group_processes(model);
     return model;
 }

@@ -4,9 +4,12 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "loader/disk.h"
 #include "model/dt_needed.h"
 #include "model/reaping.h"
 #include "nvidia/libraries.h"
+#include "nvidia/statuses.h"
+#include "trace/records.h"
 
 /* Counts the events with one key. A count event gives their total, including repeats that the shim
  * did not write. Those are added to the latest load or call with that key. */
@@ -173,7 +176,7 @@ static void add_frame(const struct builder *builder, const struct event *event)
 /* Sets `is_cut_off` while the last event of the process, or of a child, is a change of user, root
  * or mounts. A child that shares its parent's event file gives its pid in that event, and as
  * `thread` in later ones. */
-static void track_confinement(struct builder *builder, const struct event *event)
+static void track_privilege_change(struct builder *builder, const struct event *event)
 {
     bool confines = event->type == EVENT_CONFINE;
     if (confines && event->pid)
@@ -190,13 +193,13 @@ static void attach_python_location(struct builder *builder, struct step *step)
     if (!builder->locations.count ||
         (event->type != EVENT_DLOPEN && event->type != EVENT_DLSYM && event->type != EVENT_CALL &&
          event->type != EVENT_ABORT) ||
-        !(step->place = table_get_number(&builder->locations, event->thread)))
+        !(step->location = table_get_number(&builder->locations, event->thread)))
         return;
     table_set(&builder->locations, key_of(event->thread), NULL);
     if (step->load)
-        ((struct load *)step->load)->place = step->place;
+        ((struct load *)step->load)->location = step->location;
     if (step->call)
-        ((struct call *)step->call)->place = step->place;
+        ((struct call *)step->call)->location = step->location;
 }
 
 static void add_event(struct model *model, struct builder *builder, const struct event *event,
@@ -205,7 +208,7 @@ static void add_event(struct model *model, struct builder *builder, const struct
     struct process *process = builder->process;
     struct step step = {.event = event};
     process->events_lost |= event->lost > 0;
-    track_confinement(builder, event);
+    track_privilege_change(builder, event);
     if (event->type == EVENT_ARGUMENTS) {
         process->argv = event->argv;
     } else if (event->type == EVENT_MAP) {

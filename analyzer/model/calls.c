@@ -1,6 +1,7 @@
 #include "model/calls.h"
 
 #include "base/text.h"
+#include "nvidia/statuses.h"
 
 const char *describe_status(struct status status)
 {

@@ -2,6 +2,8 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "loader/disk.h"
+#include "loader/replay.h"
 #include "model/dt_needed.h"
 #include "model/loads.h"
 #include "model/programs.h"

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "loader/search.h"
 #include "model/loads.h"
 #include "model/objects.h"
 

@@ -5,7 +5,6 @@
 #include "model/inherited.h"
 #include "model/objects.h"
 #include "nvidia/architectures.h"
-#include "nvidia/libraries.h"
 
 enum { MAX_GPUS = 64, MAX_MAJOR = 99, MAX_MINOR = 9 };
 
@@ -59,7 +58,7 @@ LIST(struct gpu) gpus_seen(const struct model *model)
     TABLE(struct gpu) seen = {0};
     EACH (const struct process, process, model->processes) {
         LIST(struct gpu) own = model->trace->gpus.count || !process->calls.count
-                                   ? (struct list){0}
+                                   ? EMPTY_LIST
                                    : gpus_of(model, process);
         EACH (const struct gpu, gpu, own) {
             const char *key = format("%ld %s", gpu->index, describe_gpu(gpu));
@@ -114,7 +113,7 @@ bool holds_a_gpu(const struct process *process)
     return process->live && process->live->devices.count && loaded_driver(process);
 }
 
-bool host_has_unclaimed_gpus(const struct host *host)
+bool host_has_unbound_gpus(const struct host *host)
 {
     return host->pci_drivers.count && !list_has_text(host->pci_drivers, "nvidia");
 }
@@ -125,7 +124,7 @@ bool host_shows_gpu(const struct host *host)
     if (host->wsl)
         return !host->wsl_gpu.is_set || host->wsl_gpu.number;
     return host->jetson || (host->gpu_nodes && (host->kernel_module || host->hides_modules) &&
-                            !host_has_unclaimed_gpus(host));
+                            !host_has_unbound_gpus(host));
 }
 
 static const char *describe_pci_bus(const struct host *host)
@@ -138,7 +137,7 @@ static const char *describe_pci_bus(const struct host *host)
         return host->pci_gpus.is_set ? "no NVIDIA GPU on the PCI bus" : NULL;
     return format("NVIDIA GPUs on the PCI bus: %ld%s", host->pci_gpus.number,
                   others.count
-                      ? format(" (%sbound to %s)", host_has_unclaimed_gpus(host) ? "" : "some ",
+                      ? format(" (%sbound to %s)", host_has_unbound_gpus(host) ? "" : "some ",
                                join(others, " or "))
                       : "");
 }

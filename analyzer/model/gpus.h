@@ -26,7 +26,7 @@ bool holds_a_gpu(const struct process *process);
 /* Whether the host appears to have a usable GPU, regardless of what CUDA returned. */
 bool host_shows_gpu(const struct host *host);
 /* Whether there are NVIDIA GPUs on the PCI bus and none is bound to NVIDIA's kernel module. */
-bool host_has_unclaimed_gpus(const struct host *host);
+bool host_has_unbound_gpus(const struct host *host);
 /* One line on the host's container, GPUs, kernel module and device nodes. */
 const char *describe_host(const struct host *host);
 

@@ -1,6 +1,10 @@
 #include "model/loads.h"
 
 #include "base/text.h"
+#include "loader/disk.h"
+#include "loader/replay.h"
+#include "loader/search.h"
+#include "model/model.h"
 #include "nvidia/libraries.h"
 
 struct search search_of(const struct model *model, const struct process *process)

@@ -61,7 +61,7 @@ struct load {
     int64_t count;                /* of identical loads */
     const struct object *caller;  /* NULL if unknown */
     const struct object *wrapper; /* the library whose dlopen wrapper it went through */
-    const struct event *place;    /* the location in Python code; NULL if unknown */
+    const struct event *location; /* the location in Python code; NULL if unknown */
     struct event_time when;
     enum outcome outcome;
     const struct object *object; /* the library that it returned, if known */
@@ -80,8 +80,8 @@ struct call {
     const struct object *library, *caller;
     struct status status;
     struct optional value;
-    const struct event *place; /* the location in Python code; NULL if unknown */
-    const char *message;       /* from cudnnGetLastErrorString, if the program called that */
+    const struct event *location; /* the location in Python code; NULL if unknown */
+    const char *message;          /* from cudnnGetLastErrorString, if the program called that */
     int64_t count, thread;
     struct event_time when;
     bool may_be_more;   /* `count` is a lower bound: the final counts were not written */
@@ -114,7 +114,7 @@ struct step {
     const struct load *result_of; /* the load whose result this event is */
     const struct call *call;
     LIST(struct frame) *frames;       /* innermost first; NULL if it has no stack */
-    const struct event *place;        /* the location in Python code; NULL if unknown */
+    const struct event *location;     /* the location in Python code; NULL if unknown */
     const struct event *exec_failure; /* for an exec that returned */
 };
 
@@ -145,10 +145,10 @@ struct process {
     bool is_cut_off; /* a change of user, root or mounts made its event file unwritable */
 };
 
-/* Processes with the same loading_key and LD_LIBRARY_PATH, represented by the first of them. */
-struct kind_of_process {
+/* Processes with the same fingerprint and LD_LIBRARY_PATH, represented by the first of them. */
+struct process_group {
     const struct process *process;
-    const char *loading_key, *library_path;
+    const char *fingerprint, *library_path;
 };
 
 struct model {
@@ -159,26 +159,12 @@ struct model {
     struct exit_status exit_status;  /* of the command */
     const struct process *checked;   /* simulates the file given to a check, which is never run */
     LIST(struct event) unseen_execs; /* execs of programs that wrote no events */
-    LIST(struct kind_of_process) kinds;     /* one for each distinct way of loading libraries */
+    LIST(struct process_group) groups;      /* one for each distinct way of loading libraries */
     TABLE(struct mapped_path) mapped_paths; /* a cache, by path */
     TABLE(LIST(struct event)) reapings;     /* by host, parent's pid and child's pid */
     int64_t repeats;                        /* the total that count events have added */
     bool events_lost;
     bool has_cuda; /* some process mapped one of NVIDIA's libraries */
 };
-
-#include "model/build.h"
-#include "model/calls.h"
-#include "model/checks.h"
-#include "model/exit_status.h"
-#include "model/gpus.h"
-#include "model/inherited.h"
-#include "model/loads.h"
-#include "model/objects.h"
-#include "model/process_fingerprint.h"
-#include "model/programs.h"
-#include "model/provenance.h"
-#include "model/python_location.h"
-#include "model/reaping.h"
 
 #endif

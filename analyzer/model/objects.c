@@ -1,7 +1,7 @@
 #include "model/objects.h"
 
 #include "base/arena.h"
-#include "base/text.h"
+#include "loader/disk.h"
 #include "nvidia/libraries.h"
 
 bool has_cuda_mapped(const struct process *process)

@@ -4,8 +4,11 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "loader/disk.h"
+#include "loader/search.h"
 #include "model/dt_needed.h"
 #include "model/loads.h"
+#include "model/model.h"
 
 /* Indexes the objects by soname, path, file name and file identity. */
 static TABLE(LIST(struct object)) index_by_name(const struct process *process)

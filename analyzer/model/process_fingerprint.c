@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "model/inherited.h"
 
-const char *loading_key(const struct process *process)
+const char *process_fingerprint(const struct process *process)
 {
     LIST(struct load) loads = loads_with_inherited(process);
     uint64_t hash = hash_text(hash_text(0, process->program), process->cwd);
@@ -17,22 +17,22 @@ const char *loading_key(const struct process *process)
     return format("%lx", hash);
 }
 
-void model_find_kinds(struct model *model)
+void model_group_processes(struct model *model)
 {
     TABLE(struct process) seen = {0};
     EACH (const struct process, process, model->processes) {
         if (process->forked_from && !process->loads.count)
             continue;
         const void *mark = arena_mark();
-        struct kind_of_process kind = {process, loading_key(process),
-                                       variable_in(process->env, "LD_LIBRARY_PATH")};
-        const char *key =
-            format("%s %d%s", kind.loading_key, !kind.library_path, or_else(kind.library_path, ""));
+        struct process_group group = {process, process_fingerprint(process),
+                                      variable_in(process->env, "LD_LIBRARY_PATH")};
+        const char *key = format("%s %d%s", group.fingerprint, !group.library_path,
+                                 or_else(group.library_path, ""));
         if (table_get(&seen, key)) {
             arena_release(mark);
             continue;
         }
         table_set(&seen, key, process);
-        list_add(&model->kinds, arena_copy(&kind, sizeof kind));
+        list_add(&model->groups, arena_copy(&group, sizeof group));
     }
 }

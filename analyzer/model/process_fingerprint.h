@@ -6,9 +6,9 @@
 
 /* A key that is equal for processes with the same program, working directory, mapped files and
  * loads. */
-const char *loading_key(const struct process *process);
+const char *process_fingerprint(const struct process *process);
 
-/* Fills `model->kinds`. */
-void model_find_kinds(struct model *model);
+/* Fills `model->groups`. */
+void model_group_processes(struct model *model);
 
 #endif

@@ -2,10 +2,13 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "loader/disk.h"
+#include "loader/replay.h"
 #include "model/exit_status.h"
 #include "model/loads.h"
 #include "model/objects.h"
 #include "model/reaping.h"
+#include "trace/records.h"
 
 const char *process_name(const struct process *process)
 {
@@ -19,7 +22,7 @@ bool cannot_start(const struct model *model, const struct process *process)
     bool may_lack_a_symbol = process->exit_status.kind == EXIT_WITH_CODE &&
                              process->exit_status.number == STATUS_OF_FAILED_LOADER;
     EACH (const struct link_mismatch, mismatch, replay.link_mismatches)
-        if (!mismatch->gap->symbol || may_lack_a_symbol)
+        if (!mismatch->missing->symbol || may_lack_a_symbol)
             return true;
     EACH (const struct symbol, symbol, model->trace->symbols)
         EACH (const struct requester, requester, replay.mapped)

@@ -1,6 +1,8 @@
 #include "model/provenance.h"
 
 #include "base/text.h"
+#include "loader/disk.h"
+#include "loader/search.h"
 #include "model/loads.h"
 
 static const char *preload_entry_for(const struct search *search, const struct object *object)
@@ -57,11 +59,11 @@ const char *describe_winning(const struct provenance *provenance)
                       provenance->replayed ? provenance->replayed->path : "nothing");
     if (provenance->is_preload)
         return "LD_PRELOAD";
-    return provenance->won.file ? describe_search_entry(provenance->won.place) : NULL;
+    return provenance->won.file ? describe_search_entry(provenance->won.entry) : NULL;
 }
 
 const char *describe_loser(const struct found *loser)
 {
-    return format("%s (%s%s%s)", loser->file->path, describe_search_entry(loser->place),
+    return format("%s (%s%s%s)", loser->file->path, describe_search_entry(loser->entry),
                   loser->file->problem ? "; " : "", or_else(loser->file->problem, ""));
 }

@@ -13,12 +13,12 @@ const struct event *python_location_at(const struct process *process, struct eve
     bool is_a_mapping = false;
     EACH (const struct call, call, calls)
         if (call->when.order == when.order)
-            return call->place;
+            return call->location;
     EACH (const struct object, object, process->objects)
         is_a_mapping |= object->mapped.order == when.order;
     EACH (const struct load, load, loads)
         latest = load->when.order <= when.order ? load : latest;
-    return latest && (is_a_mapping || latest->when.order == when.order) ? latest->place : NULL;
+    return latest && (is_a_mapping || latest->when.order == when.order) ? latest->location : NULL;
 }
 
 /* "torch/__init__.py" for a file under site-packages or dist-packages; otherwise the path itself.

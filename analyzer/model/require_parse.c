@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "base/requirements.h"
 #include "base/text.h"
+#include "nvidia/subjects.h"
 
 static const char SIGNS[] = "<>=!~";
 enum { PART_MAX_LEN = 6 };

@@ -10,6 +10,7 @@ static const struct framework frameworks[] = {
 /* An array that ends with a row of zeros. */
 #define ROWS(type, ...) ((const struct type[]){__VA_ARGS__, {0}})
 #define FRAMEWORK(...) {__VA_ARGS__},
+#include "nvidia/architectures.h"
 #include "nvidia/frameworks.def"
 #undef FRAMEWORK
 #undef ROWS

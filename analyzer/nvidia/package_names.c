@@ -102,6 +102,7 @@ static const struct common_package common_packages[] = {
 
 static const struct named_package named_packages[] = {
 #define NAMED_PACKAGE(...) {__VA_ARGS__},
+#include "nvidia/libraries.h"
 #include "nvidia/packages.def"
 };
 

@@ -3,6 +3,8 @@
 #include <strings.h>
 
 #include "base/arena.h"
+#include "nvidia/frameworks.h"
+#include "nvidia/libraries.h"
 
 static const struct subject machine_subjects[] = {
     {.name = "cuda", .kind = SUBJECT_CUDA},      {.name = "driver", .kind = SUBJECT_DRIVER},

@@ -47,7 +47,7 @@ static LIST(const char) status_line(int64_t pid, const char *label)
     EACH (const char, line, lines)
         if (starts_with(line, label))
             return split(line + strlen(label), "\t");
-    return (struct list){0};
+    return EMPTY_LIST;
 }
 
 static int64_t number_in(const char *text)
@@ -171,7 +171,7 @@ bool is_access_denied(int64_t pid)
 static int64_t live_thread_of(int64_t pid)
 {
     LIST(const char) threads =
-        read_process_status(pid).state == 'Z' ? names_in(proc_path(pid, "task")) : (struct list){0};
+        read_process_status(pid).state == 'Z' ? names_in(proc_path(pid, "task")) : EMPTY_LIST;
     EACH (const char, thread, threads)
         if (leading_number(thread) != pid)
             return leading_number(thread);
@@ -231,7 +231,7 @@ LIST(const char) descendants_of(int64_t pid)
             continue;
         const char *parent = format("%ld", read_process_status(child).ppid);
         if (!table_get(&children, parent))
-            table_set(&children, parent, NEW(struct list, 0));
+            table_set(&children, parent, arena_copy(&EMPTY_LIST, sizeof EMPTY_LIST));
         list_add(table_get(&children, parent), name);
     }
     list_add(&ancestors, format("%ld", pid));

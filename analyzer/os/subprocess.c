@@ -13,6 +13,7 @@
 
 #include "base/arena.h"
 #include "base/system.h"
+#include "base/text.h"
 
 enum { KILL_TIMEOUT_MS = 1000, EXIT_POLL_MICROSECONDS = 200 };
 

@@ -5,9 +5,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/arena.h"
 #include "base/text.h"
+#include "nvidia/package_names.h"
 #include "os/fs.h"
+#include "packages/file_manifest.h"
+#include "packages/packages.h"
 #include "packages/requirements.h"
 
 enum { VALUE_MAX_LEN = 256 * 1024, ENTRY_MAX_LEN = 4096 };

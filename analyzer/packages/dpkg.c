@@ -5,8 +5,10 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "nvidia/libraries.h"
+#include "nvidia/package_names.h"
 #include "os/fs.h"
 #include "packages/file_manifest.h"
+#include "packages/owner_query.h"
 #include "packages/requirements.h"
 #include "this_cpu.h"
 
@@ -237,7 +239,7 @@ static void add_details(struct database *database, struct paragraph *paragraph)
 LIST(struct package) query_dpkg(struct owner_query *query, bool is_thorough)
 {
     if (!query->unresolved_count)
-        return (struct list){0};
+        return EMPTY_LIST;
     struct database database = {.paragraphs = read_status()};
     read_diversions(&database);
     EACH (const struct file, file, query->files)

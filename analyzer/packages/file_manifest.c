@@ -73,7 +73,7 @@ LIST(struct manifest_entry) manifest_entries_for(const struct file_manifest *man
                                                  const char *path)
 {
     const LIST(struct manifest_entry) *on_path = table_get(&manifest->by_path, path);
-    return on_path ? *on_path : (struct list){0};
+    return on_path ? *on_path : EMPTY_LIST;
 }
 
 struct installed *manifest_newest_package(const struct file_manifest *manifest, const char *root,

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "packages/conda.h"
+#include "packages/file_manifest.h"
 #include "packages/sha256.h"
 
 enum { MAX_HASHED_BYTES = 8 << 20 };

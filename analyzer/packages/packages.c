@@ -3,10 +3,12 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "nvidia/libraries.h"
+#include "nvidia/package_names.h"
 #include "packages/conda.h"
 #include "packages/dpkg.h"
+#include "packages/file_manifest.h"
+#include "packages/owner_query.h"
 #include "packages/owner_resolve.h"
-#include "packages/requirements.h"
 #include "packages/rpm.h"
 #include "packages/wheels.h"
 

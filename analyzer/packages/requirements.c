@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "nvidia/package_names.h"
 
 enum { REQUIREMENT_MAX_LEN = 2048, MAX_KEPT = 128, MAX_KEPT_FOR_CUDA = 256 };
 

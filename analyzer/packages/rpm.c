@@ -5,9 +5,11 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "nvidia/package_names.h"
 #include "os/fs.h"
 #include "os/subprocess.h"
 #include "packages/file_manifest.h"
+#include "packages/owner_query.h"
 #include "packages/requirements.h"
 
 enum { TIMEOUT_MS = 3000, OUTPUT_MAX_LEN = 32 << 20, MAX_ARGUMENTS = 1000 };
@@ -109,7 +111,7 @@ LIST(struct package) query_rpm(struct owner_query *query, bool is_thorough)
 {
     const char *database = query->unresolved_count && exists(RPM) ? find_database() : NULL;
     if (!database)
-        return (struct list){0};
+        return EMPTY_LIST;
     char *output = subprocess_capture(
         (struct command){query_arguments(database, query->files), (char *[]){NULL}},
         (struct capture_options){.timeout_ms = TIMEOUT_MS, .max_bytes = OUTPUT_MAX_LEN});

@@ -3,10 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/arena.h"
 #include "base/text.h"
+#include "nvidia/package_names.h"
 #include "os/fs.h"
 #include "packages/conda.h"
+#include "packages/file_manifest.h"
 #include "packages/markers.h"
 #include "packages/requirements.h"
 
@@ -20,7 +21,7 @@ static LIST(const char) info_dirs_in(const char *dir)
         contains(path_basename(dir), "-linux-gnu") ||
         is_one_of(dir, "/ /usr /usr/lib /usr/lib64 /usr/bin /usr/lib/python3/dist-packages") ||
         starts_with(path_basename(path_dirname(dir)), "archive-v");
-    return is_skipped ? (struct list){0} : paths_matching(dir, "*.dist-info");
+    return is_skipped ? EMPTY_LIST : paths_matching(dir, "*.dist-info");
 }
 
 /* Returns NULL if conda, rpm or dpkg installed it, since they have their own name for the

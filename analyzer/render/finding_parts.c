@@ -48,8 +48,8 @@ LIST(const struct evidence) rows_of_finding(const struct model *model,
     model = finding->model ? finding->model : model;
     add_row(&rows, "in",
             finding->ranks ? finding->ranks : describe_processes(model, finding->processes));
-    if (finding->place && !model->trace->check)
-        add_row(&rows, "at", describe_python_location(finding->place));
+    if (finding->location && !model->trace->check)
+        add_row(&rows, "at", describe_python_location(finding->location));
     list_add_all(&rows, finding->evidence);
     if (finding->effect == EFFECT_FALLBACK && !model->trace->check)
         add_row(&rows, "effect", "the program continued without it, probably on the CPU");

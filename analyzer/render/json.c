@@ -102,21 +102,21 @@ static json_t *fix_json(const struct fix *fix)
 static json_t *finding_json(const void *item)
 {
     const struct finding *finding = item;
-    return json_pack("{s:s, s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "code",
-                     code_name(finding->code), "severity", SEVERITY_NAMES[finding->severity],
-                     "effect", EFFECT_NAMES[finding->effect], "summary",
-                     json_from_text(finding->summary), "evidence",
-                     array_of(finding->evidence, evidence_json), "processes",
-                     array_of(finding->processes, process_json), "fix", fix_json(&finding->fix),
-                     "time", number_or_null(finding->when.time), "python",
-                     python_location_json(finding->place), "ranks", json_from_text(finding->ranks));
+    return json_pack(
+        "{s:s, s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "code", code_name(finding->code),
+        "severity", SEVERITY_NAMES[finding->severity], "effect", EFFECT_NAMES[finding->effect],
+        "summary", json_from_text(finding->summary), "evidence",
+        array_of(finding->evidence, evidence_json), "processes",
+        array_of(finding->processes, process_json), "fix", fix_json(&finding->fix), "time",
+        number_or_null(finding->when.time), "python", python_location_json(finding->location),
+        "ranks", json_from_text(finding->ranks));
 }
 
 static json_t *loser_json(const void *item)
 {
     const struct found *loser = item;
     return json_pack("{s:o, s:o, s:o}", "path", json_from_text(loser->file->path), "found_by",
-                     json_from_text(describe_search_entry(loser->place)), "problem",
+                     json_from_text(describe_search_entry(loser->entry)), "problem",
                      json_from_text(loser->file->problem));
 }
 

@@ -129,8 +129,8 @@ static void print_process(FILE *out, const struct model *model, const struct pro
         if (text)
             fprintf(out, "%10.3f  %s\n", microseconds_between(origin, step->event->time) / 1e6,
                     printable(text));
-        if (step->place && describe_python_location(step->place))
-            fprintf(out, "%19sat %s\n", "", printable(describe_python_location(step->place)));
+        if (step->location && describe_python_location(step->location))
+            fprintf(out, "%19sat %s\n", "", printable(describe_python_location(step->location)));
         if (step->event->type == EVENT_MAP)
             print_provenance(out, model, process, step->object);
         for (size_t depth = 0; step->frames && depth < step->frames->count; depth++)

@@ -73,7 +73,7 @@ static const char *prose(const char *text)
             continue;
         const char *quoted = join(run, " ");
         list_add(&parts, format("%s%s%s", opening, *quoted ? code(quoted) : "", after));
-        run = (LIST(const char)){0};
+        run = EMPTY_LIST;
     }
     return join(parts, " ");
 }

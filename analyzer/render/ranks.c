@@ -15,14 +15,14 @@ enum { MAX_GROUPS_SHOWN = 20 };
 static const struct ranks *ranks_of(const struct report *report)
 {
     if (is_on_many_traces(report) || !has_several_ranks(report->model))
-        return report->fleet;
+        return report->job_ranks;
     struct ranks job = group_ranks(summarize_ranks(report));
     return arena_copy(&job, sizeof job);
 }
 
 void render_ranks_head(FILE *out, const struct report *report, struct style style)
 {
-    const struct ranks *job = report->fleet;
+    const struct ranks *job = report->job_ranks;
     size_t fine = 0;
     size_t ranked = 0;
     EACH (const struct rank_summary, summary, job->summaries)
@@ -46,7 +46,7 @@ void render_ranks(FILE *out, const struct report *report, struct style style)
     const struct ranks *job = ranks_of(report);
     if (!job ||
         (job->groups.count == 1 && ((const struct rank_group *)job->groups.items[0])->is_fine &&
-         !report->fleet && !style.verbose))
+         !report->job_ranks && !style.verbose))
         return;
     size_t count = job->groups.count;
     for (size_t i = 0; i < count && (i < MAX_GROUPS_SHOWN || style.verbose); i++) {

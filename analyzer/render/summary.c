@@ -19,7 +19,7 @@ LIST(const char) command_of(const struct model *model)
         return split("cudawhy check", " ");
     if (model->trace->run)
         return model->trace->run->argv;
-    return model->command ? model->command->argv : (LIST(const char)){0};
+    return model->command ? model->command->argv : EMPTY_LIST;
 }
 
 LIST(const struct library) libraries_of(const struct model *model)

@@ -3,6 +3,7 @@
 #define CUDAWHY_RENDER_SUMMARY_H
 
 #include "findings/report.h"
+#include "model/provenance.h"
 
 extern const char *const SEVERITY_NAMES[];
 extern const char *const VERDICT_NAMES[];

@@ -207,9 +207,9 @@ static void render_text_head(FILE *out, const struct report *report, struct styl
     if (model->trace->run && model->trace->run->ranks > 1)
         name = format("%s (rank %ld on %s)", name, model->trace->run->rank,
                       or_else(model->trace->run->host, "?"));
-    if (report->fleet)
+    if (report->job_ranks)
         render_ranks_head(out, report, style);
-    else if (report->queue)
+    else if (report->triage)
         render_triage_head(out, report, style);
     else if (model->trace->check)
         render_check_table(out, report, style);

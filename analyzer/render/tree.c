@@ -106,7 +106,7 @@ LIST(struct tree) trees_of(const struct report *report, size_t *left_out)
             continue;
         list_add(&trees, NEW(struct tree, .process = process, .finding = finding));
         table_set(&by_process, address_of(process), process);
-        table_set(&by_loading, loading_key(process), list_last(&trees));
+        table_set(&by_loading, process_fingerprint(process), list_last(&trees));
     }
     EACH (const struct process, process, report->model->processes) {
         bool is_wanted = !is_on_many_traces(report) &&
@@ -114,7 +114,7 @@ LIST(struct tree) trees_of(const struct report *report, size_t *left_out)
                           (!report->model->has_cuda && process == report->model->command));
         if (!is_wanted || table_get(&by_process, address_of(process)))
             continue;
-        const char *loading = loading_key(process);
+        const char *loading = process_fingerprint(process);
         struct tree *tree = table_get(&by_loading, loading);
         if (tree) {
             tree->alike++;

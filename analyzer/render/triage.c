@@ -23,7 +23,7 @@ void render_triage_head(FILE *out, const struct report *report, struct style sty
     static const char *const colours[] = {"32", "1;31", "1;33"};
     static const enum verdict order[] = {VERDICT_FAULT, VERDICT_UNKNOWN, VERDICT_CLEAN};
     static const char *const words[] = {"clean", "with a cause", "unknown"};
-    const struct queue *triage = report->queue;
+    const struct triage *triage = report->triage;
     LIST(const char) totals = {0};
     for (size_t i = 0; i < COUNT_OF(order); i++) {
         size_t count = 0;
@@ -49,17 +49,17 @@ void render_triage_head(FILE *out, const struct report *report, struct style sty
 
 void add_triage_json(json_t *json, const struct report *report)
 {
-    if (!report->queue)
+    if (!report->triage)
         return;
     json_t *groups = json_array();
     json_t *unreadable = json_array();
-    EACH (const struct bucket, bucket, report->queue->buckets)
+    EACH (const struct bucket, bucket, report->triage->buckets)
         json_array_append_new(
             groups,
             json_pack("{s:s, s:s?, s:o, s:I, s:o}", "verdict", VERDICT_NAMES[bucket->verdict],
                       "code", bucket->code, "culprit", json_from_text(bucket->culprit), "count",
                       (json_int_t)bucket->traces.count, "traces", json_from_texts(bucket->traces)));
-    EACH (const struct trace_summary, summary, report->queue->unreadable)
+    EACH (const struct trace_summary, summary, report->triage->unreadable)
         json_array_append_new(unreadable,
                               json_pack("{s:o, s:o}", "trace", json_from_text(summary->trace),
                                         "error", json_from_text(summary->error)));

@@ -31,9 +31,9 @@ static bool note_unseen_command(struct report *report)
     const char *name = run && run->argv.count ? path_basename(run->argv.items[0])
                        : model->command       ? process_name(model->command)
                                               : "the program";
-    const char *obstacle = runs_its_command_elsewhere(name) ? OBSTACLE_ELSEWHERE
-                           : run                            ? run->untraced
-                                                            : NULL;
+    const char *obstacle = is_isolating_launcher(name) ? OBSTACLE_ISOLATING_LAUNCHER
+                           : run                       ? run->untraced
+                                                       : NULL;
     if (obstacle)
         return add(report, true,
                    describe_untraced(run && run->argv.count ? run->argv.items[0] : name, obstacle));
@@ -86,7 +86,7 @@ static bool may_have_failed_unseen(const struct model *model, const struct proce
     return had_cuda_already(process);
 }
 
-static bool note_gaps_in_process(struct report *report, const struct process *process)
+static bool note_blind_spots_of_process(struct report *report, const struct process *process)
 {
     bool is_serious = false;
     const char *name = process_name(process);
@@ -159,11 +159,11 @@ static bool note_snapshot_limits(struct report *report)
         has_events |= process->live && process->live->has_events;
         holds_one |= holds_a_gpu(process);
     }
-    list_add_all(&report->blind_spots, snapshot->shortfalls);
+    list_add_all(&report->blind_spots, snapshot->limits_hit);
     add(report, !has_events,
         "a snapshot shows only what is loaded now, not failed loads, call statuses, later loads, "
         "or variables that the job set itself");
-    return snapshot->shortfalls.count || (!has_events && !holds_one);
+    return snapshot->limits_hit.count || (!has_events && !holds_one);
 }
 
 bool find_blind_spots(struct report *report)
@@ -185,6 +185,6 @@ bool find_blind_spots(struct report *report)
         add(report, model->events_lost,
             "some events could not be recorded (a full disk, a file limit, or a change of user)");
     EACH (const struct process, process, model->processes)
-        is_serious |= note_gaps_in_process(report, process);
+        is_serious |= note_blind_spots_of_process(report, process);
     return is_serious;
 }

@@ -74,7 +74,7 @@ static LIST(struct finding) findings_for(struct rule_table table, const struct m
     assign_effects(&diagnosis.facts, findings);
     EACH (struct finding, finding, findings) {
         qualify_fix(&diagnosis.facts, &finding->fix, replay_differs);
-        finding->place = python_location_at(process, finding->when);
+        finding->location = python_location_at(process, finding->when);
     }
     return findings;
 }

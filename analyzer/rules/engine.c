@@ -135,7 +135,7 @@ static void on_libraries_not_found(struct pass pass)
 /* A program that goes on to fail at something else did not die of this allocation. */
 static bool is_superseded_allocation(const struct diagnosis *diagnosis, const struct call *call)
 {
-    if (!lacked_gpu_memory(call) || role_is_a_milestone(call->watched->role))
+    if (!ran_out_of_gpu_memory(call) || role_is_a_milestone(call->watched->role))
         return false;
     EACH (const struct call, later, diagnosis->facts.process->calls)
         if (later->when.order > call->when.order &&

@@ -1,8 +1,13 @@
 #include "share/copy.h"
 
 #include "base/arena.h"
+#include "base/text.h"
+#include "findings/codes.h"
+#include "model/build.h"
 #include "nvidia/libraries.h"
 #include "rules/diagnose.h"
+#include "share/redact.h"
+#include "trace/walk.h"
 
 /* Limits the search for names to keep, since each try runs a whole diagnosis. */
 enum { MAX_NAMES_TRIED = 16 };
@@ -62,7 +67,7 @@ static LIST(const char) without(LIST(const char) texts, const char *text)
 struct redacted_copy copy_redacted(const struct model *model, const struct privacy *privacy)
 {
     const struct report *before = diagnose(model);
-    struct redacted_copy copy = redact_and_compare(before, privacy, (struct list){0});
+    struct redacted_copy copy = redact_and_compare(before, privacy, EMPTY_LIST);
     LIST(const char) candidates = {0};
     EACH (const struct name, name, copy.names.all)
         if ((name->kind == NAME_USER || name->kind == NAME_HOST) && name->was_replaced &&

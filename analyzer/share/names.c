@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/text.h"
 #include "nvidia/frameworks.h"
 #include "nvidia/libraries.h"
 

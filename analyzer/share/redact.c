@@ -3,8 +3,12 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/text.h"
 #include "events.h"
+#include "share/names.h"
 #include "share/tokens.h"
+#include "trace/records.h"
+#include "trace/walk.h"
 
 enum { SECRET_MIN_LEN = 6, FIRST_PLACEHOLDER_UID = 1000 };
 

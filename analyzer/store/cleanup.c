@@ -29,13 +29,12 @@ enum {
 /* Empty if `dir` is a link or another user's. */
 static LIST(const char) files_in(const char *dir, const char *pattern)
 {
-    return is_own_dir(dir) ? paths_matching(dir, pattern) : (LIST(const char)){0};
+    return is_own_dir(dir) ? paths_matching(dir, pattern) : EMPTY_LIST;
 }
 
 static LIST(const char) stack_files_in(const char *dir, const char *pattern)
 {
-    return is_own_dir(dir) ? files_in(path_join(dir, STACKS_FOLDER), pattern)
-                           : (LIST(const char)){0};
+    return is_own_dir(dir) ? files_in(path_join(dir, STACKS_SUBDIR), pattern) : EMPTY_LIST;
 }
 
 static LIST(const char) event_files_in(const char *dir)
@@ -49,7 +48,7 @@ static void remove_dir(const char *dir, LIST(const char) files)
 {
     EACH (const char, file, files)
         unlink(file);
-    rmdir(path_join(dir, STACKS_FOLDER));
+    rmdir(path_join(dir, STACKS_SUBDIR));
     rmdir(dir);
 }
 
@@ -140,7 +139,8 @@ void clean_state_dir(const char *state_dir)
     LIST(const char) dirs = subdirs_of(state_dir);
     EACH (const char, dir, dirs)
         remove_older(stack_files_in(dir, "*" RAW_STACK_SUFFIX), now - RAW_STACK_MAX_AGE);
-    remove_older(event_files_in(format("%s" BARE_EVENTS_FOLDER, state_dir)), now - EVENTS_MAX_AGE);
+    remove_older(event_files_in(format("%s" DEFAULT_EVENTS_SUBDIR, state_dir)),
+                 now - EVENTS_MAX_AGE);
     LIST(const struct dated_file) runs =
         own_files_by_date(paths_matching(state_dir, RUN_PREFIX "*"));
     EACH (const struct dated_file, run, runs) {

@@ -31,10 +31,10 @@ struct latest_run find_latest_run(void)
             else if (!exists(format("%s" TRACE_SUFFIX, run->path)))
                 add_events_dir(&candidates, run->path);
         }
-        add_events_dir(&candidates, format("%s" BARE_EVENTS_FOLDER, dir));
+        add_events_dir(&candidates, format("%s" DEFAULT_EVENTS_SUBDIR, dir));
     }
-    if (*or_else(getenv(EVENTS_FOLDER_VARIABLE), ""))
-        add_events_dir(&candidates, getenv(EVENTS_FOLDER_VARIABLE));
+    if (*or_else(getenv(EVENTS_DIR_VARIABLE), ""))
+        add_events_dir(&candidates, getenv(EVENTS_DIR_VARIABLE));
     list_sort(&candidates, compare_newest_first);
     const struct dated_file *newest = list_at(&candidates, 0);
     if (!newest)

@@ -18,14 +18,14 @@ LIST(const char) state_dirs(void)
 {
     /* /dev/shm is often the only writable one if the root file system is read-only. The last two
      * are for the shim, if all the others are mounted noexec. */
-    const char *const shared[] = {path_dirname(STATE_BEFORE_UID), getenv("TMPDIR"), "/dev/shm",
+    const char *const shared[] = {path_dirname(STATE_DIR_TMP_PREFIX), getenv("TMPDIR"), "/dev/shm",
                                   "/var/tmp", getenv("XDG_RUNTIME_DIR")};
-    const char *name = format("%s%u", path_basename(STATE_BEFORE_UID), geteuid());
+    const char *name = format("%s%u", path_basename(STATE_DIR_TMP_PREFIX), geteuid());
     LIST(const char) dirs = {0};
     if (starts_with(getenv("XDG_STATE_HOME"), "/"))
-        list_add(&dirs, format("%s" STATE_UNDER_XDG, getenv("XDG_STATE_HOME")));
+        list_add(&dirs, format("%s" STATE_DIR_IN_XDG, getenv("XDG_STATE_HOME")));
     if (starts_with(getenv("HOME"), "/"))
-        list_add(&dirs, format("%s" STATE_UNDER_HOME, getenv("HOME")));
+        list_add(&dirs, format("%s" STATE_DIR_IN_HOME, getenv("HOME")));
     for (size_t i = 0; i < COUNT_OF(shared); i++)
         if (starts_with(shared[i], "/"))
             list_add_text_once(&dirs, path_join(shared[i], name));
@@ -37,7 +37,7 @@ struct path_trust check_state_dir(const char *dir, bool may_create)
     struct path_trust trust = check_own_dir_trust(dir, may_create);
     struct stat status;
     /* Only one in a home may be a link, or open to others. One in /tmp or the like may not. */
-    if (trust.problem || !starts_with(path_basename(dir), path_basename(STATE_BEFORE_UID)))
+    if (trust.problem || !starts_with(path_basename(dir), path_basename(STATE_DIR_TMP_PREFIX)))
         return trust;
     if (lstat(dir, &status) != 0 || S_ISLNK(status.st_mode))
         trust.problem = "it is a link";

@@ -7,7 +7,7 @@
 #include "events.h"
 #include "os/fs.h"
 #include "store/state_dir.h"
-#include "trace/trace.h"
+#include "trace/read.h"
 
 static bool is_named_as_a_trace(const char *path)
 {

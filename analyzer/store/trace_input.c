@@ -12,11 +12,13 @@
 #include "base/quote.h"
 #include "base/text.h"
 #include "collect/collect.h"
+#include "events/latest_tree.h"
 #include "events/streams.h"
 #include "model/build.h"
 #include "os/fs.h"
 #include "store/latest_run.h"
 #include "store/trace_buffer.h"
+#include "trace/read.h"
 #include "trace/trace.h"
 
 struct trace_buffer collect_to_memory(struct streams streams, struct trace_source source)

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/text.h"
+#include "trace/lines.h"
 #include "trace/trace.h"
 
 enum { PREAMBLE_MAX_LEN = 1 << 20 };

@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/text.h"
 #include "base/utf8.h"
 
 enum { BLOCK = 1 << 16 };

@@ -4,9 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/arena.h"
 #include "base/text.h"
+#include "trace/event_types.h"
 #include "trace/header.h"
+#include "trace/lines.h"
+#include "trace/records.h"
 #include "trace/walk.h"
 
 enum { MAX_TRACE_BYTES = 1 << 30, MAX_LINES = 10 * 1000 * 1000, MAX_NESTING = 2048 };

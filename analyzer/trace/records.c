@@ -7,6 +7,7 @@
 #include "base/quote.h"
 #include "base/text.h"
 #include "events.h"
+#include "trace/event_types.h"
 
 enum field_kind { TEXT, REQUIRED_TEXT, TEXTS, NUMBER, OPTIONAL, FLAG };
 
@@ -140,7 +141,7 @@ const struct record_type TRIAL_RECORD = RECORD_TYPE("trial",
 
 #define OWNER snapshot
 const struct record_type SNAPSHOT_RECORD = RECORD_TYPE("snapshot",
-    F(NUMBER, pid), F(NUMBER, time), F(FLAG, failed), KEY("shortfalls", TEXTS, shortfalls));
+    F(NUMBER, pid), F(NUMBER, time), F(FLAG, failed), KEY("shortfalls", TEXTS, limits_hit));
 #undef OWNER
 
 #define OWNER live
@@ -303,7 +304,7 @@ void *record_copy(const struct record_type *type, const void *record)
 {
     char *copy = arena_copy(record, type->size);
     for (const struct field *field = type->fields; field->key; field++) {
-        LIST(const char) *texts = (struct list *)(copy + field->offset);
+        LIST(const char) *texts = (LIST(const char) *)(copy + field->offset);
         LIST(const char) own = {0};
         if (field->kind != TEXTS)
             continue;

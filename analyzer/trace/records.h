@@ -197,7 +197,7 @@ struct trial {
 struct snapshot {
     int64_t pid, time;
     bool failed; /* the job has just reported an error, and is still running */
-    LIST(const char) shortfalls;
+    LIST(const char) limits_hit;
 };
 
 /* The state of a running process, which `cudawhy attach` read from /proc. */

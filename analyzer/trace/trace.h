@@ -25,7 +25,7 @@ struct trace {
     LIST(struct file) files;
     LIST(struct cache_entry) cache_entries;
     LIST(struct package) packages;
-    LIST(struct missing_symbol) gaps;
+    LIST(struct missing_symbol) missing_symbols;
     LIST(struct symbol) symbols;
     bool cut_short;          /* the end line or some records are missing */
     int64_t missing_records; /* how many fewer there are than the end line says */

@@ -1,6 +1,7 @@
 #include "trace/walk.h"
 
 #include "base/arena.h"
+#include "trace/records.h"
 
 void trace_each_part(struct trace *trace, void (*visit)(struct trace_part, void *), void *context)
 {
@@ -21,7 +22,7 @@ void trace_each_part(struct trace *trace, void (*visit)(struct trace_part, void 
         {&CACHE_RECORD, .records = &trace->cache_entries},
         {&FILE_RECORD, .records = &trace->files},
         {&PACKAGE_RECORD, .records = &trace->packages},
-        {&MISSING_SYMBOL_RECORD, .records = &trace->gaps},
+        {&MISSING_SYMBOL_RECORD, .records = &trace->missing_symbols},
         {&SYMBOL_RECORD, .records = &trace->symbols},
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++)

@@ -1,6 +1,7 @@
 #include "trace/write.h"
 
 #include "base/arena.h"
+#include "trace/records.h"
 #include "trace/walk.h"
 #include "version.h"
 

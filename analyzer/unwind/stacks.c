@@ -7,9 +7,11 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "events.h"
+#include "events/raw_events.h"
 #include "os/fs.h"
 #include "os/mounts.h"
 #include "stack_copy.h"
+#include "unwind/unwind.h"
 
 #define FRAMES_SUFFIX ".frames"
 
@@ -101,7 +103,7 @@ static bool exceeds_stack_limit(struct stacks *stacks, const struct event *event
 struct bytes stacks_unwind(struct stacks *stacks, const struct stream *stream,
                            const struct event *event)
 {
-    const char *stem = format("%s/" STACKS_FOLDER "/%s.%ld", path_dirname(stream->path),
+    const char *stem = format("%s/" STACKS_SUBDIR "/%s.%ld", path_dirname(stream->path),
                               path_basename(stream->path), event->stack);
     const char *raw_path = format("%s" RAW_STACK_SUFFIX, stem);
     const char *frames_path = format("%s" FRAMES_SUFFIX, stem);

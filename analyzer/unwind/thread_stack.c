@@ -20,7 +20,9 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "os/fs.h"
+#include "os/proc.h"
 #include "this_cpu.h"
+#include "unwind/accessors.h"
 
 enum { MAX_SEGMENTS = 64, CPU_LIMIT_MICROSECONDS = 500 * 1000, TIMEOUT_SECONDS = 3 };
 

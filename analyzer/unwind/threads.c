@@ -7,8 +7,10 @@
 #include "base/arena.h"
 #include "base/demangle.h"
 #include "base/table.h"
+#include "base/text.h"
 #include "elf/elf_file.h"
 #include "os/fs.h"
+#include "os/proc.h"
 #include "unwind/thread_stack.h"
 
 static const char *explain_ptrace_denial(int64_t pid)

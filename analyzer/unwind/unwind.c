@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "base/demangle.h"
 #include "base/text.h"
+#include "elf/elf_file.h"
 #include "stack_copy.h"
 #include "unwind/accessors.h"
 

@@ -13,7 +13,7 @@
 #define PRELOAD "LD_PRELOAD"
 /* An empty variable, which is added when LD_PRELOAD needs no new entry. See
  * propagation_build_env. */
-#define PADDING_VARIABLE LENT_FOLDER_VARIABLE "_TOO"
+#define PADDING_VARIABLE INJECTED_DIR_VARIABLE "_TOO"
 
 enum { ADDED_SLOTS = 3 }; /* two entries and the NULL */
 
@@ -137,7 +137,7 @@ const char *propagation_receive(void)
 {
     find_shim_path();
     make_preload_absolute();
-    const char *dir = env_get(LENT_FOLDER_VARIABLE);
+    const char *dir = env_get(INJECTED_DIR_VARIABLE);
     if (!dir)
         return NULL;
     char **preload = preload_entry(environ);
@@ -148,7 +148,7 @@ const char *propagation_receive(void)
         item[-1] = '\0';
     if (second)
         remove_entry(second);
-    char **end = remove_entry(env_find_entry(environ, LENT_FOLDER_VARIABLE));
+    char **end = remove_entry(env_find_entry(environ, INJECTED_DIR_VARIABLE));
     /* Go's runtime expects the auxiliary vector directly after the environment's NULL. Turn the two
      * freed slots into an AT_IGNORE entry of that vector. */
     if (second)
@@ -159,7 +159,7 @@ const char *propagation_receive(void)
 static enum propagation_action choose_action(struct target *target, char *const *environment)
 {
     struct span item = shim_item_in(environment);
-    char **dir = env_find_entry(environment, EVENTS_FOLDER_VARIABLE);
+    char **dir = env_find_entry(environment, EVENTS_DIR_VARIABLE);
     bool is_another_copy = item.start && text_skip_prefix(item.start, shim_path) != item.end;
     /* The shim may have become unreadable, for example after a chroot or a change of user. */
     if (!target->rejects_shim && !is_another_copy && *shim_path &&
@@ -171,11 +171,11 @@ static enum propagation_action choose_action(struct target *target, char *const 
         target->obstacle = OBSTACLE_SEPARATOR;
     if (!*shim_path || is_another_copy)
         return PROPAGATION_UNCHANGED;
-    bool opts_out = dir && !*env_entry_value(*dir, EVENTS_FOLDER_VARIABLE);
+    bool opts_out = dir && !*env_entry_value(*dir, EVENTS_DIR_VARIABLE);
     /* Among other cases, inject nothing into a static program: it has no shim to remove it
      * again. */
     if ((item.start && dir) || opts_out || target->obstacle || !stream_dir_length() ||
-        env_find_entry(environment, LENT_FOLDER_VARIABLE))
+        env_find_entry(environment, INJECTED_DIR_VARIABLE))
         return PROPAGATION_UNCHANGED;
     return PROPAGATION_INJECT;
 }
@@ -193,7 +193,7 @@ struct propagation propagation_plan(const char *path, char *const *arguments,
     char **preload = preload_entry(environment);
     propagation.size = (propagation.count + ADDED_SLOTS) * sizeof(char *) +
                        text_length(preload ? *preload : PRELOAD "=") + text_length(shim_path) +
-                       sizeof ":" + sizeof LENT_FOLDER_VARIABLE "=" + stream_dir_length();
+                       sizeof ":" + sizeof INJECTED_DIR_VARIABLE "=" + stream_dir_length();
     return propagation;
 }
 
@@ -225,12 +225,12 @@ char *const *propagation_build_env(const struct propagation *propagation, void *
         if (entry == preload && keeps_preload)
             *out++ = text.bytes;
         else if (entry != preload && !(propagation->action == PROPAGATION_REMOVE &&
-                                       env_entry_value(*entry, EVENTS_FOLDER_VARIABLE)))
+                                       env_entry_value(*entry, EVENTS_DIR_VARIABLE)))
             *out++ = *entry;
     }
     if (propagation->action == PROPAGATION_INJECT) {
         char *dir_entry = text.bytes + ++text.length;
-        buffer_add(&text, LENT_FOLDER_VARIABLE "=");
+        buffer_add(&text, INJECTED_DIR_VARIABLE "=");
         stream_append_dir(&text);
         /* Always add exactly two entries, so that propagation_receive frees the two slots of one
          * auxiliary vector entry. */

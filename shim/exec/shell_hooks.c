@@ -43,7 +43,7 @@ static struct command wrap_in_second_shell(const char *text, const struct propag
     struct buffer out = {command.memory + propagation->size, ARGUMENT_MAX_LEN, 0, false};
     buffer_add(&out, "export");
     for (char *const *entry = propagation_build_env(propagation, command.memory); *entry; entry++)
-        if (env_entry_value(*entry, "LD_PRELOAD") || env_entry_value(*entry, LENT_FOLDER_VARIABLE))
+        if (env_entry_value(*entry, "LD_PRELOAD") || env_entry_value(*entry, INJECTED_DIR_VARIABLE))
             add_quoted(&out, *entry);
     buffer_add(&out, "; exec " SHELL " -c");
     add_quoted(&out, text);

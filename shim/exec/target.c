@@ -79,8 +79,8 @@ static const char *script_interpreter(char *line)
 
 static struct target inspect_file(const char *path)
 {
-    if (runs_its_command_elsewhere(text_basename(path)))
-        return incompatible_target(OBSTACLE_ELSEWHERE);
+    if (is_isolating_launcher(text_basename(path)))
+        return incompatible_target(OBSTACLE_ISOLATING_LAUNCHER);
     union file_start starts[2]; /* two, since `path` may point into the previous one */
     for (int depth = 0; path && depth <= MAX_NESTED_SCRIPTS; depth++) {
         union file_start *start = &starts[depth % 2];

@@ -33,11 +33,11 @@ static const char *make_variable_absolute(const char *relative)
 {
     LARGE_TABLE static char entry[PATH_MAX];
     struct buffer text = BUFFER_OVER(entry);
-    buffer_add(&text, EVENTS_FOLDER_VARIABLE "=");
+    buffer_add(&text, EVENTS_DIR_VARIABLE "=");
     char *value = entry + text.length;
     if (!buffer_add_absolute(&text, relative))
         return NULL;
-    *env_find_entry(environ, EVENTS_FOLDER_VARIABLE) = entry;
+    *env_find_entry(environ, EVENTS_DIR_VARIABLE) = entry;
     return value;
 }
 
@@ -58,7 +58,7 @@ static bool try_under_tmp(struct buffer *path, const char *rest)
     char name[64];
     struct buffer state = BUFFER_OVER(name);
     long user = SYS(geteuid);
-    buffer_add(&state, STATE_BEFORE_UID);
+    buffer_add(&state, STATE_DIR_TMP_PREFIX);
     buffer_add_number(&state, user);
     SYS(mkdirat, AT_FDCWD, name, 0700);
     struct stat status = {0};
@@ -108,12 +108,12 @@ bool event_dir_prepare(struct buffer *path, const char *injected_dir)
 {
     if (injected_dir)
         return try_under(path, injected_dir, "");
-    const char *chosen = env_get(EVENTS_FOLDER_VARIABLE);
+    const char *chosen = env_get(EVENTS_DIR_VARIABLE);
     if (chosen && *chosen)
         return try_under(path, *chosen == '/' ? chosen : make_variable_absolute(chosen), "");
-    return try_under_trusted(path, "XDG_STATE_HOME", STATE_UNDER_XDG, BARE_EVENTS_FOLDER) ||
-           try_under_trusted(path, "HOME", STATE_UNDER_HOME, BARE_EVENTS_FOLDER) ||
-           try_under_tmp(path, BARE_EVENTS_FOLDER);
+    return try_under_trusted(path, "XDG_STATE_HOME", STATE_DIR_IN_XDG, DEFAULT_EVENTS_SUBDIR) ||
+           try_under_trusted(path, "HOME", STATE_DIR_IN_HOME, DEFAULT_EVENTS_SUBDIR) ||
+           try_under_tmp(path, DEFAULT_EVENTS_SUBDIR);
 }
 
 /* The link's directories must be ours, since anyone who can change the link controls what our
@@ -138,8 +138,8 @@ static bool try_link(struct buffer *path, const char *shim)
 
 bool event_dir_link_shim(struct buffer *path, const char *shim)
 {
-    return (try_under_trusted(path, "XDG_STATE_HOME", STATE_UNDER_XDG, "") &&
+    return (try_under_trusted(path, "XDG_STATE_HOME", STATE_DIR_IN_XDG, "") &&
             try_link(path, shim)) ||
-           (try_under_trusted(path, "HOME", STATE_UNDER_HOME, "") && try_link(path, shim)) ||
+           (try_under_trusted(path, "HOME", STATE_DIR_IN_HOME, "") && try_link(path, shim)) ||
            (try_under_tmp(path, "") && try_link(path, shim));
 }

@@ -17,7 +17,7 @@ static atomic_int failures, aborts;
 static void prepare_copy_path(struct buffer *path, int number)
 {
     stream_append_dir(path);
-    buffer_add(path, "/" STACKS_FOLDER);
+    buffer_add(path, "/" STACKS_SUBDIR);
     if (SYS(mkdirat, AT_FDCWD, path->bytes, 0700) == 0)
         SYS(fchmodat, AT_FDCWD, path->bytes, 0700);
     buffer_add(path, stream_path() + stream_dir_length());
@@ -28,7 +28,7 @@ static void prepare_copy_path(struct buffer *path, int number)
 
 __attribute__((noinline)) static int write_copy(int number)
 {
-    char path[text_length(stream_path()) + sizeof "/" STACKS_FOLDER ".999" RAW_STACK_SUFFIX];
+    char path[text_length(stream_path()) + sizeof "/" STACKS_SUBDIR ".999" RAW_STACK_SUFFIX];
     prepare_copy_path(&BUFFER_OVER(path), number);
     struct object_rows objects = object_table_rows();
     struct stack_header header = {ELF_MACHINE, objects.count, sizeof *objects.first, {0}};

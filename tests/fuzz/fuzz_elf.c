@@ -34,7 +34,7 @@ static void read_symbols(struct elf_symbols *symbols)
         else
             elf_symbols_have_version(symbols, import->version);
     }
-    struct likeness match = elf_symbols_most_like(symbols, "cudnnCreate");
+    struct similar_symbol match = elf_symbols_most_similar(symbols, "cudnnCreate");
     touch(match.symbol);
     if (elf_symbols_define(symbols, "cudnnCreate", "libcudnn.so.9"))
         REQUIRE(match.shared == strlen("cudnnCreate"));

@@ -86,6 +86,6 @@ void fuzz(struct bytes input)
     read_rpm_output();
 
     LIST(const char) dirs = {0};
-    add_python_places(&dirs, python_of(&(struct event){.program = PREFIX "/bin/python3.11"}, NULL));
+    add_python_dirs(&dirs, python_of(&(struct event){.program = PREFIX "/bin/python3.11"}, NULL));
     touch_all(dirs);
 }

@@ -12,6 +12,7 @@
 #include "batch/triage.h"
 #include "diff/diff.h"
 #include "events/raw_events.h"
+#include "fake_fs.h"
 #include "model/build.h"
 #include "render/comparison.h"
 #include "render/html.h"
@@ -21,7 +22,6 @@
 #include "render/text.h"
 #include "rules/diagnose.h"
 #include "share/copy.h"
-#include "fake_fs.h"
 #include "trace/trace.h"
 
 static struct raw_buffer output;
@@ -114,10 +114,10 @@ static void fold(const struct report *first, const struct report *second)
              NEW(struct trace_summary, "a.jsonl", .grouping_key = grouping_key_of(first)));
     list_add(&summaries,
              NEW(struct trace_summary, "b.jsonl", .grouping_key = grouping_key_of(second)));
-    struct queue triage = triage_summaries(summaries);
-    struct report report = {.model = first->model, .verdict = job.verdict, .queue = &triage};
+    struct triage triage = triage_summaries(summaries);
+    struct report report = {.model = first->model, .verdict = job.verdict, .triage = &triage};
     render(&report);
-    report.fleet = &job;
+    report.job_ranks = &job;
     LIST(const struct shared_finding) shared = shared_findings(job.summaries);
     EACH (const struct shared_finding, finding, shared)
         touch(name_ranks(finding->summaries));

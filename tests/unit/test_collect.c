@@ -46,11 +46,11 @@ TEST(cpp_names_lose_their_parameters_and_nothing_else)
 
 TEST(untraceable_launchers_are_matched_by_whole_name)
 {
-    assert_true(runs_its_command_elsewhere("docker") && runs_its_command_elsewhere("sbatch"));
-    assert_true(runs_its_command_elsewhere("su") && runs_its_command_elsewhere("sudo"));
-    assert_false(runs_its_command_elsewhere("sud") || runs_its_command_elsewhere("sshd"));
-    assert_false(runs_its_command_elsewhere("") || runs_its_command_elsewhere("sudo su"));
-    assert_false(runs_its_command_elsewhere("run") || runs_its_command_elsewhere("sh"));
+    assert_true(is_isolating_launcher("docker") && is_isolating_launcher("sbatch"));
+    assert_true(is_isolating_launcher("su") && is_isolating_launcher("sudo"));
+    assert_false(is_isolating_launcher("sud") || is_isolating_launcher("sshd"));
+    assert_false(is_isolating_launcher("") || is_isolating_launcher("sudo su"));
+    assert_false(is_isolating_launcher("run") || is_isolating_launcher("sh"));
 }
 
 static bool has_libc(LIST(struct cache_entry) entries)
@@ -65,17 +65,16 @@ TEST(the_loader_cache_is_read_in_both_layouts_and_at_any_length)
 {
     size_t size = 0;
     const char *cache = read_file("/etc/ld.so.cache", &size);
-    assert_true(has_libc(loader_cache_parse(cache, size, (struct list){0})));
+    assert_true(has_libc(loader_cache_parse(cache, size, EMPTY_LIST)));
 
     if (starts_with(cache, "glibc-")) {
         static const char old_header[32] = "ld.so-1.7.0\0\1";
         char *both = arena_allocate(sizeof old_header + size + 1);
         memcpy(mempcpy(both, old_header, sizeof old_header), cache, size);
-        assert_true(has_libc(loader_cache_parse(both, sizeof old_header + size, (struct list){0})));
+        assert_true(has_libc(loader_cache_parse(both, sizeof old_header + size, EMPTY_LIST)));
     }
     for (size_t length = 0; length < 200; length++)
-        assert_false(
-            has_libc(loader_cache_parse(text_slice(cache, length), length, (struct list){0})));
+        assert_false(has_libc(loader_cache_parse(text_slice(cache, length), length, EMPTY_LIST)));
 }
 
 static struct file inspect(const char *bytes, size_t size)

@@ -31,7 +31,7 @@ def _last_line(error: BaseException) -> str:
     return (frames[-1].line or "") if frames else ""
 
 
-def is_a_slip(error: BaseException) -> bool:
+def is_programming_error(error: BaseException) -> bool:
     """Whether its type shows a programming error or an interruption, whatever its message."""
     if type(error) is AttributeError:
         return "undefined symbol" not in str(error)

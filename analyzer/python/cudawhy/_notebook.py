@@ -37,7 +37,7 @@ class _Extension:
         error = getattr(result, "error_in_exec", None)
         self._has_just_failed = error is not None
         try:
-            if error is not None and not _errors.is_a_slip(error):
+            if error is not None and not _errors.is_programming_error(error):
                 self._explain(error)
         # Even the error's __str__ can raise, and IPython would then print our traceback.
         except Exception as problem:

@@ -36,6 +36,6 @@ struct finding *diagnose_driver_missing(const struct facts *facts, const struct 
                                               (struct fix_goal){.family = family_of(failed->wanted),
                                                                 .failed = failed},
                                               path_dirname(in_wsl->path))
-                          : fix_for_host(facts, LACKS_DRIVER_LIBRARY);
+                          : fix_for_host(facts, MISSING_DRIVER_LIBRARY);
     return finding;
 }

@@ -40,7 +40,7 @@ struct finding *diagnose_driver_stub(const struct facts *facts, const struct fai
         finding->fix.confidence = CONFIDENCE_SUGGESTED;
         add_evidence(finding, "also",
                      format("no real driver was found either: %s",
-                            fix_for_host(facts, LACKS_DRIVER_LIBRARY).summary));
+                            fix_for_host(facts, MISSING_DRIVER_LIBRARY).summary));
     }
     return finding;
 }

@@ -64,10 +64,10 @@ static void offer_older_cudnn(const struct facts *facts, const struct file *file
 struct finding *diagnose_driver_too_old(const struct facts *facts, const struct failure *failure)
 {
     const struct call *answer = call_with_value(facts->calls, "cuDriverGetVersion");
-    const struct call *refusal = call_with_status(facts->calls, CUDA_INSUFFICIENT_DRIVER);
+    const struct call *rejected_call = call_with_status(facts->calls, CUDA_INSUFFICIENT_DRIVER);
     int64_t cuda = driver_cuda_of(facts->process);
     const struct object *library = too_new_for(facts, failure, cuda);
-    if (!library && !(refusal && failure->call))
+    if (!library && !(rejected_call && failure->call))
         return NULL;
     const char *reach = describe_driver_cuda(facts);
     int64_t wanted = library ? cuda_built_with(facts, library->requester.file) / 1000 : 0;
@@ -79,7 +79,7 @@ struct finding *diagnose_driver_too_old(const struct facts *facts, const struct 
     if (library)
         finding->suspect =
             (struct suspect){library->requester.file, (int)(cuda / 1000), true, NULL};
-    add_inner_call(finding, failure, refusal ? refusal : answer);
+    add_inner_call(finding, failure, rejected_call ? rejected_call : answer);
     add_evidence(finding, "library", library ? describe_file(library->requester.file) : NULL);
     add_evidence(finding, "driver", describe_file(facts->driver->requester.file));
     const struct host *host = &facts->model->trace->host;

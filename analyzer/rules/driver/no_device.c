@@ -46,7 +46,7 @@ struct finding *diagnose_no_device(const struct facts *facts, const struct failu
     add_inner_call(finding, failure, no_device);
     add_evidence(finding, "driver", describe_file(facts->driver->requester.file));
     add_evidence(finding, "machine", describe_host(host));
-    finding->fix = fix_for_host(facts, LACKS_DEVICE);
+    finding->fix = fix_for_host(facts, MISSING_DEVICE);
     if (was_left_out)
         add_evidence(finding, "caution", "this variable is read only when the container starts");
     /* CUDA_VISIBLE_DEVICES may stand in the way too, once there is a GPU. */

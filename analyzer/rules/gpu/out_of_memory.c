@@ -22,9 +22,10 @@ static void offer_no_preallocation(const struct process *process, struct fix *fi
 struct finding *diagnose_out_of_memory(const struct facts *facts, const struct failure *failure)
 {
     const struct call *symptom = failure->call;
-    const struct call *matching_call = lacked_gpu_memory(symptom) ? symptom : failure->inner_call;
+    const struct call *matching_call =
+        ran_out_of_gpu_memory(symptom) ? symptom : failure->inner_call;
     bool is_for_a_handle = symptom->watched && role_is_a_milestone(symptom->watched->role);
-    if (!lacked_gpu_memory(matching_call) ||
+    if (!ran_out_of_gpu_memory(matching_call) ||
         (!is_for_a_handle && !exited_with_failure(facts->process)))
         return NULL;
     struct finding *finding = new_driver_finding(

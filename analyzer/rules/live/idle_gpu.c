@@ -68,6 +68,6 @@ struct finding *diagnose_gpu_unused(const struct facts *facts, const struct fail
     finding->fix = host_shows_gpu(host)
                        ? (struct fix){.summary = "to learn why, run `cudawhy check` in its "
                                                  "environment, or start it under cudawhy"}
-                       : fix_for_host(facts, driver ? LACKS_DEVICE : LACKS_DRIVER_LIBRARY);
+                       : fix_for_host(facts, driver ? MISSING_DEVICE : MISSING_DRIVER_LIBRARY);
     return finding;
 }

@@ -43,7 +43,7 @@ static struct expected_result result_without_wrapper(const struct facts *facts,
             (load->caller ? caller != load->caller : caller->mapped.order > load->when.order))
             continue;
         struct found found = search_find(&facts->search, &caller->requester, load->name);
-        if (found.file && !found.file->problem && (found.place.owner || contains(load->name, "$")))
+        if (found.file && !found.file->problem && (found.entry.owner || contains(load->name, "$")))
             return (struct expected_result){wrapper, caller, found};
     }
     return (struct expected_result){0};
@@ -63,7 +63,7 @@ static void explain(const struct facts *facts, struct finding *finding,
     add_evidence(finding, "requested by", describe_file(expected.caller->requester.file));
     add_evidence(
         finding, "missed",
-        format("%s, by %s", describe_file(file), describe_search_entry(expected.found.place)));
+        format("%s, by %s", describe_file(file), describe_search_entry(expected.found.entry)));
     struct fix fixes[] = {fix_by_adding_dir(facts, goal, path_dirname(file->path)),
                           fix_by_dropping_preload(facts, goal, wrapper->requester.file)};
     if (fixes[0].summary)

@@ -152,7 +152,7 @@ static struct fix fix_unreachable(const struct facts *facts, struct fix_goal goa
     LIST(const struct file) files = {0};
     list_add(&files, copy);
     struct fix fixes[] = {
-        entry ? fix_by_mending_entry(facts, goal, entry, dir) : (struct fix){0},
+        entry ? fix_by_correcting_entry(facts, goal, entry, dir) : (struct fix){0},
         fix_by_adding_dir(facts, goal, dir),
         /* A directory may shadow other libraries. Preloading the one file cannot. */
         must_match_its_family(copy) ? (struct fix){0} : fix_by_preloading(facts, goal, files),

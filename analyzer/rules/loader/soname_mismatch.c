@@ -36,7 +36,7 @@ static struct fix fix_misnamed(const struct facts *facts, const struct file *mis
     struct copy real = find_copy(facts, &failed);
     struct fix then = {0};
     if (real.kind != COPY_OUT_OF_REACH)
-        then = fix_for_other_major(facts, &failed, (LIST(const char)){0}, misnamed);
+        then = fix_for_other_major(facts, &failed, EMPTY_LIST, misnamed);
     else if (!search_includes(&facts->search, requester, path_dirname(real.file->path)))
         add_dir_to_fix(facts, &then, path_dirname(real.file->path));
     bool is_link = !equal(misnamed->real, misnamed->path);

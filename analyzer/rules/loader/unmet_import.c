@@ -75,6 +75,6 @@ struct finding *report_unmet_import(const struct facts *facts, const struct unme
         explain_shadowing(facts, finding,
                           (struct shadowing){library, better, unmet->dependent, failed});
     else
-        explain_age(facts, finding, unmet);
+        add_upgrade_advice(facts, finding, unmet);
     return finding;
 }
