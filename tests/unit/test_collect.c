@@ -99,7 +99,7 @@ TEST(elf_files_are_read_and_their_damage_is_named)
     assert_string_equal(inspect(self, 0).problem, "it is empty");
     assert_string_equal(inspect("<html>404</html>", 16).problem, "it is not an ELF library");
     assert_true(contains(inspect("INPUT(libx.so)", 14).problem, "linker script"));
-    assert_string_equal(inspect(self, 5000).problem, "it is cut short, at 5000 bytes");
+    assert_string_equal(inspect(self, 5000).problem, "it is truncated at 5000 bytes");
 
     self[offsetof(Elf64_Ehdr, e_machine)] = (char)EM_AARCH64;
     assert_true(inspect(self, size).passed_over);

@@ -21,7 +21,7 @@ FILES = PROGRAMS | {
     "share/doc/cudawhy/LICENSE",
     "share/doc/cudawhy/THIRD-PARTY-NOTICES",
     "share/doc/cudawhy/README.md",
-    *(f"share/doc/cudawhy/docs/{page.name}" for page in ROOT.glob("docs/*.md")),
+    *(f"share/doc/cudawhy/{page.relative_to(ROOT)}" for page in ROOT.glob("docs/**/*.md")),
     "share/doc/cudawhy/docs/report.schema.json",
 }
 with_dpkg = pytest.mark.skipif(not shutil.which("dpkg-query"), reason="the notices come from dpkg")

@@ -255,5 +255,5 @@ def test_an_irregular_name_is_not_taken_for_a_token(machine, name):
 
 def test_a_word_that_is_not_there_is_named(machine):
     said, _ = share(machine, TRACE.read_text(), "--hide", "venv,ctranslate")
-    assert "not found  'venv,ctranslate'" in said
+    assert "not found    'venv,ctranslate'" in said
     assert "asked to hide" not in said

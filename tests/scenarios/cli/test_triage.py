@@ -33,7 +33,7 @@ HEAD = """\
          tickets/4.jsonl
       1  library-shadowed: nvJitLink 12.1.105
          tickets/3.jsonl
-      1  cause unknown: the trace is cut short
+      1  cause unknown: the trace is truncated
          tickets/5.jsonl
       1  no CUDA failure
          tickets/6.jsonl
