@@ -13,6 +13,7 @@
 #include "model/programs.h"
 #include "model/reaping.h"
 #include "trace/records.h"
+#include "model/outputs.h"
 
 static void inherit_from_fork(struct builder *child, const struct builder *parent)
 {
@@ -83,6 +84,11 @@ static struct process *process_numbered(const struct process_index *index, int64
 
 static void add_process_records(struct model *model, const struct process_index *index)
 {
+    EACH (const struct output, output, model->trace->outputs) {
+        struct process *process = process_numbered(index, output->process);
+        if (process)
+            model_add_output(process, output);
+    }
     EACH (const struct python, python, model->trace->pythons) {
         struct process *process = process_numbered(index, python->process);
         if (process)

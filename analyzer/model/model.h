@@ -81,12 +81,14 @@ struct call {
     struct status status;
     struct optional value;
     const struct event *location; /* the location in Python code; NULL if unknown */
-    const char *message;          /* from cudnnGetLastErrorString, if the program called that */
+    const char *message;          /* the library's own log or error text, if the program read it */
     int64_t count, thread;
     struct event_time when;
     bool may_be_more;   /* `count` is a lower bound: the final counts were not written */
     bool is_forwarded;  /* one library passed the program's call on to another of its family */
     bool is_over_limit; /* not analysed, because the process has too many distinct failures */
+    /* For a failure: the function succeeded after the last of its repeats. */
+    bool has_later_success;
 };
 
 enum exit_kind { EXIT_UNSEEN, EXIT_STILL_RUNNING, EXIT_BY_EXEC, EXIT_WITH_CODE, EXIT_BY_SIGNAL };
@@ -118,6 +120,12 @@ struct step {
     const struct event *exec_failure; /* for an exec that returned */
 };
 
+/* An output record, with the known messages in it. */
+struct printed {
+    const struct output *record;
+    LIST(const struct message_match) matches;
+};
+
 /* Limits walks up the process tree, which would otherwise take quadratic time. */
 enum { MAX_ANCESTORS = 64 };
 
@@ -136,6 +144,10 @@ struct process {
     LIST(struct object) objects; /* inherited ones first */
     LIST(struct load) loads;     /* its own, without inherited ones */
     LIST(struct call) calls;     /* its own, without inherited ones */
+    /* Successful calls that are not in `calls`: each function's first, and those after a failure. */
+    LIST(struct call) successes;
+    bool has_successes; /* false if its shim was of a release that did not record them */
+    LIST(struct printed) printed;
     LIST(struct alias) aliases;  /* computed only for a process that has loads */
     LIST(struct step) steps;
     TABLE(struct object) *objects_by_file; /* by identity_of_file; NULL if there are few */

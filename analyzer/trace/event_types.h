@@ -11,6 +11,7 @@
     X(DLRESULT, "dlresult")                                                                        \
     X(DLSYM, "dlsym")                                                                              \
     X(CALL, "call")                                                                                \
+    X(SUCCESS, "success")                                                                          \
     X(PLACE, "place")                                                                              \
     X(DEVICE, "device")                                                                            \
     X(MESSAGE, "message")                                                                          \

@@ -45,7 +45,7 @@ const struct record_type EVENT_RECORD = RECORD_TYPE(NULL,
     KEY("lent", NUMBER, shim_injected), F(NUMBER, signal), F(NUMBER, stack), F(NUMBER, offset),
     F(TEXT, untraced), F(NUMBER, starting), F(NUMBER, device), F(NUMBER, rank), F(NUMBER, ranks),
     F(NUMBER, late), F(NUMBER, line), F(NUMBER, inner_line), F(NUMBER, importing),
-    F(TEXT, inner_path), F(TEXT, imported_path));
+    F(TEXT, inner_path), F(TEXT, imported_path), F(NUMBER, successes));
 #undef OWNER
 
 #define OWNER run
@@ -58,6 +58,12 @@ const struct record_type RUN_RECORD = RECORD_TYPE("run",
 #define OWNER process_state
 const struct record_type PROCESS_RECORD = RECORD_TYPE("process",
     F(NUMBER, process), F(FLAG, running), F(FLAG, events_lost), F(FLAG, elsewhere));
+#undef OWNER
+
+#define OWNER output
+const struct record_type OUTPUT_RECORD = RECORD_TYPE("output",
+    F(NUMBER, process), F(REQUIRED_TEXT, kind), F(TEXT, exception), F(TEXT, text), F(FLAG, is_final),
+    F(TEXT, raised_in), F(TEXT, package), F(TEXTS, mentions));
 #undef OWNER
 
 #define OWNER python
@@ -80,7 +86,7 @@ const struct record_type FILE_RECORD = RECORD_TYPE("file",
     F(TEXT, package_version), F(TEXT, installer), F(TEXT, package_root),
     F(FLAG, differs_from_package), KEY("rivals", TEXTS, other_owners), F(FLAG, wraps_dlopen),
     F(TEXT, same_as), F(FLAG, is_link_loop), F(FLAG, changed_since_boot), F(TEXTS, gpu_code),
-    F(NUMBER, ptx_version), F(TEXT, cpu_build));
+    F(NUMBER, ptx_version), F(TEXT, cpu_build), F(FLAG, wraps_dlsym));
 #undef OWNER
 
 #define OWNER package

@@ -28,6 +28,7 @@ struct event {
     int64_t status, forwarded, if_unset, unseen, size, modified;
     int64_t since, shim_injected, signal, stack, offset, starting, device;
     int64_t rank, ranks, late, line, inner_line, importing;
+    int64_t successes;
     struct optional value;
     const char *name, *path, *soname, *error, *function, *text, *untraced;
     const char *inner_path, *imported_path;
@@ -61,6 +62,25 @@ struct process_state {
     bool elsewhere; /* it ran as another user, or in another boot or mount namespace */
 };
 
+/* Something that a process printed. A process's records are in the order of its output, except that
+ * a chain of exceptions always starts with its root. */
+struct output {
+    int64_t process;
+    /* "exception": a Python exception, or the C++ one that reached std::terminate.
+     * "message": a line with a known message, or one of a failed tool's error lines.
+     * "last_line": the end of a failed process's output, if no exception ended it. */
+    const char *kind;
+    const char *exception; /* its type, as printed */
+    const char *text;      /* an exception's may have several lines, or be absent */
+    bool is_final;         /* it is, or is chained to, the last error of a failed process */
+    /* Where a Python exception was raised: "user", "stdlib", or "package". */
+    const char *raised_in;
+    const char *package; /* the top-level package, if it was raised in one */
+    /* Words of the whole text, and of the source lines in its traceback, that tie it to the trace:
+     * GPU words, and the names of libraries and modules that failed to load. */
+    LIST(const char) mentions;
+};
+
 /* The Python environment of a process. */
 struct python {
     int64_t process;
@@ -84,7 +104,7 @@ struct file {
     const char *soname, *rpath, *runpath;
     LIST(const char) needed;
     bool no_default_dirs;
-    bool wraps_dlopen;
+    bool wraps_dlopen, wraps_dlsym;
     const char *version;
     int64_t cuda_major;  /* the CUDA major version that it was built for */
     int64_t driver_cuda; /* the newest CUDA that this libcuda supports: 12090 is 12.9 */
@@ -221,7 +241,7 @@ struct record_type;
 extern const struct record_type EVENT_RECORD, RUN_RECORD, PROCESS_RECORD, PYTHON_RECORD,
     DIRECTORY_RECORD, FILE_RECORD, CACHE_RECORD, HOST_RECORD, PACKAGE_RECORD, MISSING_SYMBOL_RECORD,
     SYMBOL_RECORD, GPU_RECORD, CHECK_RECORD, TRIAL_RECORD, SNAPSHOT_RECORD, LIVE_STATE_RECORD,
-    THREAD_RECORD;
+    THREAD_RECORD, OUTPUT_RECORD;
 
 bool record_is(const json_t *json, const struct record_type *type);
 

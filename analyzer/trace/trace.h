@@ -20,6 +20,7 @@ struct trace {
     struct host host;
     LIST(struct event) events;
     LIST(struct process_state) process_states;
+    LIST(struct output) outputs;
     LIST(struct python) pythons;
     LIST(struct directory) dirs;
     LIST(struct file) files;

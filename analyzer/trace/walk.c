@@ -15,6 +15,7 @@ void trace_each_part(struct trace *trace, void (*visit)(struct trace_part, void 
         {&THREAD_RECORD, .records = &trace->threads},
         {&EVENT_RECORD, .records = &trace->events},
         {&PROCESS_RECORD, .records = &trace->process_states},
+        {&OUTPUT_RECORD, .records = &trace->outputs},
         {&LIVE_STATE_RECORD, .records = &trace->lives},
         {&PYTHON_RECORD, .records = &trace->pythons},
         {&HOST_RECORD, .only = &host},

@@ -1,0 +1,8 @@
+#include "rules/rule.h"
+
+struct finding *diagnose_kernel_fault(const struct facts *facts, const struct failure *failure)
+{
+    (void)facts;
+    (void)failure;
+    return NULL;
+}
