@@ -4,10 +4,12 @@
 #include "cli/help.h"
 #include "cli/parse.h"
 #include "cli/subcommands.h"
+#include "rules/ignored.h"
 
 static int run_subcommand(const struct subcommand *subcommand, int argc, char **argv)
 {
     struct options options = parse_options(subcommand, argc, argv);
+    ignore_codes(options.ignore);
     return subcommand->main(&options);
 }
 

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "cli/words.h"
+#include "explain/nearest.h"
 #include "model/require_parse.h"
 
 static const char *set_output(struct options *options, const char *value)
@@ -83,6 +84,21 @@ static const char *add_hidden_word(struct options *options, const char *value)
     return *value ? NULL : "--hide needs a word";
 }
 
+static const char *add_ignored_codes(struct options *options, const char *value)
+{
+    enum { MAX_SUGGESTIONS = 3 };
+    LIST(const char) names = split(value, ",");
+    EACH (const char, name, names) {
+        if (list_has_text(code_names(), name))
+            continue;
+        LIST(const char) nearest = nearest_words(name, code_names(), MAX_SUGGESTIONS);
+        return format("'%s' in --ignore is not a finding code%s", name,
+                      nearest.count ? format(" (did you mean %s?)", join_choices(nearest)) : "");
+    }
+    list_add_all(&options->ignore, names);
+    return names.count ? NULL : "--ignore needs a finding code, such as driver-missing";
+}
+
 #define FLAG(member) .flag_offset = offsetof(struct options, member)
 #define VALUE(name, setter) .value_name = (name), .set = (setter)
 
@@ -106,6 +122,16 @@ static const struct option_spec OPTIONS[] = {
      .is_recognized_everywhere = true,
      .help = "if a fix only sets variables, run COMMAND again with it, and mark the fix as "
              "verified if the cause is gone"},
+    {.name = "ignore",
+     .subcommands = "run check attach report",
+     VALUE("CODE", add_ignored_codes),
+     .completion = {"word-list", code_names},
+     .help =
+         "treat findings with this code as intended, and report them as notes; may be repeated"},
+    {.name = "no-output",
+     .subcommands = "run",
+     FLAG(no_output),
+     .help = "record nothing that COMMAND prints; more verdicts will be unknown or guessed"},
     {.name = "python",
      .subcommands = "check",
      VALUE("PYTHON", set_python),
@@ -148,6 +174,10 @@ static const struct option_spec OPTIONS[] = {
      .subcommands = "share",
      VALUE("WORD", add_hidden_word),
      .help = "also replace this word; may be repeated"},
+    {.name = "keep-output",
+     .subcommands = "share",
+     FLAG(keep_output),
+     .help = "keep the recorded lines of output whole, not only their recognised parts"},
     {OUTPUT, .subcommands = "run check",
      .help = "write the trace here instead of to the state directory; %h, %p and %r become the "
              "host, cudawhy's pid and the rank"},

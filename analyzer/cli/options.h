@@ -10,14 +10,15 @@
 struct options {
     const char *output;
     const struct output_format *format;
-    bool help, verbose, retry, no_gpu, stacks, failed, group, each;
+    bool help, verbose, retry, no_gpu, stacks, failed, group, each, no_output, keep_output;
     bool has_fail_on;
     enum severity fail_on;
     const char *python;
     LIST(const char) require; /* the terms of --require */
     LIST(const char) hide;
-    int64_t time_limit; /* in milliseconds; 0 if none was given */
-    char **operands;    /* NULL-terminated; points into the process's own argv */
+    LIST(const char) ignore; /* finding codes */
+    int64_t time_limit;      /* in milliseconds; 0 if none was given */
+    char **operands;         /* NULL-terminated; points into the process's own argv */
     size_t operand_count;
 };
 

@@ -30,3 +30,11 @@ bool code_has_flag(enum finding_code code, enum code_flag flag)
 {
     return codes[code].flags & flag;
 }
+
+LIST(const char) code_names(void)
+{
+    LIST(const char) names = {0};
+    for (enum finding_code code = 0; code < FINDING_CODE_COUNT; code++)
+        list_add(&names, code_name(code));
+    return names;
+}

@@ -2,7 +2,7 @@
 #ifndef CUDAWHY_FINDINGS_CODES_H
 #define CUDAWHY_FINDINGS_CODES_H
 
-#include <stdbool.h>
+#include "base/list.h"
 
 enum finding_code {
 #define CODE(id, ...) CODE_##id,
@@ -24,6 +24,7 @@ enum code_flag {
 };
 
 const char *code_name(enum finding_code code);
+LIST(const char) code_names(void);
 enum blame code_blames(enum finding_code code);
 int code_depth(enum finding_code code);
 bool code_has_flag(enum finding_code code, enum code_flag flag);

@@ -24,6 +24,13 @@ struct finding *new_refined_finding(const struct finding *shallow, enum finding_
     return finding;
 }
 
+void demote(struct finding *finding, enum severity severity)
+{
+    finding->severity = severity > finding->severity ? severity : finding->severity;
+    finding->effect = EFFECT_NONE;
+    finding->makes_verdict_unknown = false;
+}
+
 void add_evidence(struct finding *finding, const char *label, const char *text)
 {
     if (text)

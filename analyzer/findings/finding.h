@@ -61,6 +61,7 @@ struct finding {
     enum effect effect;
     LIST(const struct process) processes;
     const struct event *location; /* the Python code that ran at `when`; may be NULL */
+    bool is_ignored;              /* --ignore made it a note */
     bool is_asked_about;          /* `attach --failed` named its process */
     size_t rank;                  /* breaks ties: by process, then by the order of the rules */
 
@@ -74,6 +75,10 @@ struct finding *new_finding(const struct facts *facts, enum finding_code code,
 
 /* For a deeper cause of `shallow`: a copy with another code, and no summary, evidence or fix. */
 struct finding *new_refined_finding(const struct finding *shallow, enum finding_code code);
+
+/* Lowers the severity to at most this. The finding then has no effect, and no say in the verdict.
+ */
+void demote(struct finding *finding, enum severity severity);
 
 /* Each adds nothing for a NULL text or call. */
 void add_evidence(struct finding *finding, const char *label, const char *text);

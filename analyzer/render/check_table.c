@@ -18,6 +18,9 @@ static const char *answer_of(const struct report *report)
                          (row->trial->is_framework && !row->trial->detail));
     if (!report->is_ok)
         return report->verdict == VERDICT_FAULT ? "failed" : "failed; the cause is unknown";
+    EACH (const struct row, row, report->rows)
+        if (row->is_required && row->outcome != ROW_PASSED)
+            return "passed, apart from what --ignore names";
     if (!report->model->has_cuda)
         return "passed, but there was no CUDA library to load";
     if (no_gpu)

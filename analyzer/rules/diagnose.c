@@ -13,6 +13,7 @@
 #include "rules/blind_spots.h"
 #include "rules/check_engine.h"
 #include "rules/engine.h"
+#include "rules/ignored.h"
 
 static enum effect effect_of_exit_status(const struct model *model, const struct process *process)
 {
@@ -106,6 +107,15 @@ static void demote_causes(LIST(struct finding) findings)
     }
 }
 
+/* Whether a finding is a cause, or may be one. */
+static bool has_open_finding(LIST(const struct finding) findings)
+{
+    EACH (const struct finding, finding, findings)
+        if (finding->severity == SEVERITY_CAUSE || finding->makes_verdict_unknown)
+            return true;
+    return false;
+}
+
 const struct report *diagnose_with(const struct rule_table *table, const struct model *model)
 {
     struct report *report = NEW(struct report, .model = model);
@@ -115,6 +125,8 @@ const struct report *diagnose_with(const struct rule_table *table, const struct 
             list_add_all(&findings, findings_for(*table, model, process));
     if (model->trace->check)
         diagnose_check(*table, report, &findings);
+    if (demote_ignored(findings) && model->trace->check)
+        report->is_ok = !model->trace->cut_short && !has_open_finding(findings);
     if (model->trace->cut_short)
         demote_causes(findings);
     for (size_t i = 0; i < findings.count; i++) {
