@@ -1,13 +1,14 @@
-/* The messages that GPU software and glibc are known to print. messages.def has one row for each. */
+/* The messages that GPU software and glibc are known to print. messages.def has a row for each. */
 #ifndef CUDAWHY_NVIDIA_MESSAGES_H
 #define CUDAWHY_NVIDIA_MESSAGES_H
 
 #include "base/list.h"
+#include "nvidia/gpu_words.h"
 
 enum message_meaning {
-    MEANS_FAILURE,   /* a load, a call or a request for the GPU failed */
-    MEANS_FALLBACK,  /* the program continues without the GPU, or without a part that it asked for */
-    MEANS_HARMLESS,  /* healthy programs print it */
+    MEANS_FAILURE,  /* a load, a call or a request for the GPU failed */
+    MEANS_FALLBACK, /* the program continues without the GPU, or without a part that it asked for */
+    MEANS_HARMLESS, /* healthy programs print it */
     MEANS_OWN_ERROR, /* a mistake in the program or its input, even if it names a device */
 };
 
@@ -21,18 +22,19 @@ struct known_message {
 
 /* Each capture is NULL if the message lacks it. */
 struct message_match {
+    /* The row, with the causes of the captured status before its own. Compare rows by `id`. */
     const struct known_message *message;
-    const char *text;    /* the recognised part of the line; it matches again by itself */
+    /* The recognised part of the line, with "..." for any of the user's own text within it. It
+     * matches again by itself. */
+    const char *text;
     const char *library; /* a file name or a path, as printed */
     const char *symbol, *version, *architecture;
     const char *status; /* the status's name, even if the message gives its description */
+    size_t start, end;  /* offsets in the line */
 };
 
-/* The messages in one line of text, the most specific first. The line may be NULL. */
+/* The messages in one line of text, the most specific first. They do not overlap, and the rest of
+ * the line after a harmless one is its explanation. The line may be NULL. */
 LIST(const struct message_match) match_messages(const char *line);
-
-/* The words that show that a text is about a GPU, such as "cuda" and "nccl": in lower case, and from
- * a fixed vocabulary, so that they disclose nothing else. The text may be NULL. */
-LIST(const char) gpu_words_in(const char *text);
 
 #endif

@@ -1,9 +1,10 @@
-/* Fails the build if a row of libraries.def, frameworks.def or packages.def cannot take effect.
+/* Fails the build if a row of one of the tables cannot take effect.
  *
  * It runs on the build machine, and links the same lookup functions as the shim and the analyzer.
  * So most checks ask those functions for a row, and compare the answer with the row itself. */
 #include "tablecheck/framework_rows.h"
 #include "tablecheck/library_rows.h"
+#include "tablecheck/message_rows.h"
 #include "tablecheck/package_rows.h"
 #include "tablecheck/rows.h"
 #include "tablecheck/watched_rows.h"
@@ -14,5 +15,6 @@ int main(void)
     check_watched_libraries();
     check_frameworks();
     check_packages();
+    check_messages();
     return error_count() ? 1 : 0;
 }

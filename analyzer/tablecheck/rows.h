@@ -1,4 +1,4 @@
-/* What the checks of all three tables share: the row being checked, and how it is refused. */
+/* What the checks of all the tables share: the row being checked, and how it is refused. */
 #ifndef CUDAWHY_TABLECHECK_ROWS_H
 #define CUDAWHY_TABLECHECK_ROWS_H
 

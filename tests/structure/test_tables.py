@@ -123,7 +123,7 @@ class Copy:
         self.root = directory
         shutil.copy(ROOT / "Makefile", directory)
         shutil.copytree(ROOT / "include", directory / "include")
-        for name in "base", "nvidia", "probe", "tablecheck":
+        for name in "base", "findings", "nvidia", "probe", "tablecheck":
             shutil.copytree(ROOT / "analyzer" / name, directory / "analyzer" / name)
 
     def replace(self, table, old, new):
