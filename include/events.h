@@ -7,6 +7,8 @@
 #ifndef CUDAWHY_EVENTS_H
 #define CUDAWHY_EVENTS_H
 
+#include <stdbool.h>
+
 enum {
     EVENTS_VERSION = 1,
     RECORD_START = '\x1e',
@@ -24,6 +26,17 @@ enum {
 /* Carries the event directory when the shim injects itself into an environment that lacked it. The
  * child's shim removes this variable and the added LD_PRELOAD item. */
 #define INJECTED_DIR_VARIABLE "CUDAWHY_LENT"
+/* Precedes the directory in that variable if the child must record no output. */
+#define INJECTED_NO_OUTPUT_PREFIX "no-output:"
+
+/* Turns off the recording of output, for a process and its descendants. */
+#define NO_OUTPUT_VARIABLE "CUDAWHY_NO_OUTPUT"
+
+/* `value` is that of NO_OUTPUT_VARIABLE, and may be NULL. */
+static inline bool means_no_output(const char *value)
+{
+    return value && value[0] && (value[0] != '0' || value[1]);
+}
 
 /* The state directory is the first of these that can be written: under $XDG_STATE_HOME, under
  * $HOME, or in /tmp with the user id appended. */

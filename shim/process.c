@@ -13,6 +13,9 @@
 #include "events.h"
 #include "exec/env_propagation.h"
 #include "exec/exit_hooks.h"
+#include "output/descriptors.h"
+#include "output/opt_out.h"
+#include "output/stdio_hooks.h"
 #include "ranks.h"
 #include "record/env_changes.h"
 #include "record/event_counter.h"
@@ -125,6 +128,7 @@ static void after_fork_in_child(void)
     dl_hooks_reset();
     scan_mark_up_to_date();
     begin_stream(&event);
+    descriptors_begin();
     event_number(&event, "forked_from", parent);
     event_number(&event, "parent_started", parent_started);
     event_queue(&event);
@@ -147,6 +151,11 @@ static void start_once(char *const *environment)
                                        NULL);
     exit_hooks_init();
     calls_init();
+    if (opt_out_is_in(environ))
+        opt_out_set();
+    descriptors_begin();
+    if (!opt_out_is_set())
+        stdio_hooks_install();
     process_set_recording();
 }
 
@@ -180,6 +189,7 @@ static bool record_arguments(void)
     if (!process_is_recording() || !lock_acquire())
         return false;
     queue_arguments(command.count, command.arguments);
+    descriptors_note_command(command.count, command.arguments);
     lock_release();
     return true;
 }

@@ -13,6 +13,9 @@ enum output_channel {
 struct output_tail {
     struct bytes bytes; /* oldest first; any bytes, NUL included. Empty if nothing was kept */
     bool is_cut;        /* earlier output was overwritten, so the first line may be partial */
+    /* If it is cut, the first output, whose last line may be partial. If the latest output could
+     * not be recorded, this has what there is, and `bytes` is empty. */
+    struct bytes beginning;
 };
 
 struct output_tail output_tail_of(const struct stream *stream, enum output_channel channel);

@@ -1,6 +1,7 @@
 #include "launch/traced_run.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -19,6 +20,7 @@
 #include "launch/preload.h"
 #include "launch/supervise.h"
 #include "os/fs.h"
+#include "output_files.h"
 #include "rules/diagnose.h"
 #include "store/cleanup.h"
 #include "store/output_name.h"
@@ -44,6 +46,31 @@ static struct run describe_run(char **command, struct program program)
     return run;
 }
 
+static bool records_no_output;
+
+void traced_run_record_no_output(void)
+{
+    records_no_output = true;
+}
+
+/* A marker holds for every process of the run, whatever becomes of its environment, and adds no
+ * variable to it. An enclosing run's marker holds for this run too. Returns NULL, or an error. */
+static const char *mark_if_no_output(const char *dir)
+{
+    const char *enclosing = getenv(EVENTS_DIR_VARIABLE);
+    if (means_no_output(getenv(NO_OUTPUT_VARIABLE)) ||
+        (enclosing && *enclosing && exists(path_join(enclosing, NO_OUTPUT_MARKER))))
+        records_no_output = true;
+    if (!records_no_output)
+        return NULL;
+    const char *marker = path_join(dir, NO_OUTPUT_MARKER);
+    int file = open(marker, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (file < 0)
+        return format("cannot write %s: %s", marker, strerror(errno));
+    close(file);
+    return NULL;
+}
+
 const char *traced_run_prepare(struct traced_run *traced, char **command)
 {
     const char *error = NULL;
@@ -52,9 +79,11 @@ const char *traced_run_prepare(struct traced_run *traced, char **command)
                                   .run = describe_run(command, program),
                                   .dir = create_run_dir(own_rank().count > 1, &error),
                                   .output = {.descriptor = -1}};
-    if (traced->dir && !program.rejects_shim &&
+    if (!traced->dir || program.rejects_shim)
+        return error;
+    if ((error = mark_if_no_output(traced->dir)) ||
         (error = preload_shim(traced->dir, program.uses_asan)))
-        rmdir(traced->dir);
+        remove_run_dir(traced->dir);
     return error;
 }
 
@@ -140,7 +169,7 @@ const char *traced_run_execute(struct traced_run *traced, bool may_run_again)
         return format("cannot start a process: %s", strerror(errno));
     traced->child = child;
     if (child.exec_error) {
-        rmdir(traced->dir);
+        remove_run_dir(traced->dir);
         return NULL;
     }
     crash_guard_install(child.wait_status, traced->dir);

@@ -18,6 +18,9 @@ struct traced_run {
     const struct report *report; /* NULL if it did not run, or its trace could not be read */
 };
 
+/* Applies --no-output to every run that is prepared afterwards. */
+void traced_run_record_no_output(void);
+
 /* Creates the events directory, and adds the shim to this process's environment. Returns NULL, or
  * why the command cannot be traced. */
 const char *traced_run_prepare(struct traced_run *traced, char **command);

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "events.h"
 #include "os/fs.h"
+#include "output_files.h"
 #include "stack_copy.h"
 #include "store/path_trust.h"
 #include "store/state_dir.h"
@@ -40,6 +41,7 @@ static LIST(const char) stack_files_in(const char *dir, const char *pattern)
 static LIST(const char) event_files_in(const char *dir)
 {
     LIST(const char) files = stack_files_in(dir, "*" EVENTS_SUFFIX ".*");
+    list_add_all(&files, files_in(dir, "*" EVENTS_SUFFIX ".*")); /* the processes' output */
     list_add_all(&files, files_in(dir, "*" EVENTS_SUFFIX));
     return files;
 }
@@ -57,6 +59,7 @@ void remove_run_dir(const char *run_dir)
     if (!is_own_dir(run_dir))
         return;
     LIST(const char) files = event_files_in(run_dir);
+    list_add(&files, path_join(run_dir, NO_OUTPUT_MARKER));
     /* Removing thousands of files can take seconds, which the user need not wait for. */
     pid_t child = files.count > MAX_FILES_REMOVED_IN_FOREGROUND ? fork() : -1;
     if (child == 0) {

@@ -1,6 +1,7 @@
 /* The hooks on setenv, unsetenv and putenv. */
 #include <stdlib.h>
 
+#include "output/descriptors.h"
 #include "record/env_changes.h"
 #include "rt/environ_guard.h"
 #include "rt/next_symbol.h"
@@ -9,6 +10,7 @@
 EXPORTED int setenv(const char *name, const char *value, int overwrite)
 {
     env_changes_record(name, value, !overwrite);
+    descriptors_note_setenv(name);
     environ_begin_write();
     int result = NEXT(setenv)(name, value, overwrite);
     environ_end_write();

@@ -6,6 +6,7 @@
 
 #include "events.h"
 #include "obstacles.h"
+#include "output/opt_out.h"
 #include "record/event_dir.h"
 #include "record/stream.h"
 #include "rt/next_symbol.h"
@@ -153,7 +154,19 @@ const char *propagation_receive(void)
      * freed slots into an AT_IGNORE entry of that vector. */
     if (second)
         end[1] = (char *)AT_IGNORE;
-    return dir;
+    const char *after_prefix = text_skip_prefix(dir, INJECTED_NO_OUTPUT_PREFIX);
+    if (after_prefix)
+        opt_out_set();
+    return after_prefix ? after_prefix : dir;
+}
+
+/* Whether the new program would record its output in our directory, though we do not. */
+static bool drops_opt_out(char *const *environment, const char *dir_entry)
+{
+    if (!opt_out_is_set() || opt_out_is_in(environment))
+        return false;
+    const char *dir = env_entry_value(dir_entry, EVENTS_DIR_VARIABLE);
+    return text_skip_prefix(stream_path(), dir) == stream_path() + stream_dir_length();
 }
 
 static enum propagation_action choose_action(struct target *target, char *const *environment)
@@ -172,9 +185,10 @@ static enum propagation_action choose_action(struct target *target, char *const 
     if (!*shim_path || is_another_copy)
         return PROPAGATION_UNCHANGED;
     bool opts_out = dir && !*env_entry_value(*dir, EVENTS_DIR_VARIABLE);
+    bool has_all = item.start && dir && !drops_opt_out(environment, *dir);
     /* Among other cases, inject nothing into a static program: it has no shim to remove it
      * again. */
-    if ((item.start && dir) || opts_out || target->obstacle || !stream_dir_length() ||
+    if (has_all || opts_out || target->obstacle || !stream_dir_length() ||
         env_find_entry(environment, INJECTED_DIR_VARIABLE))
         return PROPAGATION_UNCHANGED;
     return PROPAGATION_INJECT;
@@ -193,7 +207,8 @@ struct propagation propagation_plan(const char *path, char *const *arguments,
     char **preload = preload_entry(environment);
     propagation.size = (propagation.count + ADDED_SLOTS) * sizeof(char *) +
                        text_length(preload ? *preload : PRELOAD "=") + text_length(shim_path) +
-                       sizeof ":" + sizeof INJECTED_DIR_VARIABLE "=" + stream_dir_length();
+                       sizeof ":" + sizeof INJECTED_DIR_VARIABLE "=" INJECTED_NO_OUTPUT_PREFIX +
+                       stream_dir_length();
     return propagation;
 }
 
@@ -231,6 +246,7 @@ char *const *propagation_build_env(const struct propagation *propagation, void *
     if (propagation->action == PROPAGATION_INJECT) {
         char *dir_entry = text.bytes + ++text.length;
         buffer_add(&text, INJECTED_DIR_VARIABLE "=");
+        buffer_add(&text, opt_out_is_set() ? INJECTED_NO_OUTPUT_PREFIX : "");
         stream_append_dir(&text);
         /* Always add exactly two entries, so that propagation_receive frees the two slots of one
          * auxiliary vector entry. */

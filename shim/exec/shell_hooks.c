@@ -8,6 +8,7 @@
 #include "events.h"
 #include "exec/exec_hooks.h"
 #include "exec/wait_hooks.h"
+#include "output/opt_out.h"
 #include "rt/next_symbol.h"
 
 #define SHELL "/bin/sh"
@@ -62,11 +63,13 @@ static struct command prepare(const char *text)
     if (propagation.action == PROPAGATION_REMOVE && propagation.target.program)
         propagation_remove_from_environ();
     /* If the shim is preloaded, only CUDAWHY_DIR is missing, and the shell uses the default
-     * directory. */
-    bool has_shim = propagation_preloads_shim(environ);
+     * directory. That will do, unless it would then record output against the user's wish. */
+    bool needs_wrapping =
+        propagation.action == PROPAGATION_INJECT &&
+        (!propagation_preloads_shim(environ) || (!opt_out_is_in(environ) && opt_out_applies()));
     /* Versions of glibc differ on whether the shell reads such a command as an option. */
     bool looks_like_option = *text == '-' || *text == '+';
-    if (propagation.action == PROPAGATION_INJECT && !has_shim && !looks_like_option)
+    if (needs_wrapping && !looks_like_option)
         command = wrap_in_second_shell(text, &propagation);
     if (command.text == text)
         propagation.action = PROPAGATION_UNCHANGED;

@@ -84,15 +84,17 @@ static struct gnu_table gnu_table_of(const uint32_t *header)
     return (struct gnu_table){header[0], header[1], buckets, buckets + header[0]};
 }
 
-static bool is_default_version_of(const struct image *image, size_t index, const char *name)
+static bool is_default_version_of(const struct image *image, size_t index, const char *name,
+                                  int type)
 {
     const Elf64_Sym *symbol = &image->symbols[index];
     if (image->symbol_versions && (image->symbol_versions[index] & HIDDEN_VERSION))
         return false;
-    return symbol_is_defined_function(symbol) && text_equal(image->strings + symbol->st_name, name);
+    return symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == type &&
+           text_equal(image->strings + symbol->st_name, name);
 }
 
-static const Elf64_Sym *find_by_gnu_hash(const struct image *image, const char *name)
+static const Elf64_Sym *find_by_gnu_hash(const struct image *image, const char *name, int type)
 {
     struct gnu_table table = gnu_table_of(image->gnu_hash);
     uint32_t hash = 5381;
@@ -101,7 +103,7 @@ static const Elf64_Sym *find_by_gnu_hash(const struct image *image, const char *
     for (uint32_t index = table.bucket_count ? table.buckets[hash % table.bucket_count] : 0; index;
          index++) {
         uint32_t link = table.chains[index - table.first_symbol];
-        if ((link | 1) == (hash | 1) && is_default_version_of(image, index, name))
+        if ((link | 1) == (hash | 1) && is_default_version_of(image, index, name, type))
             return &image->symbols[index];
         if (link & 1)
             break;
@@ -109,17 +111,27 @@ static const Elf64_Sym *find_by_gnu_hash(const struct image *image, const char *
     return NULL;
 }
 
-const Elf64_Sym *image_find_function(const struct image *image, const char *name)
+static const Elf64_Sym *find_symbol(const struct image *image, const char *name, int type)
 {
     if (!image->symbols || !image->strings)
         return NULL;
     if (image->gnu_hash)
-        return find_by_gnu_hash(image, name);
+        return find_by_gnu_hash(image, name, type);
     size_t count = image_symbol_count(image);
     for (size_t index = 0; index < count; index++)
-        if (is_default_version_of(image, index, name))
+        if (is_default_version_of(image, index, name, type))
             return &image->symbols[index];
     return NULL;
+}
+
+const Elf64_Sym *image_find_function(const struct image *image, const char *name)
+{
+    return find_symbol(image, name, STT_FUNC);
+}
+
+const Elf64_Sym *image_find_variable(const struct image *image, const char *name)
+{
+    return find_symbol(image, name, STT_OBJECT);
 }
 
 size_t image_symbol_count(const struct image *image)

@@ -30,6 +30,9 @@ struct image image_read(uintptr_t base, Elf64_Dyn *dynamic);
 /* The default version of a function that this object defines, or NULL. */
 const Elf64_Sym *image_find_function(const struct image *image, const char *name);
 
+/* The same for a variable. */
+const Elf64_Sym *image_find_variable(const struct image *image, const char *name);
+
 size_t image_symbol_count(const struct image *image);
 
 static inline int symbol_is_defined_function(const Elf64_Sym *symbol)

@@ -2,7 +2,6 @@
 
 #include <stdatomic.h>
 
-#include "rt/elf_image.h"
 #include "rt/nolibc.h"
 
 static bool is_glibc(const struct image *image)
@@ -12,17 +11,39 @@ static bool is_glibc(const struct image *image)
             text_equal(image->soname, "libpthread.so.0"));
 }
 
+static struct {
+    struct image image;
+    bool follows_shim;
+    atomic_bool is_found;
+} libc;
+
+/* Needs no lock, since threads that race store the same values. */
+const struct image *libc_image(void)
+{
+    for (const struct link_map *map = _r_debug.r_map; map && !libc.is_found; map = map->l_next) {
+        if (map->l_ld == _DYNAMIC) {
+            libc.follows_shim = true;
+            continue;
+        }
+        struct image image = image_read(map->l_addr, map->l_ld);
+        if (image.soname && text_equal(image.soname, "libc.so.6")) {
+            libc.image = image;
+            libc.is_found = true;
+        }
+    }
+    return &libc.image;
+}
+
 bool shim_is_loaded_late(void)
 {
-    static enum { UNKNOWN, PRELOADED, LATE } cached;
-    for (const struct link_map *map = _r_debug.r_map; map && !cached; map = map->l_next) {
-        const char *soname = image_read(map->l_addr, map->l_ld).soname;
-        if (map->l_ld == _DYNAMIC)
-            cached = PRELOADED;
-        else if (soname && text_equal(soname, "libc.so.6"))
-            cached = LATE;
-    }
-    return cached == LATE;
+    libc_image();
+    return libc.is_found && !libc.follows_shim;
+}
+
+static void *find_in_libc(const char *name)
+{
+    const Elf64_Sym *symbol = image_find_function(libc_image(), name);
+    return symbol ? (void *)(libc.image.base + symbol->st_value) : NULL;
 }
 
 enum source { NEXT_DEFINITION, GLIBC_ONLY };
@@ -69,10 +90,10 @@ const struct glibc_functions *glibc_functions(void)
     static struct glibc_functions functions;
     static atomic_bool found;
     if (!found) {
-        functions.dl_iterate_phdr = find("dl_iterate_phdr", GLIBC_ONLY);
-        functions.getauxval = find("getauxval", GLIBC_ONLY);
-        functions.on_exit = find("on_exit", GLIBC_ONLY);
-        functions.register_atfork = find("__register_atfork", GLIBC_ONLY);
+        functions.dl_iterate_phdr = find_in_libc("dl_iterate_phdr");
+        functions.getauxval = find_in_libc("getauxval");
+        functions.on_exit = find_in_libc("on_exit");
+        functions.register_atfork = find_in_libc("__register_atfork");
         found = true;
     }
     return &functions;

@@ -11,6 +11,8 @@
 #include <link.h>
 #include <stdbool.h>
 
+#include "rt/elf_image.h"
+
 /* glibc's own definitions, for the calls that the shim makes for itself. */
 struct glibc_functions {
     int (*dl_iterate_phdr)(int (*)(struct dl_phdr_info *, size_t, void *), void *);
@@ -29,6 +31,8 @@ struct dl_functions {
 };
 
 const struct glibc_functions *glibc_functions(void);
+
+const struct image *libc_image(void);
 
 /* Calls find("name") once for each place of use, and gives the result the function's type. */
 #define CACHED_LOOKUP(find, name)                                                                  \

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -35,16 +36,34 @@ static bool write_all(long file, const struct iovec *pieces, size_t count)
            write_without_sigxfsz(file, pieces, count) == (long)size;
 }
 
+enum { OPEN_FLAGS = O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW };
+
+static long create_file(const char *path)
+{
+    long file = SYS(openat, AT_FDCWD, path, OPEN_FLAGS | O_CREAT | O_EXCL, 0600);
+    struct stat status = {0};
+    /* A strict umask would stop us from reopening the file. Looking is cheaper than changing. */
+    if (file >= 0 && (SYS(fstat, file, &status) != 0 || (status.st_mode & 0777) != 0600))
+        SYS(fchmod, file, 0600);
+    return file;
+}
+
+static long open_file(const char *path, enum output_mode mode)
+{
+    if (mode == CREATE_FILE)
+        return create_file(path);
+    long file = SYS(openat, AT_FDCWD, path, OPEN_FLAGS);
+    if (file != -ENOENT || mode == APPEND_TO_FILE)
+        return file;
+    file = create_file(path);
+    return file == -EEXIST ? SYS(openat, AT_FDCWD, path, OPEN_FLAGS) : file;
+}
+
 bool output_write(const char *path, enum output_mode mode, const struct iovec *pieces, size_t count)
 {
-    int flags = O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW;
-    long file =
-        SYS(openat, AT_FDCWD, path, mode == CREATE_FILE ? flags | O_CREAT | O_EXCL : flags, 0600);
+    long file = open_file(path, mode);
     if (file < 0)
         return false;
-    /* A strict umask would otherwise stop us from reopening the file. */
-    if (mode == CREATE_FILE)
-        SYS(fchmod, file, 0600);
     bool is_complete = write_all(file, pieces, count);
     SYS(close, file);
     return is_complete;

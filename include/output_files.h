@@ -1,0 +1,30 @@
+/* The files in which the shim keeps what a process prints, for the collector to read.
+ *
+ * Each is named by adding a suffix to the path of the event file. A process's first writes are
+ * appended to a plain file, which is cheap to create. The rest go to a ring in a second file, whose
+ * name adds RING_SUFFIX too. The later of the two has the mode EVENTS_MODE_AFTER_LOSS while the
+ * latest output is missing from it. */
+#ifndef CUDAWHY_OUTPUT_FILES_H
+#define CUDAWHY_OUTPUT_FILES_H
+
+#include <stdint.h>
+
+#define STDERR_SUFFIX ".stderr"
+#define STDOUT_SUFFIX ".stdout"
+#define EXCEPTION_SUFFIX ".exception" /* has no ring */
+#define RING_SUFFIX ".ring"
+
+/* While an event directory holds a file of this name, no output is recorded there. */
+#define NO_OUTPUT_MARKER "no-output"
+
+/* The end holds an error and the native backtraces or launcher's summary that follow it. The
+ * beginning is kept because frameworks warn of a fall-back as they start. */
+enum { RING_BEGINNING_SIZE = 64 * 1024, RING_END_SIZE = 256 * 1024 };
+
+struct output_ring {
+    _Atomic uint64_t total; /* the number of bytes that were ever added */
+    char beginning[RING_BEGINNING_SIZE];
+    char end[RING_END_SIZE]; /* byte N of the rest is at N % RING_END_SIZE */
+};
+
+#endif

@@ -1,0 +1,29 @@
+/* Keeps what this process writes to one descriptor, in the files that output_files.h describes.
+ * Safe in any thread and in signal handlers. The program never sees a failure. */
+#ifndef CUDAWHY_SHIM_OUTPUT_TAIL_H
+#define CUDAWHY_SHIM_OUTPUT_TAIL_H
+
+#include "output/ring.h"
+
+struct tail {
+    struct ring ring;
+    const char *suffix;
+    _Atomic size_t appends, appended_bytes;
+    atomic_bool is_creating_ring, lacks_latest, has_stopped;
+};
+
+/* Starts with no files. The first write creates one. */
+void tail_begin(struct tail *tail, const char *suffix);
+
+void tail_add_slowly(struct tail *tail, const char *bytes, size_t size);
+
+static inline void tail_add(struct tail *tail, const char *bytes, size_t size)
+{
+    struct output_ring *file = tail->ring.for_stores;
+    if (file)
+        ring_store(file, bytes, size);
+    else
+        tail_add_slowly(tail, bytes, size);
+}
+
+#endif
