@@ -44,7 +44,8 @@ bool text_may_name_cuda_library(const char *text);
 /* Iterates over the markers of all APIs. *cursor starts at 0, and NULL marks the end. */
 const char *next_marker_function(size_t *cursor);
 
-/* Failures are always recorded. The role says what else is. */
+/* Failures are always recorded, and so is the fact that a function succeeded. The role says what
+ * else is. A "first success" is recorded as a call, once for each calling library. */
 enum role {
     ROLE_STATUS,            /* nothing else */
     ROLE_CREATE,            /* the first success */

@@ -140,8 +140,8 @@ static void add_result(struct builder *builder, struct step *step, struct event_
     step->load = is_pending ? NULL : load;
 }
 
-static const struct call *add_call(struct builder *builder, const struct event *event,
-                                   struct event_time when)
+static struct call *new_call(const struct builder *builder, const struct event *event,
+                             struct event_time when)
 {
     struct call *call = NEW(struct call, .function = or_else(event->function, "?"), .count = 1,
                             .library = object_of(builder, event->library), .when = when,
@@ -154,11 +154,71 @@ static const struct call *add_call(struct builder *builder, const struct event *
     const struct family *family = call->library ? family_of(call->library->name) : NULL;
     call->is_forwarded =
         event->forwarded || (family && call->caller && family == family_of(call->caller->name));
-    list_add(&builder->process->calls, call);
-    count_one(builder, event->key, &call->count);
-    if (event->status)
-        table_set(&builder->failed_calls, key_of(event->key), call);
     return call;
+}
+
+/* Another copy of a library is not the one that failed, so its successes do not count. */
+static const char *function_key(const struct call *call)
+{
+    return format("%ld %s", call->library ? call->library->id : 0, call->function);
+}
+
+static void mark_failing(struct builder *builder, struct call *failure)
+{
+    const char *key = function_key(failure);
+    LIST(struct call) *failures = table_get(&builder->failing, key);
+    if (!failures)
+        table_set(&builder->failing, key, failures = NEW(LIST(struct call), 0));
+    list_add(failures, failure);
+    failure->has_later_success = false;
+}
+
+static void mark_succeeded(struct builder *builder, const struct call *success)
+{
+    LIST(struct call) *failures =
+        builder->failing.count ? table_get(&builder->failing, function_key(success)) : NULL;
+    if (!failures)
+        return;
+    EACH (struct call, failure, *failures)
+        failure->has_later_success = true;
+    failures->count = 0;
+}
+
+static const struct call *add_call(struct builder *builder, const struct event *event,
+                                   struct event_time when)
+{
+    struct call *call = new_call(builder, event, when);
+    list_add(&builder->process->calls, call);
+    if (event->key)
+        count_one(builder, event->key, &call->count);
+    if (event->status) {
+        table_set(&builder->failed_calls, key_of(event->key), call);
+        mark_failing(builder, call);
+    } else {
+        mark_succeeded(builder, call);
+    }
+    return call;
+}
+
+static void add_success(struct builder *builder, const struct event *event, struct event_time when)
+{
+    struct call *success = new_call(builder, event, when);
+    success->status.code = 0;
+    list_add(&builder->process->successes, success);
+    mark_succeeded(builder, success);
+}
+
+/* A failure's count event says whether the function has succeeded since the last repeat. That of an
+ * older shim does not, and may have been written long after the repeats that it counts. */
+static void apply_repeat(struct builder *builder, const struct event *count)
+{
+    struct call *failure = table_get_number(&builder->failed_calls, count->key);
+    if (!failure || !builder->process->has_successes)
+        return;
+    if (count->successes)
+        failure->has_later_success = true;
+    else if (failure->has_later_success)
+        mark_failing(builder, failure);
 }
 
 /* A stack's frames come right after the event that they belong to. */
@@ -209,7 +269,9 @@ static void add_event(struct model *model, struct builder *builder, const struct
     struct step step = {.event = event};
     process->events_lost |= event->lost > 0;
     track_privilege_change(builder, event);
-    if (event->type == EVENT_ARGUMENTS) {
+    if (event->type == EVENT_START) {
+        process->has_successes = event->successes;
+    } else if (event->type == EVENT_ARGUMENTS) {
         process->argv = event->argv;
     } else if (event->type == EVENT_MAP) {
         step.object = add_object(model, builder, event, when);
@@ -228,12 +290,15 @@ static void add_event(struct model *model, struct builder *builder, const struct
         step.object = object_of(builder, event->caller);
     } else if (event->type == EVENT_CALL) {
         step.call = add_call(builder, event, when);
+    } else if (event->type == EVENT_SUCCESS) {
+        add_success(builder, event, when);
     } else if (event->type == EVENT_MESSAGE) {
         struct call *failure = table_get_number(&builder->failed_calls, event->attempt);
         if (failure)
             failure->message = event->text;
     } else if (event->type == EVENT_COUNT) {
         apply_count(model, builder, event);
+        apply_repeat(builder, event);
     } else if (event->type == EVENT_EXIT) {
         process->exit_status.kind = EXIT_WITH_CODE;
         process->exit_status.number = event->status;

@@ -13,6 +13,7 @@ struct builder {
     TABLE(struct load) pending;        /* the load that awaits its result, by thread */
     TABLE(struct counter) counters;    /* by key */
     TABLE(struct call) failed_calls;   /* by key */
+    TABLE(LIST(struct call)) failing;  /* failures with no later success, by library and function */
     TABLE(struct event) locations;     /* the Python location of the next event, by thread */
     TABLE(struct step) execs;          /* the latest exec, by pid */
     int64_t confined_child; /* a child with no event since it changed user, root or mounts */

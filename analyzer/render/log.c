@@ -69,6 +69,20 @@ static const char *describe_exec(const struct step *step)
     return format("%s%s", or_else(exec->path, ""), outcome);
 }
 
+static const char *describe_success(const struct call *success)
+{
+    return format("ok     %s%s", success->function,
+                  success->caller ? format(" by %s", name_of(success->caller)) : "");
+}
+
+static const char *describe_call_step(const struct step *step)
+{
+    const struct call *call = step->call;
+    return format("call   %s, from %s%s%s", describe_call(call), name_of(call->library),
+                  call->caller ? format(" to %s", name_of(call->caller)) : "",
+                  call->has_later_success ? "; it succeeded later" : "");
+}
+
 /* NULL for an event that is shown as part of another, such as the result of a dlopen. */
 static const char *describe_step(const struct step *step)
 {
@@ -76,9 +90,7 @@ static const char *describe_step(const struct step *step)
     if (step->load)
         return format("dlopen %s", describe_load(step->load));
     if (step->call)
-        return format("call   %s, from %s%s", describe_call(step->call),
-                      name_of(step->call->library),
-                      step->call->caller ? format(" to %s", name_of(step->call->caller)) : "");
+        return describe_call_step(step);
     if (event->type == EVENT_MAP)
         return format("map    %s", describe_map(step->object));
     if (event->type == EVENT_UNMAP)
@@ -124,8 +136,11 @@ static void print_process(FILE *out, const struct model *model, const struct pro
     const char *forked =
         process->forked_from ? format(", forked from %ld", process->forked_from->start->pid) : "";
     fprintf(out, "process %ld%s: %s\n", process->start->pid, forked, printable(command));
+    size_t successes = 0;
     EACH (const struct step, step, process->steps) {
-        const char *text = describe_step(step);
+        const struct call *success =
+            step->event->type == EVENT_SUCCESS ? list_at(&process->successes, successes++) : NULL;
+        const char *text = success ? describe_success(success) : describe_step(step);
         if (text)
             fprintf(out, "%10.3f  %s\n", microseconds_between(origin, step->event->time) / 1e6,
                     printable(text));

@@ -1,5 +1,7 @@
 #include "cuda/calls.h"
 
+#include "cuda/callers.h"
+#include "cuda/device_argument.h"
 #include "cuda/device_info.h"
 #include "cuda/thunks.h"
 #include "python/location.h"
@@ -30,11 +32,42 @@ static void wrap_looked_up_function(const char *name, uintptr_t *pointer)
         *pointer = thunk_entry(thunk);
 }
 
-static void add_value(struct event *event, enum role role, long result, const int *argument0,
-                      const int *argument1)
+/* A watched call that has returned. */
+struct call {
+    struct thunk *thunk;
+    long result;
+    void *arguments[3];
+    int status;
+    int64_t library, caller;
+    uint64_t function_hash; /* identifies the function in that library */
+};
+
+static void identify(struct call *call, uintptr_t return_address)
 {
+    call->library = object_id_at(call->thunk->target);
+    call->caller = object_id_at(return_address);
+    call->function_hash = hash_mix((uintptr_t)call->thunk->function, call->library);
+}
+
+static void begin_call_event(struct event *event, const char *type, const struct call *call)
+{
+    event_begin(event, type);
+    event_text(event, "function", watched_name(call->thunk->function));
+    event_number(event, "library", call->library);
+    /* If one watched function tail-calls another, the return address is in our trampoline. */
+    if (call->caller == object_id_at(thunk_entry(call->thunk)))
+        event_number(event, "forwarded", 1);
+    else
+        event_number(event, "caller", call->caller);
+}
+
+static void add_value(struct event *event, const struct call *call)
+{
+    enum role role = call->thunk->function->role;
+    const int *argument0 = call->arguments[0];
+    const int *argument1 = call->arguments[1];
     if (role == ROLE_VALUE)
-        event_number(event, "value", result);
+        event_number(event, "value", call->result);
     else if (role == ROLE_QUERY_ARG0 && argument0)
         event_number(event, "value", *argument0);
     else if (role == ROLE_QUERY_ARG1 && argument1)
@@ -43,74 +76,144 @@ static void add_value(struct event *event, enum role role, long result, const in
         event_number(event, "value", *argument0 * 1000L + *argument1 * 10L);
 }
 
-/* Allocators often recover from running out of memory, so the next success of the same function is
- * recorded too. The failures and that success form one episode, and each episode gets its own
- * events. After the last episode no more recoveries are recorded. */
+/* Returns false if the function takes no device number. */
+static bool get_device(const struct call *call, int *device)
+{
+    int index = device_argument_of(call->thunk->function);
+    if (index >= 0)
+        *device = (int)(uintptr_t)call->arguments[index];
+    return index >= 0;
+}
+
+/* Not inlined, so that a small signal stack never holds two events at once. */
+__attribute__((noinline)) static void write_call(const struct call *call, unsigned key,
+                                                 bool wants_stack)
+{
+    env_changes_flush();
+    int stack = wants_stack ? stack_copy() : 0;
+    python_record_location();
+    struct event event;
+    int device = 0;
+    begin_call_event(&event, "call", call);
+    event_number_if_set(&event, "key", key);
+    event_number(&event, "status", call->status);
+    if (call->status == 0)
+        add_value(&event, call);
+    else if (get_device(call, &device))
+        event_number(&event, "device", device);
+    event_number_if_set(&event, "stack", stack);
+    event_write(&event);
+}
+
+__attribute__((noinline)) static void write_success(const struct call *call)
+{
+    struct event event;
+    begin_call_event(&event, "success", call);
+    event_write(&event);
+}
+
+/* Allocators often recover from running out of memory, and the report must show the allocation that
+ * they did not recover from. So after each of the first recoveries, such failures count as new. */
 enum { MAX_OOM_EPISODES = 64 };
 static atomic_uint oom_episodes;
 
-static unsigned track_oom_episode(struct thunk *thunk, int status, int out_of_memory)
+/* The runtime's and the driver's status for a wrong device number. Each of the small numbers counts
+ * as a failure of its own. */
+enum { INVALID_DEVICE = 101, MAX_DEVICES_KEPT_APART = 64 };
+
+static void record_failure(const struct call *call)
 {
-    unsigned episode = oom_episodes;
-    if (thunk->function->role != ROLE_STATUS || !out_of_memory ||
-        (status && status != out_of_memory))
-        return 0;
-    if (!status)
-        oom_episodes++;
-    else if (episode < MAX_OOM_EPISODES && !thunk->reports_success)
-        thunk->reports_success = 1;
-    return episode;
+    struct thunk *thunk = call->thunk;
+    const struct api_traits *traits = &api_traits[thunk->function->api];
+    bool is_retried =
+        call->status == traits->retried_status && thunk->function->role == ROLE_STATUS;
+    unsigned episode = is_retried ? oom_episodes : 0;
+    uint64_t variant = episode;
+    int device = 0;
+    if (call->status == INVALID_DEVICE && get_device(call, &device))
+        variant = (unsigned)device < MAX_DEVICES_KEPT_APART ? device : MAX_DEVICES_KEPT_APART;
+    uint64_t hash = hash_mix(hash_mix(call->function_hash, call->caller),
+                             variant << 32 | (uint32_t)call->status);
+    struct occurrence occurrence = event_counter_add_failure(hash, call->function_hash);
+    if (traits->has_message)
+        device_info_set_last_failure(occurrence.key);
+    if (occurrence.write) {
+        write_call(call, occurrence.key, !episode);
+        event_counter_failure_was_written(occurrence.key);
+    }
+    unsigned reports =
+        REPORT_NEXT | (is_retried && episode < MAX_OOM_EPISODES ? REPORT_END_OF_EPISODE : 0);
+    if ((thunk->reports_success & reports) != reports)
+        thunk->reports_success |= reports;
 }
 
-/* The thunks' return handler. It calls nothing in libc, so errno and dlerror are unchanged. */
+static void record_success(const struct call *call, uintptr_t return_address)
+{
+    struct thunk *thunk = call->thunk;
+    /* Cleared first, so that a failure on another thread cannot have its request erased. */
+    unsigned reports = thunk->reports_success;
+    if (reports & REPORT_NEXT)
+        reports = atomic_fetch_and(&thunk->reports_success, ~(REPORT_NEXT | REPORT_END_OF_EPISODE));
+    bool is_news = reports & REPORT_NEXT && event_counter_add_success(call->function_hash);
+    bool is_new_caller = false;
+    if (reports & REPORT_NEW_CALLERS) {
+        is_new_caller = caller_is_new(hash_mix(call->function_hash, call->caller));
+        call_site_remember(thunk, return_address);
+    }
+    if (reports & REPORT_END_OF_EPISODE)
+        oom_episodes++;
+    if (is_new_caller || reports & REPORT_END_OF_EPISODE)
+        write_call(call, 0, false);
+    else if (is_news)
+        write_success(call);
+}
+
+__attribute__((noinline)) static void record_call(struct thunk *thunk, long result, void *argument0,
+                                                  void *argument1, int argument2,
+                                                  uintptr_t return_address)
+{
+    enum role role = thunk->function->role;
+    struct call call = {
+        .thunk = thunk,
+        .result = result,
+        .arguments = {argument0, argument1, (void *)(intptr_t)argument2},
+        .status = role == ROLE_VALUE || role == ROLE_MESSAGE ? 0 : (int)result,
+    };
+    if (call.status == 0 && role == ROLE_LOOKUP)
+        wrap_looked_up_function(argument0, argument1);
+    if (!process_is_recording())
+        return;
+    if (call.status == 0) {
+        device_info_record(role, argument0, argument1, argument2);
+        if (!(thunk->reports_success & (REPORT_NEXT | REPORT_NEW_CALLERS)))
+            return;
+    }
+    identify(&call, return_address);
+    if (call.status)
+        record_failure(&call);
+    else
+        record_success(&call, return_address);
+}
+
+/* The thunks' return handler. It calls nothing in libc, so errno and dlerror are unchanged.
+ * Frameworks call cudaGetDevice for every operation, so a known caller returns at once. */
 static void after_watched_call(struct thunk *thunk, long result, void *argument0, void *argument1,
                                int argument2, uintptr_t return_address)
 {
-    enum role role = thunk->function->role;
-    int status = role == ROLE_VALUE || role == ROLE_MESSAGE ? 0 : (int)result;
-    if (status == 0 && role == ROLE_LOOKUP) {
-        wrap_looked_up_function(argument0, argument1);
+    if (thunk->reports_success == REPORT_NEW_CALLERS &&
+        ((int)result == 0 || thunk->function->role == ROLE_VALUE) &&
+        call_site_is_known(thunk, return_address))
         return;
-    }
-    if (!process_is_recording() ||
-        (status == 0 && device_info_record(role, argument0, argument1, argument2)))
-        return;
-    if (status == 0 && !(thunk->reports_success && atomic_exchange(&thunk->reports_success, 0)))
-        return;
-
-    int64_t library = object_id_at(thunk->target);
-    int64_t caller = object_id_at(return_address);
-    uint64_t hash = hash_mix(hash_mix((uintptr_t)thunk->function, library), caller);
-    const struct api_traits *traits = &api_traits[thunk->function->api];
-    unsigned episode = track_oom_episode(thunk, status, traits->retried_status);
-    struct occurrence occurrence =
-        event_counter_add(COUNTER_CALL, hash_mix(hash, (uint64_t)episode << 32 | (uint32_t)status));
-    if (status && traits->has_message)
-        device_info_set_last_failure(occurrence.key);
-    if (!occurrence.write)
-        return;
-
-    env_changes_flush();
-    int stack = status && !episode ? stack_copy() : 0;
-    python_record_location();
-    struct event event;
-    event_begin(&event, "call");
-    event_number(&event, "key", occurrence.key);
-    event_text(&event, "function", watched_name(thunk->function));
-    event_number(&event, "library", library);
-    /* If one watched function tail-calls another, the return address is in our trampoline. */
-    if (caller == object_id_at(thunk_entry(thunk)))
-        event_number(&event, "forwarded", 1);
-    else
-        event_number(&event, "caller", caller);
-    event_number(&event, "status", status);
-    if (status == 0)
-        add_value(&event, role, result, argument0, argument1);
-    event_number_if_set(&event, "stack", stack);
-    event_write(&event);
+    record_call(thunk, result, argument0, argument1, argument2, return_address);
 }
 
 void calls_init(void)
 {
     thunks_set_return_handler(after_watched_call);
+}
+
+void calls_reset(void)
+{
+    device_info_set_last_failure(0);
+    thunks_report_next_successes();
 }

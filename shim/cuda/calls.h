@@ -1,8 +1,12 @@
-/* Records the watched calls that fail, and the successes that the function's role asks for. */
+/* Records the watched calls that fail, and of those that succeed: each function's first, the next
+ * after a failure, and the ones that the function's role asks for. */
 #ifndef CUDAWHY_SHIM_CUDA_CALLS_H
 #define CUDAWHY_SHIM_CUDA_CALLS_H
 
 /* Call this before any library is patched. */
 void calls_init(void);
+
+/* For a forked child, whose own first successes are to be recorded. */
+void calls_reset(void);
 
 #endif

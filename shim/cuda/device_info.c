@@ -15,7 +15,7 @@ void device_info_set_last_failure(unsigned key)
 
 static bool is_first_occurrence(const char *topic, long number)
 {
-    return event_counter_add(COUNTER_CALL, hash_mix(text_hash(topic), (uint64_t)number)).write;
+    return event_counter_is_new(hash_mix(text_hash(topic), (uint64_t)number));
 }
 
 /* Whether the buffer holds a string that is NUL-terminated and not empty. */
@@ -53,7 +53,7 @@ static void record_message(const char *text, size_t size)
     event_write(&event);
 }
 
-bool device_info_record(enum role role, void *argument0, void *argument1, int argument2)
+void device_info_record(enum role role, void *argument0, void *argument1, int argument2)
 {
     /* The upper half of a register that holds an int is undefined. */
     int number = (int)(uintptr_t)argument1;
@@ -61,19 +61,19 @@ bool device_info_record(enum role role, void *argument0, void *argument1, int ar
     case ROLE_GPU_ATTRIBUTE:
         if (number == ATTRIBUTE_MAJOR || number == ATTRIBUTE_MINOR)
             record_gpu(argument2, number == ATTRIBUTE_MAJOR ? "major" : "minor", argument0, NULL);
-        return true;
+        break;
     case ROLE_GPU_CAPABILITY:
         record_gpu(argument2, "major", argument0, NULL);
         record_gpu(argument2, "minor", argument1, NULL);
-        return true;
+        break;
     case ROLE_GPU_NAME:
         if (number > 0 && is_terminated_text(argument0, (size_t)number))
             record_gpu(argument2, "name", NULL, argument0);
-        return true;
+        break;
     case ROLE_MESSAGE:
         record_message(argument0, (uintptr_t)argument1);
-        return true;
+        break;
     default:
-        return false;
+        break;
     }
 }

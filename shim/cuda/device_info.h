@@ -10,8 +10,8 @@
  * "call" event, or 0 for none. */
 void device_info_set_last_failure(unsigned key);
 
-/* Records what a successful call returned through its arguments. Returns false, and does nothing,
- * if the role is not one that returns a GPU property or a message. */
-bool device_info_record(enum role role, void *argument0, void *argument1, int argument2);
+/* Records what a successful call returned through its arguments, if the role is one that returns a
+ * GPU property or a message. */
+void device_info_record(enum role role, void *argument0, void *argument1, int argument2);
 
 #endif

@@ -26,6 +26,16 @@ void thunks_set_return_handler(thunk_handler *handler)
     thunk_return_handler = handler;
 }
 
+static unsigned initial_reports(enum role role)
+{
+    if (role == ROLE_STATUS)
+        return REPORT_NEXT;
+    if (role == ROLE_MESSAGE)
+        return REPORT_ALL;
+    return REPORT_NEXT |
+           (role_is_a_milestone(role) && role != ROLE_LOOKUP ? REPORT_NEW_CALLERS : REPORT_ALL);
+}
+
 struct thunk *thunk_create(uintptr_t target, const struct watched *function,
                            const Elf64_Sym *symbol)
 {
@@ -40,7 +50,7 @@ struct thunk *thunk_create(uintptr_t target, const struct watched *function,
      * newer than our table may take more arguments, so its thunk copies extra stack words. */
     size_t words = function->stack_words + (symbol ? 0 : WATCHED_SPARE_STACK_WORDS);
     thunk->trampoline = cudawhy_watched_call + words * TRAMPOLINE_CODE_SIZE;
-    thunk->reports_success = function->role != ROLE_STATUS;
+    thunk->reports_success = initial_reports(function->role);
     thunk->function = function;
     thunk->symbol = symbol;
     thunk->symbol_size = symbol ? (uint32_t)symbol->st_size : 0;
@@ -57,6 +67,14 @@ void thunks_release_between(uintptr_t start, uintptr_t end)
         if (thunks[i].target >= start && thunks[i].target < end)
             thunks[i].target = 0;
     first_free = 0;
+}
+
+void thunks_report_next_successes(void)
+{
+    /* Most thunks have never been called. Leaving them alone keeps their pages shared. */
+    for (struct thunk *thunk = thunks, *end = thunks + used; thunk < end; thunk++)
+        if (!(thunk->reports_success & REPORT_NEXT) && thunk->target)
+            thunk->reports_success = initial_reports(thunk->function->role);
 }
 
 const struct thunk *thunk_find(uintptr_t target, const struct watched *function)

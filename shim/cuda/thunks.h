@@ -8,6 +8,14 @@
 #include "rt/nolibc.h"
 #include "watched.h"
 
+/* The reasons for which a success goes to the return handler: the bits of `reports_success`. */
+enum {
+    REPORT_NEXT = 1,           /* none has been seen yet, or none since a failure */
+    REPORT_END_OF_EPISODE = 2, /* with REPORT_NEXT: that failure was for lack of memory */
+    REPORT_NEW_CALLERS = 4,
+    REPORT_ALL = 8, /* the handler reads the function's results */
+};
+
 struct thunk {
     uintptr_t target;       /* 0 while the thunk is free */
     const char *trampoline; /* copies the right number of stack words */
@@ -30,6 +38,9 @@ void thunks_set_return_handler(thunk_handler *handler);
 struct thunk *thunk_create(uintptr_t target, const struct watched *function,
                            const Elf64_Sym *symbol);
 void thunks_release_between(uintptr_t start, uintptr_t end);
+
+/* For a forked child: has each function report its first success again. */
+void thunks_report_next_successes(void);
 
 /* Both return NULL if there is no such thunk. The second also accepts a suffixed version of the
  * function, such as cuMemAlloc_v2 for cuMemAlloc. */

@@ -1,5 +1,6 @@
 #include "dl/scan.h"
 
+#include "cuda/callers.h"
 #include "cuda/patch.h"
 #include "cuda/thunks.h"
 #include "dl/late_hooks.h"
@@ -72,6 +73,7 @@ static void remove_unmarked(void)
         if (object->is_provider)
             thunks_release_between(object->start, object->end);
         object->end = 0;
+        call_sites_forget();
         map_events_queue_unmap(object);
     }
 }

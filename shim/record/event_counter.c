@@ -9,6 +9,9 @@ enum {
     RESERVED_FOR_CALLS = 4096, /* so that loader events cannot fill the table */
     BUCKET_COUNT = 512,
     MAX_LOADER_REPEATS_WRITTEN = 8,
+    MAX_RELAPSES_WRITTEN = 16,
+    /* Reading the clock is a system call, which a polling loop must not pay for each time. */
+    REPEATS_PER_CLOCK_READ = 1024,
 };
 
 struct counter {
@@ -18,7 +21,32 @@ struct counter {
     unsigned next_key;
 };
 
-LARGE_TABLE static struct counter counters[CAPACITY + 1]; /* indexed by key, from 1 */
+/* The entry of a function. A period is a run of failures, which is odd, or of successes. */
+struct function_state {
+    _Atomic uint64_t period;
+    atomic_bool has_succeeded;
+    atomic_bool is_failing_in_file;
+};
+
+/* The entry of a failure. A relapse is a repeat that follows a success. */
+struct failure_state {
+    _Atomic uint64_t period;         /* the function's, at the last repeat */
+    _Atomic uint64_t period_written; /* the last one in which the file shows this failure */
+    _Atomic uint64_t count_before_period;
+    _Atomic uint64_t longest_run_written;
+    _Atomic int64_t time; /* of the last repeat for which the clock was read */
+    atomic_uint function_key;
+    atomic_uint relapses_written;
+};
+
+/* Both are indexed by key, from 1. They are apart because most processes make no watched call, and
+ * never touch the second. */
+LARGE_TABLE static struct counter counters[CAPACITY + 1];
+LARGE_TABLE static struct {
+    struct function_state function;
+    struct failure_state failure;
+} states[CAPACITY + 1];
+static atomic_bool has_states;
 static atomic_uint used;
 static atomic_uint buckets[BUCKET_COUNT];
 
@@ -50,32 +78,137 @@ static unsigned find_or_add(uint64_t hash, unsigned limit)
     return added;
 }
 
-static void write_count(unsigned key, uint64_t count)
+static unsigned key_for_call(uint64_t hash)
 {
+    unsigned key = find_or_add(hash, CAPACITY);
+    if (!key)
+        stream_count_loss();
+    return key;
+}
+
+static bool is_power_of_two(uint64_t count)
+{
+    return (count & (count - 1)) == 0;
+}
+
+void event_counter_failure_was_written(unsigned key)
+{
+    struct failure_state *failure = &states[key].failure;
+    failure->period_written = failure->period;
+    states[failure->function_key].function.is_failing_in_file = true;
+}
+
+/* `since` is the time of the last repeat, or 0 if that is now. */
+__attribute__((noinline)) static void write_count(unsigned key, uint64_t count, int64_t since)
+{
+    const struct failure_state *failure = &states[key].failure;
+    bool is_failure = has_states && failure->function_key;
+    bool has_recovered =
+        is_failure && failure->period != states[failure->function_key].function.period;
     struct event event;
     counters[key].written = count;
     event_begin(&event, "count");
     event_number(&event, "key", key);
     event_number(&event, "count", (int64_t)count);
+    event_number_if_set(&event, "since", since);
+    event_number_if_set(&event, "successes", has_recovered);
     event_write(&event);
+    if (is_failure && !has_recovered)
+        event_counter_failure_was_written(key);
 }
 
 struct occurrence event_counter_add(enum counter_kind kind, uint64_t hash)
 {
     bool is_call = kind == COUNTER_CALL;
-    unsigned key = find_or_add(hash, is_call ? CAPACITY : CAPACITY - RESERVED_FOR_CALLS);
-    if (!key) {
-        if (is_call)
-            stream_count_loss();
+    unsigned key = is_call ? key_for_call(hash) : find_or_add(hash, CAPACITY - RESERVED_FOR_CALLS);
+    if (!key)
         return (struct occurrence){.write = !is_call};
-    }
     uint64_t count = ++counters[key].count;
     bool write = count <= (is_call ? 1 : MAX_LOADER_REPEATS_WRITTEN);
     if (write)
         counters[key].written = count;
-    else if ((count & (count - 1)) == 0)
-        write_count(key, count);
+    else if (is_power_of_two(count))
+        write_count(key, count, 0);
     return (struct occurrence){.key = key, .write = write, .is_first = count == 1};
+}
+
+bool event_counter_is_new(uint64_t hash)
+{
+    unsigned key = key_for_call(hash);
+    return key && !counters[key].written && !atomic_exchange(&counters[key].written, 1);
+}
+
+bool event_counter_has(uint64_t hash)
+{
+    return find_or_add(hash, 0) != 0;
+}
+
+static unsigned key_for_function(uint64_t hash)
+{
+    if (!has_states)
+        has_states = true;
+    return key_for_call(hash);
+}
+
+/* Whether to write a repeat of a failure that the file shows as overcome. The first few are
+ * written. After those, only a run of failures twice as long as any written so far is, which keeps
+ * the total small and still catches an allocator whose retry fails too. */
+static bool is_relapse_worth_writing(struct failure_state *failure, uint64_t count)
+{
+    if (failure->relapses_written < MAX_RELAPSES_WRITTEN) {
+        failure->relapses_written++;
+        return true;
+    }
+    uint64_t run = count - failure->count_before_period;
+    if (run < 2 || run / 2 < failure->longest_run_written)
+        return false;
+    failure->longest_run_written = run;
+    return true;
+}
+
+struct occurrence event_counter_add_failure(uint64_t hash, uint64_t function_hash)
+{
+    unsigned key = key_for_call(hash);
+    if (!key)
+        return (struct occurrence){0};
+    struct failure_state *failure = &states[key].failure;
+    if (!failure->function_key)
+        failure->function_key = key_for_function(function_hash);
+    struct function_state *function = &states[failure->function_key].function;
+    uint64_t count = ++counters[key].count;
+    uint64_t period = function->period;
+    if (period % 2 == 0)
+        period = atomic_fetch_or(&function->period, 1) | 1;
+    if (failure->period != period) {
+        failure->period = period;
+        atomic_store_explicit(&failure->count_before_period, count - 1, memory_order_relaxed);
+    }
+    if (count == 1) {
+        counters[key].written = 1;
+        return (struct occurrence){.key = key, .write = true, .is_first = true};
+    }
+    bool write = is_power_of_two(count) ||
+                 (failure->period_written != period && is_relapse_worth_writing(failure, count));
+    if (write || count < REPEATS_PER_CLOCK_READ || count % REPEATS_PER_CLOCK_READ == 0)
+        failure->time = microseconds_now();
+    if (write)
+        write_count(key, count, 0);
+    return (struct occurrence){.key = key};
+}
+
+bool event_counter_add_success(uint64_t function_hash)
+{
+    unsigned key = key_for_function(function_hash);
+    if (!key)
+        return false;
+    struct function_state *function = &states[key].function;
+    uint64_t period = function->period;
+    if (period % 2)
+        atomic_compare_exchange_strong(&function->period, &period, period + 1);
+    bool is_first = !function->has_succeeded && !atomic_exchange(&function->has_succeeded, true);
+    return (function->is_failing_in_file &&
+            atomic_exchange(&function->is_failing_in_file, false)) ||
+           is_first;
 }
 
 void event_counter_flush(void)
@@ -83,7 +216,7 @@ void event_counter_flush(void)
     for (unsigned key = 1; key <= used; key++) {
         uint64_t count = counters[key].count;
         if (count > counters[key].written)
-            write_count(key, count);
+            write_count(key, count, has_states ? states[key].failure.time : 0);
     }
 }
 
@@ -91,6 +224,9 @@ void event_counter_reset(void)
 {
     for (unsigned key = 1; key <= used; key++)
         counters[key].count = counters[key].written = 0;
+    if (has_states)
+        __builtin_memset(states, 0, (used + 1) * sizeof *states);
+    has_states = false;
     for (size_t i = 0; i < BUCKET_COUNT; i++)
         buckets[i] = 0;
     used = 0;

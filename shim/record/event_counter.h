@@ -1,4 +1,5 @@
-/* Counts repeats of an event, so that a loop cannot fill the disk. Lock-free. */
+/* Counts repeats of an event, so that a loop cannot fill the disk. For failed calls it also tracks
+ * whether the function has succeeded since the last repeat. Lock-free. */
 #ifndef CUDAWHY_SHIM_RECORD_EVENT_COUNTER_H
 #define CUDAWHY_SHIM_RECORD_EVENT_COUNTER_H
 
@@ -18,6 +19,21 @@ struct occurrence {
 /* Counts one occurrence of the event that `hash` identifies. A repeat that is not to be written
  * produces a "count" event whenever the count reaches a power of two. */
 struct occurrence event_counter_add(enum counter_kind kind, uint64_t hash);
+
+/* Returns true once for each hash, and counts no repeats. */
+bool event_counter_is_new(uint64_t hash);
+/* Whether event_counter_is_new has been given this hash. */
+bool event_counter_has(uint64_t hash);
+
+/* Like event_counter_add, for a failure of the function that `function_hash` identifies. A repeat
+ * after a success may also produce a "count" event, so that a kill leaves the right state. If the
+ * caller writes the event, it must then call event_counter_failure_was_written. */
+struct occurrence event_counter_add_failure(uint64_t hash, uint64_t function_hash);
+void event_counter_failure_was_written(unsigned key);
+
+/* Notes a success. Returns whether the caller should write it: it is the function's first, or the
+ * file's last event about the function is a failure. */
+bool event_counter_add_success(uint64_t function_hash);
 
 /* Writes a "count" event for each count that has grown since it was last written. */
 void event_counter_flush(void);

@@ -45,6 +45,11 @@ class Header:
             found = re.findall(r"extern (\w+) (\w+) \((.*)\);", listing.read())
         return [(result, name, _parameter_types(text)) for result, name, text in found]
 
+    def parameters_by_function(self):
+        """The text of each parameter, with its name, which `prototypes` does not have."""
+        found = re.findall(r"(\w+)\s*\(([^();]*)\)\s*;", self._gcc("", "-E", "-P"))
+        return {name: [each.strip() for each in text.split(",")] for name, text in found}
+
     def enumerators_of(self, enum_type):
         pattern = rf"enum\s+{enum_type}\s*{{([^}}]*)}}|{{([^{{}}]*)}}\s*{enum_type}\s*;"
         body = "".join(re.search(pattern, self._gcc("", "-E", "-P")).groups(""))

@@ -19,6 +19,7 @@ from pins import fetch_missing, folder_of
 ROOT = Path(__file__).resolve().parents[2]
 LIBRARIES_FILE = ROOT / "include/libraries.def"
 FUNCTIONS_FILE = ROOT / "include/watched_functions.def"
+DEVICES_FILE = ROOT / "include/watched_device_arguments.def"
 STATUSES_FILE = ROOT / "analyzer/nvidia/status_names.def"
 INPUTS_FILE = ROOT / "analyzer/tablecheck/generated_from.def"
 BANNER = "/* Generated from NVIDIA's headers by `make tables`. Do not edit. */\n"
@@ -30,6 +31,10 @@ TOOLKIT = [f"{name}/nvidia/cu13/include" for name in ("cuda-13", "cuda-13-header
 # lists the functions that have that role.
 ROLES = re.findall(r"^    ROLE_(\w+),", (ROOT / "include/watched.h").read_text(), re.MULTILINE)
 ROLES_WITHOUT_STATUS = ("VALUE", "MESSAGE")
+
+# The shim keeps the first three arguments of a call.
+ARGUMENTS_KEPT = 3
+DEVICE_PARAMETER = re.compile(r"(int|CUdevice) +(device|dev|ordinal)")
 
 
 @dataclass
@@ -109,13 +114,15 @@ def _function_headers(row):
         yield header_in_toolkit(name, _paths(directories), defines=flags, extra=row.declarations)
 
 
+def _is_selected(row, name):
+    return name in row.roles or any(fnmatchcase(base_name(name), g) for g in row.watch.split())
+
+
 def _watched_in(header, row):
     def is_watched(result, name):
         if row.roles.get(name) in ROLES_WITHOUT_STATUS:
             return True
-        return result == row.status_type and (
-            name in row.roles or any(fnmatchcase(base_name(name), g) for g in row.watch.split())
-        )
+        return result == row.status_type and _is_selected(row, name)
 
     watched = [(name, types) for r, name, types in header.prototypes() if is_watched(r, name)]
     layout = header.layouts(sorted({t for _, parameters in watched for t in parameters}))
@@ -157,6 +164,25 @@ def functions_table():
     return BANNER + "".join(f"WATCH({', '.join(map(str, row))})\n" for row in sorted(rows))
 
 
+def _device_arguments_of(row):
+    """Maps each watched function that takes a device number to the index of that argument."""
+    has_lookup = "LOOKUP" in row.roles.values()
+    indexes = {}
+    for header in _function_headers(row):
+        for name, parameters in header.parameters_by_function().items():
+            if _is_selected(row, name):
+                found = [i for i, text in enumerate(parameters) if DEVICE_PARAMETER.fullmatch(text)]
+                for served in {name, base_name(name) if has_lookup else name}:
+                    indexes.setdefault(served, set()).add(found[0] if found else ARGUMENTS_KEPT)
+    # A name that serves revisions with different arguments gets no row.
+    return {n: min(i) for n, i in indexes.items() if len(i) == 1 and min(i) < ARGUMENTS_KEPT}
+
+
+def devices_table():
+    rows = [item for row in ROWS for item in _device_arguments_of(row).items()]
+    return BANNER + "".join(f"DEVICE_ARGUMENT({name}, {index})\n" for name, index in sorted(rows))
+
+
 def statuses_table():
     lines = []
     for row in sorted(ROWS, key=lambda row: row.api):
@@ -178,7 +204,12 @@ def inputs_table():
 
 if __name__ == "__main__":
     fetch_missing(NEEDED_SETS)
-    # All are computed first, so that an error leaves the three files consistent.
-    contents = functions_table(), statuses_table(), inputs_table()
-    for file, content in zip((FUNCTIONS_FILE, STATUSES_FILE, INPUTS_FILE), contents, strict=True):
+    # All are computed first, so that an error leaves the files consistent.
+    contents = {
+        FUNCTIONS_FILE: functions_table(),
+        DEVICES_FILE: devices_table(),
+        STATUSES_FILE: statuses_table(),
+        INPUTS_FILE: inputs_table(),
+    }
+    for file, content in contents.items():
         file.write_text(content)
