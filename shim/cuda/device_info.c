@@ -3,8 +3,8 @@
 #include "record/event_counter.h"
 #include "record/stream.h"
 
-/* CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR and _MINOR. */
-enum { ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };
+/* CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, and _COMPUTE_CAPABILITY_MAJOR and _MINOR. */
+enum { ATTRIBUTE_MODE = 20, ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };
 
 static _Thread_local unsigned last_failure;
 
@@ -61,6 +61,8 @@ void device_info_record(enum role role, void *argument0, void *argument1, int ar
     case ROLE_GPU_ATTRIBUTE:
         if (number == ATTRIBUTE_MAJOR || number == ATTRIBUTE_MINOR)
             record_gpu(argument2, number == ATTRIBUTE_MAJOR ? "major" : "minor", argument0, NULL);
+        else if (number == ATTRIBUTE_MODE)
+            record_gpu(argument2, "mode", argument0, NULL);
         break;
     case ROLE_GPU_CAPABILITY:
         record_gpu(argument2, "major", argument0, NULL);
