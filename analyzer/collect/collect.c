@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "collect/disk_scan.h"
 #include "collect/install_dirs.h"
+#include "collect/outputs.h"
 #include "collect/process_summary.h"
 #include "events.h"
 #include "events/execs.h"
@@ -24,6 +25,7 @@ struct collector {
     TABLE(const char) argv0_by_stream;
     struct starts starts;
     struct stacks stacks;
+    struct output_collector outputs;
     const char *checked_python;
     bool job_has_failed;
 };
@@ -111,6 +113,7 @@ static void collect_stream(struct collector *collector, const struct stream *str
     };
     if (state.running || state.events_lost || state.elsewhere)
         trace_write(collector->out, &PROCESS_RECORD, &state);
+    collect_output(&collector->outputs, stream, &summary, number, collector->out);
     if (stream->live) {
         stream->live->process = number;
         trace_write(collector->out, &LIVE_STATE_RECORD, stream->live);
@@ -144,6 +147,7 @@ void collect_trace(struct streams streams, struct trace_source source, FILE *out
     const struct run *run = source.run;
     struct collector collector = {.out = out,
                                   .starts = index_starts(streams),
+                                  .outputs = {.streams = streams, .source = source},
                                   .job_has_failed = source.snapshot && source.snapshot->failed};
     mounts_guard_begin();
     trace_begin(out);

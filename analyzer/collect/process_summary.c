@@ -93,6 +93,7 @@ static void on_load_error(struct process_summary *summary, struct inventory *inv
     const char *failed_name = load_error_subject(event->error);
     raise_scan_level(summary, SCAN_SEARCH_PATHS);
     if (requested) {
+        list_add(&summary->failed_dlopens, NEW(struct failed_dlopen, requested, failed_name));
         inventory_add_any_version(inventory, requested);
         list_add_once(&summary->files_in_failed_loads, file_with_id(summary, attempt->caller));
     }
@@ -156,6 +157,15 @@ void process_summary_add_event(struct process_summary *summary, struct inventory
         event->type == EVENT_REAPED && event->status == STATUS_OF_FAILED_LOADER;
 }
 
+LIST(struct failed_dlopen) failed_dlopens_of(const struct process_summary *summary)
+{
+    LIST(struct failed_dlopen) all = {0};
+    list_add_all(&all, summary->failed_dlopens);
+    EACH (const struct event, attempt, summary->pending_dlopens)
+        list_add(&all, NEW(struct failed_dlopen, .name = attempt->name));
+    return all;
+}
+
 /* Whether it loaded a library that two packages own, or a wheel got a CUDA library from outside its
  * environment. */
 static bool has_suspect_library(const struct process_summary *summary)
@@ -184,7 +194,7 @@ void process_summary_finish(struct process_summary *summary, bool is_running)
         list_add_once(&summary->files_in_failed_loads, file_with_id(summary, attempt->caller));
     /* A process that left no exit event may have died inside dlopen. A framework that queries a
      * version and then creates no handle may have rejected that version. */
-    if (summary->pending_dlopens.count ||
+    if (summary->pending_dlopens.count || summary->printed_a_failure ||
         (summary->scan_level && (summary->has_failed || died_silently)) ||
         (died_silently && summary->attempts.count) ||
         (summary->queried_version && !summary->created_a_handle))

@@ -4,6 +4,7 @@
 #define CUDAWHY_COLLECT_PROCESS_SUMMARY_H
 
 #include "collect/inventory.h"
+#include "output/mentions.h"
 
 enum scan_level {
     SCAN_NONE,         /* it did not use CUDA, and no load failed */
@@ -28,12 +29,16 @@ struct process_summary {
     LIST(struct event) pending_dlopens; /* of CUDA libraries that are not mapped yet */
     struct file *driver_version_caller; /* reset by a later cuInit */
     bool queried_version, created_a_handle, has_exited, has_failed;
+    LIST(struct failed_dlopen) failed_dlopens;
     bool has_unrecorded_start;
+    bool printed_a_failure; /* or a fallback, in a known message */
     bool started_cuda, had_failed_call;
 };
 
 void process_summary_add_event(struct process_summary *summary, struct inventory *inventory,
                                const struct event *event);
+/* The dlopens that gave an error, and those of CUDA libraries that were never mapped. */
+LIST(struct failed_dlopen) failed_dlopens_of(const struct process_summary *summary);
 /* Sets the final scan level. Call it after the last event. */
 void process_summary_finish(struct process_summary *summary, bool is_running);
 

@@ -79,6 +79,9 @@ struct output {
     /* Words of the whole text, and of the source lines in its traceback, that tie it to the trace:
      * GPU words, and the names of libraries and modules that failed to load. */
     LIST(const char) mentions;
+    /* Part of the error was not seen: the start of its chain was overwritten, or a test runner only
+     * summarised it. What it lacks may have been about the GPU. */
+    bool is_incomplete;
 };
 
 /* The Python environment of a process. */

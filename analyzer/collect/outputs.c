@@ -1,0 +1,123 @@
+#include "collect/outputs.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "base/arena.h"
+#include "events/output_tail.h"
+#include "output/excerpts.h"
+#include "output/reader.h"
+#include "trace/write.h"
+
+/* Past either of the first two limits, a record keeps only what the diagnosis needs, as in a shared
+ * trace. Past the third, only records of a final error are written. */
+enum { MAX_QUOTES_OF_A_TEXT = 16, MAX_QUOTED_BYTES = 128 * 1024, MAX_TEXT_BYTES = 512 * 1024 };
+
+static struct printed_bytes printed_on(const struct stream *stream, enum output_channel channel)
+{
+    struct output_tail tail = output_tail_of(stream, channel);
+    return (struct printed_bytes){tail.bytes, tail.is_cut};
+}
+
+static enum ending ending_of_signal(int64_t signal)
+{
+    bool is_crash = signal == SIGABRT || signal == SIGSEGV || signal == SIGBUS ||
+                    signal == SIGILL || signal == SIGFPE || signal == SIGTRAP;
+    return is_crash ? ENDING_CRASHED : signal == SIGINT ? ENDING_INTERRUPTED : ENDING_NO_FAILURE;
+}
+
+static enum ending ending_of(const struct output_collector *collector, const struct stream *stream)
+{
+    const struct snapshot *snapshot = collector->source.snapshot;
+    struct stream_end end = end_of_stream(&collector->endings, stream);
+    switch (end.kind) {
+    case END_WITH_STATUS:
+        return end.number == 1 ? ENDING_STATUS_ONE
+               : end.number    ? ENDING_OTHER_STATUS
+                               : ENDING_NO_FAILURE;
+    case END_BY_SIGNAL:
+        return ending_of_signal(end.number);
+    case END_NOT_YET:
+        return snapshot && snapshot->failed ? ENDING_STATUS_ONE : ENDING_NO_FAILURE;
+    case END_BY_EXEC:
+        return ENDING_NO_FAILURE;
+    case END_UNKNOWN:
+        break;
+    }
+    return ENDING_STATUS_ONE;
+}
+
+static enum kept_output kept_of_job(const struct output_collector *collector,
+                                    const struct stream *stream)
+{
+    struct trace_source source = collector->source;
+    /* A check's trials hold their own errors. */
+    if (source.check)
+        return KEEP_KNOWN_MESSAGES;
+    if (source.snapshot)
+        return source.snapshot->failed ? KEEP_LAST_EXCEPTION : KEEP_FINAL_ERROR;
+    if (source.run)
+        return source.run->status || source.run->signal ? KEEP_LAST_EXCEPTION : KEEP_KNOWN_MESSAGES;
+    struct stream_end end = end_of_tree(&collector->endings, stream);
+    if (end.kind == END_NOT_YET)
+        return KEEP_FINAL_ERROR;
+    return end.kind == END_WITH_STATUS && !end.number ? KEEP_KNOWN_MESSAGES : KEEP_LAST_EXCEPTION;
+}
+
+static bool tells_of_a_failure(const char *text)
+{
+    LIST(const char) lines = split(text, "\n");
+    EACH (const char, line, lines) {
+        LIST(const struct message_match) matches = match_messages(line);
+        EACH (const struct message_match, match, matches)
+            if (match->message->meaning == MEANS_FAILURE ||
+                match->message->meaning == MEANS_FALLBACK)
+                return true;
+    }
+    return false;
+}
+
+/* The first process is exempt, since a report quotes its error. Returns whether to write the
+ * record.
+ */
+static bool fit_into_trace(struct output_collector *collector, struct output *record,
+                           bool is_exempt)
+{
+    const char *text = or_else(record->text, "");
+    size_t repeats = (size_t)table_get(&collector->repeats, text) + 1;
+    table_set(&collector->repeats, text, (void *)repeats);
+    if (!is_exempt && !record->is_final && collector->text_bytes > MAX_TEXT_BYTES)
+        return false;
+    if (!is_exempt && (repeats > MAX_QUOTES_OF_A_TEXT || collector->text_bytes > MAX_QUOTED_BYTES))
+        record->text = recognised_part(text);
+    collector->text_bytes += strlen(or_else(record->text, ""));
+    return true;
+}
+
+void collect_output(struct output_collector *collector, const struct stream *stream,
+                    struct process_summary *summary, int64_t number, FILE *out)
+{
+    struct process_output process = {
+        .standard_error = printed_on(stream, CHANNEL_STDERR),
+        .standard_output = printed_on(stream, CHANNEL_STDOUT),
+        .passed_exception = printed_on(stream, CHANNEL_EXCEPTION),
+        .program = stream->origin->start->program,
+        .failed_dlopens = failed_dlopens_of(summary),
+    };
+    if (!process.standard_error.bytes.size && !process.standard_output.bytes.size &&
+        !process.passed_exception.bytes.size)
+        return;
+    if (!collector->endings.by_stream.count)
+        collector->endings = find_endings(collector->streams, collector->source.run);
+    process.kept = kept_of_job(collector, stream);
+    process.ending = ending_of(collector, stream);
+    process.is_running = end_of_stream(&collector->endings, stream).kind == END_NOT_YET;
+    const struct stream *first = collector->streams.all.items[0];
+    LIST(struct output) records = read_process_output(&process);
+    EACH (struct output, record, records) {
+        record->process = number;
+        summary->printed_a_failure |= tells_of_a_failure(record->text);
+        if (fit_into_trace(collector, record, stream->start->pid == first->start->pid))
+            trace_write(out, &OUTPUT_RECORD, record);
+    }
+}

@@ -1,0 +1,26 @@
+/* Splits a program's output into lines of plain text, as a terminal would show them. */
+#ifndef CUDAWHY_OUTPUT_LINES_H
+#define CUDAWHY_OUTPUT_LINES_H
+
+#include "base/text.h"
+#include "nvidia/messages.h"
+
+struct line {
+    size_t number;      /* from 0 */
+    const char *text;   /* without terminal codes, control characters and trailing spaces */
+    const char *body;   /* the end of `text`, after its prefixes; see prefixes.h */
+    bool ends_in_space; /* as where rich has wrapped a longer line */
+    bool is_after_prefixed_lines;
+    LIST(const struct message_match) matches;
+};
+
+/* Any bytes are accepted. Those that are not UTF-8 are kept, so the lines still need escaping. */
+LIST(struct line) plain_lines(struct bytes output);
+
+/* The body of a line of the list, or NULL if there is no such line. */
+const char *body_at(LIST(struct line) lines, size_t index);
+
+size_t indent_of(const char *text);
+const char *unindented(const char *text);
+
+#endif
