@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "cuda/calls.h"
-#include "cuda/device_info.h"
 #include "dl/dl_hooks.h"
 #include "dl/scan.h"
 #include "events.h"
@@ -40,6 +39,7 @@ static void begin_stream(struct event *event)
     event_text(event, "host", uts.nodename);
     event_number(event, "pid", process_pid());
     event_number(event, "ppid", SYS(getppid));
+    event_number(event, "successes", 1);
 }
 
 static const char *nul_terminate(char *text, long length)
@@ -122,7 +122,7 @@ static void after_fork_in_child(void)
     after_fork_in_parent();
     lock_reset_after_fork();
     event_counter_reset();
-    device_info_set_last_failure(0);
+    calls_reset();
     stacks_reset();
     environ_guard_reset();
     dl_hooks_reset();
