@@ -124,7 +124,8 @@ const struct record_type HOST_RECORD = RECORD_TYPE("host",
     KEY("withheld_nodes", TEXTS, withheld_nodes), F(TEXT, node_group), F(OPTIONAL, uvm_module),
     F(OPTIONAL, uvm_node), F(TEXT, kernel_without_module), F(FLAG, secure_boot),
     F(NUMBER, suspends), F(NUMBER, wsl_version), F(OPTIONAL, wsl_gpu), F(TEXT, cpu),
-    F(FLAG, hides_modules), F(TEXT, user), F(TEXT, home));
+    F(FLAG, hides_modules), F(TEXT, user), F(TEXT, home), F(TEXTS, matched_uuids),
+    F(TEXTS, unmatched_uuids));
 #undef OWNER
 
 #define OWNER gpu

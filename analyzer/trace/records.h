@@ -170,6 +170,9 @@ struct host {
     int64_t gpu_nodes;
     LIST(const char) denied_nodes;   /* device nodes whose mode denies this user */
     LIST(const char) withheld_nodes; /* device nodes that the cgroup denies */
+    /* The "GPU-" entries of CUDA_VISIBLE_DEVICES that name exactly one GPU that the job can open,
+     * and those that do not. The machine's own UUIDs would identify it, so they are not kept. */
+    LIST(const char) matched_uuids, unmatched_uuids;
     const char *node_group;          /* the group that may open the first denied node */
     struct optional uvm_module, uvm_node;
     const char *kernel_without_module; /* the kernel release, if it has no nvidia.ko */

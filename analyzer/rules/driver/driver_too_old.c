@@ -90,3 +90,17 @@ struct finding *diagnose_driver_too_old(const struct facts *facts, const struct 
         offer_older_cudnn(facts, library->requester.file, cuda / 1000, &finding->fix);
     return finding;
 }
+
+struct finding *diagnose_driver_refused(const struct facts *facts, const struct failure *failure)
+{
+    (void)facts;
+    (void)failure;
+    return NULL;
+}
+
+struct finding *diagnose_driver_called_too_old(const struct facts *facts, const struct failure *failure)
+{
+    (void)facts;
+    (void)failure;
+    return NULL;
+}

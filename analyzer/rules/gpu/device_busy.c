@@ -6,3 +6,10 @@ struct finding *diagnose_device_busy(const struct facts *facts, const struct fai
     (void)failure;
     return NULL;
 }
+
+struct finding *diagnose_device_busy_at_exit(const struct facts *facts, const struct failure *failure)
+{
+    (void)facts;
+    (void)failure;
+    return NULL;
+}
