@@ -28,6 +28,8 @@ const char *container_advice(const struct host *host)
         {"docker", "start the container with `docker run --gpus all`"},
         {"podman", "start the container with `podman run --device nvidia.com/gpu=all`"},
         {"apptainer", "start the container with `apptainer exec --nv`"},
+        {"enroot", "start the container with NVIDIA_VISIBLE_DEVICES=all and "
+                   "NVIDIA_DRIVER_CAPABILITIES=compute,utility in its environment"},
         {"kubernetes", "ask for a GPU in the pod, with `resources.limits: {nvidia.com/gpu: 1}`"},
     };
     if (host->jetson && equal(host->container, "docker"))
@@ -108,9 +110,15 @@ static struct fix fix_missing_device(const struct facts *facts)
                        "modprobe nvidia");
 }
 
-static bool leaves_out_compute(const struct process *process)
+/* Unlike the other runtimes, enroot gives only `utility` by default. */
+static bool leaves_out_compute(const struct host *host, const struct process *process)
 {
     const char *capabilities = variable_in(process->env, "NVIDIA_DRIVER_CAPABILITIES");
+    const char *devices = or_else(variable_in(process->env, "NVIDIA_VISIBLE_DEVICES"), "void");
+    if (equal(host->container, "enroot") && equal(devices, "void"))
+        return false;
+    if (equal(host->container, "enroot") && !*or_else(capabilities, ""))
+        return true;
     LIST(const char) given = split(capabilities, ",");
     return given.count && !list_has_text(given, "compute") && !list_has_text(given, "all");
 }
@@ -132,7 +140,7 @@ static const char *advice_for_environment(const struct facts *facts, enum missin
     if (host_has_unbound_gpus(host) && list_has_text(host->pci_drivers, "vfio-pci"))
         return "the GPU is reserved for virtual machines: run in one, or unbind it from vfio-pci";
     if (for_container && missing == MISSING_DRIVER_LIBRARY && host_shows_gpu(host) &&
-        !equal(host->container, "apptainer") && leaves_out_compute(facts->process))
+        !equal(host->container, "apptainer") && leaves_out_compute(host, facts->process))
         return "start the container with NVIDIA_DRIVER_CAPABILITIES=compute,utility; without "
                "`compute` it gets no libcuda";
     if (for_container && (host->wsl || !host_has_unbound_gpus(host)))

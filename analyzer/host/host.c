@@ -11,8 +11,18 @@
 #include "os/fs.h"
 #include "this_cpu.h"
 
+/* enroot drops /.dockerenv from an image. It mounts a file at /.lock, by which `enroot list` finds
+ * its containers. It sets ENROOT_PID only for what its hooks start. */
+static bool is_enroot(void)
+{
+    return getenv("ENROOT_PID") ||
+           (exists("/.lock") && contains(read_file("/proc/self/mountinfo", NULL), " /.lock "));
+}
+
 static const char *container_kind(void)
 {
+    if (is_enroot())
+        return "enroot";
     if (exists("/.singularity.d") || getenv("APPTAINER_CONTAINER") ||
         getenv("SINGULARITY_CONTAINER"))
         return "apptainer";

@@ -10,6 +10,7 @@ CONTAINER_MARKS = {
     "docker": "/.dockerenv",
     "podman": "/run/.containerenv",
     "apptainer": "/.singularity.d/runscript",
+    "enroot": "/.lock",
 }
 STAGED_IN_USR_LIB = {"wsl", "modules"}
 SECURE_BOOT = "firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
@@ -95,6 +96,13 @@ class Host:
         self.file("/proc/driver/nvidia/version", f"{banner}\nGCC version:  gcc version 12.2.0\n")
         self.in_sys("module/nvidia/version", version)
         return self.in_sys("module/nvidia_uvm/version", version) if uvm else self
+
+    def uuids(self, *uuids):
+        """Lists these GPUs in /proc. The first is /dev/nvidia0's, and so on."""
+        for minor, uuid in enumerate(uuids):
+            text = f"Model: \t\t Test double\nGPU UUID: \t {uuid}\nDevice Minor: \t {minor}\n"
+            self.file(f"/proc/driver/nvidia/gpus/0000:{minor:02x}:00.0/information", text)
+        return self
 
     def nodes(self, *names):
         for name in names:

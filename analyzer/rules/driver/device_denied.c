@@ -15,10 +15,12 @@ static struct fix fix_access(const struct facts *facts, bool is_by_mode)
 {
     const struct host *host = &facts->model->trace->host;
     struct fix fix = {.is_outside_the_image = true};
+    /* Apptainer and enroot keep the caller's groups and cgroup. */
+    bool is_isolated = host->container && !is_one_of(host->container, "apptainer enroot");
     if (!is_by_mode && slurm_job_of(facts->process) == SLURM_WITHOUT_GPU) {
         fix.summary = ASK_SLURM;
     } else if (!is_by_mode) {
-        fix.summary = host->container && !equal(host->container, "apptainer")
+        fix.summary = is_isolated
                           ? "restart the container: it can lose its GPUs when the host's systemd "
                             "reloads"
                           : "run it in a job that was given a GPU, or allow the devices in its "
@@ -26,7 +28,7 @@ static struct fix fix_access(const struct facts *facts, bool is_by_mode)
     } else if (!host->node_group) {
         fix.summary = "ask an administrator for access to those device nodes; NVreg_DeviceFileMode "
                       "in /etc/modprobe.d sets their mode";
-    } else if (host->container && !equal(host->container, "apptainer")) {
+    } else if (is_isolated) {
         fix.summary = format("start the container with `--group-add %s`",
                              equal(host->container, "podman") ? "keep-groups" : host->node_group);
     } else {

@@ -46,6 +46,9 @@ static struct finding *report_uvm(const struct facts *facts, const struct failur
                                   const struct call *matching_call)
 {
     const struct host *host = &facts->model->trace->host;
+    /* Up to Orin, a Jetson computes through nvgpu, and has nvidia.ko only for its display. */
+    if (host->jetson && !host->uvm_module.number)
+        return NULL;
     if (is_known_absent(host->uvm_module) || is_known_absent(host->uvm_node)) {
         struct finding *finding = new_not_ready(facts, failure, matching_call,
                                                 is_known_absent(host->uvm_module)
