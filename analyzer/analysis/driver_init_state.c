@@ -2,8 +2,11 @@
 
 #include "analysis/calls.h"
 #include "analysis/libraries.h"
+#include "analysis/stated_failures.h"
+#include "base/arena.h"
 #include "base/text.h"
 #include "model/exit_status.h"
+#include "nvidia/kernel_faults.h"
 #include "nvidia/libraries.h"
 #include "nvidia/statuses.h"
 
@@ -55,7 +58,50 @@ bool asks_for_the_gpu(const struct facts *facts, const struct object *caller)
 
 bool may_have_used_the_gpu(const struct facts *facts)
 {
+    /* Only a GPU that is there gives these statuses, even if the driver's calls are hidden. */
+    EACH (const struct call, call, facts->process->calls)
+        if (kernel_fault_of(call->status) || status_is_cudas(call->status, CUDA_DEVICE_UNAVAILABLE))
+            return true;
     return facts->driver_init || (facts->process->is_late && facts->driver);
+}
+
+static bool is_successful_init(const struct call *call)
+{
+    return equal(call->function, "cuInit") && !call->status.code;
+}
+
+bool job_started_the_driver(const struct facts *facts)
+{
+    return may_have_used_the_gpu(facts) ||
+           descendant_has_call(facts->model, facts->process, is_successful_init);
+}
+
+const struct call *call_that_counted_gpus(const struct facts *facts)
+{
+    return call_with_value(facts->calls, "cuDeviceGetCount cudaGetDeviceCount");
+}
+
+static bool takes_a_device(const char *function)
+{
+    static const char *const functions[] = {
+#define DEVICE_ARGUMENT(name, index) #name,
+#include "watched_device_arguments.def"
+#undef DEVICE_ARGUMENT
+    };
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        if (equal(function, functions[i]))
+            return true;
+    return false;
+}
+
+struct optional requested_device(const struct facts *facts, const struct call *call)
+{
+    /* A missing key reads as 0. The shims that record successes record the number too. */
+    bool is_recorded = facts->process->has_successes && takes_a_device(call->function);
+    EACH (const struct step, step, facts->process->steps)
+        if (step->call == call)
+            return (struct optional){is_recorded, step->event->device};
+    return (struct optional){0};
 }
 
 const struct failed_load *failed_driver_load(const struct facts *facts, const struct call *symptom)

@@ -21,6 +21,15 @@ bool asks_for_the_gpu(const struct facts *facts, const struct object *caller);
 /* Whether GPU work could have begun. A shim that started late may have missed the cuInit. */
 bool may_have_used_the_gpu(const struct facts *facts);
 
+/* The same for the process or any descendant, whose errors it may repeat. */
+bool job_started_the_driver(const struct facts *facts);
+
+/* The first call that reported how many GPUs there are, or NULL. */
+const struct call *call_that_counted_gpus(const struct facts *facts);
+
+/* The number of the device that a failed call asked for, if the trace has it. */
+struct optional requested_device(const struct facts *facts, const struct call *call);
+
 /* The failed load of libcuda that kept the program from the GPU, or NULL. `symptom` is the call of
  * driver_init_failure. */
 const struct failed_load *failed_driver_load(const struct facts *facts, const struct call *symptom);

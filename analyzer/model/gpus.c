@@ -11,7 +11,7 @@ enum { MAX_GPUS = 64, MAX_MAJOR = 99, MAX_MINOR = 9 };
 /* What the driver told the program about one GPU. */
 struct device_info {
     const char *name;
-    struct optional major, minor;
+    struct optional major, minor, mode;
 };
 
 static void read_device_events(const struct process *process, struct device_info *by_device)
@@ -27,6 +27,8 @@ static void read_device_events(const struct process *process, struct device_info
             info->major = event->value;
         if (equal(event->name, "minor"))
             info->minor = event->value;
+        if (equal(event->name, "mode"))
+            info->mode = event->value;
     }
 }
 
@@ -69,6 +71,31 @@ LIST(struct gpu) gpus_seen(const struct model *model)
     return gpus;
 }
 
+static enum compute_mode mode_in(const struct device_info *info)
+{
+    /* By the value of CUcomputemode. 1 was exclusive to a thread, and 3 is to a process. */
+    static const enum compute_mode modes[] = {MODE_SHARED, MODE_EXCLUSIVE, MODE_PROHIBITED,
+                                              MODE_EXCLUSIVE};
+    return info->mode.is_set && (uint64_t)info->mode.number < COUNT_OF(modes)
+               ? modes[info->mode.number]
+               : MODE_UNKNOWN;
+}
+
+enum compute_mode compute_mode_of(const struct process *process, struct optional device)
+{
+    struct device_info by_device[MAX_GPUS] = {0};
+    for (; process; process = process->forked_from)
+        read_device_events(process, by_device);
+    if (device.is_set)
+        return (uint64_t)device.number < MAX_GPUS ? mode_in(&by_device[device.number])
+                                                  : MODE_UNKNOWN;
+    for (int i = 1; i < MAX_GPUS; i++)
+        if ((by_device[i].mode.is_set || capability_in(&by_device[i])) &&
+            mode_in(&by_device[i]) != mode_in(&by_device[0]))
+            return MODE_UNKNOWN;
+    return mode_in(&by_device[0]);
+}
+
 const char *describe_memory(int64_t bytes)
 {
     return format("%.1f GiB", (double)bytes / (1 << 30));
@@ -96,6 +123,16 @@ enum driver_kind kind_of_driver(const struct file *driver)
                    starts_with(driver->package, "cuda-compat")
                ? DRIVER_COMPAT
                : DRIVER_REAL;
+}
+
+bool is_in_stubs_dir(const struct file *file)
+{
+    return equal(path_basename(path_dirname(or_else(file->real, file->path))), "stubs");
+}
+
+bool is_toolkits_stub(const struct file *driver)
+{
+    return kind_of_driver(driver) == DRIVER_STUB && is_in_stubs_dir(driver);
 }
 
 int64_t driver_cuda_of(const struct process *process)

@@ -13,9 +13,17 @@ LIST(struct gpu) gpus_seen(const struct model *model);
 const char *describe_gpu(const struct gpu *gpu);
 const char *describe_memory(int64_t bytes);
 
+enum compute_mode { MODE_UNKNOWN, MODE_SHARED, MODE_EXCLUSIVE, MODE_PROHIBITED };
+/* As the driver told it to the process. Without a device, the mode that all of them have. */
+enum compute_mode compute_mode_of(const struct process *process, struct optional device);
+
 enum driver_kind { DRIVER_REAL, DRIVER_STUB, DRIVER_COMPAT, DRIVER_WSL };
 /* Classifies a libcuda by its file alone. */
 enum driver_kind kind_of_driver(const struct file *driver);
+/* Whether the file, after any links, is in a directory in which the toolkit keeps its stubs. */
+bool is_in_stubs_dir(const struct file *file);
+/* Whether both a libcuda's contents and its directory show it to be the stub. */
+bool is_toolkits_stub(const struct file *driver);
 /* The newest CUDA that the process's driver supports, such as 12090 for 12.9; 0 if unknown. */
 int64_t driver_cuda_of(const struct process *process);
 

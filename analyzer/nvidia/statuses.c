@@ -169,6 +169,13 @@ bool status_means_no_memory(struct status status)
                 "CUDNN_STATUS_ALLOC_FAILED CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED");
 }
 
+bool status_means_rejected_request(struct status status)
+{
+    const char *name = status_name(category_of(status));
+    return contains(name, "BAD_PARAM") || contains(name, "INVALID") || contains(name, "Invalid") ||
+           contains(name, "NOT_SUPPORTED") || contains(name, "ARCH_MISMATCH");
+}
+
 bool status_means_library_not_loaded(struct status status)
 {
     return status_is_named(status, "CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED "

@@ -21,7 +21,9 @@ enum status_table {
 enum {
     CUDA_STUB_LIBRARY = 34,
     CUDA_INSUFFICIENT_DRIVER = 35,
+    CUDA_DEVICE_UNAVAILABLE = 46,
     CUDA_NO_DEVICE = 100,
+    CUDA_INVALID_DEVICE = 101,
     CUDA_PTX_TOO_NEW = 222,
     CUDA_DRIVER_MISMATCH = 803,
     CUDA_COMPAT_REFUSED = 804,
@@ -62,6 +64,8 @@ bool status_is_routine(const char *function, struct status status);
 bool status_is_survivable(struct status status);
 
 bool status_means_no_memory(struct status status);
+/* Whether the library refused the arguments or the operation, before it could use the GPU. */
+bool status_means_rejected_request(struct status status);
 bool status_means_library_not_loaded(struct status status);
 bool status_means_mixed_releases(struct status status);
 

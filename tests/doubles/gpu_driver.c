@@ -2,6 +2,8 @@
  *
  *   DOUBLE_GPUS    "86:8000000000,61:4000000000", each a compute capability and its memory
  *   DOUBLE_FAULTS  "cuInit=803,cuMemAlloc_v2=2"; "hang" or "crash" may stand for a status
+ *   DOUBLE_MODE    the compute mode of every GPU, as a CUcomputemode
+ *   DOUBLE_VISIBLE how many GPUs CUDA_VISIBLE_DEVICES leaves; it does not parse the variable
  *
  * Like the real one, it fails in a child that was forked after cuInit. */
 #include <stdio.h>
@@ -13,7 +15,8 @@
 #define DRIVER_CUDA 12090
 #endif
 
-enum { NOT_INITIALIZED = 3, NO_DEVICE = 100, MAJOR = 75, MINOR = 76 };
+enum { NOT_INITIALIZED = 3, NO_DEVICE = 100, INVALID_DEVICE = 101 };
+enum { MODE = 20, MAJOR = 75, MINOR = 76 };
 
 static pid_t started_in;
 
@@ -26,6 +29,9 @@ static pid_t started_in;
 static const char *gpu(int index)
 {
     const char *gpus = getenv("DOUBLE_GPUS");
+    const char *visible = getenv("DOUBLE_VISIBLE");
+    if (index < 0 || (visible && index >= strtol(visible, NULL, 10)))
+        return NULL;
     gpus = gpus ? gpus : "86:8000000000";
     while (gpus && index--)
         gpus = strchr(gpus, ',') ? strchr(gpus, ',') + 1 : NULL;
@@ -37,7 +43,7 @@ int cuInit(unsigned flags)
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     (void)flags;
     FAIL_IF_TOLD();
-    if (visible && *visible != '0')
+    if (getenv("DOUBLE_VISIBLE") ? !gpu(0) : visible && *visible != '0')
         return NO_DEVICE;
     started_in = started_in ? started_in : getpid();
     return started_in == getpid() ? 0 : NOT_INITIALIZED;
@@ -60,13 +66,15 @@ int cuDeviceGetCount(int *count)
 int cuDeviceGet(int *device, int ordinal)
 {
     *device = ordinal;
-    return 0;
+    return gpu(ordinal) ? 0 : INVALID_DEVICE;
 }
 
 int cuDeviceGetAttribute(int *value, int attribute, int device)
 {
     int capability = (int)strtol(gpu(device), NULL, 10);
     *value = attribute == MAJOR ? capability / 10 : attribute == MINOR ? capability % 10 : 1024;
+    if (attribute == MODE)
+        *value = getenv("DOUBLE_MODE") ? (int)strtol(getenv("DOUBLE_MODE"), NULL, 10) : 0;
     return 0;
 }
 
@@ -91,10 +99,9 @@ int cuDeviceTotalMem_v2(size_t *bytes, int device)
 
 int cuDevicePrimaryCtxRetain(void **context, int device)
 {
-    (void)device;
     REQUIRE_START();
     *context = &started_in;
-    return 0;
+    return gpu(device) ? 0 : INVALID_DEVICE;
 }
 
 int cuCtxSetCurrent(void *context)

@@ -81,15 +81,13 @@ static struct finding *report_linux_driver_in_wsl(const struct facts *facts,
 }
 
 /* Prefers a file that is named by its soname to one that is named only by its full version. */
-static const struct file *copy_for_the_module(const struct facts *facts,
-                                              const struct object *loaded)
+static const struct file *copy_for_the_module(const struct facts *facts, const char *soname)
 {
     const struct file *best = NULL;
     const char *module = facts->model->trace->host.kernel_module;
     EACH (const struct file, file, facts->model->trace->files)
         if (module && !file->problem && equal(file->version, module) &&
-            equal(file->soname, loaded->name) &&
-            (!best || equal(path_basename(file->path), loaded->name)))
+            equal(file->soname, soname) && (!best || equal(path_basename(file->path), soname)))
             best = file;
     return best;
 }
@@ -139,7 +137,7 @@ static struct fix fix_two_releases(const struct host *host, const struct file *l
                          "changed since the last boot, so a reboot alone may not be enough"};
 }
 
-static bool is_older_than_the_module(const struct host *host, const struct file *driver)
+bool is_older_than_the_module(const struct host *host, const struct file *driver)
 {
     return driver->version && leading_number(host->kernel_module) > 0 &&
            compare_versions(driver->version, host->kernel_module, ALL_PARTS) < 0;
@@ -178,7 +176,7 @@ static struct finding *report_mismatch(const struct facts *facts, const struct f
 {
     const struct host *host = &facts->model->trace->host;
     const struct file *loaded = failure->driver->requester.file;
-    const struct file *right = copy_for_the_module(facts, failure->driver);
+    const struct file *right = copy_for_the_module(facts, failure->driver->name);
     bool is_compat = kind_of_driver(loaded) == DRIVER_COMPAT;
     const char *what = format("%s%s%s", is_compat ? "cuda-compat's libcuda" : failure->driver->name,
                               loaded->version ? " " : "", or_else(loaded->version, ""));
@@ -199,6 +197,17 @@ static struct finding *report_mismatch(const struct facts *facts, const struct f
     finding->fix = (right || is_compat) && !awaits_reboot ? fix_wrong_copy(facts, loaded, right)
                                                           : fix_two_releases(host, loaded);
     return finding;
+}
+
+void explain_older_than_the_module(const struct facts *facts, struct finding *finding,
+                                   const struct file *loaded)
+{
+    const struct file *right = copy_for_the_module(facts, loaded->soname);
+    add_evidence(finding, "loaded", describe_file(loaded));
+    add_evidence(finding, "correct copy", right ? right->path : NULL);
+    finding->fix = right || kind_of_driver(loaded) == DRIVER_COMPAT
+                       ? fix_wrong_copy(facts, loaded, right)
+                       : fix_two_releases(&facts->model->trace->host, loaded);
 }
 
 struct finding *diagnose_driver_mismatch(const struct facts *facts, const struct failure *failure)

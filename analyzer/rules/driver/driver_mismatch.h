@@ -10,4 +10,10 @@
  * show no mismatch. */
 struct finding *report_mismatch_by_versions(const struct facts *facts);
 
+bool is_older_than_the_module(const struct host *host, const struct file *driver);
+
+/* Adds the evidence and the fix for such a file. */
+void explain_older_than_the_module(const struct facts *facts, struct finding *finding,
+                                   const struct file *loaded);
+
 #endif

@@ -1,31 +1,34 @@
-/* The toolkit's link-time stub of libcuda was loaded in place of the driver. */
-#include "rules/rule.h"
+#include "rules/driver/driver_stub.h"
 
 #include "analysis/calls.h"
 #include "analysis/driver_init_state.h"
+#include "analysis/libraries.h"
 #include "base/quote.h"
 #include "base/text.h"
 #include "findings/descriptions.h"
 #include "findings/driver_findings.h"
-#include "findings/finding.h"
 #include "fixes/host_fixes.h"
 #include "fixes/path_fixes.h"
+#include "loader/disk.h"
+#include "model/gpus.h"
 #include "nvidia/libraries.h"
+#include "rules/rule.h"
 
-struct finding *diagnose_driver_stub(const struct facts *facts, const struct failure *failure)
+static bool has_real_copy(const struct facts *facts, const struct file *stub)
 {
-    const struct call *matching_call = call_with_status(facts->calls, CUDA_STUB_LIBRARY);
-    const struct file *stub = facts->driver->requester.file;
-    if (!failure->call || !matching_call)
-        return NULL;
-    struct finding *finding = new_driver_finding(
-        facts, failure, CODE_DRIVER_STUB, matching_call->when,
-        "the libcuda that was loaded is the toolkit's stub, which is only for linking");
-    add_inner_call(finding, failure, matching_call);
-    add_evidence(finding, "loaded", describe_file(stub));
+    EACH (const struct file, file, facts->model->trace->files)
+        if (family_of(file->path) == family_of(soname_of(stub)) && is_usable_copy(file) &&
+            !is_same_file(file, stub))
+            return true;
+    return false;
+}
+
+void explain_stub(const struct facts *facts, struct finding *finding, const struct file *stub)
+{
     bool is_link = stub->real && !equal(stub->real, stub->path);
+    add_evidence(finding, "loaded", describe_file(stub));
     add_evidence(finding, "links to", is_link ? stub->real : NULL);
-    struct fix_goal goal = {.family = family_of(facts->driver->name)};
+    struct fix_goal goal = {.family = family_of(soname_of(stub))};
     finding->fix = fix_by_dropping_dir(facts, goal, path_dirname(stub->path));
     if (finding->fix.confidence != CONFIDENCE_CHECKED && is_link) {
         finding->fix =
@@ -36,11 +39,43 @@ struct finding *diagnose_driver_stub(const struct facts *facts, const struct fai
             format("remove %s from the program's RPATH, LD_PRELOAD or /etc/ld.so.conf.d",
                    path_dirname(stub->path));
     }
-    if (!real_driver_on_disk(facts)) {
+    if (!has_real_copy(facts, stub) && !real_driver_on_disk(facts)) {
         finding->fix.confidence = CONFIDENCE_SUGGESTED;
         add_evidence(finding, "also",
                      format("no real driver was found either: %s",
                             fix_for_host(facts, MISSING_DRIVER_LIBRARY).summary));
     }
+}
+
+/* The stubs of releases before status 34 return other numbers, so there the file must tell. */
+static bool is_stubs_answer(const struct facts *facts, const struct call *call)
+{
+    return status_is_cudas(call->status, CUDA_STUB_LIBRARY) ||
+           (call->status.code && is_driver_call(call) && !facts->driver_init && call->library &&
+            is_toolkits_stub(call->library->requester.file));
+}
+
+/* Every function of the stub fails, so a caller may give up before it reaches cuInit. */
+struct finding *diagnose_driver_stub(const struct facts *facts, const struct failure *failure)
+{
+    const struct call *answer = NULL;
+    LIST(const struct call) calls = failure->call ? facts->calls : facts->process->calls;
+    EACH (const struct call, call, calls)
+        if (!answer && is_stubs_answer(facts, call) &&
+            (failure->call || asks_for_the_gpu(facts, call->caller)))
+            answer = call;
+    if (!answer)
+        return NULL;
+    struct finding *finding = new_driver_finding(
+        facts, failure, CODE_DRIVER_STUB, answer->when,
+        "the libcuda that was loaded is the toolkit's stub, which is only for linking");
+    if (failure->call)
+        add_inner_call(finding, failure, answer);
+    else
+        add_call_evidence(finding, "symptom", answer);
+    /* "libcuda.so" may have found the stub in a process that also has the driver. */
+    const struct object *stub =
+        is_driver_call(answer) && answer->library ? answer->library : facts->driver;
+    explain_stub(facts, finding, stub->requester.file);
     return finding;
 }

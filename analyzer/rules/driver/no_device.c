@@ -2,15 +2,15 @@
 #include "rules/rule.h"
 
 #include "analysis/calls.h"
-#include "analysis/devices.h"
 #include "analysis/driver_init_state.h"
-#include "base/arena.h"
+#include "analysis/visible_gpus.h"
 #include "base/quote.h"
 #include "base/text.h"
 #include "findings/descriptions.h"
 #include "findings/driver_findings.h"
 #include "findings/finding.h"
 #include "fixes/host_fixes.h"
+#include "fixes/visible_devices.h"
 #include "model/gpus.h"
 #include "model/inherited.h"
 
@@ -18,9 +18,8 @@
 static const struct call *call_that_found_no_gpu(const struct facts *facts,
                                                  const struct failure *failure)
 {
-
     const struct call *no_device = call_with_status(facts->calls, CUDA_NO_DEVICE);
-    const struct call *count = call_with_value(facts->calls, "cuDeviceGetCount cudaGetDeviceCount");
+    const struct call *count = call_that_counted_gpus(facts);
     if (!no_device && count && count->value.number == 0)
         no_device = count;
     if (!no_device ||
@@ -54,43 +53,35 @@ struct finding *diagnose_no_device(const struct facts *facts, const struct failu
     return finding;
 }
 
-/* CUDA stops reading the list at the first entry that names no GPU. */
-static bool hides_every_gpu(const char *visible_devices, const struct host *host)
+/* The driver rejects a list that repeats a GPU as an invalid device. */
+static const struct call *call_that_rejected_the_list(const struct failure *failure)
 {
-    if (!visible_devices || starts_with(visible_devices, "GPU-") ||
-        starts_with(visible_devices, "MIG-") || starts_with(visible_devices, " "))
-        return false;
-    int index = leading_number(visible_devices);
-    /* With no device nodes to count, the failure itself shows that the index is out of range. */
-    if (!host->gpu_nodes)
-        return index < 0 || (index > 0 && host_shows_gpu(host));
-    return index < 0 || index >= count_open_gpus(host);
+    const struct call *call = failure->inner_call;
+    return failure->call && call && status_is_cudas(call->status, CUDA_INVALID_DEVICE) &&
+                   is_one_of(call->function, "cuInit cudaGetDeviceCount")
+               ? call
+               : NULL;
 }
 
 struct finding *diagnose_device_hidden(const struct facts *facts, const struct failure *failure)
 {
+    const struct host *host = &facts->model->trace->host;
     const struct call *no_device = call_that_found_no_gpu(facts, failure);
-    const char *visible =
-        no_device ? variable_at(facts->process, "CUDA_VISIBLE_DEVICES", no_device->when) : NULL;
-    if (!no_device || !hides_every_gpu(visible, &facts->model->trace->host))
+    const struct call *answer = no_device ? no_device : call_that_rejected_the_list(failure);
+    if (!answer)
         return NULL;
-    struct finding *finding =
-        new_driver_finding(facts, failure, CODE_DEVICE_HIDDEN, no_device->when,
-                           format("CUDA_VISIBLE_DEVICES=%s hides every GPU", shell_word(visible)));
-    enum slurm slurm = slurm_job_of(facts->process);
-    add_inner_call(finding, failure, no_device);
-    if (leading_number(visible) >= 0 && facts->model->trace->host.gpu_nodes)
-        add_evidence(finding, "numbering",
-                     format("GPUs are numbered from 0, and this process can open %ld",
-                            count_open_gpus(&facts->model->trace->host)));
-    if (!equal(visible, variable_in(facts->process->env, "CUDA_VISIBLE_DEVICES"))) {
-        finding->fix.summary = "remove the line of the program that sets it";
-    } else if (slurm != SLURM_ABSENT) {
-        /* Unsetting it could hand the job other people's GPUs. */
-        finding->fix.summary = slurm == SLURM_WITH_GPU ? "leave it as Slurm sets it" : ASK_SLURM;
-    } else {
-        finding->fix.summary = "unset it";
-        list_add(&finding->fix.settings, NEW(struct setting, "CUDA_VISIBLE_DEVICES", NULL));
-    }
+    struct visible_gpus visible =
+        visible_gpus_for(variable_at(facts->process, VISIBLE_DEVICES, answer->when), host,
+                         (struct optional){true, 0});
+    if (!visible.fault || visible.entries.count ||
+        (!no_device && visible.fault != ENTRY_IS_REPEATED))
+        return NULL;
+    struct finding *finding = new_driver_finding(
+        facts, failure, CODE_DEVICE_HIDDEN, answer->when,
+        format("CUDA_VISIBLE_DEVICES=%s hides every GPU", shell_word(visible.value)));
+    add_inner_call(finding, failure, answer);
+    add_evidence(finding, visible.fault == ENTRY_IS_PAST_THE_COUNT ? "numbering" : "reason",
+                 describe_list_fault(visible, host));
+    finding->fix = fix_visible_devices(facts, visible);
     return finding;
 }

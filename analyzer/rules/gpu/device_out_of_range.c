@@ -1,15 +1,198 @@
+/* The program asked for a GPU by a number that is past those it can see. */
 #include "rules/rule.h"
 
-struct finding *diagnose_device_out_of_range(const struct facts *facts, const struct failure *failure)
+#include "analysis/calls.h"
+#include "analysis/devices.h"
+#include "analysis/driver_init_state.h"
+#include "analysis/process_exit.h"
+#include "analysis/stated_failures.h"
+#include "analysis/visible_gpus.h"
+#include "base/arena.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "findings/driver_findings.h"
+#include "findings/finding.h"
+#include "fixes/host_fixes.h"
+#include "fixes/visible_devices.h"
+#include "model/inherited.h"
+
+struct request {
+    struct optional wanted;
+    int64_t count; /* of the GPUs that the process sees; 0 if it is not known */
+    struct visible_gpus visible;
+};
+
+static struct request request_at(const struct facts *facts, struct optional wanted,
+                                 struct event_time when)
 {
-    (void)facts;
-    (void)failure;
-    return NULL;
+    const struct host *host = &facts->model->trace->host;
+    const struct call *counting = call_that_counted_gpus(facts);
+    struct optional counted = counting ? counting->value : (struct optional){0};
+    struct visible_gpus visible =
+        visible_gpus_for(visible_devices_at_init(facts, when), host, counted);
+    int64_t count = counted.is_set  ? counted.number
+                    : visible.value ? (int64_t)visible.entries.count
+                                    : count_open_gpus(host);
+    return (struct request){wanted, count > 0 ? count : 0, visible};
 }
 
-struct finding *diagnose_device_number_refused(const struct facts *facts, const struct failure *failure)
+/* The number that CUDA gives the wanted GPU, if the program used its index in the machine. */
+static struct optional renumbered(struct request request)
 {
-    (void)facts;
+    for (size_t i = 0; request.wanted.is_set && i < request.visible.entries.count; i++) {
+        const struct device_entry *entry = request.visible.entries.items[i];
+        if (entry->kind == ENTRY_INDEX && entry->index == request.wanted.number &&
+            (int64_t)i < request.count)
+            return (struct optional){true, (int64_t)i};
+    }
+    return (struct optional){0};
+}
+
+static bool is_a_rank_too_many(const struct process *process, struct request request)
+{
+    return request.count && process->rank >= request.count &&
+           (!request.wanted.is_set ||
+            (request.wanted.number > 0 && request.wanted.number <= process->rank));
+}
+
+static const char *describe_count(int64_t count)
+{
+    return count == 1  ? "only 1 GPU, number 0"
+           : count > 1 ? format("only %ld GPUs, numbered 0 to %ld", count, count - 1)
+                       : "no GPU with that number";
+}
+
+/* Leaves out a rank's own number, so that all the surplus ranks give one finding. */
+static const char *summarise(const struct process *process, struct request request)
+{
+    const char *asked = request.wanted.is_set ? format("GPU %ld", request.wanted.number)
+                                              : "a GPU that is not there";
+    return is_a_rank_too_many(process, request)
+               ? format("a rank asked for a GPU of its own, but it sees %s",
+                        describe_count(request.count))
+               : format("the program asked for %s, but it sees %s", asked,
+                        describe_count(request.count));
+}
+
+static const char *advise_more_gpus(const struct facts *facts, struct request request)
+{
+    const struct host *host = &facts->model->trace->host;
+    if (request.wanted.is_set && request.wanted.number < 0)
+        return "";
+    if (slurm_job_of(facts->process) != SLURM_ABSENT)
+        return ", or ask Slurm for more GPUs with `--gres`; with `--gpus-per-task`, each task "
+               "numbers its own GPUs from 0";
+    if (request.visible.value && count_open_gpus(host) > request.count)
+        return ", or list more GPUs in CUDA_VISIBLE_DEVICES";
+    return host->container && host->pci_gpus.number > request.count
+               ? ", or give the container more GPUs"
+               : "";
+}
+
+static struct fix fix_request(const struct facts *facts, struct request request)
+{
+    const char *repaired = working_repair_of(request.visible, &facts->model->trace->host);
+    int64_t needed = request.wanted.is_set ? request.wanted.number : request.count;
+    if (repaired && needed >= 0 && (int64_t)parse_visible_devices(repaired).count > needed)
+        return fix_visible_devices(facts, request.visible);
+    const char *more = advise_more_gpus(facts, request);
+    if (is_a_rank_too_many(facts->process, request))
+        return (struct fix){.summary = format("start one process for each GPU, as with `torchrun "
+                                              "--nproc-per-node=%ld`%s",
+                                              request.count, more)};
+    struct optional number = renumbered(request);
+    if (number.is_set)
+        return (struct fix){.summary = format("ask for GPU %ld (`cuda:%ld`): CUDA numbers the GPUs "
+                                              "in CUDA_VISIBLE_DEVICES again from 0",
+                                              number.number, number.number)};
+    return (struct fix){.summary = request.count > 1
+                                       ? format("ask for a GPU below %ld%s", request.count, more)
+                                       : format("ask for GPU 0 (`cuda:0`)%s", more)};
+}
+
+static struct finding *report_request(const struct facts *facts, const struct failure *failure,
+                                      struct request request)
+{
+    const struct host *host = &facts->model->trace->host;
+    const struct process *process = facts->process;
+    struct finding *finding =
+        new_driver_finding(facts, failure, CODE_DEVICE_OUT_OF_RANGE, time_of_last_event(facts),
+                           summarise(process, request));
+    if (is_a_rank_too_many(process, request) && request.wanted.is_set)
+        add_evidence(finding, "asked for",
+                     format("GPU %ld, as rank %ld of %ld", request.wanted.number, process->rank,
+                            process->ranks));
+    if (request.visible.value)
+        add_evidence(finding, "visible",
+                     format("CUDA_VISIBLE_DEVICES=%s", shell_word(request.visible.value)));
+    const char *latest = variable_at(process, VISIBLE_DEVICES, time_of_last_event(facts));
+    if (latest && !equal(latest, request.visible.value))
+        add_evidence(finding, "too late",
+                     format("the program set CUDA_VISIBLE_DEVICES to %s after CUDA had read it",
+                            shell_word(latest)));
+    add_evidence(finding, "cut short", describe_list_fault(request.visible, host));
+    if (host->pci_gpus.number > request.count && request.count)
+        add_evidence(finding, "machine",
+                     format("NVIDIA GPUs on the PCI bus: %ld", host->pci_gpus.number));
+    finding->fix = fix_request(facts, request);
+    return finding;
+}
+
+static bool is_refusal(const struct call *call)
+{
+    return status_is_cudas(call->status, CUDA_INVALID_DEVICE);
+}
+
+/* The status also means that an action is not allowed on a device that exists. So where the trace
+ * lacks the number, only functions that do nothing but choose or describe a device count. */
+static bool is_out_of_range(const struct call *call, struct request request)
+{
+    if (request.wanted.is_set)
+        return request.wanted.number < 0 ||
+               request.wanted.number >= (request.count ? request.count : 1);
+    return is_one_of(call->function, "cudaSetDevice cuDeviceGet cudaDeviceGetAttribute") ||
+           starts_with(call->function, "cudaGetDeviceProperties");
+}
+
+struct finding *diagnose_device_out_of_range(const struct facts *facts,
+                                             const struct failure *failure)
+{
+    const struct call *refusal =
+        matching_call_among(failure, "cudaErrorInvalidDevice CUDA_ERROR_INVALID_DEVICE");
+    if (!refusal)
+        return NULL;
+    struct request request = request_at(facts, requested_device(facts, refusal), refusal->when);
+    if (!is_out_of_range(refusal, request))
+        return NULL;
+    struct finding *finding = report_request(facts, failure, request);
+    add_inner_call(finding, failure, refusal);
+    /* Some programs count the GPUs by asking about one after another. */
+    if (contains(refusal->function, "Get") && !exited_with_failure(facts->process))
+        finding->severity = SEVERITY_NOTE;
+    return finding;
+}
+
+/* PyTorch often compares the number with the count itself, and makes no call with it. Or it makes
+ * one, and the same function then succeeds as it restores the previous device. */
+struct finding *diagnose_device_number_refused(const struct facts *facts,
+                                               const struct failure *failure)
+{
     (void)failure;
-    return NULL;
+    const struct message_match *message =
+        final_message_blaming(facts->process, "device-out-of-range");
+    const struct call *refusal = NULL;
+    EACH (const struct call, call, facts->process->calls)
+        if (is_refusal(call) && !call->is_forwarded)
+            refusal = call;
+    if (!message || !may_have_used_the_gpu(facts) ||
+        (!refusal && descendant_has_call(facts->model, facts->process, is_refusal)))
+        return NULL;
+    struct request request =
+        request_at(facts, refusal ? requested_device(facts, refusal) : (struct optional){0},
+                   time_of_last_event(facts));
+    if (refusal && !is_out_of_range(refusal, request))
+        return NULL;
+    struct finding *finding = report_request(facts, &(struct failure){.call = refusal}, request);
+    add_evidence(finding, "it said", refusal ? NULL : message->text);
+    return finding;
 }

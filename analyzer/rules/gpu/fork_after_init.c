@@ -5,11 +5,13 @@
 #include "analysis/driver_init_state.h"
 #include "analysis/failure.h"
 #include "analysis/process_exit.h"
+#include "analysis/stated_failures.h"
 #include "base/text.h"
 #include "findings/driver_findings.h"
 #include "findings/finding.h"
 #include "model/gpus.h"
 #include "model/inherited.h"
+#include "model/python_location.h"
 #include "nvidia/frameworks.h"
 
 static const char SPAWN[] =
@@ -48,12 +50,17 @@ static enum start start_before_fork(const struct facts *facts)
 
 static void add_start(const struct facts *facts, struct finding *finding)
 {
-    const struct object *caller = facts->driver_init ? facts->driver_init->caller : NULL;
-    add_evidence(finding, "started by",
-                 facts->driver_init
-                     ? format("cuInit%s, before the fork",
-                              caller ? format(" from %s", path_basename(caller->path)) : "")
-                     : "a call before tracing started");
+    const struct call *init = NULL;
+    EACH (const struct call, call, facts->calls)
+        if (!init && equal(call->function, "cuInit") && !call->status.code)
+            init = call;
+    const char *line = init && init->location ? describe_python_location(init->location) : NULL;
+    const char *caller = init && init->caller ? path_basename(init->caller->path) : NULL;
+    add_evidence(
+        finding, "started by",
+        init ? format("cuInit%s%s, before the fork", caller ? " from " : "", or_else(caller, ""))
+             : "a call before tracing started");
+    add_evidence(finding, "started at", line);
     finding->fix.summary = SPAWN;
 }
 
@@ -85,11 +92,39 @@ struct finding *diagnose_fork_after_init(const struct facts *facts, const struct
     return finding;
 }
 
-/* PyTorch detects the fork itself, and raises an exception without calling CUDA. Any other
- * exception also ends a child with status 1, so this is only a warning. */
-struct finding *diagnose_fork_refused(const struct facts *facts, const struct failure *failure)
+static bool forked_after_start(const struct facts *facts)
 {
-    (void)failure;
+    EACH (const struct process, child, facts->model->processes) {
+        if (!child->forked_from || !is_descendant_of(child, facts->process))
+            continue;
+        struct facts childs = facts_of_process(facts->model, child);
+        if (start_before_fork(&childs) != NOT_STARTED)
+            return true;
+    }
+    return false;
+}
+
+/* The worker itself may print the error. More often it passes the error to its parent, and then
+ * exits with 0 or is terminated. */
+static struct finding *report_stated_refusal(const struct facts *facts,
+                                             const struct message_match *message)
+{
+    if (start_before_fork(facts) == NOT_STARTED && !forked_after_start(facts))
+        return NULL;
+    struct finding *finding =
+        new_finding(facts, CODE_FORK_AFTER_INIT, SEVERITY_CAUSE, time_of_last_event(facts),
+                    "a worker was forked after CUDA was initialised, so it cannot use CUDA");
+    add_evidence(finding, "it said", message->text);
+    finding->fix.summary = SPAWN;
+    if (may_have_used_the_gpu(facts))
+        add_start(facts, finding);
+    return finding;
+}
+
+/* Without its output, nothing tells this exception from any other that ends a child with status 1.
+ */
+static struct finding *report_possible_refusal(const struct facts *facts)
+{
     const struct process *process = facts->process;
     bool detects_forks = false;
     EACH (const struct object, object, process->objects) {
@@ -109,4 +144,14 @@ struct finding *diagnose_fork_refused(const struct facts *facts, const struct fa
     add_evidence(finding, "caution",
                  "this is the cause only if its error was \"Cannot re-initialize CUDA\"");
     return finding;
+}
+
+/* PyTorch detects the fork itself, and raises an exception without calling CUDA. */
+struct finding *diagnose_fork_refused(const struct facts *facts, const struct failure *failure)
+{
+    (void)failure;
+    const struct message_match *message = final_message_blaming(facts->process, "fork-after-init");
+    if (message)
+        return report_stated_refusal(facts, message);
+    return ended_with_another_error(facts->process, NULL) ? NULL : report_possible_refusal(facts);
 }

@@ -28,6 +28,11 @@ struct finding *diagnose_out_of_memory(const struct facts *facts, const struct f
     if (!ran_out_of_gpu_memory(matching_call) ||
         (!is_for_a_handle && !exited_with_failure(facts->process)))
         return NULL;
+    /* cuBLAS calls any failure of its allocation ALLOC_FAILED, even that of a broken GPU. */
+    if (failure->inner_call && contains(failure->inner_call->function, "Alloc") &&
+        !status_means_no_memory(failure->inner_call->status) && !is_driver_call(symptom) &&
+        symptom->watched && symptom->watched->api != API_RUNTIME)
+        return NULL;
     struct finding *finding = new_driver_finding(
         facts, failure, CODE_OUT_OF_MEMORY, matching_call->when,
         is_for_a_handle ? format("the GPU had no memory left for %s", symptom->function)

@@ -326,7 +326,7 @@ def test_a_later_failure_is_not_put_down_to_memory(run_on_gpu, runtime):
         runtime, f"{FULL},cuModuleLoadData=710", then="sys.exit(library.cudaLaunchKernel() != 0)"
     )
     (finding,) = run_on_gpu(code).report["findings"]
-    assert finding["summary"].startswith("cudaLaunchKernel returned cudaErrorAssert")
+    assert finding["code"] == "kernel-fault"
 
 
 def test_a_crash_long_after_is_not_put_down_to_memory(host, run_on_gpu, runtime):
