@@ -13,6 +13,7 @@
 #include "render/style.h"
 #include "render/summary.h"
 #include "share/copy.h"
+#include "share/printed_text.h"
 #include "store/trace_buffer.h"
 #include "store/trace_input.h"
 #include "store/trace_output.h"
@@ -22,8 +23,8 @@
 static struct privacy local_privacy(const struct options *options)
 {
     struct account account = own_account();
-    return (struct privacy){account.user, account.home, host_name(), own_variables(),
-                            options->hide};
+    return (struct privacy){account.user,    account.home,  host_name(),
+                            own_variables(), options->hide, options->keep_output};
 }
 
 /* The summary may be pasted into a bug report too, so it shows the real names only with -v. */
@@ -43,6 +44,22 @@ static void print_replaced(FILE *out, const struct names *names, bool verbose)
                                                : counted(aliases.count, nouns[kind]),
                              verbose ? join(aliases, ", ") : shortened(join(aliases, ", "), 60)));
     }
+}
+
+static void print_kept_output(FILE *out, const struct redacted_copy *copy, bool verbose)
+{
+    enum { MAX_LINES = 20 };
+    LIST(const char) lines = printed_lines_in(copy->trace);
+    if (copy->removals.outputs)
+        print_row(out, "removed",
+                  "the program's output, except known messages and exception types; --keep-output "
+                  "keeps it");
+    size_t shown = verbose || lines.count <= MAX_LINES ? lines.count : MAX_LINES;
+    for (size_t i = 0; i < shown; i++)
+        print_row(out, i ? "" : "kept output", lines.items[i]);
+    if (shown < lines.count)
+        print_row(out, "",
+                  format("and %s; -v shows all", counted(lines.count - shown, "more line")));
 }
 
 static const char *describe_diagnosis(const struct report *report)
@@ -68,6 +85,7 @@ static void print_summary(FILE *out, const struct redacted_copy *copy, const cha
         format("%s, %s resembling a token%s", counted(removals.arguments, "program argument"),
                counted(removals.tokens, "string"),
                removals.variables ? format(", %s", counted(removals.variables, "variable")) : ""));
+    print_kept_output(out, copy, verbose);
     EACH (const struct name, name, copy->names.all)
         if (name->kind == NAME_WORD && !name->was_replaced)
             print_row(out, "not found", format("'%s' does not appear in the copy", name->text));

@@ -13,6 +13,7 @@
 #include "loader/errors.h"
 #include "os/fs.h"
 #include "os/mounts.h"
+#include "output/library_logs.h"
 #include "probe_protocol.h"
 #include "trace/records.h"
 #include "trace/write.h"
@@ -72,6 +73,16 @@ static void mark_if_unseen(struct collector *collector, const struct stream *str
     disk_scan_add_unstarted_program(&collector->disk_scan, program, exec->env, exec->cwd);
 }
 
+static void reduce_log(struct collector *collector, const struct stream *stream,
+                       const struct event *message, json_t *json)
+{
+    const char *text = kept_part_of_log(&collector->outputs, stream, message->text);
+    if (text)
+        json_object_set_new(json, "text", json_from_text(text));
+    else
+        json_object_del(json, "text");
+}
+
 static void write_event(FILE *out, json_t *json, int64_t process)
 {
     json_object_set_new_nocheck(json, "process", json_integer(process));
@@ -90,12 +101,15 @@ static void add_stack(struct collector *collector, const struct stream *stream,
 static void collect_stream(struct collector *collector, const struct stream *stream, int64_t number)
 {
     struct process_summary summary = {.start = stream->origin->start, .pid = stream->start->pid};
+    struct log_finder log_finder = {0};
     struct bytes rest = stream->raw;
     for (struct bytes record; (record = raw_next_record(&rest)).start;) {
         const struct event event = raw_to_event(record);
         json_t *json = raw_to_json(record);
         if (event.type == EVENT_EXEC)
             mark_if_unseen(collector, stream, &event, json);
+        if (is_library_log(&log_finder, &event))
+            reduce_log(collector, stream, &event, json);
         write_event(collector->out, json, number);
         process_summary_add_event(&summary, &collector->disk_scan.inventory, &event);
         if (event.type == EVENT_MAP && event.path)

@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "events/output_tail.h"
 #include "output/excerpts.h"
+#include "output/library_logs.h"
 #include "output/reader.h"
 #include "trace/write.h"
 
@@ -26,10 +27,17 @@ static enum ending ending_of_signal(int64_t signal)
     return is_crash ? ENDING_CRASHED : signal == SIGINT ? ENDING_INTERRUPTED : ENDING_NO_FAILURE;
 }
 
-static enum ending ending_of(const struct output_collector *collector, const struct stream *stream)
+static const struct endings *endings_of(struct output_collector *collector)
+{
+    if (!collector->endings.by_stream.count)
+        collector->endings = find_endings(collector->streams, collector->source.run);
+    return &collector->endings;
+}
+
+static enum ending ending_of(struct output_collector *collector, const struct stream *stream)
 {
     const struct snapshot *snapshot = collector->source.snapshot;
-    struct stream_end end = end_of_stream(&collector->endings, stream);
+    struct stream_end end = end_of_stream(endings_of(collector), stream);
     switch (end.kind) {
     case END_WITH_STATUS:
         return end.number == 1 ? ENDING_STATUS_ONE
@@ -47,8 +55,7 @@ static enum ending ending_of(const struct output_collector *collector, const str
     return ENDING_STATUS_ONE;
 }
 
-static enum kept_output kept_of_job(const struct output_collector *collector,
-                                    const struct stream *stream)
+static enum kept_output kept_of_job(struct output_collector *collector, const struct stream *stream)
 {
     struct trace_source source = collector->source;
     /* A check's trials hold their own errors. */
@@ -58,7 +65,7 @@ static enum kept_output kept_of_job(const struct output_collector *collector,
         return source.snapshot->failed ? KEEP_LAST_EXCEPTION : KEEP_FINAL_ERROR;
     if (source.run)
         return source.run->status || source.run->signal ? KEEP_LAST_EXCEPTION : KEEP_KNOWN_MESSAGES;
-    struct stream_end end = end_of_tree(&collector->endings, stream);
+    struct stream_end end = end_of_tree(endings_of(collector), stream);
     if (end.kind == END_NOT_YET)
         return KEEP_FINAL_ERROR;
     return end.kind == END_WITH_STATUS && !end.number ? KEEP_KNOWN_MESSAGES : KEEP_LAST_EXCEPTION;
@@ -97,21 +104,21 @@ static bool fit_into_trace(struct output_collector *collector, struct output *re
 void collect_output(struct output_collector *collector, const struct stream *stream,
                     struct process_summary *summary, int64_t number, FILE *out)
 {
+    struct output_tail errors = output_tail_of(stream, CHANNEL_STDERR);
     struct process_output process = {
-        .standard_error = printed_on(stream, CHANNEL_STDERR),
+        .standard_error = {errors.bytes, errors.is_cut},
+        .beginning = errors.beginning,
         .standard_output = printed_on(stream, CHANNEL_STDOUT),
         .passed_exception = printed_on(stream, CHANNEL_EXCEPTION),
         .program = stream->origin->start->program,
         .failed_dlopens = failed_dlopens_of(summary),
     };
-    if (!process.standard_error.bytes.size && !process.standard_output.bytes.size &&
+    if (!errors.bytes.size && !errors.beginning.size && !process.standard_output.bytes.size &&
         !process.passed_exception.bytes.size)
         return;
-    if (!collector->endings.by_stream.count)
-        collector->endings = find_endings(collector->streams, collector->source.run);
     process.kept = kept_of_job(collector, stream);
     process.ending = ending_of(collector, stream);
-    process.is_running = end_of_stream(&collector->endings, stream).kind == END_NOT_YET;
+    process.is_running = end_of_stream(endings_of(collector), stream).kind == END_NOT_YET;
     const struct stream *first = collector->streams.all.items[0];
     LIST(struct output) records = read_process_output(&process);
     EACH (struct output, record, records) {
@@ -120,4 +127,15 @@ void collect_output(struct output_collector *collector, const struct stream *str
         if (fit_into_trace(collector, record, stream->start->pid == first->start->pid))
             trace_write(out, &OUTPUT_RECORD, record);
     }
+}
+
+const char *kept_part_of_log(struct output_collector *collector, const struct stream *stream,
+                             const char *log)
+{
+    const char *text = excerpt_of_log(log);
+    bool may_quote =
+        collector->source.check || kept_of_job(collector, stream) != KEEP_KNOWN_MESSAGES;
+    text = may_quote && collector->text_bytes <= MAX_QUOTED_BYTES ? text : recognised_part(text);
+    collector->text_bytes += strlen(or_else(text, ""));
+    return text;
 }

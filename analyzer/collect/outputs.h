@@ -19,4 +19,8 @@ struct output_collector {
 void collect_output(struct output_collector *collector, const struct stream *stream,
                     struct process_summary *summary, int64_t number, FILE *out);
 
+/* What the trace keeps of a library's log, by the same rules. NULL if nothing. */
+const char *kept_part_of_log(struct output_collector *collector, const struct stream *stream,
+                             const char *log);
+
 #endif

@@ -48,13 +48,8 @@ const char *recognised_part(const char *text)
     LIST(const char) lines = split(text, "\n");
     EACH (const char, line, lines) {
         LIST(const struct message_match) matches = match_messages(line);
-        LIST(const struct message_match) covered = {0};
-        EACH (const struct message_match, match, matches) {
-            if (has_match(covered, match))
-                continue;
+        EACH (const struct message_match, match, matches)
             list_add(&parts, match->text);
-            list_add_all(&covered, match_messages(match->text));
-        }
     }
     return parts.count ? join(parts, "\n") : NULL;
 }

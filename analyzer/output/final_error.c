@@ -10,11 +10,6 @@
 enum { MAX_LINES_AFTER_LOGGED = 5, MAX_LINES_AFTER_UNCAUGHT = 15 };
 enum { MAX_LAST_LINES = 3 };
 
-struct transcript read_transcript(struct bytes output, bool is_cut)
-{
-    return (struct transcript){.lines = plain_lines(output), .is_cut = is_cut};
-}
-
 static int compare_ends(const void *a, const void *b)
 {
     size_t first = ((const struct chain *)a)->last_line;
@@ -22,7 +17,7 @@ static int compare_ends(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-void find_chains(struct transcript *transcript)
+static void find_chains(struct transcript *transcript)
 {
     /* pytest's "E   " must not be taken for a logger's prefix, so its report is read first. */
     transcript->chains = read_pytest_failures(transcript->lines, transcript->is_cut);
@@ -32,6 +27,16 @@ void find_chains(struct transcript *transcript)
     EACH (LIST(struct line), writer, writers)
         list_add_all(&transcript->chains, read_chains(*writer, transcript->is_cut));
     list_sort(&transcript->chains, compare_ends);
+    for (size_t i = 0; i < transcript->lines.count; i++)
+        if (is_source_of_a_warning(transcript->lines, i))
+            mark_as_source(transcript->lines.items[i]);
+}
+
+struct transcript read_transcript(struct bytes output, bool is_cut)
+{
+    struct transcript transcript = {.lines = plain_lines(output), .is_cut = is_cut};
+    find_chains(&transcript);
+    return transcript;
 }
 
 /* The indexes of the lines from `from` on that are in no chain, each stored plus one. */

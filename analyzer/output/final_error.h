@@ -20,8 +20,6 @@ struct transcript {
 };
 
 struct transcript read_transcript(struct bytes output, bool is_cut);
-/* Finds its chains, which a caller that wants only the known messages does not need. */
-void find_chains(struct transcript *transcript);
 
 /* The chains that plausibly ended the process, or failed its tests. */
 LIST(struct chain) final_chains(const struct transcript *transcript, enum ending ending);

@@ -7,6 +7,7 @@
 #include "base/arena.h"
 
 #define D "[0-9]"
+#define PYTHON_WARNING "*:" D "*: *Warning: *"
 #define DATE_OF_GLOG D D D D " "
 
 enum { EXAMINED_BYTES = 300, MAX_LEVEL_COLUMN = 80 };
@@ -39,7 +40,7 @@ static const struct {
     {LINE_STACK, "stack backtrace:"},
     {LINE_STACK, "note: *RUST_BACKTRACE*"},
 
-    {LINE_WARNING, "*:" D "*: *Warning: *"}, /* Python's warnings module */
+    {LINE_WARNING, PYTHON_WARNING},
     {LINE_WARNING, "[Ww]arning[: ]*"},
     {LINE_WARNING, "*: warning: *"},
     {LINE_WARNING, "* NCCL INFO *"},
@@ -116,14 +117,18 @@ static enum line_kind kind_by_level(const char *text)
     return has_time ? LINE_LOG : LINE_PLAIN;
 }
 
+bool is_source_of_a_warning(LIST(struct line) lines, size_t index)
+{
+    return indent_of(body_at(lines, index)) == 2 &&
+           has_form(body_at(lines, index - 1), PYTHON_WARNING);
+}
+
 enum line_kind kind_of_line(LIST(struct line) lines, size_t index)
 {
-    const char *body = body_at(lines, index);
-    const char *text = unindented(body);
+    const char *text = unindented(body_at(lines, index));
     if (!*text)
         return LINE_BLANK;
-    /* A Python warning is followed by its source line. */
-    if (indent_of(body) == 2 && has_form(body_at(lines, index - 1), "*:" D "*: *Warning: *"))
+    if (is_source_of_a_warning(lines, index))
         return LINE_WARNING;
     for (size_t i = 0; i < COUNT_OF(forms); i++)
         if (has_form(text, forms[i].pattern))

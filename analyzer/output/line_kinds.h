@@ -16,6 +16,9 @@ enum line_kind {
 
 enum line_kind kind_of_line(LIST(struct line) lines, size_t index);
 
+/* Python prints the source line under each warning. */
+bool is_source_of_a_warning(LIST(struct line) lines, size_t index);
+
 /* Whether the text has a word such as "failed" or "cannot". */
 bool sounds_like_an_error(const char *text);
 

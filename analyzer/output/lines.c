@@ -100,6 +100,11 @@ LIST(struct line) plain_lines(struct bytes output)
     return lines;
 }
 
+void mark_as_source(struct line *line)
+{
+    line->matches = EMPTY_LIST;
+}
+
 const char *body_at(LIST(struct line) lines, size_t index)
 {
     const struct line *line = list_at(&lines, index);

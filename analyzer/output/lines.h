@@ -17,6 +17,9 @@ struct line {
 /* Any bytes are accepted. Those that are not UTF-8 are kept, so the lines still need escaping. */
 LIST(struct line) plain_lines(struct bytes output);
 
+/* Source code can hold a message that was never printed, as in `if "out of memory" in str(e)`. */
+void mark_as_source(struct line *line);
+
 /* The body of a line of the list, or NULL if there is no such line. */
 const char *body_at(LIST(struct line) lines, size_t index);
 

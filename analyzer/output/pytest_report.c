@@ -62,6 +62,8 @@ static void add_section_line(struct section *section, struct line *line)
     const char *body = line->body;
     const char *after = NULL;
     struct frame *frame = location_in(body, &after);
+    if (*body == '>' || indent_of(body) >= strlen("    "))
+        mark_as_source(line);
     if (is_chain_link(body)) {
         *section = (struct section){section->exceptions, .current = NEW(struct exception, 0)};
     } else if (is_error_line(body)) {

@@ -6,7 +6,7 @@
 #include "output/tool_errors.h"
 
 enum { MAX_CHAIN_LENGTH = 6, MAX_TYPE_BYTES = 160, MAX_PACKAGE_BYTES = 80, MAX_REPEATS = 4 };
-enum source { FROM_STDERR, FROM_STDOUT, FROM_PASSED_EXCEPTION, SOURCES };
+enum source { FROM_BEGINNING, FROM_STDERR, FROM_STDOUT, FROM_PASSED_EXCEPTION, SOURCES };
 
 /* A record that the trace may keep. */
 struct candidate {
@@ -158,12 +158,13 @@ static void add_error_line(struct reading *reading, enum source source, const st
 
 static void add_error_lines(struct reading *reading)
 {
-    for (enum source source = 0; is_build_tool(reading->process->program) && source <= FROM_STDOUT;
-         source++)
+    for (enum source source = FROM_STDERR;
+         is_build_tool(reading->process->program) && source <= FROM_STDOUT; source++)
         EACH (const struct line, line, reading->transcripts[source].lines)
             if (is_tool_error(line->body))
                 add_error_line(reading, source, line, "message");
-    for (enum source source = 0; !reading->error_lines.count && source <= FROM_STDOUT; source++) {
+    for (enum source source = FROM_STDERR; !reading->error_lines.count && source <= FROM_STDOUT;
+         source++) {
         LIST(struct line) lines = last_lines_of(&reading->transcripts[source]);
         EACH (const struct line, line, lines)
             add_error_line(reading, source, line, "last_line");
@@ -222,8 +223,6 @@ static LIST(struct candidate) worthiest(LIST(struct candidate) candidates, size_
 static void add_errors(struct reading *reading)
 {
     const struct process_output *process = reading->process;
-    for (enum source source = 0; source < SOURCES; source++)
-        find_chains(&reading->transcripts[source]);
     LIST(struct chain) finals;
     bool has_final = add_final_chains(reading, &finals);
     if (process->kept == KEEP_LAST_EXCEPTION)
@@ -235,14 +234,16 @@ static void add_errors(struct reading *reading)
 LIST(struct output) read_process_output(const struct process_output *process)
 {
     struct reading reading = {.process = process};
-    const struct printed_bytes printed[SOURCES] = {
-        process->standard_error, process->standard_output, process->passed_exception};
+    const struct printed_bytes printed[SOURCES] = {{process->beginning, false},
+                                                   process->standard_error,
+                                                   process->standard_output,
+                                                   process->passed_exception};
     for (enum source source = 0; source < SOURCES; source++)
         reading.transcripts[source] =
             read_transcript(printed[source].bytes, printed[source].is_cut);
     if (process->kept != KEEP_KNOWN_MESSAGES)
         add_errors(&reading);
-    for (enum source source = 0; source < SOURCES; source++)
+    for (enum source source = SOURCES; source--;)
         add_known_messages(&reading, source);
 
     LIST(struct candidate) kept = reading.error_lines;

@@ -22,6 +22,7 @@ enum kept_output {
 
 struct process_output {
     struct printed_bytes standard_error, standard_output;
+    struct bytes beginning; /* of a cut stderr; only known messages are read from it */
     struct printed_bytes
         passed_exception; /* the traceback of an exception that is known to matter */
     enum kept_output kept;

@@ -81,11 +81,13 @@ static bool read_plain(struct exception *exception, LIST(struct line) lines, siz
         const char *text = unindented(body);
         if (is_frame_line(body)) {
             list_add(&exception->frames, frame_of_line(body));
+            mark_as_source(lines.items[i]);
             frame_indent = (size_t)(frame_text(body) - body);
         } else if (!*text || starts_with(text, "[Previous line repeated")) {
             continue;
         } else if (indent_of(body) > frame_indent) {
             add_source_line(list_last(&exception->frames), body);
+            mark_as_source(lines.items[i]);
         } else if (!is_frame_line(or_else(body_at(lines, i + 1), "")) || !has_heading ||
                    read_exception_line(&(struct exception){0}, text, false)) {
             if (read_exception_line(exception, text, has_heading && !strays)) {
@@ -132,6 +134,7 @@ static bool read_rich(struct exception *exception, LIST(struct line) lines, size
     const char *location = ""; /* a long one is wrapped */
     for (const char *text; (text = inside_box(unindented(or_else(body_at(lines, *index + 1), ""))));
          ++*index) {
+        mark_as_source(lines.items[*index + 1]);
         const char *mark = starts_with(text, "❱ ") ? "❱ " : starts_with(text, "> ") ? "> " : NULL;
         bool is_source = mark || has_form(text, "[0-9]*") || starts_with(text, "│");
         struct frame *frame = list_last(&exception->frames);
@@ -184,6 +187,7 @@ static bool read_ipython(struct exception *exception, LIST(struct line) lines, s
         const char *arrow = body + strspn(body, "-");
         if (starts_with(body, name) && read_exception_line(exception, body, true))
             return true;
+        mark_as_source(lines.items[*index]);
         if (starts_with(arrow, "> ") && frame)
             list_add(&frame->source, arrow + 2);
         list_add(&exception->frames, ipython_frame(body));

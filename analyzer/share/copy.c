@@ -6,6 +6,7 @@
 #include "model/build.h"
 #include "nvidia/libraries.h"
 #include "rules/diagnose.h"
+#include "share/printed_text.h"
 #include "share/redact.h"
 #include "trace/walk.h"
 
@@ -36,9 +37,11 @@ static struct redacted_copy redact_and_compare(const struct report *before,
 {
     struct redacted_copy copy = {.trace = trace_copy(before->model->trace), .before = before};
     copy.names = names_in_trace(copy.trace, privacy);
+    size_t outputs = privacy->keeps_output ? 0 : keep_only_known_messages(copy.trace);
     EACH (struct name, name, copy.names.all)
         name->is_common |= list_has_text(common, name->text);
     copy.removals = redact(copy.trace, &copy.names);
+    copy.removals.outputs = outputs;
     /* Use a second copy, because building a model changes some of the trace's records. */
     copy.after = diagnose(model_build(trace_copy(copy.trace)));
     copy.is_faithful = equal(diagnosis_key(before), diagnosis_key(copy.after));

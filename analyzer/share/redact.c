@@ -14,7 +14,7 @@ enum { SECRET_MIN_LEN = 6, FIRST_PLACEHOLDER_UID = 1000 };
 
 /* The values of these keys are cudawhy's own constants, which the rules compare against. */
 static const char ENUMERATED_KEYS[] =
-    "type installer tool outcome cpu container lib_token platform_token";
+    "type installer tool outcome cpu container lib_token platform_token kind raised_in";
 
 /* The rules recognize multiprocessing's helper processes by this argument, so it is kept. */
 static const char MULTIPROCESSING_HELPER[] = "from multiprocessing.";
@@ -65,6 +65,9 @@ static void collect_from_record(const struct record_type *type, void *record, vo
 {
     struct name_collector *collector = context;
     record_edit_texts(type, record, collect_from_text, collector);
+    if (type == &OUTPUT_RECORD)
+        add_secrets_among(&collector->names,
+                          split(((const struct output *)record)->text, " \t\n;,&'\""));
     if (type == &RUN_RECORD)
         add_secrets_among(&collector->names, ((const struct run *)record)->argv);
     if (type == &EVENT_RECORD)

@@ -10,6 +10,7 @@ struct privacy {
     const char *user, *home, *host; /* of the person who shares the trace */
     LIST(const char) environment;   /* that person's, as NAME=value */
     LIST(const char) words;         /* extra words to hide */
+    bool keeps_output;              /* all the output in the trace, not only its known messages */
 };
 
 /* Collects the names to hide. It is separate from `redact` so that the caller can mark some as
@@ -18,6 +19,7 @@ struct names names_in_trace(struct trace *trace, const struct privacy *privacy);
 
 struct removals {
     size_t arguments, variables, tokens;
+    size_t outputs; /* texts that were reduced to their known messages */
 };
 
 /* Changes the trace in place, which invalidates any model built from it. */
