@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "nvidia/libraries.h"
 #include "nvidia/status_texts.h"
 #include "nvidia/statuses.h"
 
@@ -18,6 +19,11 @@ enum { MAX_SYMBOL_LENGTH = 1024, MAX_NUMBER_LENGTH = 24, MAX_VERSION_LENGTH = 48
 static bool is_digit(char c)
 {
     return isdigit((unsigned char)c);
+}
+
+static bool is_lower(char c)
+{
+    return islower((unsigned char)c);
 }
 
 static bool is_number_byte(char c)
@@ -89,6 +95,16 @@ READER(read_symbol)
     return run_of(text, is_symbol_byte, MAX_SYMBOL_LENGTH);
 }
 
+/* cuInit, cudaMalloc, cublasCreate_v2 */
+READER(read_cuda_function)
+{
+    size_t prefix = run_of(text, is_lower, strlen("cusparse"));
+    bool is_cudas = (prefix == 2 && starts_with(text, "cu")) || is_library_word(text, prefix);
+    if (!is_cudas || is_symbol_byte(before) || !isupper((unsigned char)text[prefix]))
+        return 0;
+    return read_symbol(text, before, value);
+}
+
 READER(read_number)
 {
     return is_digit(*text) ? run_of(text, is_number_byte, MAX_NUMBER_LENGTH) : 0;
@@ -137,6 +153,7 @@ READER(read_status_number)
 static const struct message_field fields[] = {
     {"library", read_library, CAPTURE_LIBRARY},
     {"symbol", read_symbol, CAPTURE_SYMBOL},
+    {"cuda function", read_cuda_function, CAPTURE_SYMBOL},
     {"version", read_version, CAPTURE_VERSION},
     {"architecture", read_architecture, CAPTURE_ARCHITECTURE},
     {"status", read_status, CAPTURE_STATUS},

@@ -149,8 +149,7 @@ static const char *captured(const struct progress *progress, enum capture kind)
 
 static bool names_gpu_software(const struct progress *progress)
 {
-    const char *name = captured(progress, CAPTURE_PLAIN_NAME);
-    return name && gpu_words_in(path_basename(name)).count;
+    return gpu_words_in(captured(progress, CAPTURE_PLAIN_NAME)).count != 0;
 }
 
 struct message_match *find_pattern(const char *pattern, const char *line, size_t from, size_t to)

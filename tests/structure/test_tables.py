@@ -1,4 +1,4 @@
-"""The build refuses a row of libraries.def, frameworks.def or packages.def that has no effect."""
+"""The build refuses a row of any of the tables that has no effect."""
 
 import os
 import shutil
@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 LIBRARIES = "include/libraries.def"
 FRAMEWORKS = "analyzer/nvidia/frameworks.def"
 PACKAGES = "analyzer/nvidia/packages.def"
+MESSAGES = "analyzer/nvidia/messages.def"
 
 
 def library(name, fields="", stems=None):
@@ -21,6 +22,11 @@ def library(name, fields="", stems=None):
 
 def framework(name, fields="", packages=None):
     return f'FRAMEWORK(.title = "{name}", .packages = "{packages or name.lower()}", {fields})'
+
+
+def message_row(name, pattern, example=None, *, meaning="FAILURE", causes="", captures=""):
+    row = f'"{name}", "Iota", {meaning}, "{causes}", "{pattern}", "a test", "{example or pattern}"'
+    return f"MESSAGE({row}, {captures})"
 
 
 # Each is (the row's name in the message, the new row, a part of the message).
@@ -92,6 +98,37 @@ BAD_PACKAGES = [
     ("jaxlib", 'NAMED_PACKAGE("jaxlib")', "frameworks.def"),
     ("cudatoolkit-dev", 'NAMED_PACKAGE("cudatoolkit-dev")', "matched first"),
 ]
+BAD_MESSAGES = [
+    ("torch-fork", message_row("torch-fork", "a second fork"), "the same message id"),
+    ("Upper", message_row("Upper", "in upper case"), "in lower case"),
+    ("code", message_row("code", "with no such code", causes="gpu-sad"), "not a code"),
+    (
+        "blames",
+        message_row("blames", "own, with a cause", meaning="OWN_ERROR", causes="driver-stub"),
+        "only a failure or a fall-back",
+    ),
+    ("late", message_row("late", "harmless but late", meaning="HARMLESS"), "come first"),
+    ("open", message_row("open", "never closed <a|b"), "has no >"),
+    ("field", message_row("field", "misspelt field <libary>"), "<libary> is no field"),
+    ("gap", message_row("gap", "ends in a gap <...>"), "text on both sides"),
+    ("short", message_row("short", "no <library>", "no libz.so"), "8 bytes"),
+    ("other", message_row("other", "says one thing", "says another"), "does not match its"),
+    ("taken", message_row("taken", "No CUDA GPUs are available"), "matched first"),
+    (
+        "capture",
+        message_row("capture", "lost its <library>", "lost its libz.so", captures='.symbol = "z"'),
+        "gives library 'libz.so'",
+    ),
+    (
+        "again",
+        message_row("again", "only once <version><...>z", "only once 1 z", captures='.version="1"'),
+        "does not match again",
+    ),
+    ("cudaErrorSad", 'KNOWN_STATUS("cudaErrorSad", "driver-stub", {0}, false)', "no failure's"),
+    ("cudaErrorAssert", 'KNOWN_STATUS("cudaErrorAssert", "", {"x"}, false)', "the same status"),
+    ("CUFFT_INVALID_PLAN", 'KNOWN_STATUS("CUFFT_INVALID_PLAN", "", {"bad"}, true)', "too short"),
+    ("Tesla", 'GPU_WORDS("Tesla")', "in lower case"),
+]
 # Each is (the row, text in it, what replaces that text, a part of the message).
 BAD_EDITS = [
     ("CUFFT", '.query = "cufftGetProperty"', '.init = "cufftGetProperty"', "run `make tables`"),
@@ -113,6 +150,7 @@ GOOD_ROWS = {
     ),
     FRAMEWORKS: framework("Eta", '.module = "eta", .trial = {.code = "eta.run(use_gpu)"}'),
     PACKAGES: 'COMMON_PACKAGE("libtheta.so.1", "a", "b", "c")',
+    MESSAGES: message_row("iota", "iota <has|had> no such GPU", "iota had no such GPU"),
 }
 
 
@@ -150,7 +188,12 @@ def make(directory, *arguments):
 def test_each_bad_row_is_refused_by_name_and_no_good_row_is(tmp_path):
     copy = Copy(tmp_path)
     expected = []
-    added = {LIBRARIES: BAD_LIBRARIES, FRAMEWORKS: BAD_FRAMEWORKS, PACKAGES: BAD_PACKAGES}
+    added = {
+        LIBRARIES: BAD_LIBRARIES,
+        FRAMEWORKS: BAD_FRAMEWORKS,
+        PACKAGES: BAD_PACKAGES,
+        MESSAGES: BAD_MESSAGES,
+    }
     for table, rows in added.items():
         copy.add(table, GOOD_ROWS[table])
         for name, row, message in rows:
