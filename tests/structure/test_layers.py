@@ -11,17 +11,10 @@ from platforms import BUILD
 ROOT = Path(__file__).resolve().parents[2]
 
 # Each directory may use only itself and those before it.
-<<<<<<< ours
 ANALYZER = """base nvidia trace output loader os events elf unwind packages host collect model
     check analysis findings fixes rules/loader rules/driver rules/gpu rules/package rules/live
     rules/check rules diff share explain store batch render launch cli"""
-SHIM = "arch rt record python cuda dl exec ."
-=======
-ANALYZER = """base nvidia trace loader os events elf unwind packages host collect model check
-    analysis findings fixes rules/loader rules/driver rules/gpu rules/package rules/live rules/check
-    rules diff share explain store batch render launch cli"""
 SHIM = "arch rt record output python cuda dl exec ."
->>>>>>> theirs
 LAYERS = {
     "objects": ["include", *(f"analyzer/{name}" for name in ANALYZER.split())],
     "shim-objects": ["include", *(str(Path("shim", name)) for name in SHIM.split())],
