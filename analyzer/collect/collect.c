@@ -10,6 +10,7 @@
 #include "events/execs.h"
 #include "events/raw_events.h"
 #include "events/streams.h"
+#include "host/gpu_uuids.h"
 #include "loader/errors.h"
 #include "os/fs.h"
 #include "os/mounts.h"
@@ -112,6 +113,7 @@ static void collect_stream(struct collector *collector, const struct stream *str
             reduce_log(collector, stream, &event, json);
         write_event(collector->out, json, number);
         process_summary_add_event(&summary, &collector->disk_scan.inventory, &event);
+        note_gpu_uuids(&collector->disk_scan.gpu_uuids, &event);
         if (event.type == EVENT_MAP && event.path)
             stacks_add_map(&collector->stacks, &event);
         if (event.stack)

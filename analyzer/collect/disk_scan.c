@@ -11,6 +11,7 @@
 #include "collect/versions.h"
 #include "elf/elf_file.h"
 #include "elf/fatbin.h"
+#include "host/gpu_uuids.h"
 #include "host/host.h"
 #include "host/loader_settings.h"
 #include "loader/disk.h"
@@ -307,6 +308,7 @@ void disk_scan_write(struct disk_scan *scan, FILE *out)
 {
     struct inventory *inventory = &scan->inventory;
     inventory->host = read_host();
+    match_gpu_uuids(&inventory->host, scan->gpu_uuids);
     EACH (const struct process_summary, summary, scan->summaries)
         if (!summary->has_ended && scan->loader_may_have_failed)
             scan->scan_level = SCAN_FULL;

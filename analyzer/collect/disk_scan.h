@@ -18,6 +18,7 @@ struct disk_scan {
     LIST(struct python) pythons;
     LIST(struct file) unstarted_programs;
     LIST(struct file) gpu_code_files; /* files whose GPU code may matter */
+    LIST(const char) gpu_uuids;       /* from every value of CUDA_VISIBLE_DEVICES */
     const struct file *checked_file;
     bool loader_may_have_failed;
 };
