@@ -73,6 +73,10 @@ void disk_scan_add_process(struct disk_scan *scan, const struct process_summary 
     if (summary->started_cuda && summary->had_failed_call)
         EACH (const struct file, file, summary->files)
             want_gpu_code(scan, file);
+    LIST(struct file) gave_up = callers_that_gave_up(summary);
+    EACH (const struct file, file, gave_up)
+        if (!file->cuda_major)
+            want_gpu_code(scan, file);
     scan->scan_level =
         summary->scan_level > scan->scan_level ? summary->scan_level : scan->scan_level;
     const char *library_path = variable_in(summary->start->env, "LD_LIBRARY_PATH");

@@ -123,9 +123,9 @@ static void on_call(struct process_summary *summary, const struct event *event)
     summary->queried_version |= event->value.is_set && contains(event->function, "Version");
     summary->created_a_handle |= watched && watched->role == ROLE_CREATE && !event->status;
     if (equal(event->function, "cuDriverGetVersion"))
-        summary->driver_version_caller = file_with_id(summary, event->caller);
+        list_add_once(&summary->version_callers, file_with_id(summary, event->caller));
     if (equal(event->function, "cuInit"))
-        summary->driver_version_caller = NULL;
+        list_add_once(&summary->init_callers, file_with_id(summary, event->caller));
     summary->started_cuda |= equal(event->function, "cuInit") && !event->status;
     summary->had_failed_call |= event->status && !is_routine;
 }
@@ -185,11 +185,20 @@ static bool has_suspect_library(const struct process_summary *summary)
     return false;
 }
 
+LIST(struct file) callers_that_gave_up(const struct process_summary *summary)
+{
+    LIST(struct file) files = {0};
+    EACH (struct file, file, summary->version_callers)
+        list_add(&files, list_has(summary->init_callers, file) ? NULL : file);
+    return files;
+}
+
 void process_summary_finish(struct process_summary *summary, bool is_running)
 {
     bool died_silently = !summary->has_ended && !is_running;
-    if (summary->driver_version_caller)
-        read_compilers_cuda(summary->driver_version_caller);
+    LIST(struct file) gave_up = callers_that_gave_up(summary);
+    EACH (struct file, file, gave_up)
+        read_compilers_cuda(file);
     EACH (const struct event, attempt, summary->pending_dlopens)
         list_add_once(&summary->files_in_failed_loads, file_with_id(summary, attempt->caller));
     /* A process that left no exit event may have died inside dlopen. A framework that queries a

@@ -27,7 +27,8 @@ struct process_summary {
     TABLE(struct event) attempts; /* dlopen events, by key */
     TABLE(struct file) files_by_id;
     LIST(struct event) pending_dlopens; /* of CUDA libraries that are not mapped yet */
-    struct file *driver_version_caller; /* reset by a later cuInit */
+    LIST(struct file) version_callers;  /* of cuDriverGetVersion */
+    LIST(struct file) init_callers;     /* of cuInit */
     bool queried_version, created_a_handle, has_exited, has_failed;
     LIST(struct failed_dlopen) failed_dlopens;
     bool has_unrecorded_start;
@@ -39,6 +40,8 @@ void process_summary_add_event(struct process_summary *summary, struct inventory
                                const struct event *event);
 /* The dlopens that gave an error, and those of CUDA libraries that were never mapped. */
 LIST(struct failed_dlopen) failed_dlopens_of(const struct process_summary *summary);
+/* The files that asked for the driver's version and never called cuInit: they may be too new. */
+LIST(struct file) callers_that_gave_up(const struct process_summary *summary);
 /* Sets the final scan level. Call it after the last event. */
 void process_summary_finish(struct process_summary *summary, bool is_running);
 

@@ -3,6 +3,8 @@
 
 #include "analysis/calls.h"
 #include "analysis/driver_init_state.h"
+#include "analysis/process_exit.h"
+#include "analysis/stated_failures.h"
 #include "analysis/visible_gpus.h"
 #include "base/quote.h"
 #include "base/text.h"
@@ -13,6 +15,7 @@
 #include "fixes/visible_devices.h"
 #include "model/gpus.h"
 #include "model/inherited.h"
+#include "model/outputs.h"
 
 /* The call that said so, if the program needed a GPU; else NULL. */
 static const struct call *call_that_found_no_gpu(const struct facts *facts,
@@ -63,6 +66,21 @@ static const struct call *call_that_rejected_the_list(const struct failure *fail
                : NULL;
 }
 
+/* `answer` is the driver's, and may be NULL. */
+static struct finding *report_hidden(const struct facts *facts, const struct failure *failure,
+                                     struct visible_gpus visible, struct event_time when,
+                                     const struct call *answer)
+{
+    struct finding *finding = new_driver_finding(
+        facts, failure, CODE_DEVICE_HIDDEN, when,
+        format("CUDA_VISIBLE_DEVICES=%s hides every GPU", shell_word(visible.value)));
+    add_inner_call(finding, failure, answer);
+    add_evidence(finding, visible.fault == ENTRY_IS_PAST_THE_COUNT ? "numbering" : "reason",
+                 describe_list_fault(visible, &facts->model->trace->host));
+    finding->fix = fix_visible_devices(facts, visible);
+    return finding;
+}
+
 struct finding *diagnose_device_hidden(const struct facts *facts, const struct failure *failure)
 {
     const struct host *host = &facts->model->trace->host;
@@ -76,12 +94,24 @@ struct finding *diagnose_device_hidden(const struct facts *facts, const struct f
     if (!visible.fault || visible.entries.count ||
         (!no_device && visible.fault != ENTRY_IS_REPEATED))
         return NULL;
-    struct finding *finding = new_driver_finding(
-        facts, failure, CODE_DEVICE_HIDDEN, answer->when,
-        format("CUDA_VISIBLE_DEVICES=%s hides every GPU", shell_word(visible.value)));
-    add_inner_call(finding, failure, answer);
-    add_evidence(finding, visible.fault == ENTRY_IS_PAST_THE_COUNT ? "numbering" : "reason",
-                 describe_list_fault(visible, host));
-    finding->fix = fix_visible_devices(facts, visible);
+    return report_hidden(facts, failure, visible, answer->when, answer);
+}
+
+/* PyTorch can count the GPUs through NVML and its own reading of the variable, without cuInit. */
+struct finding *diagnose_device_hidden_at_exit(const struct facts *facts,
+                                               const struct failure *failure)
+{
+    const struct host *host = &facts->model->trace->host;
+    const struct message_match *message = message_suggesting(facts->process, "device-hidden");
+    if (!message || ended_with_another_error(facts->process, message) || facts->driver_init ||
+        !host_shows_gpu(host))
+        return NULL;
+    struct event_time end = time_of_last_event(facts);
+    struct visible_gpus visible =
+        visible_gpus_for(visible_devices_at_init(facts, end), host, (struct optional){0});
+    if (!visible.fault || visible.entries.count)
+        return NULL;
+    struct finding *finding = report_hidden(facts, failure, visible, end, NULL);
+    add_evidence(finding, "it said", message->text);
     return finding;
 }
