@@ -86,7 +86,8 @@ const struct record_type FILE_RECORD = RECORD_TYPE("file",
     F(TEXT, package_version), F(TEXT, installer), F(TEXT, package_root),
     F(FLAG, differs_from_package), KEY("rivals", TEXTS, other_owners), F(FLAG, wraps_dlopen),
     F(TEXT, same_as), F(FLAG, is_link_loop), F(FLAG, changed_since_boot), F(TEXTS, gpu_code),
-    F(NUMBER, ptx_version), F(TEXT, cpu_build), F(FLAG, wraps_dlsym));
+    F(NUMBER, ptx_version), F(TEXT, cpu_build), F(FLAG, wraps_dlsym), F(TEXTS, cuda_exports),
+    F(FLAG, patches_cuda));
 #undef OWNER
 
 #define OWNER package
@@ -118,6 +119,7 @@ const struct record_type HOST_RECORD = RECORD_TYPE("host",
     KEY("system_folders", TEXTS, system_dirs), KEY("folders_searched", NUMBER, dirs_searched),
     F(TEXT, distribution), F(TEXT, container), F(TEXT, kernel_module), F(OPTIONAL, pci_gpus),
     F(NUMBER, gpu_nodes), F(FLAG, wsl), F(FLAG, jetson), F(TEXT, lib_token),
+    F(TEXTS, system_preloads),
     F(TEXT, platform_token), F(TEXTS, hwcaps), KEY("configured_folders", TEXTS, configured_dirs),
     KEY("search_shortfalls", TEXTS, search_limits_hit), F(FLAG, symbols_compared), F(FLAG, is_root),
     F(TEXTS, pci_drivers), F(NUMBER, other_displays), F(NUMBER, nvswitches), F(TEXTS, denied_nodes),

@@ -108,6 +108,9 @@ struct file {
     LIST(const char) needed;
     bool no_default_dirs;
     bool wraps_dlopen, wraps_dlsym;
+    /* Set only for a preload, or a library that wraps dlsym. */
+    LIST(const char) cuda_exports; /* the watched functions that it defines */
+    bool patches_cuda;             /* it imports mprotect, and holds such a function's name */
     const char *version;
     int64_t cuda_major;  /* the CUDA major version that it was built for */
     int64_t driver_cuda; /* the newest CUDA that this libcuda supports: 12090 is 12.9 */
@@ -157,6 +160,7 @@ struct host {
     const char *lib_token, *platform_token; /* the loader's values of $LIB and $PLATFORM */
     LIST(const char) hwcaps;                /* subdirectories that the loader tries first */
     LIST(const char) configured_dirs;       /* from ld.so.conf */
+    LIST(const char) system_preloads;       /* the entries of /etc/ld.so.preload */
     int64_t dirs_searched;
     LIST(const char) search_limits_hit; /* why the disk search is incomplete */
     bool symbols_compared;              /* if false, missing_symbol records may be incomplete */
