@@ -1,21 +1,28 @@
-"""Finds this process's file of raw events, through the shim."""
+"""Reaches this process's raw events, through the shim."""
 
 import os
 import sys
+from typing import Any
+
+
+def _shim_function(name: str) -> Any:
+    """None if no shim is loaded, or if it is too old to have that function."""
+    # watch() imports ctypes. Importing it here would record a load after the one that failed.
+    if "ctypes" not in sys.modules:
+        return None
+    import ctypes
+
+    try:
+        return ctypes.CDLL(None)[name]
+    except (AttributeError, OSError):
+        return None
 
 
 def events_path() -> str:
     """Empty if nothing is being recorded."""
-    # watch() imports ctypes. Importing it here would record a load after the one that failed.
-    if "ctypes" not in sys.modules:
+    if not (function := _shim_function("cudawhy_events_path")):
         return ""
-    import ctypes
-
-    try:
-        function = ctypes.CDLL(None).cudawhy_events_path
-    except (AttributeError, OSError):
-        return ""
-    function.restype = ctypes.c_char_p
+    function.restype = sys.modules["ctypes"].c_char_p
     return os.fsdecode(function() or b"")
 
 
@@ -25,3 +32,10 @@ def size_of_events() -> int:
         return os.path.getsize(events_path())
     except OSError:
         return 0
+
+
+def set_exception(traceback: str) -> None:
+    """Replaces the exception that is kept with the events. An empty text removes it."""
+    if function := _shim_function("cudawhy_set_exception"):
+        text = traceback.encode(errors="backslashreplace")
+        function(text, sys.modules["ctypes"].c_size_t(len(text)))

@@ -7,7 +7,7 @@ import sys
 import time
 from typing import Any
 
-from . import _errors
+from . import _errors, _exceptions
 from ._events import size_of_events
 from ._programs import Error
 from ._reporting import report, report_since
@@ -30,6 +30,7 @@ class _Extension:
         self.pre_run_cell()
 
     def pre_run_cell(self, info: Any = None) -> None:
+        _exceptions.begin_cell()
         self._start = time.time_ns() // 1000
         self._size_at_start = size_of_events()
 
@@ -37,6 +38,7 @@ class _Extension:
         error = getattr(result, "error_in_exec", None)
         self._has_just_failed = error is not None
         try:
+            _exceptions.end_cell(error)
             if error is not None and not _errors.is_programming_error(error):
                 self._explain(error)
         # Even the error's __str__ can raise, and IPython would then print our traceback.
@@ -107,6 +109,7 @@ def unload_ipython_extension(shell: Any) -> None:
     """Recording continues, since libraries hold pointers into the shim."""
     extension = _loaded.pop(shell, None)
     if extension:
+        _exceptions.forget_cells()
         for hook in _HOOKS:
             shell.events.unregister(hook, getattr(extension, hook))
         shell.magics_manager.magics["line"].pop("cudawhy", None)

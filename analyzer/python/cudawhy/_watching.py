@@ -3,6 +3,7 @@
 import os
 import threading
 
+from ._exceptions import pass_on_at_exit
 from ._programs import SHIM, Error, path_of
 
 _lock = threading.Lock()
@@ -26,6 +27,7 @@ def watch() -> None:
     import ctypes
 
     with _lock:
+        pass_on_at_exit()
         try:
             if _is_mapped() and not _has_failed:
                 return
