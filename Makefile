@@ -20,15 +20,16 @@ SHIM_FLAGS := $(LANGUAGE) -Ishim -fPIC -fvisibility=hidden -ffreestanding -fno-s
 	-U_FORTIFY_SOURCE -ftls-model=initial-exec -mgeneral-regs-only \
 	-fno-delete-null-pointer-checks -fasynchronous-unwind-tables
 SHIM_FLAGS += $(if $(filter aarch64,$(CPU)),-mno-outline-atomics,-fcf-protection)
-# RELRO would cost each start a page and a system call, and guard only three slots.
+# RELRO would cost each start a page and a system call, and guard only three slots. Separate
+# segments for the headers and the constants would cost it two more of each.
 SHIM_LINK := -shared -nostartfiles -Wl,-soname,libcudawhy.so,-z,now,-z,nodelete,-z,defs,-z,norelro \
-	-Wl,--sort-section=name,--version-script=shim/arch/$(CPU).map
+	-Wl,-z,noseparate-code,--sort-section=name,--version-script=shim/arch/$(CPU).map
 ANALYZER_FLAGS := $(LANGUAGE) -Ianalyzer
 ANALYZER_LIBS := -lelf -ljansson -lunwind-ptrace -lunwind-generic -lunwind -lsupc++ -llzma -lz -lzstd \
 	-lmd -lxxhash
 
 # The thunks' 128 kB of code come after the C, so that the code that every process runs is contiguous.
-SHIM_SOURCES := $(wildcard shim/*.c shim/*/*.c shim/*/stubs.S) shim/arch/$(CPU).S include/watched.c
+SHIM_SOURCES := $(wildcard shim/*.c shim/*/*.c shim/*/stubs.S) include/watched.c shim/arch/$(CPU).S
 PROBE_SOURCES := $(wildcard analyzer/probe/*.c)
 ANALYZER_SOURCES := $(filter-out $(PROBE_SOURCES) analyzer/tablecheck/%,$(wildcard analyzer/*/*.c analyzer/*/*/*.c)) include/watched.c \
 	analyzer/store/embedded.S

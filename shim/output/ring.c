@@ -53,7 +53,7 @@ void ring_store_at(struct output_ring *file, uint64_t position, const char *byte
     struct parts parts;
     split_into_parts(&parts, file, position, bytes, size);
     for (size_t i = 0; i < parts.count; i++)
-        __builtin_memcpy(parts.to[i].iov_base, parts.from[i].iov_base, parts.from[i].iov_len);
+        copy_bytes(parts.to[i].iov_base, parts.from[i].iov_base, parts.from[i].iov_len);
 }
 
 static bool add_through_kernel(struct ring *ring, struct output_ring *file, const char *bytes,

@@ -34,22 +34,12 @@ void ring_store_at(struct output_ring *file, uint64_t position, const char *byte
 
 static inline void ring_store(struct output_ring *file, const char *bytes, size_t size)
 {
-    enum { STEP = 16 };
     uint64_t position = atomic_fetch_add_explicit(&file->total, size, memory_order_relaxed);
     size_t offset = position % RING_END_SIZE;
-    if (position < RING_BEGINNING_SIZE || offset + size > RING_END_SIZE) {
+    if (position < RING_BEGINNING_SIZE || offset + size > RING_END_SIZE)
         ring_store_at(file, position, bytes, size);
-        return;
-    }
-    char *target = file->end + offset;
-    if (size < STEP) {
-        for (size_t i = 0; i < size; i++)
-            target[i] = bytes[i];
-        return;
-    }
-    for (size_t i = 0; i < size - STEP; i += STEP)
-        __builtin_memcpy(target + i, bytes + i, STEP);
-    __builtin_memcpy(target + size - STEP, bytes + size - STEP, STEP);
+    else
+        copy_bytes(file->end + offset, bytes, size);
 }
 
 #endif

@@ -196,8 +196,8 @@ void event_queue(struct event *event)
             stream_count_loss();
         return;
     }
-    for (const struct iovec *piece = event->pieces; piece < event->pieces + event->piece_count;
-         piece++)
-        for (size_t i = 0; i < piece->iov_len; i++)
-            stream.queue[stream.queued++] = ((const char *)piece->iov_base)[i];
+    char *end = stream.queue + stream.queued;
+    for (size_t i = 0; i < event->piece_count; i++)
+        end = copy_bytes(end, event->pieces[i].iov_base, event->pieces[i].iov_len);
+    stream.queued += size;
 }

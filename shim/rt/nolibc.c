@@ -68,8 +68,18 @@ void buffer_add_byte(struct buffer *buffer, char byte)
 
 void buffer_add(struct buffer *buffer, const char *text)
 {
-    while (*text && !buffer->overflowed)
-        buffer_add_byte(buffer, *text++);
+    if (!*text || buffer->overflowed)
+        return;
+    /* In local variables, since each store of a char could otherwise have changed the buffer. */
+    char *bytes = buffer->bytes;
+    size_t length = buffer->length;
+    size_t capacity = buffer->capacity;
+    while (*text && length + 1 < capacity)
+        bytes[length++] = *text++;
+    if (length < capacity)
+        bytes[length] = '\0';
+    buffer->length = length;
+    buffer->overflowed = *text != '\0';
 }
 
 void buffer_add_span(struct buffer *buffer, const char *start, const char *end)
@@ -91,17 +101,17 @@ bool buffer_add_absolute(struct buffer *buffer, const char *relative)
 
 void buffer_add_number(struct buffer *buffer, int64_t number)
 {
-    char reversed[20];
-    size_t count = 0;
+    char text[sizeof "-9223372036854775808"];
+    char *start = text + sizeof text - 1;
+    *start = '\0';
     uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
     do {
-        reversed[count++] = (char)('0' + rest % 10);
+        *--start = (char)('0' + rest % 10);
         rest /= 10;
     } while (rest);
     if (number < 0)
-        buffer_add_byte(buffer, '-');
-    while (count)
-        buffer_add_byte(buffer, reversed[--count]);
+        *--start = '-';
+    buffer_add(buffer, start);
 }
 
 const char *env_entry_value(const char *entry, const char *name)

@@ -33,6 +33,21 @@ const char *text_basename(const char *path);
 uint64_t text_hash(const char *text);
 uint64_t hash_mix(uint64_t hash, uint64_t value);
 
+/* Like mempcpy, and quicker than our memcpy for the length of a line. */
+static inline char *copy_bytes(char *target, const char *bytes, size_t size)
+{
+    enum { STEP = 16 };
+    if (size < STEP) {
+        for (size_t i = 0; i < size; i++)
+            target[i] = bytes[i];
+        return target + size;
+    }
+    for (size_t i = 0; i < size - STEP; i += STEP)
+        __builtin_memcpy(target + i, bytes + i, STEP);
+    __builtin_memcpy(target + size - STEP, bytes + size - STEP, STEP);
+    return target + size;
+}
+
 /* A string builder over memory that the caller owns. Each append leaves it NUL-terminated; what
  * does not fit is dropped, and sets `overflowed`. */
 struct buffer {
