@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import socket
 import statistics
 import subprocess
@@ -71,6 +72,48 @@ def start(bench):
     slow = {"cudawhy": 200, "strace -f": 200, "ltrace": 200}
     took |= bench.medians(slow, lambda way: bench.seconds(way, "/bin/true"))
     print_slowdown("Starting /bin/true", "ms", 1000, took)
+
+
+def start_cpu(bench):
+    """BASELINE may name the shim of another build, to measure beside this one."""
+    program = doubles.build("bench/starts.c", bench.folder / "starts", "-O2")
+    preloads = {"untraced": ""}
+    for way, shim in {"shim": SHIM, "baseline": os.environ.get("BASELINE")}.items():
+        if shim:
+            # Copies, so that the paths are as long and the files are cached alike.
+            (bench.folder / way[0]).mkdir()
+            preloads[way] = shutil.copy(shim, bench.folder / way[0] / SHIM.name)
+    events = str(bench.folder / "events")
+    lines = bench.run("untraced", program, 5000, *preloads.values(), CUDAWHY_DIR=events).stdout
+    rows = dict(zip(preloads, map(str.split, lines.splitlines()), strict=True))
+    print_table("Starting /bin/true", "way", "CPU µs", "times untraced", "page faults")
+    for way, (microseconds, faults) in rows.items():
+        print_row(way, microseconds, f"{int(microseconds) / int(rows['untraced'][0]):.3f}", faults)
+
+
+def writes(bench):
+    """/dev/null is the cheapest place to write to, and so shows the shim at its worst."""
+    program = doubles.build("bench/writes.c", bench.folder / "writes", "-O2")
+    count = 1_000_000
+    printing = f"for i in range({count}): print(f'step {{i}}: loss 0.2500', file=sys.stderr)"
+    commands = {
+        "write to stdout": [program, "write", 1, count],
+        "fprintf to stdout": [program, "fprintf", 1, count],
+        "write to stderr": [program, "write", 2, count],
+        "fprintf to stderr": [program, "fprintf", 2, count],
+        "Python's print to stderr": [sys.executable, "-Sc", f"import sys\n{printing}"],
+    }
+    print_table("A million lines, in CPU time", "by", "into", "untraced, s", "times untraced")
+    for title, command in commands.items():
+        for name, sink in {"a file": bench.folder / "sink", "/dev/null": os.devnull}.items():
+            # The machine's speed drifts, so each run is compared with its neighbour.
+            pairs = [
+                [bench.cpu_seconds(way, sink, *command) for way in ("untraced", "shim")]
+                for _ in range(11)
+            ]
+            plain = statistics.median(plain for plain, _ in pairs)
+            ratio = statistics.median(traced / plain for plain, traced in pairs)
+            print_row(title, name, f"{plain:.2f}", f"{ratio:.3f}")
 
 
 def python_with_torch(bench):
@@ -208,26 +251,26 @@ def processes(bench):
 
 
 def ranks(bench):
-    """Copies of one trace of PyTorch, as ranks on hosts of eight, each with its own times."""
+    """Copies of one trace of PyTorch, as ranks on hosts of eight, each with its own times and command."""
     original = bench.folder / "rank.jsonl"
     code = "import torch; torch.backends.cudnn.version()"
     command = ["-o", original, python_with_torch(bench), "-c", code]
     bench.run("cudawhy", *command, RANK="1", WORLD_SIZE="2")
     text, host = original.read_text(), f'"{socket.gethostname()}"'
-    print_table(f"Traces of {len(text) // 1000} kB", "ranks", "kinds of trace", "s", "peak MB")
-    for count, kinds in (1024, 8), (10240, 8), (1024, 1024), (10240, 10240):
+    print_table(f"Traces of {len(text) // 1000} kB", "ranks", "s", "peak MB")
+    for count in 1024, 10240:
         with tempfile.TemporaryDirectory(dir=bench.folder) as directory:
             for rank in range(count):
                 own = text.replace('"rank":1,"ranks":2', f'"rank":{rank},"ranks":{count}')
                 own = own.replace(host, f'"node{rank // 8}"').replace(
                     '"time":1', f'"time":{rank % 999 + 1}'
                 )
-                own = own.replace(code, f"{code} # {rank % kinds}")
+                own = own.replace(code, f"{code} # {rank}")
                 Path(directory, f"{rank}.jsonl").write_text(own)
             began = time.time()
             output, ended, megabytes = _cudawhy_with_usage(bench, "report", directory)
             assert f"{count} ranks on {count // 8} hosts" in output
-            print_row(f"{count:,}", f"{kinds:,}", f"{ended - began:.2f}", megabytes)
+            print_row(f"{count:,}", f"{ended - began:.2f}", megabytes)
 
 
 def sizes(bench):
@@ -250,7 +293,10 @@ def sizes(bench):
 
 BENCHMARKS = {
     f.__name__: f
-    for f in [calls, start, torch, search, check, instructions, floods, processes, ranks, sizes]
+    for f in (
+        *(calls, start, start_cpu, writes, torch, search, check),
+        *(instructions, floods, processes, ranks, sizes),
+    )
 }
 
 

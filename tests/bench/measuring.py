@@ -60,6 +60,16 @@ class Bench:
         assert status == 0, words
         return elapsed
 
+    def cpu_seconds(self, way, sink, *command):
+        """User and system time, with both stdout and stderr going to the file `sink`."""
+        words, environment = [*map(str, command)], self.base | self.ways[way].variables
+        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+        actions = [(os.POSIX_SPAWN_OPEN, 1, str(sink), flags, 0o600), (os.POSIX_SPAWN_DUP2, 1, 2)]
+        child = os.posix_spawn(words[0], words, environment, file_actions=actions)
+        _, status, usage = os.wait4(child, 0)
+        assert status == 0, words
+        return usage.ru_utime + usage.ru_stime
+
     def medians(self, rounds_by_way, measure):
         """The ways take turns, so that a drift in the machine's speed affects all the same."""
         samples = {way: [] for way in rounds_by_way}
