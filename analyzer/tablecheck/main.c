@@ -15,6 +15,8 @@ int main(void)
     check_watched_libraries();
     check_frameworks();
     check_packages();
-    check_messages();
+    /* Matching a message uses the names in the other tables. */
+    if (!error_count())
+        check_messages();
     return error_count() ? 1 : 0;
 }

@@ -185,15 +185,19 @@ def make(directory, *arguments):
     )
 
 
+def assert_refuses(copy, expected):
+    run = copy.make()
+    assert run.returncode != 0
+    errors = [line.split(": error: ") for line in run.stderr.splitlines() if ": error: " in line]
+    assert {row for row, _ in errors} == {row for row, _ in expected}, run.stderr
+    for row, message in expected:
+        assert any(message in text for name, text in errors if name == row), (row, run.stderr)
+
+
 def test_each_bad_row_is_refused_by_name_and_no_good_row_is(tmp_path):
     copy = Copy(tmp_path)
     expected = []
-    added = {
-        LIBRARIES: BAD_LIBRARIES,
-        FRAMEWORKS: BAD_FRAMEWORKS,
-        PACKAGES: BAD_PACKAGES,
-        MESSAGES: BAD_MESSAGES,
-    }
+    added = {LIBRARIES: BAD_LIBRARIES, FRAMEWORKS: BAD_FRAMEWORKS, PACKAGES: BAD_PACKAGES}
     for table, rows in added.items():
         copy.add(table, GOOD_ROWS[table])
         for name, row, message in rows:
@@ -203,13 +207,15 @@ def test_each_bad_row_is_refused_by_name_and_no_good_row_is(tmp_path):
         copy.replace(LIBRARIES, old, new)
         expected.append((f"{LIBRARIES}: row {name}", message))
 
-    run = copy.make()
-    assert run.returncode != 0
-    errors = [line.split(": error: ") for line in run.stderr.splitlines() if ": error: " in line]
-    assert {row for row, _ in errors} == {row for row, _ in expected}, run.stderr
-    for row, message in expected:
-        assert any(message in text for name, text in errors if name == row), (row, run.stderr)
+    assert_refuses(copy, expected)
     assert copy.make().returncode != 0, "a second make must not pass"
+
+
+def test_each_bad_message_is_refused_by_name_and_no_good_one_is(tmp_path):
+    copy = Copy(tmp_path)
+    for row in GOOD_ROWS[MESSAGES], *(row for _, row, _ in BAD_MESSAGES):
+        copy.add(MESSAGES, row)
+    assert_refuses(copy, [(f"{MESSAGES}: row {name}", text) for name, _, text in BAD_MESSAGES])
 
 
 @pytest.mark.parametrize(
