@@ -177,19 +177,28 @@ struct finding *diagnose_driver_refused(const struct facts *facts, const struct 
     return NULL;
 }
 
+/* Without a status, a message may also be about an old compiler or library. */
+static bool is_about_the_driver(const struct message_match *message)
+{
+    return message->status ? is_one_of(message->status, STATUSES_OF_AN_OLD_DRIVER)
+                           : !contains(message->message->causes, "library-");
+}
+
 /* The program says so, but it calls no watched function that fails, and its files do not show which
  * CUDA they were built for. */
 struct finding *diagnose_driver_called_too_old(const struct facts *facts,
                                                const struct failure *failure)
 {
     const struct message_match *message = final_message_blaming(facts->process, "driver-too-old");
-    if (!message || !facts->driver || !call_with_value(facts->calls, "cuDriverGetVersion") ||
-        (message->status && !is_one_of(message->status, STATUSES_OF_AN_OLD_DRIVER)))
+    int64_t cuda = driver_cuda_of(facts->process);
+    if (!message || !is_about_the_driver(message) || !facts->driver ||
+        (!cuda && !facts->driver_init) || has_a_cause(failure->so_far) ||
+        (message->message->meaning != MEANS_FALLBACK && !exited_with_failure(facts->process)))
         return NULL;
     struct finding *finding =
         report_old_driver(facts, failure, NULL, NULL, time_of_last_event(facts));
-    add_evidence(finding, "it said", message->text);
+    add_evidence(finding, "message", message->text);
     finding->fix.summary = advise_driver_upgrade(
-        facts, 0, format("CUDA %s or older", cuda_release_text(driver_cuda_of(facts->process))));
+        facts, 0, cuda ? format("CUDA %s or older", cuda_release_text(cuda)) : NULL);
     return finding;
 }

@@ -112,6 +112,6 @@ struct finding *diagnose_device_hidden_at_exit(const struct facts *facts,
     if (!visible.fault || visible.entries.count)
         return NULL;
     struct finding *finding = report_hidden(facts, failure, visible, end, NULL);
-    add_evidence(finding, "it said", message->text);
+    add_evidence(finding, "message", message->text);
     return finding;
 }

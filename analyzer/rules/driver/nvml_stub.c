@@ -58,7 +58,7 @@ struct finding *diagnose_nvml_stub_at_exit(const struct facts *facts, const stru
         return NULL;
     struct finding *finding = report_stub(facts, answer);
     add_call_evidence(finding, "led to", symptom);
-    add_evidence(finding, "it said", symptom ? NULL : message->text);
+    add_evidence(finding, "message", symptom ? NULL : message->text);
     cover_calls_from(finding, answer->when);
     return finding;
 }

@@ -140,7 +140,7 @@ struct finding *diagnose_device_busy_at_exit(const struct facts *facts,
         return NULL;
     struct finding *finding =
         new_driver_finding(facts, failure, CODE_DEVICE_BUSY, time_of_last_event(facts), NULL);
-    add_evidence(finding, "it said", message->text);
+    add_evidence(finding, "message", message->text);
     explain_mode(facts, finding, compute_mode_of(facts->process, (struct optional){0}));
     return finding;
 }

@@ -20,7 +20,27 @@ struct request {
     struct optional wanted;
     int64_t count; /* of the GPUs that the process sees; 0 if it is not known */
     struct visible_gpus visible;
+    bool is_a_rank_too_many;
 };
+
+static int64_t count_ranks_on_host(const struct facts *facts)
+{
+    TABLE(struct process) by_rank = {0};
+    EACH (const struct process, process, facts->model->processes)
+        if (process->ranks == facts->process->ranks &&
+            equal(process->start->host, facts->process->start->host))
+            table_set(&by_rank, format("%ld", process->rank), process);
+    return (int64_t)by_rank.count;
+}
+
+/* A rank's number on its own machine is not recorded, but cannot be above its number in the job. */
+static bool is_a_rank_too_many(const struct facts *facts, struct optional wanted, int64_t count)
+{
+    if (count <= 0 || !facts->process->ranks)
+        return false;
+    return wanted.is_set ? wanted.number >= count && wanted.number <= facts->process->rank
+                         : count_ranks_on_host(facts) > count;
+}
 
 static struct request request_at(const struct facts *facts, struct optional wanted,
                                  struct event_time when)
@@ -33,7 +53,8 @@ static struct request request_at(const struct facts *facts, struct optional want
     int64_t count = counted.is_set  ? counted.number
                     : visible.value ? (int64_t)visible.entries.count
                                     : count_open_gpus(host);
-    return (struct request){wanted, count > 0 ? count : 0, visible};
+    return (struct request){wanted, count > 0 ? count : 0, visible,
+                            is_a_rank_too_many(facts, wanted, count)};
 }
 
 /* The number that CUDA gives the wanted GPU, if the program used its index in the machine. */
@@ -48,13 +69,6 @@ static struct optional renumbered(struct request request)
     return (struct optional){0};
 }
 
-static bool is_a_rank_too_many(const struct process *process, struct request request)
-{
-    return request.count && process->rank >= request.count &&
-           (!request.wanted.is_set ||
-            (request.wanted.number > 0 && request.wanted.number <= process->rank));
-}
-
 static const char *describe_count(int64_t count)
 {
     return count == 1  ? "only 1 GPU, number 0"
@@ -63,15 +77,15 @@ static const char *describe_count(int64_t count)
 }
 
 /* Leaves out a rank's own number, so that all the surplus ranks give one finding. */
-static const char *summarise(const struct process *process, struct request request)
+static const char *summarise(struct request request)
 {
-    const char *asked = request.wanted.is_set ? format("GPU %ld", request.wanted.number)
-                                              : "a GPU that is not there";
-    return is_a_rank_too_many(process, request)
-               ? format("a rank asked for a GPU of its own, but it sees %s",
-                        describe_count(request.count))
-               : format("the program asked for %s, but it sees %s", asked,
-                        describe_count(request.count));
+    const char *seen = describe_count(request.count);
+    if (request.is_a_rank_too_many)
+        return format("there are more ranks than GPUs: a rank sees %s", seen);
+    return request.wanted.is_set
+               ? format("the program asked for GPU %ld, but it sees %s", request.wanted.number,
+                        seen)
+               : format("the program asked for a GPU that is not there: it sees %s", seen);
 }
 
 static const char *advise_more_gpus(const struct facts *facts, struct request request)
@@ -96,7 +110,7 @@ static struct fix fix_request(const struct facts *facts, struct request request)
     if (repaired && needed >= 0 && (int64_t)parse_visible_devices(repaired).count > needed)
         return fix_visible_devices(facts, request.visible);
     const char *more = advise_more_gpus(facts, request);
-    if (is_a_rank_too_many(facts->process, request))
+    if (request.is_a_rank_too_many)
         return (struct fix){.summary = format("start one process for each GPU, as with `torchrun "
                                               "--nproc-per-node=%ld`%s",
                                               request.count, more)};
@@ -115,10 +129,9 @@ static struct finding *report_request(const struct facts *facts, const struct fa
 {
     const struct host *host = &facts->model->trace->host;
     const struct process *process = facts->process;
-    struct finding *finding =
-        new_driver_finding(facts, failure, CODE_DEVICE_OUT_OF_RANGE, time_of_last_event(facts),
-                           summarise(process, request));
-    if (is_a_rank_too_many(process, request) && request.wanted.is_set)
+    struct finding *finding = new_driver_finding(facts, failure, CODE_DEVICE_OUT_OF_RANGE,
+                                                 time_of_last_event(facts), summarise(request));
+    if (request.is_a_rank_too_many && request.wanted.is_set)
         add_evidence(finding, "asked for",
                      format("GPU %ld, as rank %ld of %ld", request.wanted.number, process->rank,
                             process->ranks));
@@ -154,6 +167,19 @@ static bool is_out_of_range(const struct call *call, struct request request)
            starts_with(call->function, "cudaGetDeviceProperties");
 }
 
+/* Some programs count the GPUs by asking about one after another, until that fails. */
+static bool was_counting(const struct facts *facts, const struct call *refusal,
+                         struct request request)
+{
+    if (!contains(refusal->function, "Get") || exited_with_failure(facts->process) ||
+        (request.wanted.is_set && request.count && request.wanted.number != request.count))
+        return false;
+    EACH (const struct call, success, facts->process->successes)
+        if (equal(success->function, refusal->function))
+            return true;
+    return !facts->process->has_successes;
+}
+
 struct finding *diagnose_device_out_of_range(const struct facts *facts,
                                              const struct failure *failure)
 {
@@ -166,8 +192,7 @@ struct finding *diagnose_device_out_of_range(const struct facts *facts,
         return NULL;
     struct finding *finding = report_request(facts, failure, request);
     add_inner_call(finding, failure, refusal);
-    /* Some programs count the GPUs by asking about one after another. */
-    if (contains(refusal->function, "Get") && !exited_with_failure(facts->process))
+    if (was_counting(facts, refusal, request))
         finding->severity = SEVERITY_NOTE;
     return finding;
 }
@@ -190,9 +215,11 @@ struct finding *diagnose_device_number_refused(const struct facts *facts,
     struct request request =
         request_at(facts, refusal ? requested_device(facts, refusal) : (struct optional){0},
                    time_of_last_event(facts));
-    if (refusal && !is_out_of_range(refusal, request))
+    /* Ranks also share a GPU if each fails to choose its own, however many there are. */
+    bool is_shared = equal(message->message->id, "nccl-shared-gpu");
+    if (refusal ? !is_out_of_range(refusal, request) : is_shared && !request.is_a_rank_too_many)
         return NULL;
     struct finding *finding = report_request(facts, &(struct failure){.call = refusal}, request);
-    add_evidence(finding, "it said", refusal ? NULL : message->text);
+    add_evidence(finding, "message", refusal ? NULL : message->text);
     return finding;
 }

@@ -114,7 +114,7 @@ static struct finding *report_stated_refusal(const struct facts *facts,
     struct finding *finding =
         new_finding(facts, CODE_FORK_AFTER_INIT, SEVERITY_CAUSE, time_of_last_event(facts),
                     "a worker was forked after CUDA was initialised, so it cannot use CUDA");
-    add_evidence(finding, "it said", message->text);
+    add_evidence(finding, "message", message->text);
     finding->fix.summary = SPAWN;
     if (may_have_used_the_gpu(facts))
         add_start(facts, finding);

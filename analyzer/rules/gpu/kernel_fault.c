@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "findings/driver_findings.h"
 #include "findings/finding.h"
+#include "model/calls.h"
 #include "nvidia/kernel_faults.h"
 #include "nvidia/libraries.h"
 
@@ -42,9 +43,10 @@ static const struct message_match *stated_fault(const struct process *process)
     return unnamed;
 }
 
-/* `fault` is NULL if a message does not say which it was. */
+/* `fault` is NULL if a message does not say which it was. `label` and `sign` say how it showed. */
 static struct finding *report_fault(const struct facts *facts, const struct failure *failure,
-                                    struct event_time when, const struct kernel_fault *fault)
+                                    struct event_time when, const struct kernel_fault *fault,
+                                    const char *label, const char *sign)
 {
     bool is_timeout = fault && fault->is_timeout;
     struct finding *finding = new_driver_finding(
@@ -52,6 +54,7 @@ static struct finding *report_fault(const struct facts *facts, const struct fail
         format("a GPU kernel %s%s", fault ? fault->deed : "failed",
                is_timeout ? ""
                           : "; the fault is in the program or its data, not in the installation"));
+    add_evidence(finding, label, sign);
     add_evidence(finding, "usual cause", fault ? fault->usual : NULL);
     if (is_timeout) {
         finding->fix.summary =
@@ -72,25 +75,19 @@ static struct finding *report_fault(const struct facts *facts, const struct fail
 static struct finding *report_call(const struct facts *facts, const struct failure *failure,
                                    const struct call *fault)
 {
-    struct finding *finding =
-        report_fault(facts, failure, fault->when, kernel_fault_of(fault->status));
-    if (fault != failure->call)
-        add_call_evidence(finding,
-                          fault == failure->inner_call ? "inner call"
-                          : failure->call && fault->when.order > failure->call->when.order
-                              ? "next call"
-                              : "seen in",
-                          fault);
-    return finding;
+    const char *label = fault == failure->inner_call                    ? "inner call"
+                        : !failure->call                                ? "symptom"
+                        : fault->when.order > failure->call->when.order ? "after"
+                                                                        : "before";
+    return report_fault(facts, failure, fault->when, kernel_fault_of(fault->status), label,
+                        fault == failure->call ? NULL : describe_call(fault));
 }
 
 static struct finding *report_message(const struct facts *facts, const struct failure *failure,
                                       const struct message_match *message)
 {
-    struct finding *finding = report_fault(facts, failure, time_of_last_event(facts),
-                                           kernel_fault_named(message->status));
-    add_evidence(finding, "it said", message->text);
-    return finding;
+    return report_fault(facts, failure, time_of_last_event(facts),
+                        kernel_fault_named(message->status), "message", message->text);
 }
 
 /* Whether a library that runs on the GPU failed, and neither it nor the driver gave a reason. */
