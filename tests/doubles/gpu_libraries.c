@@ -60,6 +60,20 @@ int cudaGetDeviceCount(int *count)
     return start();
 }
 
+int cudaSetDevice(int ordinal)
+{
+    int device = 0;
+    int status = start();
+    return status ? status : driver_call("cuDeviceGet", &device, ordinal, 0);
+}
+
+/* cudawhy does not watch this one, and so sees only the driver's call inside it. */
+int cudaThreadSynchronize(void)
+{
+    int status = start();
+    return status ? status : driver_call("cuCtxSynchronize", 0, 0, 0);
+}
+
 int cudaMalloc(void **memory, size_t size)
 {
     int status = start();
@@ -90,6 +104,12 @@ int cublasCreate_v2(void)
 {
     FAIL_IF_TOLD();
     return start() != 0;
+}
+
+/* Like the real cuBLAS, it calls any failure of its allocation ALLOC_FAILED. */
+int cublasLtCreate(void **workspace)
+{
+    return start() || driver_call("cuMemAlloc_v2", workspace, 1, 0) ? 3 : 0;
 }
 
 int cublasSgemm_v2(void *handle, int flip_a, int flip_b, int m, int n, int k, const float *alpha,

@@ -10,7 +10,9 @@ from pathlib import Path
 from pins import fetch_missing, folder_of
 
 TABLE_FILE = Path(__file__).resolve().parents[2] / "analyzer/nvidia/driver_functions.def"
-BANNER = "/* Generated from NVIDIA's headers by tests/support/driver_functions.py. Do not edit. */\n"
+BANNER = (
+    "/* Generated from NVIDIA's headers by tests/support/driver_functions.py. Do not edit. */\n"
+)
 NEEDED_SET = "cuda-13"
 OLDEST_LISTED = 10000
 

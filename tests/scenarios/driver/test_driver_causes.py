@@ -1,5 +1,7 @@
 """The causes of NOT_INITIALIZED, on test doubles of cuDNN and the driver."""
 
+import sys
+
 import doubles
 import pytest
 from harness import calling
@@ -186,3 +188,20 @@ def test_giving_up_after_asking_the_drivers_version(
 ):
     code = calling(doubles.driver(tmp_path), *functions, "cuDriverGetVersion", then="sys.exit(1)")
     assert bare_machine.trace(env.python, "-c", code).verdict == verdict
+
+
+@pytest.mark.parametrize("function", ["cuGetProcAddress_v2", "cuLibraryLoadData"])
+def test_a_stub_that_is_met_before_cuinit(bare_machine, tmp_path, function):
+    doubles.driver(tmp_path / "stubs", init_status=34)
+    code = calling("libcuda.so.1", function, then="sys.exit(1)")
+    run = bare_machine.trace(sys.executable, "-c", code, LD_LIBRARY_PATH=tmp_path / "stubs")
+    assert (run.causes, run.warnings) == (["driver-stub"], [])
+
+
+@pytest.mark.parametrize(
+    ("name", "causes"), [("cuGreenCtxCreate", ["driver-too-old"]), ("cuX", [])]
+)
+def test_a_function_that_the_driver_lacks(bare_machine, tmp_path, name, causes):
+    code = calling(doubles.driver(tmp_path, cuda=12020), "cuInit", name)
+    run = bare_machine.trace(sys.executable, "-c", code)
+    assert (run.causes, "550 or newer" in run.text) == (causes, bool(causes))

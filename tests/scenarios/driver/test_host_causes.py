@@ -60,6 +60,7 @@ PLACES = {
         "resources.limits",
     ),
     "apptainer": (lambda h: h.pci().module().container("apptainer"), {}, "--nv"),
+    "enroot": (lambda h: h.pci().module().container("enroot"), {}, "NVIDIA_VISIBLE_DEVICES=all"),
     "login node": (lambda h: h, SLURM, "--gres=gpu:1"),
     "slurm and apptainer": (
         lambda h: h.container("apptainer"),
@@ -333,3 +334,39 @@ def test_a_hidden_gpu_where_no_module_shows(host, create, tmp_path, stage):
     stage(host)
     doubles.library(tmp_path / "plain/libcuda.so.1", "doubles/gpu_driver.c")
     assert create(0, tmp_path / "plain", CUDA_VISIBLE_DEVICES="1").causes == ["device-hidden"]
+
+
+def test_enroot_leaves_out_compute_by_default(host, create):
+    host.gpu().container("enroot")
+    fix = create(None, NVIDIA_VISIBLE_DEVICES="all").cause["fix"]["summary"]
+    assert "without `compute` it gets no libcuda" in fix
+
+
+def test_a_jetson_needs_no_nvidia_uvm(host, create):
+    host.in_sys("devices/soc0/family", "Tegra\n").module("540.4.0", uvm=False).nodes("nvidia0")
+    run = create(999)
+    assert (run.causes, run.warnings) == ([], ["unexplained-status"])
+
+
+@pytest.mark.parametrize(("value", "status"), [('"0"', 0), ("0,0", 101)])
+def test_a_malformed_list_of_devices_is_repaired(host, create, value, status):
+    host.gpu()
+    run = create(status, CUDA_VISIBLE_DEVICES=value)
+    assert (run.causes, run.cause["fix"]["env"]) == (
+        ["device-hidden"],
+        {"CUDA_VISIBLE_DEVICES": "0"},
+    )
+
+
+OWN_UUID = "GPU-aaaa1111-0000-4000-8000-000000000000"
+OTHER_JOBS_UUID = "GPU-aaaa2222-0000-4000-8000-000000000000"
+
+
+@pytest.mark.parametrize(
+    ("value", "causes"), [(OWN_UUID[:12], []), (OTHER_JOBS_UUID, ["device-hidden"])]
+)
+def test_a_uuid_is_blamed_only_if_no_open_gpu_has_it(host, create, value, causes):
+    host.gpu().uuids(OWN_UUID, OTHER_JOBS_UUID)
+    run = create(100, CUDA_VISIBLE_DEVICES=value)
+    assert (run.causes, "probably" in run.text) == (causes, False)
+    assert OWN_UUID not in run.trace.read_text()

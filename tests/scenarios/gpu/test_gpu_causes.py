@@ -378,3 +378,52 @@ def test_status_802_after_a_good_start_is_not_the_fabric_manager(run_on_gpu, run
         "libcuda.so.1", "cuMemHostAlloc"
     )
     assert run_on_gpu(code).causes == []
+
+
+@pytest.mark.parametrize(("status", "code"), [(710, "kernel-fault"), (2, "out-of-memory")])
+def test_alloc_failed_is_judged_by_the_call_inside_it(run_on_gpu, tmp_path, status, code):
+    create = calling(gpus.library(tmp_path, "CUBLAS"), "cublasLtCreate", then=FAIL)
+    run = run_on_gpu(create, f"cuMemAlloc_v2={status}")
+    assert (run.causes, "CUDA_LAUNCH_BLOCKING=1" in run.text) == ([code], status == 710)
+
+
+@pytest.mark.parametrize(("device", "causes"), [(3, ["device-out-of-range"]), (1, [])])
+def test_visible_gpus_are_numbered_from_0(host, run_on_gpu, runtime, device, causes):
+    host.nodes("nvidia1", "nvidia2", "nvidia3")
+    code = calling(runtime, then=f"sys.exit(library.cudaSetDevice({device}) != 0)")
+    run = run_on_gpu(code, DOUBLE_GPUS="86:1,86:1", DOUBLE_VISIBLE=2, CUDA_VISIBLE_DEVICES="2,3")
+    assert (run.causes, "ask for GPU 1 " in run.text) == (causes, bool(causes))
+
+
+@pytest.mark.parametrize(("mode", "causes"), [(3, ["device-busy"]), (0, [])])
+def test_invalid_device_for_a_gpu_in_exclusive_mode(run_on_gpu, mode, causes):
+    retain = (
+        "out = ctypes.byref(ctypes.c_void_p()); library.cuDeviceGetAttribute(out, 20, 0)\n"
+        "sys.exit(library.cuDevicePrimaryCtxRetain(out, 0) != 0)"
+    )
+    code = calling("libcuda.so.1", "cuInit", then=retain)
+    assert run_on_gpu(code, "cuDevicePrimaryCtxRetain=101", DOUBLE_MODE=mode).causes == causes
+
+
+@pytest.mark.parametrize(("before", "causes"), [(["cuInit"], ["fork-after-init"]), ([], [])])
+def test_a_refusal_that_a_pools_worker_passes_to_its_parent(run_on_gpu, before, causes):
+    pool = (
+        "import multiprocessing\n"
+        "def work(_): raise RuntimeError('Cannot re-initialize CUDA in forked subprocess')\n"
+        "with multiprocessing.get_context('fork').Pool(1) as pool: pool.map(work, [1])"
+    )
+    assert run_on_gpu(calling("libcuda.so.1", *before, then=pool)).causes == causes
+
+
+@pytest.mark.parametrize(
+    ("cuda", "ptx", "causes"), [(13000, (9, 0), ["driver-too-old"]), (12080, (8, 7), [])]
+)
+def test_a_static_runtime_between_two_that_start_the_driver(
+    run_on_gpu, runtime, tmp_path, cuda, ptx, causes
+):
+    flags = [gpus.gpu_code(tmp_path, "sm_80 compute_80", ptx=ptx), "-DRUNTIME", f"-DCUDA={cuda}"]
+    flags += ["-Wl,-Bsymbolic", "-DcudaLaunchKernel=launch", "-DcudaGetDeviceCount=count"]
+    own = doubles.library(tmp_path / "libown.so", "doubles/gpu_libraries.c", *flags)
+    code = calling("libcuda.so.1", "cuInit") + calling(own, "launch", then="status = results[0]\n")
+    code += calling(runtime, "cudaGetDeviceCount", then="sys.exit(status != 0)")
+    assert run_on_gpu(code).causes == causes
