@@ -27,7 +27,7 @@ struct collector {
     TABLE(const char) argv0_by_stream;
     struct starts starts;
     struct stacks stacks;
-    struct output_collector outputs;
+    struct output_collector *outputs;
     const char *checked_python;
     bool job_has_failed;
 };
@@ -77,7 +77,7 @@ static void mark_if_unseen(struct collector *collector, const struct stream *str
 static void reduce_log(struct collector *collector, const struct stream *stream,
                        const struct event *message, json_t *json)
 {
-    const char *text = kept_part_of_log(&collector->outputs, stream, message->text);
+    const char *text = kept_part_of_log(collector->outputs, stream, message->text);
     if (text)
         json_object_set_new(json, "text", json_from_text(text));
     else
@@ -129,7 +129,7 @@ static void collect_stream(struct collector *collector, const struct stream *str
     };
     if (state.running || state.events_lost || state.elsewhere)
         trace_write(collector->out, &PROCESS_RECORD, &state);
-    collect_output(&collector->outputs, stream, &summary, number, collector->out);
+    collect_output(collector->outputs, stream, &summary, number, collector->out);
     if (stream->live) {
         stream->live->process = number;
         trace_write(collector->out, &LIVE_STATE_RECORD, stream->live);
@@ -163,7 +163,7 @@ void collect_trace(struct streams streams, struct trace_source source, FILE *out
     const struct run *run = source.run;
     struct collector collector = {.out = out,
                                   .starts = index_starts(streams),
-                                  .outputs = {.streams = streams, .source = source},
+                                  .outputs = new_output_collector(streams, source),
                                   .job_has_failed = source.snapshot && source.snapshot->failed};
     mounts_guard_begin();
     trace_begin(out);

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/hash.h"
+#include "collect/endings.h"
 #include "events/output_tail.h"
 #include "output/excerpts.h"
 #include "output/library_logs.h"
@@ -12,12 +14,21 @@
 
 /* Past either of the first two limits, a record keeps only what the diagnosis needs, as in a shared
  * trace. Past the third, only records of a final error are written. */
-enum { MAX_QUOTES_OF_A_TEXT = 16, MAX_QUOTED_BYTES = 128 * 1024, MAX_TEXT_BYTES = 512 * 1024 };
+enum { MAX_QUOTES_OF_A_TEXT = 16, MAX_QUOTED_BYTES = 128 * 1024, MAX_BYTES = 1024 * 1024 };
+enum { RECORD_BYTES = 100 }; /* without its text, roughly */
+
+struct output_collector {
+    struct streams streams;
+    struct trace_source source;
+    struct endings endings;
+    size_t repeats[4096]; /* how often the texts with each hash were written */
+    size_t bytes;         /* written so far */
+};
 
 static struct printed_bytes printed_on(const struct stream *stream, enum output_channel channel)
 {
     struct output_tail tail = output_tail_of(stream, channel);
-    return (struct printed_bytes){tail.bytes, tail.is_cut};
+    return (struct printed_bytes){tail.bytes, tail.is_cut, tail.beginning};
 }
 
 static enum ending ending_of_signal(int64_t signal)
@@ -27,11 +38,12 @@ static enum ending ending_of_signal(int64_t signal)
     return is_crash ? ENDING_CRASHED : signal == SIGINT ? ENDING_INTERRUPTED : ENDING_NO_FAILURE;
 }
 
+/* They take a second pass over all events, which a job without output is spared. */
 static const struct endings *endings_of(struct output_collector *collector)
 {
-    if (!collector->endings.by_stream.count)
-        collector->endings = find_endings(collector->streams, collector->source.run);
-    return &collector->endings;
+if (!collector->endings.by_stream.count)
+collector->endings = find_endings(collector->streams, collector->source.run);
+return &collector->endings;
 }
 
 static enum ending ending_of(struct output_collector *collector, const struct stream *stream)
@@ -84,42 +96,46 @@ static bool tells_of_a_failure(const char *text)
     return false;
 }
 
-/* The first process is exempt, since a report quotes its error. Returns whether to write the
- * record.
- */
-static bool fit_into_trace(struct output_collector *collector, struct output *record,
-                           bool is_exempt)
+/* The first process is exempt, since a report quotes its error. Returns whether to write the record. */
+static bool fit_into_trace(struct output_collector *collector, struct output *record, bool is_exempt)
 {
-    const char *text = or_else(record->text, "");
-    size_t repeats = (size_t)table_get(&collector->repeats, text) + 1;
-    table_set(&collector->repeats, text, (void *)repeats);
-    if (!is_exempt && !record->is_final && collector->text_bytes > MAX_TEXT_BYTES)
+    size_t *repeats = &collector->repeats[hash_text(0, record->text) % COUNT_OF(collector->repeats)];
+    if (!is_exempt && !record->is_final && collector->bytes > MAX_BYTES)
         return false;
-    if (!is_exempt && (repeats > MAX_QUOTES_OF_A_TEXT || collector->text_bytes > MAX_QUOTED_BYTES))
-        record->text = recognised_part(text);
-    collector->text_bytes += strlen(or_else(record->text, ""));
+    if (!is_exempt && (++*repeats > MAX_QUOTES_OF_A_TEXT || collector->bytes > MAX_QUOTED_BYTES))
+        record->text = recognised_part(record->text);
+    collector->bytes += RECORD_BYTES + strlen(or_else(record->text, ""));
     return true;
+}
+
+struct output_collector *new_output_collector(struct streams streams, struct trace_source source)
+{
+    return NEW(struct output_collector, .streams = streams, .source = source);
+}
+
+static bool is_empty(struct printed_bytes printed)
+{
+    return !printed.bytes.size && !printed.beginning.size;
 }
 
 void collect_output(struct output_collector *collector, const struct stream *stream,
                     struct process_summary *summary, int64_t number, FILE *out)
 {
-    struct output_tail errors = output_tail_of(stream, CHANNEL_STDERR);
     struct process_output process = {
-        .standard_error = {errors.bytes, errors.is_cut},
-        .beginning = errors.beginning,
+        .standard_error = printed_on(stream, CHANNEL_STDERR),
         .standard_output = printed_on(stream, CHANNEL_STDOUT),
         .passed_exception = printed_on(stream, CHANNEL_EXCEPTION),
         .program = stream->origin->start->program,
-        .failed_dlopens = failed_dlopens_of(summary),
     };
-    if (!errors.bytes.size && !errors.beginning.size && !process.standard_output.bytes.size &&
-        !process.passed_exception.bytes.size)
+    if (is_empty(process.standard_error) && is_empty(process.standard_output) && is_empty(process.passed_exception))
         return;
     process.kept = kept_of_job(collector, stream);
     process.ending = ending_of(collector, stream);
     process.is_running = end_of_stream(endings_of(collector), stream).kind == END_NOT_YET;
+    process.failed_dlopens = failed_dlopens_of(summary);
     const struct stream *first = collector->streams.all.items[0];
+    /* The output of a thousand ranks, split into lines, would take hundreds of megabytes. */
+    const void *mark = arena_mark();
     LIST(struct output) records = read_process_output(&process);
     EACH (struct output, record, records) {
         record->process = number;
@@ -127,6 +143,7 @@ void collect_output(struct output_collector *collector, const struct stream *str
         if (fit_into_trace(collector, record, stream->start->pid == first->start->pid))
             trace_write(out, &OUTPUT_RECORD, record);
     }
+    arena_release(mark);
 }
 
 const char *kept_part_of_log(struct output_collector *collector, const struct stream *stream,
@@ -135,7 +152,7 @@ const char *kept_part_of_log(struct output_collector *collector, const struct st
     const char *text = excerpt_of_log(log);
     bool may_quote =
         collector->source.check || kept_of_job(collector, stream) != KEEP_KNOWN_MESSAGES;
-    text = may_quote && collector->text_bytes <= MAX_QUOTED_BYTES ? text : recognised_part(text);
-    collector->text_bytes += strlen(or_else(text, ""));
+    text = may_quote && collector->bytes <= MAX_QUOTED_BYTES ? text : recognised_part(text);
+    collector->bytes += strlen(or_else(text, ""));
     return text;
 }

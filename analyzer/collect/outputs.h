@@ -3,16 +3,10 @@
 #define CUDAWHY_COLLECT_OUTPUTS_H
 
 #include "collect/collect.h"
-#include "collect/endings.h"
 #include "collect/process_summary.h"
 
-struct output_collector {
-    struct streams streams;
-    struct trace_source source;
-    struct endings endings; /* found when the first process with any output needs them */
-    TABLE(size_t) repeats;  /* how many processes have printed each text */
-    size_t text_bytes;      /* written so far */
-};
+struct output_collector;
+struct output_collector *new_output_collector(struct streams streams, struct trace_source source);
 
 /* Call it after the stream's events were added to the summary. It notes in the summary whether the
  * process printed a failure. */

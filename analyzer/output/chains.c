@@ -31,6 +31,7 @@ static const struct {
 struct parser {
     LIST(struct line) lines;
     LIST(struct chain) chains;
+    struct exception *latest;
     bool is_cut;
     size_t end; /* the index after the last chain's last line */
     /* The last chain's last exceptions, whose messages or groups hold what is being read. */
@@ -125,12 +126,12 @@ static enum chain_role role_at(const struct parser *parser, size_t index)
 static bool is_quoted_by_last(const struct parser *parser, size_t index)
 {
     const struct chain *chain = list_last(&parser->chains);
-    if (!chain || chain->role == CHAIN_TERMINATE || parser->wrappers >= MAX_WRAPPERS)
+    if (!chain || chain->role == CHAIN_TERMINATE || parser->wrappers >= MAX_WRAPPERS ||
+        parser->wrappers >= chain->exceptions.count)
         return false;
     const char *body = body_at(parser->lines, index);
     size_t above = previous_nonblank(parser->lines, index);
-    const struct exception *last =
-        chain->exceptions.items[chain->exceptions.count - 1 - parser->wrappers];
+    const struct exception *last = parser->latest;
     const char *intro = body_at(parser->lines, above);
     if (index + 1 == parser->end)
         return true; /* the heading ends the exception's own line */
@@ -139,7 +140,8 @@ static bool is_quoted_by_last(const struct parser *parser, size_t index)
     return contains(body, "Original Traceback") ||    /* PyTorch's DataLoader and DataParallel */
            contains(body, "traceback : Traceback") || /* torchrun */
            ends_with(intro, "terminated with the following error:") || /* torch's spawn */
-           contains(last->type, "RayTaskError") || contains(intro, "ray::") || is_quotes(intro) ||
+           is_frame_line(body) ||                                      /* Ray, TensorFlow */
+           is_quotes(intro) ||
            (last->lines.count == 1 && ends_with(intro, ":") && *(char *)last->message.items[0]);
 }
 
@@ -154,6 +156,21 @@ static void insert_before_last(LIST(struct exception) *list, size_t count, void 
 static size_t number_at(const struct parser *parser, size_t index)
 {
     return ((const struct line *)parser->lines.items[index])->number;
+}
+
+/* Reads the latest exception's message from after `index`. Returns its last line. */
+static size_t continue_message(struct parser *parser, size_t index)
+{
+    struct chain *chain = list_last(&parser->chains);
+    bool is_logged = chain->role == CHAIN_LOGGED || chain->role == CHAIN_IGNORED;
+    size_t last = read_rest_of_message(parser->latest, parser->lines, index,
+                                       next_structure(parser->lines, index + 1),
+                                       parser->wrappers ? IN_MESSAGE
+                                       : is_logged      ? IN_LOG
+                                                        : AT_END);
+    chain->last_line = number_at(parser, last);
+    parser->end = last + 1;
+    return last;
 }
 
 /* Adds an exception that starts at `start` and is named at `named`. Returns its last line. */
@@ -173,26 +190,26 @@ static size_t add_exception(struct parser *parser, struct exception *exception, 
         (starts_at_top_level(exception) || is_frame_line(body_at(parser->lines, start))))
         chain->role = CHAIN_TOP_LEVEL;
     insert_before_last(&chain->exceptions, parser->wrappers, exception);
-    size_t last = read_rest_of_message(exception, parser->lines, named,
-                                       next_structure(parser->lines, named + 1),
-                                       chain->role != CHAIN_LOGGED && chain->role != CHAIN_IGNORED);
-    chain->last_line = number_at(parser, last);
-    parser->end = last + 1;
     parser->is_linked = parser->is_root_lost = false;
-    return last;
+    parser->latest = exception;
+    return continue_message(parser, named);
 }
 
 static size_t on_traceback(struct parser *parser, size_t start)
 {
     size_t named = start;
     struct exception *exception = read_traceback(parser->lines, &named);
+    bool lacks_heading = is_frame_line(body_at(parser->lines, start));
+    /* TensorFlow and torch.compile put the user's frames in the middle of a message. */
+    if (!exception && lacks_heading && parser->latest &&
+        previous_nonblank(parser->lines, start) + 1 == parser->end)
+        return continue_message(parser, named);
     if (!exception)
         return named;
     if (!parser->is_linked && is_quoted_by_last(parser, start)) {
         parser->is_linked = true;
         parser->wrappers++;
     }
-    bool lacks_heading = is_frame_line(body_at(parser->lines, start));
     parser->is_root_lost |= parser->is_cut && !parser->chains.count && lacks_heading;
     size_t last = add_exception(parser, exception, start, named, role_at(parser, start));
     return last == named && has_traceback_heading(body_at(parser->lines, named)) ? named - 1 : last;

@@ -68,7 +68,7 @@ static bool program_went_on(const struct transcript *transcript, const struct ch
         size_t index = (size_t)later.items[i] - 1;
         const struct line *line = transcript->lines.items[index];
         enum line_kind kind = kind_of_line(transcript->lines, index);
-        count += !is_routine(kind) && !indent_of(line->body);
+        count += !is_routine(kind) && kind != LINE_SHUTDOWN_ERROR && !indent_of(line->body);
         if (kind == LINE_ERROR || announces_a_fallback(line) || count > max_lines ||
             (kind == LINE_PLAIN && !indent_of(line->body) && sounds_like_an_error(line->body)))
             return true;
@@ -76,11 +76,12 @@ static bool program_went_on(const struct transcript *transcript, const struct ch
     return false;
 }
 
-/* An error in shutting down, after an uncaught exception, ends in std::terminate. */
-static bool is_followed_by_terminate(const struct transcript *transcript, const struct chain *chain)
+/* Shutting down after an uncaught exception can itself end in abort. */
+static bool is_followed_by_abort(const struct transcript *transcript, const struct chain *chain)
 {
     for (size_t i = chain->last_line + 1; i < transcript->lines.count; i++)
-        if (contains(body_at(transcript->lines, i), "terminate called"))
+        if (contains(body_at(transcript->lines, i), "terminate called") ||
+            kind_of_line(transcript->lines, i) == LINE_SHUTDOWN_ERROR)
             return true;
     return false;
 }
@@ -92,7 +93,7 @@ static bool ended_the_process(const struct transcript *transcript, const struct 
     bool is_top_level = chain->role == CHAIN_TOP_LEVEL;
     if (ending == ENDING_INTERRUPTED)
         return equal(last->type, "KeyboardInterrupt");
-    if (ending == ENDING_CRASHED && !(is_top_level && is_followed_by_terminate(transcript, chain)))
+    if (ending == ENDING_CRASHED && !(is_top_level && is_followed_by_abort(transcript, chain)))
         return false;
     return !program_went_on(transcript, chain,
                             is_top_level && ending == ENDING_STATUS_ONE ? MAX_LINES_AFTER_UNCAUGHT
@@ -124,9 +125,13 @@ LIST(struct chain) final_chains(const struct transcript *transcript, enum ending
     if (ending == ENDING_NO_FAILURE)
         return chains;
     const struct chain *python = last_python_chain(transcript, ending);
+    const struct chain *last = list_last(&transcript->chains);
+    /* A process that did not abort may only have relayed a child's output. */
+    bool has_terminated = ending == ENDING_CRASHED || (last && last->role == CHAIN_TERMINATE &&
+                                                       ended_the_process(transcript, last, ending));
     EACH (const struct chain, chain, transcript->chains)
         if (chain == python || (chain->role == CHAIN_OF_TEST && ending != ENDING_CRASHED) ||
-            (chain->role == CHAIN_TERMINATE && ending != ENDING_INTERRUPTED))
+            (chain->role == CHAIN_TERMINATE && has_terminated))
             list_add(&chains, chain);
     return chains;
 }
@@ -145,8 +150,8 @@ LIST(struct line) last_lines_of(const struct transcript *transcript)
         enum line_kind kind = kind_of_line(transcript->lines, index);
         if (is_routine(kind) || kind == LINE_PROGRESS)
             continue;
-        bool is_error =
-            kind == LINE_ERROR || (kind == LINE_PLAIN && sounds_like_an_error(line->body));
+        bool is_error = kind == LINE_ERROR || kind == LINE_SHUTDOWN_ERROR ||
+                        (kind == LINE_PLAIN && sounds_like_an_error(line->body));
         /* What precedes the error, such as a usage text or an earlier fallback, is not part of it.
          */
         if ((has_error && !is_error) || (newest_first.count && announces_a_fallback(line)))

@@ -31,6 +31,7 @@ static const struct {
     {LINE_STACK, "Current thread's C stack trace*"},
     {LINE_STACK, "Binary file \"*\", at *"},
     {LINE_STACK, "<no Python frame>"},
+    {LINE_STACK, "Python runtime state: *"},
     {LINE_STACK, "Extension modules: *"},
     {LINE_STACK, "@ *0x*"}, /* glog, Abseil */
     {LINE_STACK, "\\*\\*\\* Check failure stack trace*"},
@@ -49,9 +50,13 @@ static const struct {
     {LINE_WARNING, "*Task was destroyed but it is pending*"},
     {LINE_WARNING, "*Engine core proc * died unexpectedly*"}, /* vLLM */
     {LINE_WARNING, "nanobind: leaked *"},
-    {LINE_WARNING, "terminate called without an active exception"},
-    {LINE_WARNING, "terminate called recursively"},
-    {LINE_WARNING, "FATAL: exception not rethrown"}, /* glibc, about a daemon thread */
+    {LINE_WARNING, "Set the environment variable HYDRA_FULL_ERROR=1 *"},
+    {LINE_WARNING, "For simplicity, JAX has removed its internal frames *"},
+
+    {LINE_SHUTDOWN_ERROR, "Fatal Python error: * at interpreter shutdown*"},
+    {LINE_SHUTDOWN_ERROR, "terminate called without an active exception"},
+    {LINE_SHUTDOWN_ERROR, "terminate called recursively"},
+    {LINE_SHUTDOWN_ERROR, "FATAL: exception not rethrown"}, /* glibc, about a daemon thread */
 
     /* glog, and the loggers of PyTorch, TensorFlow and onnxruntime. */
     {LINE_LOG, "[IV]" DATE_OF_GLOG "*"},
@@ -130,6 +135,10 @@ enum line_kind kind_of_line(LIST(struct line) lines, size_t index)
         return LINE_BLANK;
     if (is_source_of_a_warning(lines, index))
         return LINE_WARNING;
+    /* Rust numbers its frames. */
+    if (text != body_at(lines, index) && *text != ':' &&
+        starts_with(text + strspn(text, "0123456789"), ": "))
+        return LINE_STACK;
     for (size_t i = 0; i < COUNT_OF(forms); i++)
         if (has_form(text, forms[i].pattern))
             return forms[i].kind;

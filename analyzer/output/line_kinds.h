@@ -7,11 +7,12 @@
 enum line_kind {
     LINE_PLAIN,
     LINE_BLANK,
-    LINE_STACK,    /* part of a stack dump that is not a Python traceback */
-    LINE_WARNING,  /* or anything else that is printed at shutdown, whatever the error was */
-    LINE_PROGRESS, /* a progress bar */
-    LINE_LOG,      /* a log record below the level of a warning, or without a level */
-    LINE_ERROR,    /* marked as an error by its level, or by a label such as "error:" */
+    LINE_STACK,          /* part of a stack dump that is not a Python traceback */
+    LINE_WARNING,        /* or advice, or anything else that is printed whatever the error was */
+    LINE_SHUTDOWN_ERROR, /* after an exception it is only a consequence */
+    LINE_PROGRESS,       /* a progress bar */
+    LINE_LOG,            /* a log record below the level of a warning, or without a level */
+    LINE_ERROR,          /* marked as an error by its level, or by a label such as "error:" */
 };
 
 enum line_kind kind_of_line(LIST(struct line) lines, size_t index);

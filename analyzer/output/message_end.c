@@ -10,10 +10,19 @@
 enum { MAX_LINES_IF_LOGGED = 8, MAX_LINES = 60 };
 enum { NARROWEST_WRAPPED_LINE = 50 };
 
+/* The interpreter words these itself, in one line, so only a few notes can follow. */
+static const char TERSE_TYPES[] =
+    "KeyError IndexError NameError UnboundLocalError ZeroDivisionError";
+
 bool announces_a_fallback(const struct line *line)
 {
+    static const char *const phrases[] = {"falling back", "using cpu", "using the cpu",
+                                          "continuing", "retrying"};
     EACH (const struct message_match, match, line->matches)
         if (match->message->meaning == MEANS_FALLBACK)
+            return true;
+    for (size_t i = 0; !indent_of(line->body) && i < COUNT_OF(phrases); i++)
+        if (strcasestr(line->body, phrases[i]))
             return true;
     return false;
 }
@@ -34,7 +43,8 @@ static bool is_complete(const struct exception *exception, const char *text)
     return is_one_of(exception->type,
                      "OSError ImportError ModuleNotFoundError FileNotFoundError") &&
            (has_form(text, "[! ]*: cannot open shared object file: *") ||
-            has_form(text, "[! ]*: undefined symbol: *") || starts_with(text, "[Errno "));
+            has_form(text, "[! ]*: undefined symbol: *") || starts_with(text, "[Errno ") ||
+            has_form(text, "No module named '*'"));
 }
 
 /* As in "epoch 1", "epoch 2", "epoch 3". */
@@ -58,13 +68,13 @@ static void add_to_message(struct exception *exception, const struct line *line,
 }
 
 size_t read_rest_of_message(struct exception *exception, LIST(struct line) lines, size_t first,
-                            size_t limit, bool may_be_long)
+                            size_t limit, enum message_place place)
 {
+    bool may_be_long = place != IN_LOG && !is_one_of(exception->type, TERSE_TYPES);
     const char *start = or_else(list_at(&exception->message, 0), "");
     const char *above = unindented(or_else(body_at(lines, first - 1), ""));
     bool is_from_rich = starts_with(above, "╰─") || starts_with(above, "+---");
-    bool quotes_output = introduces_output(start) || (!*start && may_be_long && first + 1 < limit &&
-                                                      ends_with(body_at(lines, first), ":"));
+    bool quotes_output = introduces_output(start) || ends_with(body_at(lines, first), ":");
     size_t last = first;
     size_t unindented_lines = 0;
     for (size_t i = first + 1; i < limit; i++) {
@@ -80,11 +90,11 @@ size_t read_rest_of_message(struct exception *exception, LIST(struct line) lines
                     (quotes_output && (indent_of(line->body) || kind == LINE_ERROR ||
                                        contains(line->body, ": warning: ")));
         unindented_lines += kind != LINE_STACK && !indent_of(line->body) && !is_wrapped;
-        if (!is_wrapped &&
-            (!fits || line->is_after_prefixed_lines || announces_a_fallback(line) ||
-             is_complete(exception, start) || (kind != LINE_STACK && starts_a_series(lines, i)) ||
-             (unindented_lines > (may_be_long ? MAX_LINES : MAX_LINES_IF_LOGGED) &&
-              !(may_be_long && quotes_output))))
+        if (!is_wrapped && (!fits || line->is_after_prefixed_lines || announces_a_fallback(line) ||
+                            (place != IN_MESSAGE && is_complete(exception, start)) ||
+                            (kind != LINE_STACK && starts_a_series(lines, i)) ||
+                            (unindented_lines > (may_be_long ? MAX_LINES : MAX_LINES_IF_LOGGED) &&
+                             !(may_be_long && quotes_output))))
             break;
         if (kind != LINE_STACK)
             add_to_message(exception, line, is_wrapped);

@@ -5,12 +5,18 @@
 
 #include "output/exception.h"
 
+enum message_place {
+    IN_LOG,     /* the program's next output may follow at once */
+    AT_END,     /* of the program, a thread or a test */
+    IN_MESSAGE, /* of another exception, whose own text may follow */
+};
+
 /* Adds the further lines of the message that starts at `first`, and its notes. Only lines before
  * `limit` are considered. Returns the index of the message's last line. */
 size_t read_rest_of_message(struct exception *exception, LIST(struct line) lines, size_t first,
-                            size_t limit, bool may_be_long);
+                            size_t limit, enum message_place place);
 
-/* Whether a known message in the line says that the program continues. */
+/* Whether the line says that the program continues. */
 bool announces_a_fallback(const struct line *line);
 
 #endif

@@ -36,17 +36,25 @@ static const char *after_pid_tag(const char *text)
     return end && memmem(text, (size_t)(end - text), "pid=", strlen("pid=")) ? end + 1 : NULL;
 }
 
-static const char *after_tag(const char *text)
+static const char *after_tag(const char *text, bool has_labels)
 {
     /* PyTorch, torchrun --tee, Open MPI and Horovod. */
     static const char *const tags[] = {"[rank0]:", "[default0]:", "[0,0]<stderr>:", "[0]<stderr>:"};
     const char *rest = after_pid_tag(text);
     for (size_t i = 0; !rest && *text == '[' && i < COUNT_OF(tags); i++)
         rest = after_like(text, tags[i]);
-    /* srun --label */
-    if (!rest && indent_of(text) < 4 && (rest = after_like(unindented(text), "0: ")))
+    if (!rest && has_labels && (rest = after_like(unindented(text), "0: ")))
         return rest;
     return rest ? rest + (*rest == ' ') : NULL;
+}
+
+/* The "0: " of srun --label is too plain to be taken for a tag unless it precedes a traceback. */
+static bool has_task_labels(LIST(struct line) lines)
+{
+    EACH (const struct line, line, lines)
+        if (contains(after_like(unindented(line->text), "0: "), "  File \""))
+            return true;
+    return false;
 }
 
 static LIST(LIST(struct line)) group_by_tag(LIST(struct line) lines)
@@ -54,8 +62,9 @@ static LIST(LIST(struct line)) group_by_tag(LIST(struct line) lines)
     LIST(LIST(struct line)) writers = {0};
     TABLE(LIST(struct line)) by_tag = {0};
     LIST(struct line) *writer = NULL;
+    bool has_labels = has_task_labels(lines);
     EACH (struct line, line, lines) {
-        for (const char *rest; (rest = after_tag(line->body));)
+        for (const char *rest; (rest = after_tag(line->body, has_labels));)
             line->body = rest;
         size_t length = (size_t)(line->body - line->text);
         const char *tag = text_slice(line->text, length - (length && line->body[-1] == ' '));
@@ -78,15 +87,12 @@ static const char *prefix_of_frame(const char *body)
     size_t length = frame ? (size_t)(frame - body) : 0;
     if (length <= indent_of(body) || length > MAX_PREFIX_LENGTH || !contains(frame, "\", line "))
         return NULL;
+    char *prefix = text_slice(body, length);
     /* The margin of an exception group is not the logger's. */
-    size_t kept = length;
-    while (kept && (body[kept - 1] == ' ' || body[kept - 1] == '|'))
-        kept--;
-    const char *bar = memrchr(body + kept, '|', length - kept);
-    if (bar && bar - body >= 2 && starts_with(bar - 2, "  |") &&
-        (!kept || bar - body > (long)kept + 2))
-        length = kept ? kept + 1 : 0;
-    return length ? text_slice(body, length) : NULL;
+    if (ends_with(prefix, "  | ") &&
+        (equal(unindented(prefix), "| ") || ends_with(prefix, "   | ")))
+        prefix[length - strlen("  | ")] = '\0';
+    return *unindented(prefix) ? prefix : NULL;
 }
 
 static void remove_log_prefixes(LIST(struct line) lines)

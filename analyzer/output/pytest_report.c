@@ -167,7 +167,11 @@ LIST(struct chain) read_pytest_failures(LIST(struct line) lines, bool is_cut)
     if (!reader.is_pytest)
         return EMPTY_LIST;
     /* The summary adds something only if some tests have no section. */
-    if (reader.summaries.count > reader.chains.count)
+    if (reader.summaries.count > reader.chains.count) {
         list_add_all(&reader.chains, reader.summaries);
+    } else {
+        EACH (const struct chain, summary, reader.summaries)
+            ((struct line *)lines.items[summary->last_line])->matches = EMPTY_LIST;
+    }
     return reader.chains;
 }

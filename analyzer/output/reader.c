@@ -6,7 +6,8 @@
 #include "output/tool_errors.h"
 
 enum { MAX_CHAIN_LENGTH = 6, MAX_TYPE_BYTES = 160, MAX_PACKAGE_BYTES = 80, MAX_REPEATS = 4 };
-enum source { FROM_BEGINNING, FROM_STDERR, FROM_STDOUT, FROM_PASSED_EXCEPTION, SOURCES };
+/* Each stream's beginning comes just before it. */
+enum source { FROM_STDERR_BEGINNING, FROM_STDERR, FROM_STDOUT_BEGINNING, FROM_STDOUT, FROM_PASSED_EXCEPTION, SOURCES };
 
 /* A record that the trace may keep. */
 struct candidate {
@@ -101,7 +102,7 @@ static bool add_final_chains(struct reading *reading, LIST(struct chain) *finals
 {
     const struct process_output *process = reading->process;
     const struct transcript *transcripts = reading->transcripts;
-    const struct chain *passed = list_last(&transcripts[FROM_PASSED_EXCEPTION].chains);
+    LIST(struct chain) passed = transcripts[FROM_PASSED_EXCEPTION].chains;
     /* What tests print on stderr is captured, and is not what failed them. */
     enum source source = has_failed_tests(&transcripts[FROM_STDOUT]) ? FROM_STDOUT : FROM_STDERR;
     *finals = final_chains(&transcripts[source], process->ending);
@@ -110,13 +111,20 @@ static bool add_final_chains(struct reading *reading, LIST(struct chain) *finals
         *finals = final_chains(&transcripts[source], process->ending);
     }
     /* A process that has since ended with another exception got over the passed one. */
-    if (passed &&
+    if (passed.count &&
         (process->is_running || (!finals->count && process->ending == ENDING_STATUS_ONE))) {
         source = FROM_PASSED_EXCEPTION;
-        *finals = EMPTY_LIST;
-        list_add(finals, passed);
+        *finals = passed;
     }
-    EACH (const struct chain, chain, *finals)
+    const struct chain *first = list_at(finals, 0);
+if (first && first->role == CHAIN_OF_TEST && transcripts[source].is_cut) {
+/* Other failed tests may have been overwritten. */
+((struct exception *)first->exceptions.items[0])->is_incomplete = true;
+EACH (const struct chain, chain, transcripts[source - 1].chains)
+if (chain->role == CHAIN_OF_TEST)
+add_chain(reading, source - 1, chain, true);
+}
+EACH (const struct chain, chain, *finals)
         add_chain(reading, source, chain, true);
     return finals->count;
 }
@@ -156,19 +164,24 @@ static void add_error_line(struct reading *reading, enum source source, const st
     list_add(&reading->error_lines, new_candidate(reading, record, source, line->number, 0));
 }
 
+static void add_last_lines(struct reading *reading, enum source source)
+{
+    LIST(struct line) lines = last_lines_of(&reading->transcripts[source]);
+    EACH (const struct line, line, lines)
+        add_error_line(reading, source, line, "last_line");
+}
+
 static void add_error_lines(struct reading *reading)
 {
-    for (enum source source = FROM_STDERR;
-         is_build_tool(reading->process->program) && source <= FROM_STDOUT; source++)
+    bool is_tool = is_build_tool(reading->process->program);
+    for (enum source source = 0; is_tool && source <= FROM_STDOUT; source++)
         EACH (const struct line, line, reading->transcripts[source].lines)
             if (is_tool_error(line->body))
                 add_error_line(reading, source, line, "message");
-    for (enum source source = FROM_STDERR; !reading->error_lines.count && source <= FROM_STDOUT;
-         source++) {
-        LIST(struct line) lines = last_lines_of(&reading->transcripts[source]);
-        EACH (const struct line, line, lines)
-            add_error_line(reading, source, line, "last_line");
-    }
+    if (!reading->error_lines.count)
+        add_last_lines(reading, FROM_STDERR);
+    if (!reading->error_lines.count)
+        add_last_lines(reading, FROM_STDOUT);
 }
 
 /* Goes backwards, so that of a repeated message the last stays, in its place before the error. */
@@ -234,10 +247,13 @@ static void add_errors(struct reading *reading)
 LIST(struct output) read_process_output(const struct process_output *process)
 {
     struct reading reading = {.process = process};
-    const struct printed_bytes printed[SOURCES] = {{process->beginning, false},
-                                                   process->standard_error,
-                                                   process->standard_output,
-                                                   process->passed_exception};
+    const struct printed_bytes printed[SOURCES] = {
+[FROM_STDERR_BEGINNING] = {.bytes = process->standard_error.beginning},
+[FROM_STDERR] = process->standard_error,
+[FROM_STDOUT_BEGINNING] = {.bytes = process->standard_output.beginning},
+[FROM_STDOUT] = process->standard_output,
+[FROM_PASSED_EXCEPTION] = process->passed_exception,
+};
     for (enum source source = 0; source < SOURCES; source++)
         reading.transcripts[source] =
             read_transcript(printed[source].bytes, printed[source].is_cut);

@@ -12,6 +12,7 @@ enum { MAX_EXCEPTION_RECORDS = 12, MAX_MESSAGE_RECORDS = 24, MAX_ERROR_LINE_RECO
 struct printed_bytes {
     struct bytes bytes;
     bool is_cut; /* earlier output was lost */
+struct bytes beginning; /* if it is cut, what came before the loss */
 };
 
 enum kept_output {
@@ -22,7 +23,6 @@ enum kept_output {
 
 struct process_output {
     struct printed_bytes standard_error, standard_output;
-    struct bytes beginning; /* of a cut stderr; only known messages are read from it */
     struct printed_bytes
         passed_exception; /* the traceback of an exception that is known to matter */
     enum kept_output kept;
