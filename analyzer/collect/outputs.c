@@ -41,9 +41,9 @@ static enum ending ending_of_signal(int64_t signal)
 /* They take a second pass over all events, which a job without output is spared. */
 static const struct endings *endings_of(struct output_collector *collector)
 {
-if (!collector->endings.by_stream.count)
-collector->endings = find_endings(collector->streams, collector->source.run);
-return &collector->endings;
+    if (!collector->endings.by_stream.count)
+        collector->endings = find_endings(collector->streams, collector->source.run);
+    return &collector->endings;
 }
 
 static enum ending ending_of(struct output_collector *collector, const struct stream *stream)
@@ -96,10 +96,13 @@ static bool tells_of_a_failure(const char *text)
     return false;
 }
 
-/* The first process is exempt, since a report quotes its error. Returns whether to write the record. */
-static bool fit_into_trace(struct output_collector *collector, struct output *record, bool is_exempt)
+/* The first process is exempt, since a report quotes its error. Returns whether to write the
+ * record. */
+static bool fit_into_trace(struct output_collector *collector, struct output *record,
+                           bool is_exempt)
 {
-    size_t *repeats = &collector->repeats[hash_text(0, record->text) % COUNT_OF(collector->repeats)];
+    size_t *repeats =
+        &collector->repeats[hash_text(0, record->text) % COUNT_OF(collector->repeats)];
     if (!is_exempt && !record->is_final && collector->bytes > MAX_BYTES)
         return false;
     if (!is_exempt && (++*repeats > MAX_QUOTES_OF_A_TEXT || collector->bytes > MAX_QUOTED_BYTES))
@@ -127,7 +130,8 @@ void collect_output(struct output_collector *collector, const struct stream *str
         .passed_exception = printed_on(stream, CHANNEL_EXCEPTION),
         .program = stream->origin->start->program,
     };
-    if (is_empty(process.standard_error) && is_empty(process.standard_output) && is_empty(process.passed_exception))
+    if (is_empty(process.standard_error) && is_empty(process.standard_output) &&
+        is_empty(process.passed_exception))
         return;
     process.kept = kept_of_job(collector, stream);
     process.ending = ending_of(collector, stream);

@@ -7,7 +7,14 @@
 
 enum { MAX_CHAIN_LENGTH = 6, MAX_TYPE_BYTES = 160, MAX_PACKAGE_BYTES = 80, MAX_REPEATS = 4 };
 /* Each stream's beginning comes just before it. */
-enum source { FROM_STDERR_BEGINNING, FROM_STDERR, FROM_STDOUT_BEGINNING, FROM_STDOUT, FROM_PASSED_EXCEPTION, SOURCES };
+enum source {
+    FROM_STDERR_BEGINNING,
+    FROM_STDERR,
+    FROM_STDOUT_BEGINNING,
+    FROM_STDOUT,
+    FROM_PASSED_EXCEPTION,
+    SOURCES
+};
 
 /* A record that the trace may keep. */
 struct candidate {
@@ -117,14 +124,14 @@ static bool add_final_chains(struct reading *reading, LIST(struct chain) *finals
         *finals = passed;
     }
     const struct chain *first = list_at(finals, 0);
-if (first && first->role == CHAIN_OF_TEST && transcripts[source].is_cut) {
-/* Other failed tests may have been overwritten. */
-((struct exception *)first->exceptions.items[0])->is_incomplete = true;
-EACH (const struct chain, chain, transcripts[source - 1].chains)
-if (chain->role == CHAIN_OF_TEST)
-add_chain(reading, source - 1, chain, true);
-}
-EACH (const struct chain, chain, *finals)
+    if (first && first->role == CHAIN_OF_TEST && transcripts[source].is_cut) {
+        /* Other failed tests may have been overwritten. */
+        ((struct exception *)first->exceptions.items[0])->is_incomplete = true;
+        EACH (const struct chain, chain, transcripts[source - 1].chains)
+            if (chain->role == CHAIN_OF_TEST)
+                add_chain(reading, source - 1, chain, true);
+    }
+    EACH (const struct chain, chain, *finals)
         add_chain(reading, source, chain, true);
     return finals->count;
 }
@@ -248,12 +255,12 @@ LIST(struct output) read_process_output(const struct process_output *process)
 {
     struct reading reading = {.process = process};
     const struct printed_bytes printed[SOURCES] = {
-[FROM_STDERR_BEGINNING] = {.bytes = process->standard_error.beginning},
-[FROM_STDERR] = process->standard_error,
-[FROM_STDOUT_BEGINNING] = {.bytes = process->standard_output.beginning},
-[FROM_STDOUT] = process->standard_output,
-[FROM_PASSED_EXCEPTION] = process->passed_exception,
-};
+        [FROM_STDERR_BEGINNING] = {.bytes = process->standard_error.beginning},
+        [FROM_STDERR] = process->standard_error,
+        [FROM_STDOUT_BEGINNING] = {.bytes = process->standard_output.beginning},
+        [FROM_STDOUT] = process->standard_output,
+        [FROM_PASSED_EXCEPTION] = process->passed_exception,
+    };
     for (enum source source = 0; source < SOURCES; source++)
         reading.transcripts[source] =
             read_transcript(printed[source].bytes, printed[source].is_cut);

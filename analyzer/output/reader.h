@@ -11,8 +11,8 @@ enum { MAX_EXCEPTION_RECORDS = 12, MAX_MESSAGE_RECORDS = 24, MAX_ERROR_LINE_RECO
 
 struct printed_bytes {
     struct bytes bytes;
-    bool is_cut; /* earlier output was lost */
-struct bytes beginning; /* if it is cut, what came before the loss */
+    bool is_cut;            /* earlier output was lost */
+    struct bytes beginning; /* if it is cut, what came before the loss */
 };
 
 enum kept_output {
