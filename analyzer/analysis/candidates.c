@@ -62,6 +62,29 @@ static bool is_it_by_another_name(const struct failed_load *failed, const struct
             (library_major(soname) >= 0 && starts_with(wanted, format("%s.", soname))));
 }
 
+/* Whether one version is the other, or a longer form of it, as 9.1.0 is of 9. "" fits any. */
+static bool versions_agree(const char *a, const char *b)
+{
+    return !*a || !*b || starts_with(format("%s.", a), format("%s.", b)) ||
+           starts_with(format("%s.", b), format("%s.", a));
+}
+
+/* A wheel's build renames the libraries that it bundles and the DT_NEEDED entries for them, but not
+ * the names that they pass to dlopen. Another package's renamed copy is private to it, and may be
+ * only a part of the library. */
+static bool is_renamed_for_requester(const struct failed_load *failed, const struct file *file)
+{
+    const struct file *requester = failed->requester ? failed->requester->file : NULL;
+    if (!requester || !library_is_renamed(file->path) || library_is_renamed(failed->wanted) ||
+        !equal(library_stem(file->path), library_stem(failed->wanted)) || !is_usable_copy(file) ||
+        is_same_file(file, requester) ||
+        !versions_agree(library_suffix(file->path), library_suffix(failed->wanted)))
+        return false;
+    return equal(path_dirname(file->path), path_dirname(requester->path)) ||
+           (file->package && equal(file->package, requester->package) &&
+            equal(file->package_root, requester->package_root));
+}
+
 static bool is_related(const struct failed_load *failed, const struct file *file)
 {
     const struct family *family = family_of(failed->wanted);
@@ -101,6 +124,18 @@ static bool is_sibling(const struct failed_load *failed, const struct file *file
            equal(path_dirname(file->path), path_dirname(failed->requester->file->path));
 }
 
+/* Whether the file is one of the parts that the missing one must match: it lies beside the
+ * requester, which is such a part or their dispatcher. */
+static bool is_matching_part(const struct failed_load *failed, const struct file *file)
+{
+    const struct file *requester = failed->requester ? failed->requester->file : NULL;
+    const struct family *family = family_of(failed->wanted);
+    return requester && family && family_of(requester->path) == family &&
+           family_of(file->path) == family && must_match_its_family(file) && !file->problem &&
+           library_major(soname_of(file)) == library_major(failed->wanted) &&
+           equal(path_dirname(file->path), path_dirname(requester->path));
+}
+
 static int score_of(const struct facts *facts, const struct failed_load *failed,
                     const struct file *file)
 {
@@ -116,8 +151,11 @@ static int score_of(const struct facts *facts, const struct failed_load *failed,
     bool is_for_another_cuda = requester && requester->cuda_major && file->cuda_major &&
                                requester->cuda_major != file->cuda_major;
     bool fits = !requester || !disk_missing_symbol(facts->search.disk, requester, file);
-    return fits * 64 + matches_loaded_parts * 32 + is_searched(facts, failed, file) * 16 +
-           !is_for_another_cuda * 8 + is_in_same_environment * 4 +
+    /* The driver's libraries must match the kernel module, as the loaded copy presumably does. */
+    bool is_driver_in_use = facts->driver && is_same_file(file, facts->driver->requester.file);
+    return is_driver_in_use * 128 + fits * 64 + matches_loaded_parts * 32 +
+           is_searched(facts, failed, file) * 16 + !is_for_another_cuda * 8 +
+           is_in_same_environment * 4 +
            equal(library_stem(file->path), library_stem(failed->wanted)) * 2 +
            equal(path_basename(file->path), soname_of(file));
 }
@@ -138,6 +176,11 @@ static const struct file *best_copy(const struct facts *facts, const struct fail
     return best;
 }
 
+const struct file *find_bundled_copy(const struct facts *facts, const struct failed_load *failed)
+{
+    return best_copy(facts, failed, is_renamed_for_requester);
+}
+
 const struct file *find_whole_copy(const struct facts *facts, const struct failed_load *failed)
 {
     return best_copy(facts, failed, is_the_library);
@@ -146,7 +189,8 @@ const struct file *find_whole_copy(const struct facts *facts, const struct faile
 const struct file *find_copy_by_another_name(const struct facts *facts,
                                              const struct failed_load *failed)
 {
-    return best_copy(facts, failed, is_it_by_another_name);
+    const struct file *bundled = find_bundled_copy(facts, failed);
+    return bundled ? bundled : best_copy(facts, failed, is_it_by_another_name);
 }
 
 const struct file *find_damaged_copy(const struct facts *facts, const struct failed_load *failed)
@@ -168,6 +212,11 @@ const struct file *find_sibling(const struct facts *facts, const struct failed_l
     return best_copy(facts, failed, is_sibling);
 }
 
+const struct file *find_matching_part(const struct facts *facts, const struct failed_load *failed)
+{
+    return best_copy(facts, failed, is_matching_part);
+}
+
 const struct file *find_other_major(const struct facts *facts, const struct failed_load *failed)
 {
     return best_copy(facts, failed, is_another_major);
@@ -176,7 +225,7 @@ const struct file *find_other_major(const struct facts *facts, const struct fail
 struct copy find_copy(const struct facts *facts, const struct failed_load *failed)
 {
     const struct file *file = find_whole_copy(facts, failed);
-    if (file)
+    if (file && !find_bundled_copy(facts, failed))
         return (struct copy){COPY_OUT_OF_REACH, file};
     if ((file = find_copy_by_another_name(facts, failed)))
         return (struct copy){COPY_BY_ANOTHER_NAME, file};

@@ -8,10 +8,15 @@
 
 /* A usable copy under a name that was tried. */
 const struct file *find_whole_copy(const struct facts *facts, const struct failed_load *failed);
+/* The requester's own copy, which its wheel renamed, as to libnvrtc-672ee683.so.11.2. */
+const struct file *find_bundled_copy(const struct facts *facts, const struct failed_load *failed);
+/* That, or else a copy whose name gives its version in another way. */
 const struct file *find_copy_by_another_name(const struct facts *facts,
                                              const struct failed_load *failed);
 /* Another part of the same package, beside the requester. */
 const struct file *find_sibling(const struct facts *facts, const struct failed_load *failed);
+/* A part beside the requester, in a package or not, whose release the missing one must have. */
+const struct file *find_matching_part(const struct facts *facts, const struct failed_load *failed);
 const struct file *find_other_major(const struct facts *facts, const struct failed_load *failed);
 /* Only one that lies on the search path counts. */
 const struct file *find_damaged_copy(const struct facts *facts, const struct failed_load *failed);

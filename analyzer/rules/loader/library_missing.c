@@ -12,7 +12,9 @@
 #include "findings/load_findings.h"
 #include "fixes/install_fixes.h"
 #include "fixes/installers.h"
+#include "fixes/part_fixes.h"
 #include "loader/disk.h"
+#include "model/gpus.h"
 #include "nvidia/libraries.h"
 
 /* Uninstalling one of two packages that share files leaves the other one listed, without its files.
@@ -62,7 +64,7 @@ struct finding *diagnose_major_mismatch(const struct facts *facts, const struct 
 {
     const struct failed_load *failed = failure->load;
     const struct file *other = find_other_major(facts, failed);
-    if (!other)
+    if (!other || find_matching_part(facts, failed))
         return NULL;
     const char *name = path_basename(failed->wanted);
     const char *who = name_of_load_requester(facts, failed);
@@ -88,9 +90,48 @@ struct finding *diagnose_major_mismatch(const struct facts *facts, const struct 
     return finding;
 }
 
+static struct finding *report_driver_part(const struct facts *facts,
+                                          const struct failed_load *failed,
+                                          const struct driver_part *part)
+{
+    struct finding *finding = new_load_finding(
+        facts, failed, CODE_LIBRARY_MISSING,
+        format("%s needs %s, a part of NVIDIA's driver that is missing here",
+               name_of_load_requester(facts, failed), path_basename(failed->wanted)));
+    add_evidence(finding, "machine", describe_host(&facts->model->trace->host));
+    EACH (const struct file, file, facts->model->trace->files) {
+        if (driver_part_of(file->path) == part && !file->problem && !is_usable_copy(file)) {
+            add_evidence(finding, "caution",
+                         format("%s is a stub, and cannot replace it", file->path));
+            break;
+        }
+    }
+    add_search_limits_hit(facts, finding);
+    finding->fix = fix_for_driver_part(facts, part);
+    return finding;
+}
+
+static struct finding *report_incomplete_copy(const struct facts *facts,
+                                              const struct failed_load *failed,
+                                              const struct file *sibling)
+{
+    struct finding *finding =
+        new_load_finding(facts, failed, CODE_LIBRARY_MISSING,
+                         format("this copy of %s is incomplete: it has no %s",
+                                family_of(sibling->path)->title, path_basename(failed->wanted)));
+    add_evidence(finding, "other part", describe_file(sibling));
+    finding->fix = fix_by_restoring_part(facts, failed, sibling);
+    return finding;
+}
+
 struct finding *diagnose_library_missing(const struct facts *facts, const struct failure *failure)
 {
     const struct failed_load *failed = failure->load;
+    if (driver_part_of(failed->wanted))
+        return report_driver_part(facts, failed, driver_part_of(failed->wanted));
+    const struct file *sibling = find_matching_part(facts, failed);
+    if (sibling)
+        return report_incomplete_copy(facts, failed, sibling);
     const struct host *host = &facts->model->trace->host;
     struct finding *finding = new_load_finding(
         facts, failed, CODE_LIBRARY_MISSING,

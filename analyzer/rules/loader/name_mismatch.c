@@ -2,14 +2,12 @@
 #include "rules/rule.h"
 
 #include "analysis/candidates.h"
-#include "base/quote.h"
 #include "base/text.h"
 #include "findings/descriptions.h"
 #include "findings/finding.h"
 #include "findings/load_findings.h"
-#include "fixes/installers.h"
-#include "fixes/path_fixes.h"
-#include "loader/search.h"
+#include "fixes/link_fixes.h"
+#include "nvidia/libraries.h"
 
 struct finding *diagnose_name_mismatch(const struct facts *facts, const struct failure *failure)
 {
@@ -17,23 +15,13 @@ struct finding *diagnose_name_mismatch(const struct facts *facts, const struct f
     const struct file *copy = find_copy_by_another_name(facts, failed);
     if (!copy)
         return NULL;
-    const char *dir = path_dirname(copy->path);
-    const char *link =
-        path_join(contains(failed->wanted, "/") ? facts->search.cwd : dir,
-                  expand_tokens(&facts->search,
-                                failed->requester ? failed->requester->file : facts->search.program,
-                                failed->wanted));
-    struct finding *finding =
-        new_load_finding(facts, failed, CODE_NAME_MISMATCH,
-                         format("%s asks for %s, which is installed only as %s",
-                                name_of_load_requester(facts, failed),
-                                path_basename(failed->wanted), path_basename(copy->path)));
+    struct finding *finding = new_load_finding(
+        facts, failed, CODE_NAME_MISMATCH,
+        format("%s asks for %s, which is %s as %s", name_of_load_requester(facts, failed),
+               path_basename(failed->wanted),
+               library_is_renamed(copy->path) ? "bundled" : "installed only",
+               path_basename(copy->path)));
     add_evidence(finding, "found", describe_file(copy));
-    finding->fix.summary = "add a link with that name";
-    list_add(&finding->fix.commands, format("%sln -s -- %s %s", sudo_to_change(facts, link),
-                                            shell_word(copy->path), shell_word(link)));
-    /* A new link is not in ld.so.cache, so its directory has to be searched directly. */
-    if (!contains(failed->wanted, "/") && !search_includes(&facts->search, failed->requester, dir))
-        add_dir_to_fix(facts, &finding->fix, dir);
+    finding->fix = fix_by_linking(facts, failed, copy);
     return finding;
 }
