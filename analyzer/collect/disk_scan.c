@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "collect/install_dirs.h"
+#include "collect/interposers.h"
 #include "collect/inventory.h"
 #include "collect/linking.h"
 #include "collect/nearby_dirs.h"
@@ -292,6 +293,16 @@ static void read_versions_from_system_packages(LIST(struct file) files)
     }
 }
 
+static void find_interposers(struct disk_scan *scan)
+{
+    LIST(const char) preloads = {0};
+    scan->inventory.host.system_preloads = read_system_preloads();
+    list_add_all(&preloads, scan->inventory.host.system_preloads);
+    EACH (const struct process_summary, summary, scan->summaries)
+        list_add_all(&preloads, preloads_in(variable_in(summary->start->env, "LD_PRELOAD")));
+    read_interposers(scan->inventory.files, preloads);
+}
+
 static void write_all(FILE *out, const struct record_type *type, LIST(void) records)
 {
     EACH (const void, record, records)
@@ -316,8 +327,10 @@ void disk_scan_write(struct disk_scan *scan, FILE *out)
     EACH (const struct process_summary, summary, scan->summaries)
         if (!summary->has_ended && scan->loader_may_have_failed)
             scan->scan_level = SCAN_FULL;
-    if (scan->scan_level)
+    if (scan->scan_level) {
         search_the_disk(scan);
+        find_interposers(scan);
+    }
     bool is_thorough = scan->scan_level == SCAN_FULL;
     struct linking linking = is_thorough ? compare_symbols(scan) : (struct linking){0};
     read_all_gpu_code(scan);

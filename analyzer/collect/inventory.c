@@ -103,8 +103,10 @@ static struct file *read_file_once(struct inventory *inventory, const char *path
     struct elf_file elf = elf_file_open(file);
     record_hard_link(inventory, file, elf.descriptor);
     struct elf_symbols *symbols = elf_symbols_of(&elf);
-    file->wraps_dlopen = symbols && !library_is_glibcs(path) && !equal(file->soname, SHIM_NAME) &&
-                         elf_symbols_define(symbols, "dlopen", NULL);
+    if (symbols && !library_is_glibcs(path) && !equal(file->soname, SHIM_NAME)) {
+        file->wraps_dlopen = elf_symbols_define(symbols, "dlopen", NULL);
+        file->wraps_dlsym = elf_symbols_define(symbols, "dlsym", NULL);
+    }
     find_package(&inventory->packages, file);
     read_version(file, &elf);
     file->cpu_build = cpu_build_of(file, &elf);

@@ -123,6 +123,18 @@ LIST(struct import) elf_symbols_imports(const struct elf_symbols *symbols)
     return imports;
 }
 
+LIST(const char) elf_symbols_exports(const struct elf_symbols *symbols,
+                                     bool (*is_wanted)(const char *name))
+{
+    LIST(const char) names = {0};
+    for (size_t i = 0; i < symbols->count; i++) {
+        const char *name = string_at(symbols, symbols->table[i].st_name);
+        if (symbols->table[i].st_shndx != SHN_UNDEF && is_wanted(name))
+            list_add(&names, text_slice(name, strlen(name)));
+    }
+    return names;
+}
+
 static bool is_definition(const struct elf_symbols *symbols, size_t index, const char *name,
                           const char *version)
 {

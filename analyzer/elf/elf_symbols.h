@@ -18,6 +18,10 @@ struct elf_symbols *elf_symbols_of(const struct elf_file *elf);
 /* The required versions, and then the imported symbols. Weak ones are left out. */
 LIST(struct import) elf_symbols_imports(const struct elf_symbols *symbols);
 
+/* Copies of the exported names that `is_wanted` accepts, which outlive the file. */
+LIST(const char) elf_symbols_exports(const struct elf_symbols *symbols,
+                                     bool (*is_wanted)(const char *name));
+
 /* As for the loader, a library without symbol versions satisfies any. `version` may be NULL. */
 bool elf_symbols_define(struct elf_symbols *symbols, const char *name, const char *version);
 bool elf_symbols_have_version(const struct elf_symbols *symbols, const char *version);

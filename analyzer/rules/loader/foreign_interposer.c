@@ -16,6 +16,7 @@
 #include "loader/search.h"
 #include "model/exit_status.h"
 #include "nvidia/libraries.h"
+#include "rules/loader/interposer_findings.h"
 
 /* A wrapper that comes after the shim in the look-up order is never recorded as the caller. */
 static const struct object *wrapper_for(const struct facts *facts, const struct load *load)
@@ -72,7 +73,8 @@ static void explain(const struct facts *facts, struct finding *finding,
     if (goal.other_dirs.count && fixes[1].confidence == CONFIDENCE_CHECKED)
         fixes[0].summary = NULL;
     finding->fix = best_fix(fixes, COUNT_OF(fixes));
-    finding->fix.summary = or_else(finding->fix.summary, format("run without %s", name));
+    if (!finding->fix.summary)
+        finding->fix = fix_by_removing_interposer(facts, wrapper);
 }
 
 /* For the first attempt that failed because of the wrapper. */
