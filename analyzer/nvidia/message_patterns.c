@@ -53,12 +53,13 @@ static bool match_field(const char *inside, const char *end, struct progress *pr
     }
     const char *at = progress->at;
     struct bytes value = {0};
-    size_t length = field->read(at, at > progress->line ? at[-1] : ' ', &value);
+    size_t length = field->read(at, *(at > progress->line ? at - 1 : " "), &value);
     capture(progress, field->capture, value.start ? value : (struct bytes){at, length});
     progress->at += length;
     return length && (field->capture != CAPTURE_PLAIN_NAME || omit(progress, at, length));
 }
 
+// NOLINTBEGIN(misc-no-recursion): the depth is that of the pattern's brackets.
 static bool match_sequence(const char *pattern, const char *end, struct progress *progress);
 
 static bool match_choice(const char *choice, const char *end, struct progress *progress)
@@ -122,6 +123,7 @@ static bool match_sequence(const char *pattern, const char *end, struct progress
     }
     return true;
 }
+// NOLINTEND(misc-no-recursion)
 
 /* A capital starts a word even after a letter, which may end an escape such as \n or ESC[31m. */
 static bool is_within_word(const char *line, const char *at)

@@ -70,7 +70,8 @@ static void check_example(const struct message_row *row)
                  "its pattern does not match its example"))
         return;
     const struct message_match *match = match_of_row(line, row->message.id);
-    if (!require(match != NULL, "its example is matched first by an earlier row") ||
+    require(match != NULL, "its example is matched first by an earlier row");
+    if (!match ||
         !require(equal(captures_of(match), expected), "its example gives %s", captures_of(match)))
         return;
     const struct message_match *again = match_of_row(match->text, row->message.id);
