@@ -1,5 +1,6 @@
 #include "analysis/calls.h"
 
+#include "analysis/gpu_use.h"
 #include "analysis/process_exit.h"
 #include "base/text.h"
 #include "model/model.h"
@@ -26,18 +27,94 @@ bool is_failure_seen_by_program(const struct call *call)
            !status_is_routine(call->function, call->status);
 }
 
+bool counts_as_failure(const struct facts *facts, const struct call *call)
+{
+    return call == facts->fatal_routine_call || is_failure_seen_by_program(call);
+}
+
+/* These say nothing about the work that was asked for. */
+static bool is_never_fatal(const struct call *call)
+{
+    return starts_with(call->function, "cuGetProcAddress") || contains(call->function, "CtxGet") ||
+           status_is_named(call->status, "cudaErrorCudartUnloading CUDA_ERROR_DEINITIALIZED "
+                                         "cudaErrorNotReady CUDA_ERROR_NOT_READY ncclInProgress");
+}
+
+static bool continued_after(const struct facts *facts, const struct call *call)
+{
+    EACH (const struct call, later, facts->process->calls)
+        if (later->when.order > call->when.order && is_failure_seen_by_program(later))
+            return true;
+    return call->has_later_success || did_gpu_work_after(facts->process, call->when) ||
+           (call->count == 1 && !ended_soon_after(facts->process, call->when));
+}
+
+const struct call *find_fatal_routine_call(const struct facts *facts)
+{
+    const struct call *last = NULL;
+    const struct call *named = NULL;
+    if (!exited_with_failure(facts->process) || !facts->process->has_successes ||
+        is_own_error(&facts->error))
+        return NULL;
+    EACH (const struct call, call, facts->process->calls) {
+        if (!call->status.code || call->is_forwarded || is_probe(call) ||
+            !status_is_routine(call->function, call->status) || is_never_fatal(call))
+            continue;
+        /* An engine search ends with successful calls that free what it made. */
+        if (!last || !call->has_later_success || last->has_later_success)
+            last = call;
+        named = error_names_status(&facts->error, call->status) ? call : named;
+    }
+    return named ? named : last && !continued_after(facts, last) ? last : NULL;
+}
+
+/* Frameworks select the previous device again while they unwind from this. */
+static bool is_wrong_device(const struct call *call)
+{
+    return status_is_named(call->status, "cudaErrorInvalidDevice CUDA_ERROR_INVALID_DEVICE");
+}
+
+/* The kernel did not run, though another library's may be launched through the same function. */
+static bool is_skipped_kernel(const struct call *call)
+{
+    return contains(call->function, "Launch") &&
+           status_is_named(call->status,
+                           "cudaErrorNoKernelImageForDevice CUDA_ERROR_NO_BINARY_FOR_GPU "
+                           "cudaErrorInvalidDeviceFunction cudaErrorUnsupportedPtxVersion "
+                           "CUDA_ERROR_UNSUPPORTED_PTX_VERSION");
+}
+
+static bool is_in_final_error(const struct facts *facts, const struct call *failure)
+{
+    LIST(const struct message_match) messages = failures_in(&facts->error);
+    EACH (const struct message_match, match, messages)
+        if (ran_out_of_gpu_memory(failure) && starts_with(match->message->causes, "out-of-memory"))
+            return true;
+    return error_names_status(&facts->error, failure->status);
+}
+
 bool was_overcome(const struct facts *facts, const struct call *failure)
 {
     bool is_for_a_handle = failure->watched && failure->watched->role == ROLE_CREATE;
-    if ((status_is_survivable(failure->status) ||
-         (status_means_no_memory(failure->status) && !is_for_a_handle)) &&
-        !exited_with_failure(facts->process))
+    bool has_failed = exited_with_failure(facts->process);
+    if (is_in_final_error(facts, failure) || is_skipped_kernel(failure))
+        return false;
+    if (!has_failed && (status_is_survivable(failure->status) ||
+                        (status_means_no_memory(failure->status) && !is_for_a_handle)))
         return true;
-    EACH (const struct call, call, facts->process->calls)
-        if (!call->status.code && call->when.order > failure->when.order &&
-            equal(call->function, failure->function))
-            return true;
-    return false;
+    /* One cuDNN function serves every kind of descriptor, so its success says little. */
+    if (has_failed && !is_for_a_handle && !is_own_error(&facts->error) &&
+        (is_wrong_device(failure) || status_means_library_not_loaded(failure->status) ||
+         status_means_mixed_releases(failure->status)))
+        return false;
+    return failure->has_later_success ||
+           (!has_failed && !is_for_a_handle && did_gpu_work_after(facts->process, failure->when));
+}
+
+bool is_bad_argument(const struct call *call)
+{
+    return contains(status_name(call->status), "BAD_PARAM") ||
+           contains(status_name(call->status), "INVALID_VALUE");
 }
 
 /* A call is recorded when it returns, so the calls made inside it come just before it. */
@@ -46,8 +123,7 @@ const struct call *inner_failure_of(const struct facts *facts, const struct call
     const struct call *inner = NULL;
     const struct family *family = call->library ? family_of(call->library->name) : NULL;
     /* A library rejects a bad argument before it calls anything. */
-    if (contains(status_name(call->status), "BAD_PARAM") ||
-        contains(status_name(call->status), "INVALID_VALUE"))
+    if (is_bad_argument(call))
         return NULL;
     EACH (const struct call, earlier, facts->process->calls) {
         if (earlier == call)

@@ -15,9 +15,18 @@ bool is_probe(const struct call *call);
 /* Whether the call failed, and is neither a probe, forwarded nor a routine result. */
 bool is_failure_seen_by_program(const struct call *call);
 
-/* Whether the program recovered: the function succeeded later, or the status is one that programs
- * survive and this one did. */
+/* The same, but a routine result counts if the program never got past it. */
+bool counts_as_failure(const struct facts *facts, const struct call *call);
+
+/* Libraries answer "not supported" to healthy programs, which then try something else. This is the
+ * last such answer, if the process failed with no other attempt. It needs `facts->error`. */
+const struct call *find_fatal_routine_call(const struct facts *facts);
+
+/* Whether the program recovered: the function succeeded later, or the program survived and used the
+ * GPU. Never true of a status that its final error names. */
 bool was_overcome(const struct facts *facts, const struct call *failure);
+
+bool is_bad_argument(const struct call *call);
 
 /* The last failed call that the library made while it served this call, or NULL. */
 const struct call *inner_failure_of(const struct facts *facts, const struct call *call);

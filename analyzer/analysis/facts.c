@@ -1,5 +1,6 @@
 #include "analysis/facts.h"
 
+#include "analysis/calls.h"
 #include "base/text.h"
 #include "model/inherited.h"
 #include "model/loads.h"
@@ -15,5 +16,7 @@ struct facts facts_of_process(const struct model *model, const struct process *p
     EACH (const struct call, call, facts.calls)
         if (equal(call->function, "cuInit") && !call->status.code)
             facts.driver_init = call;
+    facts.error = final_error_of(process);
+    facts.fatal_routine_call = find_fatal_routine_call(&facts);
     return facts;
 }

@@ -3,6 +3,7 @@
 #define CUDAWHY_ANALYSIS_FACTS_H
 
 #include "analysis/failed_load.h"
+#include "analysis/final_error.h"
 
 struct facts {
     const struct model *model;
@@ -13,6 +14,9 @@ struct facts {
     LIST(const struct call) calls;
     const struct object *driver;    /* the libcuda that was mapped last; NULL if there is none */
     const struct call *driver_init; /* the cuInit that succeeded; NULL if none did */
+    struct final_error error;
+    /* A status that is usually routine, if the process never got past it; else NULL. */
+    const struct call *fatal_routine_call;
     /* Empty until find_failed_loads has run, and without impacts until classify_impact has. */
     LIST(struct failed_load) failed_loads;
 };

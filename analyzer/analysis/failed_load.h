@@ -38,7 +38,7 @@ struct failed_load {
 
     /* Set by classify_impact. */
     enum impact impact;
-    bool is_blamed_by_timing;   /* only timing ties it to the exit, and it is not CUDA's */
+    bool ended_the_process;     /* it died in the load, or a library aborted at once */
     const struct call *symptom; /* the call that failed because of it; may be NULL */
 };
 

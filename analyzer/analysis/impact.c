@@ -4,6 +4,7 @@
 #include "analysis/candidates.h"
 #include "analysis/driver_init_state.h"
 #include "analysis/failed_load.h"
+#include "analysis/gpu_use.h"
 #include "analysis/libraries.h"
 #include "analysis/process_exit.h"
 #include "base/text.h"
@@ -51,9 +52,11 @@ static bool caused_exit(const struct facts *facts, const struct failed_load *fai
     if (!exit_status.called_abort || microseconds_between(last->when.time, exit_status.abort_time) >
                                          IMMEDIATE_FAILURE_MICROSECONDS)
         return false;
+    bool is_nvidias_abort = exit_status.aborted_by && family_of(exit_status.aborted_by->name);
+    bool is_nvidias_request = last->caller && family_of(last->caller->name);
     return exit_status.aborted_by == last->caller ||
-           (is_essential(failed->load->name) && !is_in_family(failed->wanted, FAMILY_DRIVER) &&
-            exit_status.aborted_by && family_of(exit_status.aborted_by->name));
+           (is_nvidias_abort && is_essential(failed->load->name) &&
+            (is_nvidias_request || !is_in_family(failed->wanted, FAMILY_DRIVER)));
 }
 
 /* The latest load by one of NVIDIA's libraries that could have made this call fail; else NULL. */
@@ -61,6 +64,9 @@ static struct failed_load *failed_load_causing(const struct facts *facts, const 
 {
     bool says_so = status_means_library_not_loaded(call->status);
     bool is_create = call->watched && call->watched->role == ROLE_CREATE;
+    /* A library that lacks a part may refuse any work that needs it, long after the load. */
+    bool is_refusal = !is_create && !is_query(call) && !status_means_no_memory(call->status) &&
+                      !is_bad_argument(call);
     struct failed_load *best = NULL;
     EACH (struct failed_load, failed, facts->failed_loads) {
         const struct load *first = failed->attempts.items[0];
@@ -72,7 +78,7 @@ static struct failed_load *failed_load_causing(const struct facts *facts, const 
                          IMMEDIATE_FAILURE_MICROSECONDS;
         bool is_own_part =
             call->library && family_of(first->name) == family_of(call->library->name);
-        if (!says_so && !(is_create && is_recent && is_own_part && !is_optional))
+        if (!says_so && !(((is_create && is_recent) || is_refusal) && is_own_part && !is_optional))
             continue;
         if (!best || !is_optional || library_is_optional(best->wanted))
             best = failed;
@@ -200,18 +206,70 @@ static enum impact impact_by_outcome(const struct facts *facts, const struct fai
                : IMPACT_NONE;
 }
 
+static bool has_failed_call(const struct facts *facts)
+{
+    EACH (const struct call, call, facts->process->calls)
+        if (counts_as_failure(facts, call) && !was_overcome(facts, call))
+            return true;
+    return false;
+}
+
+/* Whether the program said that it failed, or fell back, for want of this library. */
+static bool is_named_in_output(const struct facts *facts, const struct failed_load *failed)
+{
+    LIST(const struct message_match) fallbacks = fallbacks_of(facts->process);
+    EACH (const struct message_match, match, fallbacks)
+        if (message_names_library(match, failed->wanted) && !library_is_optional(failed->wanted))
+            return true;
+    /* Of plain lines, the last few may hold a warning about a library that the program did without.
+     */
+    const struct object *caller = failed->load->caller;
+    bool is_cudas =
+        family_of(failed->wanted) || is_for_gpu_code(failed) || (caller && family_of(caller->name));
+    if (!facts->error.is_exception && (!is_cudas || (library_is_optional(failed->wanted) &&
+                                                     !was_last_thing_tried(facts, failed))))
+        return false;
+    return !substitute_for(facts, failed) &&
+           (error_names_library(&facts->error, failed->wanted) ||
+            error_names_library(&facts->error, failed->load->name));
+}
+
+/* Some frameworks count the GPUs through NVML, and see none without it. */
+static bool left_no_gpu(const struct facts *facts, const struct failed_load *failed)
+{
+    return is_in_family(failed->wanted, FAMILY_NVML) && facts->driver_init &&
+           !last_gpu_work(facts->process) &&
+           (fallbacks_of(facts->process).count || facts->error.kind >= ERROR_MENTIONS_GPU) &&
+           !has_failed_call(facts);
+}
+
+/* NVIDIA's libraries report a missing part through a status, and the driver has its own rules. But
+ * a process that died right after such a load may not have got over it. */
+static enum impact impact_of_inner_load(const struct facts *facts, const struct failed_load *failed)
+{
+    const struct process *process = facts->process;
+    bool is_drivers_rule = is_in_family(failed->wanted, FAMILY_DRIVER) && !facts->driver;
+    return !is_drivers_rule && !library_is_optional(failed->wanted) &&
+                   exited_with_failure(process) && process->has_successes &&
+                   was_last_thing_tried(facts, failed) && !has_failed_call(facts) &&
+                   !did_gpu_work_after(process, last_attempt(failed)->when) &&
+                   (family_of(failed->wanted) || exit_status_is_crash(process->exit_status)) &&
+                   ended_soon_after(process, last_attempt(failed)->when)
+               ? IMPACT_POSSIBLE
+               : IMPACT_NONE;
+}
+
 static enum impact impact_of(const struct facts *facts, const struct failed_load *failed)
 {
     if (failed->is_inherited)
         return IMPACT_NONE;
-    if (caused_exit(facts, failed) ||
+    if (caused_exit(facts, failed) || is_named_in_output(facts, failed) ||
+        left_no_gpu(facts, failed) ||
         (failed->load->is_simulated && !library_is_optional(failed->wanted)))
         return IMPACT_CERTAIN;
-    /* NVIDIA's libraries report a missing part through a status, and the driver has its own rules.
-     */
     if ((failed->load->caller && family_of(failed->load->caller->name)) ||
         is_in_family(failed->wanted, FAMILY_DRIVER))
-        return IMPACT_NONE;
+        return impact_of_inner_load(facts, failed);
     bool failure_followed = process_failed(facts) && was_last_thing_tried(facts, failed);
     if (library_is_optional(failed->wanted) && !library_is_an_add_on(failed->wanted))
         return failure_followed && failed->kind != FAILED_NOT_FOUND ? IMPACT_POSSIBLE : IMPACT_NONE;
@@ -247,10 +305,9 @@ void classify_impact(struct facts *facts, LIST(const struct call) failed_calls, 
             failed->impact = IMPACT_CERTAIN;
         }
     }
-    EACH (struct failed_load, failed, facts->failed_loads)
-        if (failed->impact == IMPACT_NONE) {
+    EACH (struct failed_load, failed, facts->failed_loads) {
+        failed->ended_the_process = !failed->is_inherited && caused_exit(facts, failed);
+        if (failed->impact == IMPACT_NONE)
             failed->impact = impact_of(facts, failed);
-            failed->is_blamed_by_timing = !caused_exit(facts, failed) && !is_for_gpu_code(failed) &&
-                                          !family_of(failed->wanted);
-        }
+    }
 }

@@ -13,12 +13,16 @@ bool exited_with_failure(const struct process *process)
            (exit_status.kind == EXIT_WITH_CODE && exit_status.number);
 }
 
-bool ended_soon_after(const struct process *process, struct event_time when)
+int64_t time_of_exit(const struct process *process)
 {
     const struct step *last = list_last(&process->steps);
-    int64_t end = last ? last->event->time : when.time;
-    end = process->exit_status.time > end ? process->exit_status.time : end;
-    return microseconds_between(when.time, end) <= SOON_MICROSECONDS;
+    int64_t end = last ? last->event->time : 0;
+    return process->exit_status.time > end ? process->exit_status.time : end;
+}
+
+bool ended_soon_after(const struct process *process, struct event_time when)
+{
+    return microseconds_between(when.time, time_of_exit(process)) <= SOON_MICROSECONDS;
 }
 
 bool was_ended_by_the_loader(const struct process *process)

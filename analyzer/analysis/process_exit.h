@@ -8,6 +8,9 @@
  * their workers with one, whether or not they succeeded. */
 bool exited_with_failure(const struct process *process);
 
+/* In microseconds since the epoch. For a process whose end was not seen, its last event's. */
+int64_t time_of_exit(const struct process *process);
+
 /* Whether it ended within the time that an uncaught exception takes to end a process. */
 bool ended_soon_after(const struct process *process, struct event_time when);
 

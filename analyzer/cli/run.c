@@ -13,6 +13,7 @@
 #include "launch/retry.h"
 #include "launch/supervise.h"
 #include "launch/traced_run.h"
+#include "store/cleanup.h"
 
 static int report_exec_error(const char *command, int error)
 {
@@ -121,6 +122,8 @@ int run_main(const struct options *options)
     }
     if (options->has_fail_on)
         crash_guard_fail_closed();
+    if (options->no_output)
+        traced_run_record_no_output();
     char **environment = copy_environment();
     struct traced_run first;
     const char *error = traced_run_prepare(&first, options->operands);
@@ -130,7 +133,7 @@ int run_main(const struct options *options)
         traced_run_set_output(&first, options->output);
     if ((error = traced_run_execute(&first, options->retry))) {
         environ = environment;
-        rmdir(first.dir);
+        remove_run_dir(first.dir);
         return run_untraced(options, error);
     }
     if (first.child.exec_error)

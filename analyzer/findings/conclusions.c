@@ -26,7 +26,7 @@ bool is_unexplained_load(const struct conclusions *so_far, const struct failed_l
 bool is_unexplained_call(const struct facts *facts, const struct conclusions *so_far,
                          const struct call *call)
 {
-    return is_failure_seen_by_program(call) && !is_call_explained(so_far, call) &&
+    return counts_as_failure(facts, call) && !is_call_explained(so_far, call) &&
            !is_at_or_after(call, so_far->calls_presumed_from) && !was_overcome(facts, call);
 }
 

@@ -3,12 +3,16 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "model/calls.h"
+#include "nvidia/libraries.h"
+
+enum { MAX_MESSAGE_LINES = 3 };
 
 struct finding *new_finding(const struct facts *facts, enum finding_code code,
                             enum severity severity, struct event_time when, const char *summary)
 {
-    struct finding *finding = NEW(struct finding, .code = code, .severity = severity,
-                                  .effect = EFFECT_NONE, .summary = summary, .when = when);
+    struct finding *finding =
+        NEW(struct finding, .code = code, .severity = severity, .effect = EFFECT_NONE,
+            .basis = BASIS_NONE, .summary = summary, .when = when);
     list_add(&finding->processes, facts->process);
 
     return finding;
@@ -27,6 +31,8 @@ struct finding *new_refined_finding(const struct finding *shallow, enum finding_
 void demote(struct finding *finding, enum severity severity)
 {
     finding->severity = severity > finding->severity ? severity : finding->severity;
+    finding->was_demoted = true;
+    finding->basis = BASIS_NONE;
     finding->effect = EFFECT_NONE;
     finding->makes_verdict_unknown = false;
 }
@@ -42,7 +48,16 @@ void add_call_evidence(struct finding *finding, const char *label, const struct 
     if (!call)
         return;
     add_evidence(finding, label, describe_call(call));
-    add_evidence(finding, "cuDNN said", call->message);
+    add_message_evidence(finding, call);
+}
+
+void add_message_evidence(struct finding *finding, const struct call *call)
+{
+    LIST(const char) lines = split(call->message, "\n");
+    const char *speaker = call->watched ? family_of_api(call->watched->api)->title : "it";
+    for (size_t i = 0; i < lines.count && i < MAX_MESSAGE_LINES; i++)
+        add_evidence(finding, format("%s said", speaker),
+                     *(const char *)lines.items[i] ? lines.items[i] : NULL);
 }
 
 void add_search_limits_hit(const struct facts *facts, struct finding *finding)

@@ -5,10 +5,12 @@
 #include "analysis/facts.h"
 #include "findings/codes.h"
 
-/* The JSON report names the values of these three, so they are released. */
+/* The JSON report names the values of these four, so they are released. */
 enum severity { SEVERITY_CAUSE, SEVERITY_WARNING, SEVERITY_NOTE };
 enum effect { EFFECT_CRASH, EFFECT_ERROR, EFFECT_FALLBACK, EFFECT_NONE };
 enum confidence { CONFIDENCE_SUGGESTED, CONFIDENCE_CHECKED, CONFIDENCE_VERIFIED };
+/* What shows that a cause had its effect. */
+enum basis { BASIS_MESSAGE, BASIS_TRACE, BASIS_TIMING, BASIS_NONE };
 
 struct evidence {
     const char *label, *text;
@@ -59,6 +61,9 @@ struct finding {
 
     /* Set by the engine. */
     enum effect effect;
+    enum basis basis;
+    const struct failed_load *load; /* the one that its rule was asked about; may be NULL */
+    bool was_demoted; /* its rule gave it more weight than the rest of the job allows */
     LIST(const struct process) processes;
     const struct event *location; /* the Python code that ran at `when`; may be NULL */
     bool is_ignored;              /* --ignore made it a note */
@@ -83,6 +88,8 @@ void demote(struct finding *finding, enum severity severity);
 /* Each adds nothing for a NULL text or call. */
 void add_evidence(struct finding *finding, const char *label, const char *text);
 void add_call_evidence(struct finding *finding, const char *label, const struct call *call);
+/* What the library itself said of the failed call, if the program asked. */
+void add_message_evidence(struct finding *finding, const struct call *call);
 
 /* Says where the search of the disk stopped early, if it did. */
 void add_search_limits_hit(const struct facts *facts, struct finding *finding);

@@ -60,6 +60,7 @@ void cover_load(struct finding *finding, const struct failed_load *other)
 
 void add_load_outcome(struct finding *finding, const struct failed_load *failed)
 {
+    finding->load = failed;
     finding->library = or_else(finding->library, failed->wanted);
     finding->makes_verdict_unknown = finding->severity != SEVERITY_CAUSE;
     add_call_evidence(finding, "led to", failed->symptom);
@@ -68,8 +69,4 @@ void add_load_outcome(struct finding *finding, const struct failed_load *failed)
         add_evidence(finding, "replay", replay_mismatch_of(failed->load, failed->replay));
     if (finding->severity != SEVERITY_CAUSE)
         add_evidence(finding, "caution", "the program may have expected this load to fail");
-    else if (failed->is_blamed_by_timing)
-        add_evidence(
-            finding, "caution",
-            "if the error above is about something else, the program handled this failure");
 }

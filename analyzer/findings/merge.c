@@ -25,6 +25,9 @@ int compare_findings(const void *a, const void *b)
         return first->is_asked_about ? -1 : 1;
     if (first->effect != second->effect)
         return (int)first->effect - (int)second->effect;
+    if ((first->basis == BASIS_MESSAGE) != (second->basis == BASIS_MESSAGE) &&
+        first->effect != EFFECT_FALLBACK)
+        return first->basis == BASIS_MESSAGE ? -1 : 1;
     if (code_depth(first->code) != code_depth(second->code))
         return code_depth(first->code) - code_depth(second->code);
     return (first->rank > second->rank) - (first->rank < second->rank);

@@ -23,8 +23,9 @@ struct report {
     const struct model *model;
     enum verdict verdict;
     LIST(struct finding) findings; /* the cause that ended the program first */
-    LIST(const char) blind_spots;  /* sentences about what could not be seen */
-    bool is_unfinished;            /* a process was still running */
+    struct final_error error; /* with which the job failed; of kind ERROR_UNSEEN if none was seen */
+    LIST(const char) blind_spots; /* sentences about what could not be seen */
+    bool is_unfinished;           /* a process was still running */
     /* Set in a report on many traces, whose model is that of one of them. The first is set only
      * if they are the ranks of a job. */
     const struct ranks *job_ranks;

@@ -101,15 +101,28 @@ static json_t *fix_json(const struct fix *fix)
 
 static json_t *finding_json(const void *item)
 {
+    static const char *const bases[] = {"message", "trace", "timing", NULL};
     const struct finding *finding = item;
     return json_pack(
-        "{s:s, s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "code", code_name(finding->code),
-        "severity", SEVERITY_NAMES[finding->severity], "effect", EFFECT_NAMES[finding->effect],
-        "summary", json_from_text(finding->summary), "evidence",
+        "{s:s, s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:s?}", "code",
+        code_name(finding->code), "severity", SEVERITY_NAMES[finding->severity], "effect",
+        EFFECT_NAMES[finding->effect], "summary", json_from_text(finding->summary), "evidence",
         array_of(finding->evidence, evidence_json), "processes",
         array_of(finding->processes, process_json), "fix", fix_json(&finding->fix), "time",
         number_or_null(finding->when.time), "python", python_location_json(finding->location),
-        "ranks", json_from_text(finding->ranks));
+        "ranks", json_from_text(finding->ranks), "basis", bases[finding->basis]);
+}
+
+static json_t *final_error_json(const struct final_error *error)
+{
+    if (!error->main)
+        return json_null();
+    const struct output *record = error->main->record;
+    const struct message_match *match = list_at(&error->main->matches, 0);
+    return json_pack("{s:o, s:o, s:s?, s:b, s:o}", "exception", json_from_text(record->exception),
+                     "text", json_from_text(record->text), "known_message",
+                     match ? match->message->id : NULL, "is_own", is_own_error(error), "process",
+                     process_json(error->process));
 }
 
 static json_t *loser_json(const void *item)
@@ -226,6 +239,7 @@ void render_json(FILE *out, const struct report *report, struct style style)
     json_object_set_new(json, "driver", driver_json(driver_user_of(model)));
     json_object_set_new(json, "host", host_json(&model->trace->host));
     json_object_set_new(json, "redacted", json_boolean(model->trace->is_redacted));
+    json_object_set_new(json, "last_error", final_error_json(&report->error));
     add_ranks_json(json, report);
     add_triage_json(json, report);
     if (model->trace->snapshot && !is_on_many_traces(report)) {

@@ -5,6 +5,7 @@
 #include "events.h"
 #include "model/calls.h"
 #include "model/objects.h"
+#include "model/programs.h"
 #include "model/provenance.h"
 #include "nvidia/statuses.h"
 
@@ -124,4 +125,15 @@ LIST(const struct step) stacks_of(const struct model *model)
         }
     }
     return steps;
+}
+
+const char *describe_final_error(const struct report *report)
+{
+    const struct final_error *error = &report->error;
+    const char *quote = quote_printed(error->main);
+    if (!quote || (report->verdict == VERDICT_CLEAN && !is_own_error(error)))
+        return NULL;
+    return error->process == report->model->command
+               ? quote
+               : format("%s (in %s)", quote, process_name(error->process));
 }

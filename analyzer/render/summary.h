@@ -38,4 +38,8 @@ const char *describe_stack(const struct step *step);
 /* "#2  main  program+0x11a9" */
 const char *describe_frame(const struct frame *frame, size_t depth);
 
+/* The error with which the job failed, on one line. NULL if there is none, or if the job had
+ * nothing to do with CUDA and printed only plain lines. */
+const char *describe_final_error(const struct report *report);
+
 #endif

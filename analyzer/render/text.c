@@ -95,10 +95,12 @@ static const char *conclusion(const struct report *report)
         return has_failed ? "; the cause is unknown" : "; whether CUDA worked is unknown";
     if (report->verdict == VERDICT_FAULT)
         return "";
+    if (has_failed && is_own_error(&report->error))
+        return "; the error is its own, not CUDA's";
     if (!model->has_cuda)
         return has_failed ? ", not because of CUDA: it loaded no CUDA library"
                           : "; it loaded no CUDA library";
-    return has_failed ? "; nothing points to CUDA as the cause" : "; no CUDA failure was seen";
+    return "; no CUDA failure was seen";
 }
 
 static const char *describe_outcome_of_run(const struct report *report)
@@ -222,6 +224,8 @@ static void render_text_head(FILE *out, const struct report *report, struct styl
     if (style.trace_path &&
         (report->verdict != VERDICT_CLEAN || style.verbose || style.always_names_trace))
         print_row(out, "trace", style.trace_path);
+    if (describe_final_error(report))
+        print_row(out, "last error", describe_final_error(report));
     EACH (const char, blind_spot, report->blind_spots)
         print_row(out, "not seen", blind_spot);
     if (model->trace->is_redacted && !is_on_many_traces(report))

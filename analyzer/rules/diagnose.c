@@ -10,41 +10,13 @@
 #include "model/exit_status.h"
 #include "model/objects.h"
 #include "model/python_location.h"
+#include "rules/attribution.h"
 #include "rules/blind_spots.h"
 #include "rules/check_engine.h"
 #include "rules/engine.h"
 #include "rules/ignored.h"
-
-static enum effect effect_of_exit_status(const struct model *model, const struct process *process)
-{
-    struct exit_status exit_status = process->exit_status;
-    /* If no traced process waited for it, assume that it ended as the command did. */
-    if (exit_status.kind == EXIT_UNSEEN || exit_status.kind == EXIT_BY_EXEC)
-        exit_status = model->exit_status;
-    /* A pool's worker passes its exception to the parent, and exits with 0. */
-    bool is_worker = process->parent && equal(process->parent->program, process->program);
-    if (is_worker && !exit_status_is_failure(exit_status) &&
-        process->parent->exit_status.kind == EXIT_WITH_CODE)
-        exit_status = process->parent->exit_status;
-    if (exit_status_is_crash(exit_status) || exit_status.kind == EXIT_UNSEEN)
-        return EFFECT_CRASH;
-    return exit_status.kind == EXIT_WITH_CODE && exit_status.number ? EFFECT_ERROR
-                                                                    : EFFECT_FALLBACK;
-}
-
-/* The process continued after every cause except its last. */
-static void assign_effects(const struct facts *facts, LIST(struct finding) findings)
-{
-    int64_t last = -1;
-    EACH (const struct finding, finding, findings)
-        if (finding->severity == SEVERITY_CAUSE && finding->when.order > last)
-            last = finding->when.order;
-    EACH (struct finding, finding, findings)
-        if (finding->severity == SEVERITY_CAUSE)
-            finding->effect = finding->when.order == last
-                                  ? effect_of_exit_status(facts->model, facts->process)
-                                  : EFFECT_FALLBACK;
-}
+#include "rules/unexplained_error.h"
+#include "rules/whole_job.h"
 
 /* Exporting a variable is useless if a script then sets it. And a replay proves nothing about a
  * process that saw other files, or whose loads the replay does not reproduce. */
@@ -65,6 +37,7 @@ static void qualify_fix(const struct facts *facts, struct fix *fix, bool replay_
 }
 
 static LIST(struct finding) findings_for(struct rule_table table, const struct model *model,
+                                         const struct job_outcome *job,
                                          const struct process *process)
 {
     struct diagnosis diagnosis = diagnose_process(table, model, process);
@@ -72,7 +45,8 @@ static LIST(struct finding) findings_for(struct rule_table table, const struct m
     bool replay_differs = false;
     EACH (const struct finding, finding, findings)
         replay_differs |= finding->code == CODE_REPLAY_DIFFERS;
-    assign_effects(&diagnosis.facts, findings);
+    attribute_findings(&diagnosis.facts, job, findings);
+    demote_routine_misses(&diagnosis.facts, job, findings);
     EACH (struct finding, finding, findings) {
         qualify_fix(&diagnosis.facts, &finding->fix, replay_differs);
         finding->location = python_location_at(process, finding->when);
@@ -87,8 +61,8 @@ static bool has_anything_to_diagnose(const struct process *process)
     EACH (const struct step, step, process->steps)
         if (step->event->type == EVENT_DLSYM && !process->forked_from)
             return true;
-    return process->live || process->loads.count || process->calls.count ||
-           was_ended_by_the_loader(process) ||
+    return process->live || process->printed.count || process->loads.count ||
+           process->calls.count || was_ended_by_the_loader(process) ||
            ((!process->forked_from || exited_with_failure(process)) && has_cuda_mapped(process));
 }
 
@@ -118,15 +92,20 @@ static bool has_open_finding(LIST(const struct finding) findings)
 
 const struct report *diagnose_with(const struct rule_table *table, const struct model *model)
 {
-    struct report *report = NEW(struct report, .model = model);
+    struct job_outcome job = model->trace->check ? (struct job_outcome){0} : outcome_of_job(model);
+    struct report *report = NEW(struct report, .model = model, .error = job.error);
     LIST(struct finding) findings = {0};
     EACH (const struct process, process, model->processes)
         if (has_anything_to_diagnose(process))
-            list_add_all(&findings, findings_for(*table, model, process));
+            list_add_all(&findings, findings_for(*table, model, &job, process));
     if (model->trace->check)
         diagnose_check(*table, report, &findings);
     if (demote_ignored(findings) && model->trace->check)
         report->is_ok = !model->trace->cut_short && !has_open_finding(findings);
+    if (!model->trace->check && !has_open_finding(findings)) {
+        list_add(&findings, report_unexplained_error(model, &job, findings));
+        demote_ignored(findings);
+    }
     if (model->trace->cut_short)
         demote_causes(findings);
     for (size_t i = 0; i < findings.count; i++) {

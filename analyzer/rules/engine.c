@@ -277,7 +277,8 @@ static void classify_failed_loads(struct diagnosis *diagnosis, bool needs_driver
     struct conclusions *conclusions = &diagnosis->conclusions;
     LIST(const struct call) failed_calls = {0};
     EACH (const struct call, call, diagnosis->facts.process->calls)
-        if (is_failure_seen_by_program(call) && !is_call_explained(conclusions, call))
+        if (counts_as_failure(&diagnosis->facts, call) && !is_call_explained(conclusions, call) &&
+            !was_overcome(&diagnosis->facts, call))
             list_add(&failed_calls, call);
     classify_impact(&diagnosis->facts, failed_calls, needs_driver);
     /* What a load explains depends on its impact, which was not known until now. */

@@ -12,9 +12,9 @@ bool demote_ignored(LIST(struct finding) findings)
 {
     bool had_cause = false;
     EACH (struct finding, finding, findings) {
-        if (!is_ignored[finding->code])
+        if (!is_ignored[finding->code] || finding->is_ignored)
             continue;
-        had_cause |= finding->severity == SEVERITY_CAUSE;
+        had_cause |= finding->severity == SEVERITY_CAUSE || finding->makes_verdict_unknown;
         finding->is_ignored = true;
         demote(finding, SEVERITY_NOTE);
         add_evidence(finding, "ignored", "--ignore names this code");

@@ -7,7 +7,8 @@
 /* Applies to every later diagnosis in this process. The names must be those of codes. */
 void ignore_codes(LIST(const char) names);
 
-/* Turns the findings with those codes into notes. Returns whether any was a cause. */
+/* Turns the findings with those codes into notes. Returns whether any was a cause, or may have
+ * been. */
 bool demote_ignored(LIST(struct finding) findings);
 
 #endif

@@ -28,6 +28,7 @@ static struct finding *report_load(const struct facts *facts, const struct faile
         facts, CODE_UNEXPLAINED_LOAD, SEVERITY_WARNING, time_of_failed_load(failed),
         format("%s could not be loaded, and cudawhy cannot tell why", path_basename(load->name)));
     finding->makes_verdict_unknown = true;
+    finding->load = failed;
     add_evidence(finding, "loader", or_else(load->error, "its error was never read"));
     add_evidence(finding, "requested by",
                  load->caller ? describe_file(load->caller->requester.file) : NULL);
@@ -80,7 +81,7 @@ static struct finding *report_call(const struct facts *facts, const struct call 
     add_evidence(finding, "library",
                  failure->library ? describe_file(failure->library->requester.file) : NULL);
     const struct call *inner = inner_failure_of(facts, failure);
-    add_evidence(finding, "cuDNN said", failure->message);
+    add_message_evidence(finding, failure);
     add_call_evidence(finding, "inner call", inner);
     size_t shown = 0;
     EACH (const struct call, call, facts->process->calls)

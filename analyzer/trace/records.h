@@ -75,7 +75,9 @@ struct output {
     bool is_final;         /* it is, or is chained to, the last error of a failed process */
     /* Where a Python exception was raised: "user", "stdlib", or "package". */
     const char *raised_in;
-    const char *package; /* the top-level package, if it was raised in one */
+    const char *package;     /* the top-level package, if it was raised in one */
+    bool is_raise_statement; /* the Python code raised it, not a native function that it called */
+    bool is_bare;            /* it has no message */
     /* Words of the whole text, and of the source lines in its traceback, that tie it to the trace:
      * GPU words, and the names of libraries and modules that failed to load. */
     LIST(const char) mentions;
@@ -177,7 +179,7 @@ struct host {
     /* The "GPU-" entries of CUDA_VISIBLE_DEVICES that name exactly one GPU that the job can open,
      * and those that do not. The machine's own UUIDs would identify it, so they are not kept. */
     LIST(const char) matched_uuids, unmatched_uuids;
-    const char *node_group;          /* the group that may open the first denied node */
+    const char *node_group; /* the group that may open the first denied node */
     struct optional uvm_module, uvm_node;
     const char *kernel_without_module; /* the kernel release, if it has no nvidia.ko */
     bool secure_boot;

@@ -1,6 +1,8 @@
 /* A framework was built without CUDA. */
 #include "rules/rule.h"
 
+#include <string.h>
+
 #include "analysis/process_exit.h"
 #include "base/text.h"
 #include "findings/descriptions.h"
@@ -25,14 +27,29 @@ static struct finding *report_cpu_build(const struct facts *facts, const char *f
     return finding;
 }
 
+/* Whether the framework was asked for the GPU, and failed or fell back. */
+static bool said_it_lacks_cuda(const struct facts *facts, const char *framework)
+{
+    LIST(const struct message_match) said = failures_in(&facts->error);
+    list_add_all(&said, fallbacks_of(facts->process));
+    EACH (const struct message_match, match, said)
+        if (strcasestr(match->message->source, framework) &&
+            is_one_of(code_name(CODE_CPU_ONLY_BUILD), or_else(match->message->causes, "")))
+            return true;
+    return false;
+}
+
 /* A job that does use the GPU may keep one framework on the CPU on purpose, as faster-whisper does.
  */
 struct finding *diagnose_cpu_only_build(const struct facts *facts, const struct failure *failure)
 {
     const struct model *model = facts->model;
     const struct file *file = failure->library->requester.file;
-    if (!file->cpu_build || file->other_owners.count || model->has_cuda || model->trace->check ||
-        !host_shows_gpu(&model->trace->host) || facts->process->forked_from)
+    if (!file->cpu_build || file->other_owners.count || model->trace->check)
+        return NULL;
+    if (said_it_lacks_cuda(facts, file->cpu_build))
+        return report_cpu_build(facts, file->cpu_build, file, SEVERITY_CAUSE);
+    if (model->has_cuda || !host_shows_gpu(&model->trace->host) || facts->process->forked_from)
         return NULL;
     return report_cpu_build(facts, file->cpu_build, file, SEVERITY_WARNING);
 }

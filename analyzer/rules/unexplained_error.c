@@ -1,0 +1,173 @@
+#include "rules/unexplained_error.h"
+
+#include <signal.h>
+
+#include "analysis/gpu_use.h"
+#include "analysis/process_exit.h"
+#include "base/text.h"
+#include "model/exit_status.h"
+#include "model/programs.h"
+#include "nvidia/libraries.h"
+#include "nvidia/patterns.h"
+#include "rules/unexplained.h"
+
+enum { MAX_CAUSES_NAMED = 4 };
+
+/* A framework may run these while it works. */
+static const char COMPILERS[] = "nvcc ptxas cicc nvlink fatbinary cc c++ gcc* g++* clang* cc1 "
+                                "cc1plus ld ld.* x86_64-* aarch64-*";
+
+static bool is_compiler(const struct process *process)
+{
+    return matches_patterns(process_name(process), COMPILERS);
+}
+
+static bool had_cuda_in_play(const struct model *model, const struct final_error *error)
+{
+    EACH (const struct printed, part, error->parts)
+        EACH (const char, word, part->record->mentions)
+            if (gpu_words_in(word).count)
+                return true;
+    EACH (const struct process, process, model->processes) {
+        if (is_compiler(process) && exit_status_is_failure(process->exit_status))
+            return true;
+        EACH (const struct load, load, process->loads)
+            if (family_of(load->name))
+                return true;
+    }
+    return model->has_cuda || error->kind == ERROR_OF_CUDA;
+}
+
+static const struct call *last_failed_call(const struct process *process)
+{
+    const struct call *last = NULL;
+    EACH (const struct call, call, process->calls)
+        if (call->status.code && !call->is_forwarded && !call->has_later_success &&
+            !status_is_routine(call->function, call->status))
+            last = call;
+    return last;
+}
+
+static const struct load *last_failed_load(const struct process *process)
+{
+    const struct load *last = NULL;
+    EACH (const struct load, load, process->loads) {
+        if (load->outcome == LOAD_FAILED)
+            last = load;
+        else if (last && equal(library_stem(load->name), library_stem(last->name)))
+            last = NULL;
+    }
+    return last && ended_soon_after(process, last->when) ? last : NULL;
+}
+
+static const struct process *last_failed_child(const struct model *model,
+                                               const struct process *process)
+{
+    const struct process *last = NULL;
+    EACH (const struct process, child, model->processes)
+        if (child != process && child != model->command && exited_with_failure(child) &&
+            ended_soon_after(process, (struct event_time){.time = time_of_exit(child)}) &&
+            (!last || is_compiler(child) > is_compiler(last) ||
+             (is_compiler(child) == is_compiler(last) && time_of_exit(child) > time_of_exit(last))))
+            last = child;
+    return last;
+}
+
+static void add_nearest_failures(const struct facts *facts, struct finding *finding)
+{
+    const struct load *load = last_failed_load(facts->process);
+    const struct process *child = last_failed_child(facts->model, facts->process);
+    const char *childs_error = child ? quote_printed(final_error_of(child).main) : NULL;
+    add_evidence(finding, "failed load", load ? or_else(load->error, load->name) : NULL);
+    add_call_evidence(finding, "failed call", last_failed_call(facts->process));
+    if (child)
+        add_evidence(finding, "failed child",
+                     format("%s %s%s%s", process_name(child),
+                            describe_exit_status(child->exit_status), childs_error ? ": " : "",
+                            or_else(childs_error, "")));
+}
+
+static void add_usual_causes(struct finding *finding, const struct message_match *match)
+{
+    LIST(const char) causes = match ? split(match->message->causes, " ") : EMPTY_LIST;
+    causes.count = causes.count < MAX_CAUSES_NAMED ? causes.count : MAX_CAUSES_NAMED;
+    finding->fix.summary = READ_THE_LOG;
+    if (!causes.count)
+        return;
+    add_evidence(finding, "usual causes",
+                 format("%s; the trace confirms none of them", join(causes, ", ")));
+    finding->fix.summary =
+        format("see `cudawhy explain %s`; or %s", (const char *)causes.items[0], READ_THE_LOG);
+}
+
+static struct finding *new_error_finding(const struct facts *facts, const char *summary)
+{
+    struct finding *finding = new_finding(facts, CODE_UNEXPLAINED_ERROR, SEVERITY_WARNING,
+                                          time_of_last_event(facts), summary);
+    finding->makes_verdict_unknown = true;
+    return finding;
+}
+
+static const char *summarize_failure(const struct final_error *error)
+{
+    if (error->kind >= ERROR_MENTIONS_GPU)
+        return "the program failed with an error about the GPU, and cudawhy cannot tell why";
+    return error->kind ? "the program failed, and cudawhy cannot tell whether CUDA is the cause"
+                       : "the program failed with no recorded error, so CUDA cannot be ruled out";
+}
+
+static struct finding *report_failure(const struct model *model, const struct final_error *error)
+{
+    struct facts facts = facts_of_process(model, error->process);
+    struct exit_status exit_status = error->process->exit_status;
+    struct finding *finding = new_error_finding(&facts, summarize_failure(error));
+    LIST(const struct message_match) failures = failures_in(error);
+    if (exit_status.called_abort && exit_status.aborted_by)
+        add_evidence(finding, "aborted in", exit_status.aborted_by->path);
+    if (exit_status.kind == EXIT_BY_SIGNAL && exit_status.number == SIGKILL)
+        add_evidence(finding, "signal",
+                     "SIGKILL usually comes from a time limit, or from the kernel when the "
+                     "machine's memory runs out");
+    add_nearest_failures(&facts, finding);
+    add_usual_causes(finding, list_at(&failures, 0));
+    return finding;
+}
+
+/* Whether a warning or a note, such as an ignored cause, accounts for what the process said. */
+static bool has_finding_for(const struct process *process, LIST(const struct finding) findings)
+{
+    EACH (const struct finding, finding, findings)
+        if (finding->is_ignored || (finding->was_demoted && list_has(finding->processes, process)))
+            return true;
+    return false;
+}
+
+static struct finding *report_fallback(const struct model *model,
+                                       LIST(const struct finding) findings)
+{
+    EACH (const struct process, process, model->processes) {
+        LIST(const struct message_match) fallbacks = fallbacks_of(process);
+        const struct message_match *match = list_at(&fallbacks, 0);
+        if (!match || has_finding_for(process, findings))
+            continue;
+        struct facts facts = facts_of_process(model, process);
+        struct finding *finding = new_error_finding(
+            &facts, "the program said that it fell back, and cudawhy cannot tell why");
+        add_evidence(finding, "message", match->text);
+        add_nearest_failures(&facts, finding);
+        add_usual_causes(finding, match);
+        return finding;
+    }
+    return NULL;
+}
+
+struct finding *report_unexplained_error(const struct model *model, const struct job_outcome *job,
+                                         LIST(const struct finding) findings)
+{
+    const struct final_error *error = &job->error;
+    if (!job->has_failed || (job->was_stopped && error->kind < ERROR_MENTIONS_GPU))
+        return job->last_gpu_work ? NULL : report_fallback(model, findings);
+    if (!error->process || is_own_error(error) || !had_cuda_in_play(model, error))
+        return NULL;
+    return report_failure(model, error);
+}

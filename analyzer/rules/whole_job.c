@@ -1,0 +1,98 @@
+#include "rules/whole_job.h"
+
+#include "analysis/calls.h"
+#include "analysis/gpu_use.h"
+#include "analysis/process_exit.h"
+#include "base/text.h"
+#include "model/objects.h"
+
+static bool only_made_queries(const struct facts *facts)
+{
+    EACH (const struct call, call, facts->process->calls)
+        if (counts_as_failure(facts, call) && !is_query(call))
+            return false;
+    return true;
+}
+
+static bool is_direct(const struct failed_load *failed)
+{
+    return failed && !failed->symptom && !failed->ended_the_process &&
+           failed->kind == FAILED_NOT_FOUND && equal(failed->wanted, failed->load->name);
+}
+
+/* Schedulers hide the GPUs from the workers that asked for none, and data loaders are forked. */
+static bool is_cpu_worker(const struct facts *facts, const struct job_outcome *job,
+                          const struct finding *finding)
+{
+    return code_has_flag(finding->code, USUAL_IN_CPU_WORKERS) && job->last_gpu_work &&
+           !last_gpu_work(facts->process) && only_made_queries(facts) &&
+           !exited_with_failure(facts->process);
+}
+
+/* Programs try one build after another in short-lived children, which may even crash. */
+static bool is_probe_before_gpu_work(const struct facts *facts, const struct job_outcome *job,
+                                     const struct finding *finding)
+{
+    const struct process *process = facts->process;
+    return process != facts->model->command && job->last_gpu_work && !process->live &&
+           job->last_gpu_work->when.time > time_of_exit(process) && !last_gpu_work(process) &&
+           only_made_queries(facts) && ended_soon_after(process, finding->when);
+}
+
+/* A child that only looks for a library, to learn where the loader would find it. */
+static bool is_probe_for_parents_library(const struct facts *facts, const struct finding *finding)
+{
+    const struct process *process = facts->process;
+    if (!is_direct(finding->load) || has_cuda_mapped(process) || !process->has_successes ||
+        !ended_soon_after(process, finding->when))
+        return false;
+    const struct process *parent = process->parent;
+    for (int depth = 0; parent && depth < MAX_ANCESTORS; depth++, parent = parent->parent)
+        EACH (const struct object, object, parent->objects)
+            if (equal(object->name, finding->load->wanted) && !parent->successor)
+                return true;
+    return false;
+}
+
+static bool is_optional_load(const struct facts *facts, const struct finding *finding)
+{
+    return is_direct(finding->load) && !fallbacks_of(facts->process).count &&
+           did_gpu_work_after(facts->process, last_attempt(finding->load)->when);
+}
+
+static const char *why_harmless(const struct facts *facts, const struct job_outcome *job,
+                                const struct finding *finding)
+{
+    const struct final_error *error = &job->error;
+    /* A miss may be the reason for any failure of the job that is not plainly about another thing.
+     */
+    bool may_be_the_reason = job->has_failed && !job->was_stopped && !is_own_error(error) &&
+                             (error->process == facts->process || !error->kind);
+    if (finding->basis == BASIS_MESSAGE && finding->effect != EFFECT_FALLBACK && job->has_failed)
+        return NULL;
+    if (is_cpu_worker(facts, job, finding))
+        return "another process of this job used the GPU";
+    if (is_optional_load(facts, finding))
+        return may_be_the_reason ? NULL : "the program then used the GPU without it";
+    if (error->process == facts->process)
+        return NULL;
+    if (is_probe_before_gpu_work(facts, job, finding))
+        return "this process only looked, and the job then used the GPU";
+    return is_probe_for_parents_library(facts, finding)
+               ? "this process only looked, and its parent has the library"
+               : NULL;
+}
+
+void demote_routine_misses(const struct facts *facts, const struct job_outcome *job,
+                           LIST(struct finding) findings)
+{
+    if (facts->model->trace->check)
+        return;
+    EACH (struct finding, finding, findings) {
+        const char *why =
+            finding->severity == SEVERITY_NOTE ? NULL : why_harmless(facts, job, finding);
+        add_evidence(finding, "harmless", why);
+        if (why)
+            demote(finding, SEVERITY_NOTE);
+    }
+}
