@@ -214,10 +214,11 @@ def test_a_bare_preload_keeps_out_of_what_is_anothers(stage, planted, kind):
     (stage.tmp / planted).parent.mkdir(exist_ok=True)
     target = stage.plant(stage.tmp / planted, kind)
     shutil.copy(SHIM, stage.tmp)
-    variables = {"LD_PRELOAD": "/tmp/libcudawhy.so", "HOME": None, "XDG_STATE_HOME": "/tmp/state"}
-    stage.machine.run("true", **variables)
+    # One sandbox, since raw events can be read only in the mount namespace that wrote them.
+    script = "LD_PRELOAD=/tmp/libcudawhy.so /bin/true; exec /tmp/cudawhy report"
+    run = stage.machine.run("sh", "-c", script, HOME=None, XDG_STATE_HOME="/tmp/state")
     assert list(target.iterdir()) == []
-    assert stage.cudawhy("report").stdout == HEALTHY
+    assert run.stdout == HEALTHY
 
 
 def test_a_full_home_is_skipped(stage):
