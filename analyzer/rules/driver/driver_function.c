@@ -57,7 +57,7 @@ static struct finding *report_lack(const struct facts *facts, struct lack lack)
     if (is_stub) {
         finding->summary =
             format("%s, but the libcuda that was loaded is the toolkit's stub", finding->summary);
-        explain_stub(facts, finding, lack.driver);
+        explain_stub(facts, finding, lack.driver, API_DRIVER);
     } else if (is_stray) {
         finding->summary =
             format("%s, but the libcuda that was loaded is older than the kernel module, %s",

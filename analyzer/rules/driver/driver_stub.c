@@ -14,21 +14,22 @@
 #include "nvidia/libraries.h"
 #include "rules/rule.h"
 
-static bool has_real_copy(const struct facts *facts, const struct file *stub)
+static bool has_real_copy(const struct facts *facts, const struct family *family,
+                          const struct file *stub)
 {
     EACH (const struct file, file, facts->model->trace->files)
-        if (family_of(file->path) == family_of(soname_of(stub)) && is_usable_copy(file) &&
-            !is_same_file(file, stub))
+        if (family_of(file->path) == family && is_usable_copy(file) && !is_same_file(file, stub))
             return true;
     return false;
 }
 
-void explain_stub(const struct facts *facts, struct finding *finding, const struct file *stub)
+void explain_stub(const struct facts *facts, struct finding *finding, const struct file *stub,
+                  enum api api)
 {
     bool is_link = stub->real && !equal(stub->real, stub->path);
     add_evidence(finding, "loaded", describe_file(stub));
     add_evidence(finding, "links to", is_link ? stub->real : NULL);
-    struct fix_goal goal = {.family = family_of(soname_of(stub))};
+    struct fix_goal goal = {.family = family_of_api(api)};
     finding->fix = fix_by_dropping_dir(facts, goal, path_dirname(stub->path));
     if (finding->fix.confidence != CONFIDENCE_CHECKED && is_link) {
         finding->fix =
@@ -39,7 +40,7 @@ void explain_stub(const struct facts *facts, struct finding *finding, const stru
             format("remove %s from the program's RPATH, LD_PRELOAD or /etc/ld.so.conf.d",
                    path_dirname(stub->path));
     }
-    if (!has_real_copy(facts, stub) && !real_driver_on_disk(facts)) {
+    if (!has_real_copy(facts, goal.family, stub) && !real_driver_on_disk(facts)) {
         finding->fix.confidence = CONFIDENCE_SUGGESTED;
         add_evidence(finding, "also",
                      format("no real driver was found either: %s",
@@ -76,6 +77,6 @@ struct finding *diagnose_driver_stub(const struct facts *facts, const struct fai
     /* "libcuda.so" may have found the stub in a process that also has the driver. */
     const struct object *stub =
         is_driver_call(answer) && answer->library ? answer->library : facts->driver;
-    explain_stub(facts, finding, stub->requester.file);
+    explain_stub(facts, finding, stub->requester.file, API_DRIVER);
     return finding;
 }

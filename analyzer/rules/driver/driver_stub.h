@@ -5,6 +5,7 @@
 #include "findings/finding.h"
 
 /* Adds the file as evidence, and the fix that takes it out of the search. */
-void explain_stub(const struct facts *facts, struct finding *finding, const struct file *stub);
+void explain_stub(const struct facts *facts, struct finding *finding, const struct file *stub,
+                  enum api api);
 
 #endif

@@ -29,7 +29,7 @@ static struct finding *report_stub(const struct facts *facts, const struct call 
         facts, &(struct failure){.call = answer}, CODE_DRIVER_STUB, answer->when,
         "the libnvidia-ml that was loaded is the toolkit's stub, which is only for linking");
     finding->library = answer->library->name;
-    explain_stub(facts, finding, answer->library->requester.file);
+    explain_stub(facts, finding, answer->library->requester.file, API_NVML);
     return finding;
 }
 

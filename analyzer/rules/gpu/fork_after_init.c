@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "findings/driver_findings.h"
 #include "findings/finding.h"
+#include "model/exit_status.h"
 #include "model/gpus.h"
 #include "model/inherited.h"
 #include "model/python_location.h"
@@ -153,5 +154,10 @@ struct finding *diagnose_fork_refused(const struct facts *facts, const struct fa
     const struct message_match *message = final_message_blaming(facts->process, "fork-after-init");
     if (message)
         return report_stated_refusal(facts, message);
-    return ended_with_another_error(facts->process, NULL) ? NULL : report_possible_refusal(facts);
+    /* Of a job that ended well, a trace keeps only known messages. Older releases kept none. */
+    bool would_show =
+        facts->process->has_successes && !exit_status_is_failure(facts->model->exit_status);
+    return would_show || ended_with_another_error(facts->process, NULL)
+               ? NULL
+               : report_possible_refusal(facts);
 }
