@@ -129,7 +129,6 @@ static void collect_stream(struct collector *collector, const struct stream *str
     };
     if (state.running || state.events_lost || state.elsewhere)
         trace_write(collector->out, &PROCESS_RECORD, &state);
-    collect_output(collector->outputs, stream, &summary, number, collector->out);
     if (stream->live) {
         stream->live->process = number;
         trace_write(collector->out, &LIVE_STATE_RECORD, stream->live);
@@ -138,6 +137,7 @@ static void collect_stream(struct collector *collector, const struct stream *str
     summary.has_unrecorded_start =
         summary.start->late || (stream->live && !stream->live->has_events);
     summary.has_failed |= stream->live && collector->job_has_failed;
+    summary.printed_a_failure = printed_a_failure(collector->outputs, number);
     process_summary_finish(&summary, state.running);
     disk_scan_add_process(&collector->disk_scan, &summary,
                           summary.scan_level ? add_python(collector, stream, number) : NULL);
@@ -163,12 +163,12 @@ void collect_trace(struct streams streams, struct trace_source source, FILE *out
     const struct run *run = source.run;
     struct collector collector = {.out = out,
                                   .starts = index_starts(streams),
-                                  .outputs = new_output_collector(streams, source),
                                   .job_has_failed = source.snapshot && source.snapshot->failed};
-    mounts_guard_begin();
     trace_begin(out);
     if (run)
         trace_write(out, &RUN_RECORD, run);
+    collector.outputs = collect_outputs(streams, source, out);
+    mounts_guard_begin();
     if (source.check)
         add_check(&collector, source.check);
     if (source.snapshot)

@@ -27,6 +27,8 @@ static struct stream_end read_own_end(const struct stream *stream,
     struct stream_end end = {END_UNKNOWN, 0};
     struct bytes rest = stream->raw;
     for (struct bytes record; (record = raw_next_record(&rest)).start;) {
+        if (!is_one_of(record.start + 1, "exit abort reaped"))
+            continue;
         const struct event event = raw_to_event(record);
         if (event.type == EVENT_EXIT)
             end = end_with(event.status, 0);

@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "base/hash.h"
 #include "collect/endings.h"
+#include "collect/failed_dlopens.h"
 #include "events/output_tail.h"
 #include "output/excerpts.h"
 #include "output/library_logs.h"
@@ -18,11 +19,11 @@ enum { MAX_QUOTES_OF_A_TEXT = 16, MAX_QUOTED_BYTES = 128 * 1024, MAX_BYTES = 102
 enum { RECORD_BYTES = 100 }; /* without its text, roughly */
 
 struct output_collector {
-    struct streams streams;
     struct trace_source source;
     struct endings endings;
-    size_t repeats[4096]; /* how often the texts with each hash were written */
-    size_t bytes;         /* written so far */
+    bool *printed_failures; /* for each stream */
+    size_t repeats[4096];   /* how often the texts with each hash were written */
+    size_t bytes;           /* written so far */
 };
 
 static struct printed_bytes printed_on(const struct stream *stream, enum output_channel channel)
@@ -38,18 +39,10 @@ static enum ending ending_of_signal(int64_t signal)
     return is_crash ? ENDING_CRASHED : signal == SIGINT ? ENDING_INTERRUPTED : ENDING_NO_FAILURE;
 }
 
-/* They take a second pass over all events, which a job without output is spared. */
-static const struct endings *endings_of(struct output_collector *collector)
-{
-    if (!collector->endings.by_stream.count)
-        collector->endings = find_endings(collector->streams, collector->source.run);
-    return &collector->endings;
-}
-
-static enum ending ending_of(struct output_collector *collector, const struct stream *stream)
+static enum ending ending_of(const struct output_collector *collector, const struct stream *stream)
 {
     const struct snapshot *snapshot = collector->source.snapshot;
-    struct stream_end end = end_of_stream(endings_of(collector), stream);
+    struct stream_end end = end_of_stream(&collector->endings, stream);
     switch (end.kind) {
     case END_WITH_STATUS:
         return end.number == 1 ? ENDING_STATUS_ONE
@@ -67,7 +60,8 @@ static enum ending ending_of(struct output_collector *collector, const struct st
     return ENDING_STATUS_ONE;
 }
 
-static enum kept_output kept_of_job(struct output_collector *collector, const struct stream *stream)
+static enum kept_output kept_of_job(const struct output_collector *collector,
+                                    const struct stream *stream)
 {
     struct trace_source source = collector->source;
     /* A check's trials hold their own errors. */
@@ -77,7 +71,7 @@ static enum kept_output kept_of_job(struct output_collector *collector, const st
         return source.snapshot->failed ? KEEP_LAST_EXCEPTION : KEEP_FINAL_ERROR;
     if (source.run)
         return source.run->status || source.run->signal ? KEEP_LAST_EXCEPTION : KEEP_KNOWN_MESSAGES;
-    struct stream_end end = end_of_tree(endings_of(collector), stream);
+    struct stream_end end = end_of_tree(&collector->endings, stream);
     if (end.kind == END_NOT_YET)
         return KEEP_FINAL_ERROR;
     return end.kind == END_WITH_STATUS && !end.number ? KEEP_KNOWN_MESSAGES : KEEP_LAST_EXCEPTION;
@@ -111,43 +105,56 @@ static bool fit_into_trace(struct output_collector *collector, struct output *re
     return true;
 }
 
-struct output_collector *new_output_collector(struct streams streams, struct trace_source source)
-{
-    return NEW(struct output_collector, .streams = streams, .source = source);
-}
-
 static bool is_empty(struct printed_bytes printed)
 {
     return !printed.bytes.size && !printed.beginning.size;
 }
 
-void collect_output(struct output_collector *collector, const struct stream *stream,
-                    struct process_summary *summary, int64_t number, FILE *out)
+static LIST(struct output) records_of(const struct output_collector *collector,
+                                      const struct stream *stream)
 {
     struct process_output process = {
         .standard_error = printed_on(stream, CHANNEL_STDERR),
         .standard_output = printed_on(stream, CHANNEL_STDOUT),
         .passed_exception = printed_on(stream, CHANNEL_EXCEPTION),
+        .kept = kept_of_job(collector, stream),
+        .ending = ending_of(collector, stream),
+        .is_running = end_of_stream(&collector->endings, stream).kind == END_NOT_YET,
         .program = stream->origin->start->program,
     };
     if (is_empty(process.standard_error) && is_empty(process.standard_output) &&
         is_empty(process.passed_exception))
-        return;
-    process.kept = kept_of_job(collector, stream);
-    process.ending = ending_of(collector, stream);
-    process.is_running = end_of_stream(endings_of(collector), stream).kind == END_NOT_YET;
-    process.failed_dlopens = failed_dlopens_of(summary);
-    const struct stream *first = collector->streams.all.items[0];
-    /* The output of a thousand ranks, split into lines, would take hundreds of megabytes. */
-    const void *mark = arena_mark();
-    LIST(struct output) records = read_process_output(&process);
-    EACH (struct output, record, records) {
-        record->process = number;
-        summary->printed_a_failure |= tells_of_a_failure(record->text);
-        if (fit_into_trace(collector, record, stream->start->pid == first->start->pid))
-            trace_write(out, &OUTPUT_RECORD, record);
+        return EMPTY_LIST;
+    process.failed_dlopens = failed_dlopens_of(stream);
+    return read_process_output(&process);
+}
+
+struct output_collector *collect_outputs(struct streams streams, struct trace_source source,
+                                         FILE *out)
+{
+    struct output_collector *collector =
+        NEW(struct output_collector, .source = source, .endings = find_endings(streams, source.run),
+            .printed_failures = arena_allocate(streams.all.count * sizeof(bool)));
+    const struct stream *first = list_at(&streams.all, 0);
+    for (size_t i = 0; i < streams.all.count; i++) {
+        const struct stream *stream = streams.all.items[i];
+        /* The output of a thousand ranks would take a gigabyte. */
+        const void *mark = arena_mark();
+        LIST(struct output) records = records_of(collector, stream);
+        EACH (struct output, record, records) {
+            record->process = (int64_t)i + 1;
+            collector->printed_failures[i] |= tells_of_a_failure(record->text);
+            if (fit_into_trace(collector, record, stream->start->pid == first->start->pid))
+                trace_write(out, &OUTPUT_RECORD, record);
+        }
+        arena_release(mark);
     }
-    arena_release(mark);
+    return collector;
+}
+
+bool printed_a_failure(const struct output_collector *collector, int64_t number)
+{
+    return collector->printed_failures[number - 1];
 }
 
 const char *kept_part_of_log(struct output_collector *collector, const struct stream *stream,

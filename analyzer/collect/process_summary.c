@@ -93,7 +93,6 @@ static void on_load_error(struct process_summary *summary, struct inventory *inv
     const char *failed_name = load_error_subject(event->error);
     raise_scan_level(summary, SCAN_SEARCH_PATHS);
     if (requested) {
-        list_add(&summary->failed_dlopens, NEW(struct failed_dlopen, requested, failed_name));
         inventory_add_any_version(inventory, requested);
         list_add_once(&summary->files_in_failed_loads, file_with_id(summary, attempt->caller));
     }
@@ -155,15 +154,6 @@ void process_summary_add_event(struct process_summary *summary, struct inventory
     summary->has_failed |= event->type == EVENT_EXIT && event->status;
     summary->saw_loader_failure |=
         event->type == EVENT_REAPED && event->status == STATUS_OF_FAILED_LOADER;
-}
-
-LIST(struct failed_dlopen) failed_dlopens_of(const struct process_summary *summary)
-{
-    LIST(struct failed_dlopen) all = {0};
-    list_add_all(&all, summary->failed_dlopens);
-    EACH (const struct event, attempt, summary->pending_dlopens)
-        list_add(&all, NEW(struct failed_dlopen, .name = attempt->name));
-    return all;
 }
 
 /* Whether it loaded a library that two packages own, or a wheel got a CUDA library from outside its

@@ -4,7 +4,6 @@
 #define CUDAWHY_COLLECT_PROCESS_SUMMARY_H
 
 #include "collect/inventory.h"
-#include "output/mentions.h"
 
 enum scan_level {
     SCAN_NONE,         /* it did not use CUDA, and no load failed */
@@ -30,7 +29,6 @@ struct process_summary {
     LIST(struct file) version_callers;  /* of cuDriverGetVersion */
     LIST(struct file) init_callers;     /* of cuInit */
     bool queried_version, created_a_handle, has_exited, has_failed;
-    LIST(struct failed_dlopen) failed_dlopens;
     bool has_unrecorded_start;
     bool printed_a_failure; /* or a fallback, in a known message */
     bool started_cuda, had_failed_call;
@@ -38,8 +36,6 @@ struct process_summary {
 
 void process_summary_add_event(struct process_summary *summary, struct inventory *inventory,
                                const struct event *event);
-/* The dlopens that gave an error, and those of CUDA libraries that were never mapped. */
-LIST(struct failed_dlopen) failed_dlopens_of(const struct process_summary *summary);
 /* The files that asked for the driver's version and never called cuInit: they may be too new. */
 LIST(struct file) callers_that_gave_up(const struct process_summary *summary);
 /* Sets the final scan level. Call it after the last event. */

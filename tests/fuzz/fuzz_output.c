@@ -1,5 +1,5 @@
-/* The input is what a process printed. Its length chooses how the process ended, so that a saved log
- * is an input as it is. */
+/* The input is what a process printed. Its length chooses how the process ended, so that a saved
+ * log is an input as it is. */
 #include "fuzz.h"
 
 #include <string.h>
@@ -38,7 +38,8 @@ static void require_sound(const struct process_output *process)
         require_plain(record->package);
         touch_all(record->mentions);
         REQUIRE(!record->is_final || process->ending != ENDING_NO_FAILURE || process->is_running);
-        REQUIRE(process->kept != KEEP_KNOWN_MESSAGES || (equal(record->kind, "message") && !record->is_final));
+        REQUIRE(process->kept != KEEP_KNOWN_MESSAGES ||
+                (equal(record->kind, "message") && !record->is_final));
         /* A shared copy must give the same diagnosis. */
         REQUIRE(equal(message_ids(record->text), message_ids(recognised_part(record->text))));
     }
@@ -49,14 +50,16 @@ void fuzz(struct bytes input)
     struct printed_bytes printed = {.bytes = input, .is_cut = input.size % 2};
     struct process_output process = {.standard_error = printed,
                                      .kept = KEEP_LAST_EXCEPTION,
-                                     .ending = (enum ending)(input.size % (ENDING_OTHER_STATUS + 1)),
+                                     .ending =
+                                         (enum ending)(input.size % (ENDING_OTHER_STATUS + 1)),
                                      .program = input.size % 3 ? "python" : "nvcc"};
     list_add(&process.failed_dlopens, NEW(struct failed_dlopen, "/a/_C.so", "libcudart.so.12"));
     require_sound(&process);
 
     size_t half = input.size / 2;
     process.standard_error = (struct printed_bytes){0};
-    process.standard_output = (struct printed_bytes){{input.start + half, input.size - half}, true, {input.start, half}};
+    process.standard_output =
+        (struct printed_bytes){{input.start + half, input.size - half}, true, {input.start, half}};
     process.passed_exception = input.size % 7 ? process.standard_error : printed;
     process.is_running = input.size % 11 == 0;
     process.kept = (enum kept_output)(input.size % (KEEP_LAST_EXCEPTION + 1));

@@ -17,6 +17,7 @@ import vocabulary
 
 HERE = Path(__file__).parent
 TRACES = sorted((HERE.parent / "traces").glob("*.jsonl"))
+TRACEBACK = (HERE / "seeds/output/logging").read_text()
 
 
 def fatbins() -> dict[str, bytes]:
@@ -88,6 +89,7 @@ def events_of(trace: Path) -> bytes:
     for number, (start, *rest) in by_process.items():
         kept = [start, *rest[-10:]]
         archive += f"==> /events/{number}.events\n{''.join(map(raw_record, kept))}\n"
+        archive += f"==> /events/{number}.events.stderr\n{TRACEBACK}\n"
         for path in sorted({event.get("path") or event.get("program", "") for event in kept}):
             archive += f"==> {path}\n" if path else ""
         for stack in [event["stack"] for event in kept if "stack" in event][:1]:
@@ -146,6 +148,7 @@ def encoded_traces() -> dict[str, bytes]:
 def main() -> None:
     made = {
         "reader": encoded_traces(),
+        "output": {"known": "\n".join(vocabulary.known_messages()).encode()},
         "fatbin": fatbins(),
         "loader_cache": loader_caches(),
         "elf": elf_files(),

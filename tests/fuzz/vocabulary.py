@@ -40,13 +40,25 @@ def texts(*patterns: str) -> list[str]:
     return sorted(text for text in found if re.fullmatch(r"[ !#-\[\]-~]{2,40}", text))
 
 
+def known_messages() -> list[str]:
+    """The longest text in each row of the table, which is almost always its example."""
+    table = (ROOT / "analyzer/nvidia/messages.def").read_text()
+    rows = re.findall(r"^MESSAGE\((.*?)\)$", table, re.MULTILINE | re.DOTALL)
+    fields = [re.findall(r'"((?:[^"\\]|\\.)*)"', re.sub(r'"\n +"', "", row)) for row in rows]
+    examples = [max(row, key=len) for row in fields]
+    assert examples
+    return [re.sub(r"\\(.)", r"\1", example) for example in examples]
+
+
 def write(directory: Path) -> None:
     examples = records()
     keys = sorted({key for record in examples for key in record})
     types = [record["type"] for record in examples]
     values = texts("analyzer/model/*.c", "analyzer/nvidia/*", "analyzer/loader/*.c")
     values += texts("analyzer/analysis/*.c", "analyzer/rules/**/*.c", "include/events.h")
-    (directory / "trace.json").write_text(json.dumps({"records": examples, "texts": values}))
+    values += texts("analyzer/output/reader.c", "analyzer/output/exception.c")
+    vocabulary = {"records": examples, "texts": values + known_messages()}
+    (directory / "trace.json").write_text(json.dumps(vocabulary))
     large = ["\\xff" * 8, "9223372036854775807", "-9223372036854775808", "999999999"]
     dictionaries = {
         "trace": types + keys + values,
@@ -54,6 +66,7 @@ def write(directory: Path) -> None:
         + [f"\\x00{key}{mark}" for key in keys for mark in "=#+"]
         + texts("analyzer/collect/process_summary.c", "analyzer/loader/*.c", "include/events.h")
         + large,
+        "output": texts("analyzer/output/*.c"),
         "packages": texts(
             *(f"analyzer/packages/{name}.c" for name in ("wheels", "conda", "dpkg", "markers"))
         )
