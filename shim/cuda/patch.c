@@ -1,6 +1,7 @@
 #include "cuda/patch.h"
 
 #include "cuda/thunks.h"
+#include "events.h"
 #include "record/stream.h"
 #include "rt/protected_memory.h"
 
@@ -23,6 +24,9 @@ static const Elf64_Sym *first_watched_definition(const struct image *image)
  * CUDA. */
 static bool may_be_provider(const struct dl_phdr_info *object, const struct image *image)
 {
+    /* The shim's own name starts like the driver's. */
+    if (image->soname && text_equal(image->soname, SHIM_NAME))
+        return false;
     if (file_name_has_watched_stem(
             text_basename(image->soname ? image->soname : object->dlpi_name)))
         return true;
