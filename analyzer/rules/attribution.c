@@ -120,7 +120,8 @@ static enum judgement judge(const struct facts *facts, const struct job_outcome 
         /* A bare `assert ok` may be the test of the very answer. */
         if (stage == ASKED_FOR_A_GPU)
             return error->main->record->is_bare ? DOUBT : CLEAR;
-        return stage == FAILED_AT_WORK ? KEEP_AS_GUESS : DOUBT;
+        /* Frameworks check a version, or a status, in just this way. */
+        return stage == FAILED_AT_WORK || !finding->load ? KEEP_AS_GUESS : DOUBT;
     case ERROR_UNCLEAR:
     case ERROR_UNSEEN:
         break;

@@ -6,6 +6,7 @@
 #include "analysis/process_exit.h"
 #include "base/text.h"
 #include "model/exit_status.h"
+#include "model/gpus.h"
 #include "model/programs.h"
 #include "nvidia/libraries.h"
 #include "nvidia/patterns.h"
@@ -60,12 +61,20 @@ static const struct load *last_failed_load(const struct process *process)
     return last && ended_soon_after(process, last->when) ? last : NULL;
 }
 
+static bool descends_from(const struct process *process, const struct process *ancestor)
+{
+    for (int depth = 0; process && depth < MAX_ANCESTORS; depth++)
+        if ((process = process->parent) == ancestor)
+            return true;
+    return false;
+}
+
 static const struct process *last_failed_child(const struct model *model,
                                                const struct process *process)
 {
     const struct process *last = NULL;
     EACH (const struct process, child, model->processes)
-        if (child != process && child != model->command && exited_with_failure(child) &&
+        if (exited_with_failure(child) && descends_from(child, process) &&
             ended_soon_after(process, (struct event_time){.time = time_of_exit(child)}) &&
             (!last || is_compiler(child) > is_compiler(last) ||
              (is_compiler(child) == is_compiler(last) && time_of_exit(child) > time_of_exit(last))))
@@ -145,6 +154,9 @@ static bool has_finding_for(const struct process *process, LIST(const struct fin
 static struct finding *report_fallback(const struct model *model,
                                        LIST(const struct finding) findings)
 {
+    /* Nothing is amiss if a build for the CPU runs on a machine without a GPU. */
+    if (!model->has_cuda && !host_shows_gpu(&model->trace->host))
+        return NULL;
     EACH (const struct process, process, model->processes) {
         LIST(const struct message_match) fallbacks = fallbacks_of(process);
         const struct message_match *match = list_at(&fallbacks, 0);

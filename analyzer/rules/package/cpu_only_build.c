@@ -31,7 +31,8 @@ static struct finding *report_cpu_build(const struct facts *facts, const char *f
 static bool said_it_lacks_cuda(const struct facts *facts, const char *framework)
 {
     LIST(const struct message_match) said = failures_in(&facts->error);
-    list_add_all(&said, fallbacks_of(facts->process));
+    if (host_shows_gpu(&facts->model->trace->host))
+        list_add_all(&said, fallbacks_of(facts->process));
     EACH (const struct message_match, match, said)
         if (strcasestr(match->message->source, framework) &&
             is_one_of(code_name(CODE_CPU_ONLY_BUILD), or_else(match->message->causes, "")))

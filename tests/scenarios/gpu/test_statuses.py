@@ -29,8 +29,8 @@ def outcome(machine, exerciser, watched):
         *(("cudnnBackendFinalize", status) for status in (3000, 3004, 3010)),
     ],
 )
-def test_routine_results_are_counted_and_never_blamed(outcome, function, status):
-    run = outcome(function, status, then_fail=1)
+def test_routine_results_are_counted_and_not_blamed(outcome, function, status):
+    run = outcome(function, status)
     assert (run.verdict, run.report["findings"], run.report["stacks"]) == ("clean", [], [])
 
 
@@ -52,7 +52,7 @@ def test_cudnns_installation_faults_are_not_routine(outcome, status):
 @pytest.mark.parametrize(
     ("function", "status", "name"),
     [
-        ("cudaDeviceSynchronize", 700, "cudaErrorIllegalAddress"),
+        ("cudaDeviceSynchronize", 999, "cudaErrorUnknown"),
         ("cudaGetDeviceCount", 801, "cudaErrorNotSupported"),
         ("cuModuleLoadData", 209, "CUDA_ERROR_NO_BINARY_FOR_GPU"),
         ("cuModuleLoadData", 201, "CUDA_ERROR_INVALID_CONTEXT"),

@@ -31,7 +31,7 @@ RAISES = "assert version >= 91000"
 def test_a_framework_refuses_the_copy_that_won(bare_machine, env, tmp_path, foreign, causes):
     cudnn_wheel(env)
     doubles.cudnn(tmp_path / "cuda", foreign)
-    command = [env.python, "-c", framework(env) + RAISES + "; exit('own reasons')"]
+    command = [env.python, "-c", framework(env) + RAISES + "; {}['own mistake']"]
     run = bare_machine.trace(*command, LD_LIBRARY_PATH=tmp_path / "cuda")
     assert (run.causes, run.warnings) == (causes, [])
     if causes:
@@ -39,7 +39,7 @@ def test_a_framework_refuses_the_copy_that_won(bare_machine, env, tmp_path, fore
             [PIN],
             {"LD_LIBRARY_PATH": None},
         )
-        bare_machine.cure(run, env.python, "-c", command[-1].split("; exit")[0])
+        bare_machine.cure(run, env.python, "-c", command[-1].split("; {}")[0])
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_the_only_copy_is_below_the_pin(bare_machine, env, then, effect):
 
 def test_an_older_copy_that_the_framework_then_uses_is_no_cause(bare_machine, env, tmp_path):
     front = cudnn_wheel(env, "9.2.1") / "libcudnn.so.9"
-    code = framework(env) + calling(front, "cudnnCreate", then="exit('own reasons')")
+    code = framework(env) + calling(front, "cudnnCreate", then="{}['own mistake']")
     run = bare_machine.trace(
         env.python, "-c", code, LD_LIBRARY_PATH=doubles.driver(tmp_path).parent
     )
@@ -64,7 +64,7 @@ def test_an_older_copy_that_the_framework_then_uses_is_no_cause(bare_machine, en
 
 def test_an_older_patch_release_is_fine(bare_machine, env):
     cudnn_wheel(env, "9.10.0")
-    run = bare_machine.trace(env.python, "-c", framework(env) + "exit('own reasons')")
+    run = bare_machine.trace(env.python, "-c", framework(env) + "{}['own mistake']")
     assert run.report["findings"] == []
 
 
