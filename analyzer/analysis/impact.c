@@ -71,13 +71,17 @@ static struct failed_load *failed_load_causing(const struct facts *facts, const 
     EACH (struct failed_load, failed, facts->failed_loads) {
         const struct load *first = failed->attempts.items[0];
         if (first->when.order > call->when.order || !first->caller ||
-            !family_of(first->caller->name) || is_in_family(failed->wanted, FAMILY_DRIVER))
+            !family_of(first->caller->name))
+            continue;
+        /* Without any driver, its own rules apply. With one, this is a name that it lacks. */
+        bool is_driver_name = is_in_family(failed->wanted, FAMILY_DRIVER);
+        if (is_driver_name && (says_so || !facts->driver))
             continue;
         bool is_optional = library_is_optional(failed->wanted);
         bool is_recent = microseconds_between(first->when.time, call->when.time) <
                          IMMEDIATE_FAILURE_MICROSECONDS;
-        bool is_own_part =
-            call->library && family_of(first->name) == family_of(call->library->name);
+        const char *owner = is_driver_name ? first->caller->name : first->name;
+        bool is_own_part = call->library && family_of(owner) == family_of(call->library->name);
         if (!says_so && !(((is_create && is_recent) || is_refusal) && is_own_part && !is_optional))
             continue;
         if (!best || !is_optional || library_is_optional(best->wanted))
