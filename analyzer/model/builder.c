@@ -120,6 +120,15 @@ static struct load *add_load(struct builder *builder, const struct event *attemp
     return load;
 }
 
+/* A thread records a new library during its dlopen only if that load has succeeded. */
+static void note_mapped_by_load(const struct builder *builder, const struct event *map,
+                                const struct object *object)
+{
+    struct load *load = table_get_number(&builder->pending, map->thread);
+    if (load && (equal(load->name, object->path) || equal(load->name, object->name)))
+        load->object = object;
+}
+
 /* The shim omits repeated dlopen events, so a result may be the first sign of a load. Only then
  * does the step get `load` as well as `result_of`. */
 static void add_result(struct builder *builder, struct step *step, struct event_time when)
@@ -133,8 +142,9 @@ static void add_result(struct builder *builder, struct step *step, struct event_
     struct load *load = is_pending ? pending : add_load(builder, attempt, event, when);
     table_set(&builder->pending, key_of(event->thread), NULL);
     load->has_result = true;
-    load->error = event->error;
-
+    /* An error after a success is that of a later call which the shim did not see, as it does not
+     * see those of an RTLD_DEEPBIND library. */
+    load->error = load->object ? NULL : event->error;
     count_one(builder, event->key, &load->count);
     step->result_of = load;
     step->load = is_pending ? NULL : load;
@@ -275,6 +285,7 @@ static void add_event(struct model *model, struct builder *builder, const struct
         process->argv = event->argv;
     } else if (event->type == EVENT_MAP) {
         step.object = add_object(model, builder, event, when);
+        note_mapped_by_load(builder, event, step.object);
     } else if (event->type == EVENT_UNMAP) {
         struct object *own = table_get_number(&builder->objects, event->object);
         step.object = object_of(builder, event->object);

@@ -69,6 +69,56 @@ static struct object *find_loaded_object(const struct process *process, const st
     return object;
 }
 
+/* The loader returns a library that it already has without opening anything. So an error that does
+ * not even name that library is from a later call, which the shim did not see. */
+static bool has_foreign_error(const TABLE(LIST(struct object)) *index, const struct load *load)
+{
+    if (!load->error || load->is_other_namespace ||
+        contains(load->error, path_basename(load->name)))
+        return false;
+    const struct object *object = object_named(index, load->name, load);
+    return object && object->mapped.order < load->when.order && !object->unmapped &&
+           (equal(object->requester.file->soname, load->name) ||
+            (*load->name == '/' && equal(object->path, load->name)));
+}
+
+/* An unloaded library may be back with no event to show it: another thread can reload it at any
+ * moment, and the shim limits repeated events. A forked child also keeps what its parent unloads.
+ */
+static bool was_mapped_earlier(const TABLE(LIST(struct object)) *index, const struct load *load)
+{
+    const LIST(struct object) *objects = table_get(index, load->name);
+    const struct object *first = objects ? list_at(objects, 0) : NULL;
+    return first && first->mapped.order < load->when.order;
+}
+
+static bool has_dlopen_wrapper(const struct process *process)
+{
+    EACH (const struct object, object, process->objects)
+        if (object->requester.file->wraps_dlopen)
+            return true;
+    return false;
+}
+
+/* `suspects` are the loads, latest first, whose only sign of failure is that nothing was mapped,
+ * where the shim may have missed a mapping. One that the replay cannot fault is unknown. */
+static void clear_if_loadable(const struct process *process, const struct search *search,
+                              LIST(struct load) suspects)
+{
+    /* A wrapper changes the search, so a load may fail though its replay succeeds. */
+    if (!suspects.count || has_dlopen_wrapper(process))
+        return;
+    struct loaded loaded = {0};
+    struct loading_cursor cursor = {0};
+    for (size_t i = suspects.count; i-- > 0;) {
+        struct load *load = suspects.items[i];
+        loaded_advance(&loaded, &cursor, process, load->when.order);
+        struct replay replay = replay_trial(search, &loaded, requester_of(load), load->name);
+        if (replay.library && !replay.link_mismatches.count)
+            load->outcome = LOAD_UNKNOWN;
+    }
+}
+
 void model_resolve_loads(const struct model *model, struct process *process)
 {
     if (!process->loads.count)
@@ -77,11 +127,14 @@ void model_resolve_loads(const struct model *model, struct process *process)
     model_find_aliases(model, process);
     TABLE(LIST(struct object)) index = index_by_name(process);
     TABLE(struct load) next_by_thread = {0};
+    LIST(struct load) suspects = {0};
     for (size_t i = process->loads.count; i-- > 0;) {
         struct load *load = process->loads.items[i];
         const char *thread = format("%ld", load->thread);
         const struct load *next = table_get(&next_by_thread, thread);
         table_set(&next_by_thread, thread, load);
+        if (!process->forked_from && has_foreign_error(&index, load))
+            load->error = NULL;
         /* The shim records a thread's new libraries before its next dlopen, so one that appears
          * later is not from this load. */
         struct object *object =
@@ -98,10 +151,15 @@ void model_resolve_loads(const struct model *model, struct process *process)
             load->outcome = LOAD_SUCCEEDED;
         else if (load->flags & RTLD_NOLOAD)
             load->outcome = LOAD_NOT_LOADED;
-        else if (!load->error &&
-                 (load->is_other_namespace || process->events_lost || model->events_lost))
+        else if (!load->error && (load->is_other_namespace || process->events_lost ||
+                                  model->events_lost || was_mapped_earlier(&index, load)))
             load->outcome = LOAD_UNKNOWN;
         else
             load->outcome = LOAD_FAILED;
+        /* A library without _init is found only at the thread's next dl* call. If the parent loaded
+         * it just before a fork, the child never finds it. */
+        if (load->outcome == LOAD_FAILED && !load->error && (!next || process->forked_from))
+            list_add(&suspects, load);
     }
+    clear_if_loadable(process, &search, suspects);
 }

@@ -102,6 +102,7 @@ static void scan_if_due(void)
     thread.scan_due = false;
     thread.inside_hook = true;
     scan_objects_under_loader_lock();
+    scan_set_records_all(false);
     thread.inside_hook = false;
     errno = saved_errno;
 }
@@ -127,6 +128,12 @@ static void begin_dlopen(Lmid_t namespace_id, const char *name, int flags, uintp
     thread.caller = object_id_at(return_address);
     uint64_t hash = hash_mix(hash_mix(text_hash(name), (uint64_t)flags), thread.caller);
     thread.dlopen = event_counter_add(COUNTER_LOADER, hash_mix(hash, (uint64_t)namespace_id));
+    if (thread.dlopen.write && scan_has_unrecorded_objects()) {
+        scan_set_records_all(true);
+        thread.scan_due = true;
+        scan_if_due();
+    }
+    scan_set_records_all(thread.dlopen.write);
     thread.kind = DLOPEN_ATTEMPT;
     thread.scan_due = true;
     if (!thread.dlopen.write)
@@ -203,9 +210,10 @@ void *before_dlvsym(void *handle, const char *name, const char *version, uintptr
     return next_dl_functions()->dlvsym;
 }
 
+/* It scans first, or a library without _init that another thread loaded could go unseen. */
 void *before_dlclose(void)
 {
-    if (finish_previous_attempt(false))
+    if (finish_previous_attempt(true))
         thread.scan_due = true;
     return next_dl_functions()->dlclose;
 }

@@ -8,13 +8,10 @@
 #include "record/stream.h"
 #include "rt/proc_files.h"
 
-static bool begin_object_event(struct event *event, const char *type, int64_t id)
+bool map_events_count(const struct object *object)
 {
-    if (!event_counter_add(COUNTER_LOADER, hash_mix(text_hash(type), (uint64_t)id)).write)
-        return false;
-    event_begin(event, type);
-    event_number(event, "object", id);
-    return true;
+    return event_counter_add(COUNTER_LOADER, hash_mix(text_hash("map"), (uint64_t)object->id))
+        .write;
 }
 
 static bool names_another_file(const char *name, const char *real_path)
@@ -51,8 +48,8 @@ void map_events_queue_map(const struct object *object, const char *name, const c
     if (soname && text_skip_prefix(soname, "linux-vdso"))
         return;
     struct event event;
-    if (!begin_object_event(&event, "map", object->id))
-        return;
+    event_begin(&event, "map");
+    event_number(&event, "object", object->id);
     event_text(&event, "path", path);
     event_text(&event, "soname", soname);
     event_number_if_set(&event, "late", late_maps != NULL);
@@ -71,6 +68,7 @@ void map_events_queue_map(const struct object *object, const char *name, const c
 void map_events_queue_unmap(const struct object *object)
 {
     struct event event;
-    if (begin_object_event(&event, "unmap", object->id))
-        event_queue(&event);
+    event_begin(&event, "unmap");
+    event_number(&event, "object", object->id);
+    event_queue(&event);
 }

@@ -24,6 +24,24 @@ static struct {
     struct buffer maps;      /* /proc/self/maps, read only for that scan */
 } scan;
 
+static atomic_uint unrecorded_objects;
+static _Thread_local bool thread_records_all;
+
+void scan_set_records_all(bool records_all)
+{
+    thread_records_all = records_all;
+}
+
+bool scan_has_unrecorded_objects(void)
+{
+    return unrecorded_objects != 0;
+}
+
+static int64_t id_of(const char *path)
+{
+    return (int64_t)(text_hash(path) >> (64 - ID_BITS)) + 1;
+}
+
 struct mapping {
     uintptr_t start, end;
     int64_t id;
@@ -33,7 +51,7 @@ struct mapping {
 static struct mapping mapping_of(const struct dl_phdr_info *info)
 {
     struct mapping mapping = {.start = UINTPTR_MAX};
-    mapping.id = (int64_t)(text_hash(info->dlpi_name) >> (64 - ID_BITS)) + 1;
+    mapping.id = id_of(info->dlpi_name);
     for (size_t i = 0; i < info->dlpi_phnum; i++) {
         const Elf64_Phdr *segment = &info->dlpi_phdr[i];
         uintptr_t start = info->dlpi_addr + segment->p_vaddr;
@@ -74,7 +92,10 @@ static void remove_unmarked(void)
             thunks_release_between(object->start, object->end);
         object->end = 0;
         call_sites_forget();
-        map_events_queue_unmap(object);
+        if (object->is_recorded)
+            map_events_queue_unmap(object);
+        else
+            unrecorded_objects--;
     }
 }
 
@@ -91,8 +112,12 @@ static int add_if_new(struct dl_phdr_info *info, size_t size, void *unused)
     }
     struct image image = image_read(info->dlpi_addr, mapping.dynamic);
     object->first_seen = object->last_seen = scan.number;
-    map_events_queue_map(object, info->dlpi_name, image.soname,
-                         scan.is_first_late_scan ? &scan.maps : NULL);
+    object->is_recorded = map_events_count(object) || thread_records_all;
+    if (object->is_recorded)
+        map_events_queue_map(object, info->dlpi_name, image.soname,
+                             scan.is_first_late_scan ? &scan.maps : NULL);
+    else
+        unrecorded_objects++;
     if (shim_is_loaded_late())
         late_hooks_install(info, &image, mapping.start, mapping.end);
     object->is_provider = patch_provider(info, &image);
@@ -169,6 +194,32 @@ void scan_objects(void)
     lock_release();
 }
 
+static void record_if_loaded(struct object *object)
+{
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+        if ((uintptr_t)map->l_ld < object->start || (uintptr_t)map->l_ld >= object->end ||
+            id_of(map->l_name) != object->id)
+            continue;
+        map_events_queue_map(object, map->l_name, image_read(map->l_addr, map->l_ld).soname, NULL);
+        object->is_recorded = true;
+        unrecorded_objects--;
+        return;
+    }
+}
+
+/* Safe only while the loader's list cannot change. */
+static void record_unrecorded_objects(void)
+{
+    if (!lock_acquire())
+        return;
+    struct object_rows rows = object_table_rows();
+    for (struct object *object = rows.first; object < rows.first + rows.count; object++)
+        if (object->end && !object->is_recorded)
+            record_if_loaded(object);
+    stream_flush();
+    lock_release();
+}
+
 /* dl_iterate_phdr also lists objects that another thread is still relocating, or is about to unload
  * after a failure. glibc offers one way to run code while no load is in progress: dlsym holds the
  * loader's lock while it calls an ifunc resolver. So the scan runs as the resolver of
@@ -179,6 +230,8 @@ static void (*scan_as_resolver(void))(void)
      * it, and its holder may be waiting for the loader's lock, which we hold. */
     if (list_fingerprint() != scan.fingerprint)
         scan_objects();
+    if (thread_records_all && unrecorded_objects)
+        record_unrecorded_objects();
     return scan_objects;
 }
 

@@ -13,6 +13,7 @@ struct object {
     unsigned last_seen;    /* the number of the last scan that found the object */
     unsigned first_seen;   /* the number of the scan that added it */
     bool is_provider;      /* it defines a watched function */
+    bool is_recorded;      /* its "map" event has been written */
     bool encloses_another; /* another object is mapped in a gap between its segments */
 };
 
@@ -29,8 +30,8 @@ struct object_rows object_table_rows(void);
 /* Returns NULL if there is no such entry. The caller must hold the lock. */
 struct object *object_table_find(uintptr_t start, int64_t id);
 
-/* Returns NULL if the table is full. The caller must hold the lock, and sets the scan numbers and
- * `is_provider`. */
+/* Returns NULL if the table is full. The caller must hold the lock, and sets the scan numbers,
+ * `is_provider` and `is_recorded`. */
 struct object *object_table_add(uintptr_t start, uintptr_t end, int64_t id);
 
 #endif
