@@ -60,6 +60,12 @@ enum role {
     ROLE_GPU_CAPABILITY,    /* the same, from (major, minor, device) */
     ROLE_GPU_NAME,          /* each GPU's name, from (text, size, device) */
     ROLE_MESSAGE,           /* returns nothing: the reason for a failure, from (text, size) */
+    ROLE_ERROR_TEXT,        /* returns the reason for a failure instead of a status */
+    ROLE_COMPILER_LOG,      /* the error lines of the log that it puts in argument 1 */
+    ROLE_SIZED_LOG,         /* the same, for a log that may lack its NUL */
+    ROLE_LOG_SIZE,          /* puts the size of such a log in argument 1 */
+    ROLE_STATUS_ARG1,       /* a failure is also the status that it puts in argument 1 */
+    ROLE_LAST_ERROR,        /* returns an earlier call's status: only one that was not recorded */
 };
 
 /* The most words of arguments that the shim can copy on the stack. A function returned by a lookup
@@ -78,6 +84,11 @@ struct watched {
 static inline bool role_is_a_milestone(enum role role)
 {
     return role > ROLE_STATUS && role <= ROLE_LOOKUP;
+}
+
+static inline bool role_reads_error_text(enum role role)
+{
+    return role >= ROLE_MESSAGE && role <= ROLE_LOG_SIZE;
 }
 
 /* NULL if the function is not watched. */

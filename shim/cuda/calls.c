@@ -3,6 +3,8 @@
 #include "cuda/callers.h"
 #include "cuda/device_argument.h"
 #include "cuda/device_info.h"
+#include "cuda/last_failure.h"
+#include "cuda/messages.h"
 #include "cuda/thunks.h"
 #include "python/location.h"
 #include "record/env_changes.h"
@@ -124,9 +126,11 @@ enum { INVALID_DEVICE = 101, MAX_DEVICES_KEPT_APART = 64 };
 static void record_failure(const struct call *call)
 {
     struct thunk *thunk = call->thunk;
-    const struct api_traits *traits = &api_traits[thunk->function->api];
-    bool is_retried =
-        call->status == traits->retried_status && thunk->function->role == ROLE_STATUS;
+    enum api api = thunk->function->api;
+    enum role role = thunk->function->role;
+    if (role == ROLE_LAST_ERROR && last_failure_has_status(api, call->status))
+        return;
+    bool is_retried = call->status == api_traits[api].retried_status && role == ROLE_STATUS;
     unsigned episode = is_retried ? oom_episodes : 0;
     uint64_t variant = episode;
     int device = 0;
@@ -135,12 +139,14 @@ static void record_failure(const struct call *call)
     uint64_t hash = hash_mix(hash_mix(call->function_hash, call->caller),
                              variant << 32 | (uint32_t)call->status);
     struct occurrence occurrence = event_counter_add_failure(hash, call->function_hash);
-    if (traits->has_message)
-        device_info_set_last_failure(occurrence.key);
     if (occurrence.write) {
         write_call(call, occurrence.key, !episode);
         event_counter_failure_was_written(occurrence.key);
     }
+    /* Reading the last error clears it, so that function's next success means nothing. */
+    if (role == ROLE_LAST_ERROR)
+        return;
+    last_failure_set(api, occurrence.key, call->status);
     unsigned reports =
         REPORT_NEXT | (is_retried && episode < MAX_OOM_EPISODES ? REPORT_END_OF_EPISODE : 0);
     if ((thunk->reports_success & reports) != reports)
@@ -168,6 +174,13 @@ static void record_success(const struct call *call, uintptr_t return_address)
         write_success(call);
 }
 
+static int status_of(enum role role, long result, const int *argument1)
+{
+    if (role == ROLE_VALUE || role == ROLE_MESSAGE || role == ROLE_ERROR_TEXT)
+        return 0;
+    return role == ROLE_STATUS_ARG1 && (int)result == 0 && argument1 ? *argument1 : (int)result;
+}
+
 __attribute__((noinline)) static void record_call(struct thunk *thunk, long result, void *argument0,
                                                   void *argument1, int argument2,
                                                   uintptr_t return_address)
@@ -177,7 +190,7 @@ __attribute__((noinline)) static void record_call(struct thunk *thunk, long resu
         .thunk = thunk,
         .result = result,
         .arguments = {argument0, argument1, (void *)(intptr_t)argument2},
-        .status = role == ROLE_VALUE || role == ROLE_MESSAGE ? 0 : (int)result,
+        .status = status_of(role, result, argument1),
     };
     if (call.status == 0 && role == ROLE_LOOKUP)
         wrap_looked_up_function(argument0, argument1);
@@ -185,6 +198,8 @@ __attribute__((noinline)) static void record_call(struct thunk *thunk, long resu
         return;
     if (call.status == 0) {
         device_info_record(role, argument0, argument1, argument2);
+        if (role_reads_error_text(role))
+            messages_record(thunk->function, result, argument0, argument1);
         if (!(thunk->reports_success & (REPORT_NEXT | REPORT_NEW_CALLERS)))
             return;
     }
@@ -214,6 +229,7 @@ void calls_init(void)
 
 void calls_reset(void)
 {
-    device_info_set_last_failure(0);
+    for (enum api api = 0; api < API_COUNT; api++)
+        last_failure_forget(api);
     thunks_report_next_successes();
 }

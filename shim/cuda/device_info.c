@@ -1,35 +1,15 @@
 #include "cuda/device_info.h"
 
+#include "cuda/returned_text.h"
 #include "record/event_counter.h"
 #include "record/stream.h"
 
 /* CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, and _COMPUTE_CAPABILITY_MAJOR and _MINOR. */
 enum { ATTRIBUTE_MODE = 20, ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };
 
-static _Thread_local unsigned last_failure;
-
-void device_info_set_last_failure(unsigned key)
-{
-    last_failure = key;
-}
-
-static bool is_first_occurrence(const char *topic, long number)
-{
-    return event_counter_is_new(hash_mix(text_hash(topic), (uint64_t)number));
-}
-
-/* Whether the buffer holds a string that is NUL-terminated and not empty. */
-static bool is_terminated_text(const char *text, size_t size)
-{
-    for (size_t i = 0; text && i < size; i++)
-        if (!text[i])
-            return i > 0;
-    return false;
-}
-
 static void record_gpu(int device, const char *name, const int *value, const char *text)
 {
-    if ((!value && !text) || !is_first_occurrence(name, device))
+    if ((!value && !text) || !event_counter_is_new(hash_mix(text_hash(name), (uint64_t)device)))
         return;
     struct event event;
     event_begin(&event, "device");
@@ -37,18 +17,6 @@ static void record_gpu(int device, const char *name, const int *value, const cha
     event_text(&event, "name", name);
     if (value)
         event_number(&event, "value", *value);
-    event_text(&event, "text", text);
-    event_write(&event);
-}
-
-static void record_message(const char *text, size_t size)
-{
-    if (!last_failure || !is_terminated_text(text, size) ||
-        !is_first_occurrence("message", last_failure))
-        return;
-    struct event event;
-    event_begin(&event, "message");
-    event_number(&event, "attempt", last_failure);
     event_text(&event, "text", text);
     event_write(&event);
 }
@@ -71,9 +39,6 @@ void device_info_record(enum role role, void *argument0, void *argument1, int ar
     case ROLE_GPU_NAME:
         if (number > 0 && is_terminated_text(argument0, (size_t)number))
             record_gpu(argument2, "name", NULL, argument0);
-        break;
-    case ROLE_MESSAGE:
-        record_message(argument0, (uintptr_t)argument1);
         break;
     default:
         break;

@@ -30,7 +30,9 @@ static unsigned initial_reports(enum role role)
 {
     if (role == ROLE_STATUS)
         return REPORT_NEXT;
-    if (role == ROLE_MESSAGE)
+    if (role == ROLE_LAST_ERROR)
+        return 0;
+    if (role_reads_error_text(role))
         return REPORT_ALL;
     return REPORT_NEXT |
            (role_is_a_milestone(role) && role != ROLE_LOOKUP ? REPORT_NEW_CALLERS : REPORT_ALL);

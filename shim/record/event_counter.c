@@ -14,6 +14,8 @@ enum {
     REPEATS_PER_CLOCK_READ = 1024,
 };
 
+_Static_assert(CAPACITY <= UINT16_MAX, "a key is kept in 16 bits elsewhere");
+
 struct counter {
     uint64_t hash;
     _Atomic uint64_t count;
@@ -136,11 +138,6 @@ bool event_counter_is_new(uint64_t hash)
 {
     unsigned key = key_for_call(hash);
     return key && !counters[key].written && !atomic_exchange(&counters[key].written, 1);
-}
-
-bool event_counter_has(uint64_t hash)
-{
-    return find_or_add(hash, 0) != 0;
 }
 
 static unsigned key_for_function(uint64_t hash)

@@ -22,8 +22,6 @@ struct occurrence event_counter_add(enum counter_kind kind, uint64_t hash);
 
 /* Returns true once for each hash, and counts no repeats. */
 bool event_counter_is_new(uint64_t hash);
-/* Whether event_counter_is_new has been given this hash. */
-bool event_counter_has(uint64_t hash);
 
 /* Like event_counter_add, for a failure of the function that `function_hash` identifies. A repeat
  * after a success may also produce a "count" event, so that a kill leaves the right state. If the

@@ -1,6 +1,7 @@
 """NVIDIA's own NCCL, nvJitLink, math libraries, NVML stub and runtime, and stacks through them."""
 
 import pytest
+import tables
 from harness import calling
 from marks import under_each_driver_fault
 
@@ -54,6 +55,73 @@ def test_nvjitlink(bare_machine, toolkit):
     run = bare_machine.trace(toolkit.python, "-c", script)
     assert values_in(run)["nvJitLinkVersion"] == 13000
     assert "returned NVJITLINK_ERROR_UNRECOGNIZED_OPTION (1)" in run.text
+
+
+def messages_in(run):
+    return {call["function"]: call["message"] for call in run.report["calls"] if "message" in call}
+
+
+def test_nvjitlinks_log_goes_with_the_call_that_failed(bare_machine, toolkit):
+    code = (
+        "link, log, ptx = ctypes.c_void_p(), ctypes.create_string_buffer(999), b'.version 99.9'\n"
+        "options = (ctypes.c_char_p * 1)(b'-arch=sm_80')\n"
+        "library['__nvJitLinkCreate_13_0'](ctypes.byref(link), 1, options)\n"
+        "library['__nvJitLinkAddData_13_0'](link, 2, ptx, ctypes.c_size_t(len(ptx)), b'k')\n"
+        "library['__nvJitLinkGetErrorLog_13_0'](link, log), sys.exit(1)"
+    )
+    script = calling(toolkit.site / "nvidia/cu13/lib/libnvJitLink.so.13", then=code)
+    run = bare_machine.trace(toolkit.python, "-c", script)
+    assert "Unsupported .version 99.9" in messages_in(run)["__nvJitLinkAddData_13_0"]
+
+
+def test_nvrtcs_log_is_kept_without_the_source(bare_machine, toolkit):
+    code = (
+        "program, log = ctypes.c_void_p(), ctypes.create_string_buffer(9999)\n"
+        "source = b'#warning early\\n__global__ void k() { int b = y; } // error: ' + b'SECRET'.lower()\n"
+        "library.nvrtcCreateProgram(ctypes.byref(program), source, b'k.cu', 0, None, None)\n"
+        "library.nvrtcCompileProgram(program, 0, None), library.nvrtcGetProgramLog(program, log)\n"
+        "print(b'SECRET'.lower() in log.value), sys.exit(1)"
+    )
+    directory = toolkit.site / "nvidia/cu13/lib"
+    script = calling(directory / "libnvrtc.so.13", then=code)
+    run = bare_machine.trace(toolkit.python, "-c", script, LD_LIBRARY_PATH=directory)
+    assert messages_in(run) == {
+        "nvrtcCompileProgram": 'k.cu(2): error: identifier "y" is undefined'
+    }
+    assert (run.stdout.split(), "secret" in run.trace.read_text()) == (["True"], False)
+
+
+def test_nccls_last_error(bare_machine, toolkit):
+    code = "library.ncclGroupEnd(), library.ncclGetLastError(None), sys.exit(1)"
+    script = calling(toolkit.site / "nvidia/nccl/lib/libnccl.so.2", then=code)
+    run = bare_machine.trace(toolkit.python, "-c", script)
+    assert messages_in(run) == {"ncclGroupEnd": "ncclGroupEnd: not in a group call."}
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "argument_count"),
+    [
+        ("cu13/lib/libcufft.so.12", "cufftExecC2C", 4),
+        ("cu13/lib/libcufft.so.12", "cufftXtMakePlanMany", 14),
+        ("cu13/lib/libcusparse.so.12", "cusparseSpMM_bufferSize", 11),
+        ("cu13/lib/libcusolver.so.12", "cusolverSpScsrlsvqr", 12),
+        ("nccl/lib/libnccl.so.2", "ncclAllReduce", 7),
+    ],
+)
+def test_a_call_that_does_the_work_is_watched(
+    bare_machine, toolkit, name, function, argument_count
+):
+    code = f"print(library.{function}(*[None] * {argument_count}))"
+    run = bare_machine.trace(
+        toolkit.python, "-c", calling(toolkit.site / "nvidia" / name, then=code)
+    )
+    assert (function, int(run.stdout)) in run.failures
+
+
+def test_the_table_of_device_arguments_matches_nvidias_headers(fetched):
+    for name in tables.NEEDED_SETS:
+        fetched(name)
+    assert tables.DEVICES_FILE.read_text() == tables.devices_table()
 
 
 def test_nvmls_stub(bare_machine, env, fetched):

@@ -42,7 +42,7 @@ class Header:
     def prototypes(self):
         with tempfile.NamedTemporaryFile("r") as listing:
             self._gcc("", "-fsyntax-only", "-aux-info", listing.name)
-            found = re.findall(r"extern (\w+) (\w+) \((.*)\);", listing.read())
+            found = re.findall(r"extern (\w+|const char \*) ?(\w+) \((.*)\);", listing.read())
         return [(result, name, _parameter_types(text)) for result, name, text in found]
 
     def parameters_by_function(self):

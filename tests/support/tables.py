@@ -30,7 +30,7 @@ TOOLKIT = [f"{name}/nvidia/cu13/include" for name in ("cuda-13", "cuda-13-header
 # Each name in enum role, in include/watched.h, is also a field of HEADERS(...), in lower case. It
 # lists the functions that have that role.
 ROLES = re.findall(r"^    ROLE_(\w+),", (ROOT / "include/watched.h").read_text(), re.MULTILINE)
-ROLES_WITHOUT_STATUS = ("VALUE", "MESSAGE")
+ROLES_WITHOUT_STATUS = ("VALUE", "MESSAGE", "ERROR_TEXT")
 
 # The shim keeps the first three arguments of a call.
 ARGUMENTS_KEPT = 3
@@ -155,7 +155,8 @@ def _functions_of(row):
         )
     functions = {name: (row.roles.get(name, "STATUS"), *counts) for name, counts in words.items()}
     for original, names in (alias.split("=") for alias in row.aliases.split()):
-        functions.update(dict.fromkeys(_expand(names), functions[original]))
+        # A name that is declared itself keeps its own role.
+        functions = dict.fromkeys(_expand(names), functions[original]) | functions
     return functions
 
 
