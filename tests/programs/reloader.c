@@ -113,5 +113,5 @@ int main(int argc, char **argv)
         open_before_unseen_errors(argv[3]);
     else
         return 2;
-    return 3;
+    return 0;
 }

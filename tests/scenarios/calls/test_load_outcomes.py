@@ -8,7 +8,7 @@ import pytest
 
 @pytest.fixture
 def outcomes(machine, tmp_path):
-    def outcomes(case, library, status=3):
+    def outcomes(case, library, status=0):
         program = doubles.build("programs/reloader.c", tmp_path / "reloader", "-pthread", "-ldl")
         plugin = doubles.library(tmp_path / "plugin.so", "programs/reloader.c", "-pthread", "-ldl")
         run = machine.trace(program, case, library, plugin)
