@@ -38,6 +38,7 @@ struct parser {
     size_t wrappers;
     bool is_linked; /* the next exception continues the last chain */
     bool is_root_lost;
+    bool is_from_a_pool; /* the next exception is a worker's, raised again */
 };
 
 bool is_chain_link(const char *body)
@@ -185,12 +186,13 @@ static size_t add_exception(struct parser *parser, struct exception *exception, 
     }
     struct chain *chain = list_last(&parser->chains);
     exception->is_incomplete = parser->is_root_lost;
+    exception->is_wrapper = parser->is_from_a_pool && chain->exceptions.count;
     /* Only the outermost exception of a chain shows how far it got. */
     if (chain->role == CHAIN_LOGGED && !parser->wrappers &&
         (starts_at_top_level(exception) || is_frame_line(body_at(parser->lines, start))))
         chain->role = CHAIN_TOP_LEVEL;
     insert_before_last(&chain->exceptions, parser->wrappers, exception);
-    parser->is_linked = parser->is_root_lost = false;
+    parser->is_linked = parser->is_root_lost = parser->is_from_a_pool = false;
     parser->latest = exception;
     return continue_message(parser, named);
 }
@@ -208,6 +210,7 @@ static size_t on_traceback(struct parser *parser, size_t start)
         return named;
     if (!parser->is_linked && is_quoted_by_last(parser, start)) {
         parser->is_linked = true;
+        parser->latest->is_wrapper = true;
         parser->wrappers++;
     }
     parser->is_root_lost |= parser->is_cut && !parser->chains.count && lacks_heading;
@@ -243,6 +246,7 @@ static void on_link(struct parser *parser, size_t index)
     }
     parser->is_linked = parser->chains.count && index - parser->end <= MAX_LINES_TO_A_LINK;
     parser->is_root_lost = parser->is_cut && !parser->chains.count;
+    parser->is_from_a_pool = is_quotes(body_at(parser->lines, above));
 }
 
 /* Each rule with a number introduces a member of the group, which counts as one of its causes. */
@@ -252,8 +256,10 @@ static void on_group_rule(struct parser *parser, size_t index)
     if (!chain || index - parser->end > MAX_LINES_TO_A_LINK)
         return;
     const char *rule = unindented(body_at(parser->lines, index));
-    if (starts_with(rule, "+-+") && parser->wrappers < chain->exceptions.count)
+    if (starts_with(rule, "+-+") && parser->wrappers < chain->exceptions.count) {
+        parser->latest->is_wrapper = true;
         parser->wrappers++;
+    }
     parser->is_linked = strpbrk(rule, "0123456789");
     chain->last_line = number_at(parser, index);
     parser->end = index + 1;

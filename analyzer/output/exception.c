@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "nvidia/frameworks.h"
 #include "output/line_kinds.h"
 
 enum { MAX_TYPE_LENGTH = 160 };
@@ -41,6 +42,23 @@ static const char *first_component(const char *path)
     return text_slice(path, strcspn(path, "/."));
 }
 
+/* A framework can be anywhere on PYTHONPATH. */
+static const char *framework_in(const char *path)
+{
+    for (const struct framework *row = NULL; (row = next_framework(row));)
+        if (row->module && contains(path, format("/%s/", row->module)))
+            return row->module;
+    return NULL;
+}
+
+bool is_at_raise_statement(const struct frame *frame)
+{
+    /* rich and IPython put a line number first. */
+    const char *code = list_at(&frame->source, 0);
+    code = code ? code + strspn(code, " \t0123456789│|") : NULL;
+    return starts_with(code, "raise ") || contains(code, ": raise ");
+}
+
 struct origin origin_of(const struct frame *frame)
 {
     const char *path = frame->path;
@@ -58,5 +76,6 @@ struct origin origin_of(const struct frame *frame)
                                first_component(starts_with(path, "src/") ? path + 4 : path)};
     bool is_stdlib = starts_with(path, "<frozen ") || contains(path, "lib/python3.") ||
                      contains(path, "lib64/python3.");
-    return (struct origin){is_stdlib ? "stdlib" : "user", NULL};
+    const char *framework = is_stdlib ? NULL : framework_in(path);
+    return (struct origin){is_stdlib ? "stdlib" : framework ? "package" : "user", framework};
 }

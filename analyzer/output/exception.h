@@ -15,7 +15,8 @@ struct exception {
     LIST(const char) message;
     LIST(struct frame) frames; /* outermost first */
     LIST(struct line) lines;   /* those that the message came from */
-    bool is_incomplete;        /* the output lacks the start of its chain, or part of its message */
+    bool is_wrapper;    /* it only carries the exceptions before it, from a worker or as a group */
+    bool is_incomplete; /* the output lacks the start of its chain, or part of its message */
 };
 
 enum chain_role {
@@ -45,5 +46,8 @@ struct origin {
 };
 
 struct origin origin_of(const struct frame *frame);
+
+/* Whether its source is a raise statement, not a call of native code. */
+bool is_at_raise_statement(const struct frame *frame);
 
 #endif

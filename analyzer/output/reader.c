@@ -63,10 +63,14 @@ static struct output record_of_exception(const struct reading *reading,
 {
     const struct frame *innermost = list_last(&exception->frames);
     struct origin origin = innermost ? origin_of(innermost) : (struct origin){0};
+    const char *text = excerpt_of(exception->message);
     return (struct output){
         .kind = "exception",
         .exception = exception->type ? shortened(exception->type, MAX_TYPE_BYTES) : NULL,
-        .text = excerpt_of(exception->message),
+        .text = text,
+        .is_bare = !text,
+        .is_raise_statement = innermost && is_at_raise_statement(innermost),
+        .is_wrapper = exception->is_wrapper,
         .raised_in = origin.kind,
         .package = origin.package ? shortened(origin.package, MAX_PACKAGE_BYTES) : NULL,
         .is_raise_statement = innermost && innermost->source.count &&
@@ -90,9 +94,10 @@ static void add_chain(struct reading *reading, enum source source, const struct 
             table_set(&reading->used, address_of(line), line);
         }
         bool is_an_end = i == 0 || i + 1 == chain->exceptions.count;
-        const char *key = format(
-            "%d %s %s %s %s", is_final, or_else(record.exception, ""), or_else(record.text, ""),
-            or_else(record.package, or_else(record.raised_in, "")), join(record.mentions, " "));
+        const char *key =
+            format("%d %d %s %s %s %s", is_final, record.is_wrapper, or_else(record.exception, ""),
+                   or_else(record.text, ""), or_else(record.package, or_else(record.raised_in, "")),
+                   join(record.mentions, " "));
         if ((is_an_end || worth || i < MAX_CHAIN_LENGTH) && is_first(reading, key))
             list_add(&reading->exceptions, new_candidate(reading, record, source, chain->last_line,
                                                          4 * worth + 2 * is_final + is_an_end));

@@ -63,7 +63,7 @@ const struct record_type PROCESS_RECORD = RECORD_TYPE("process",
 #define OWNER output
 const struct record_type OUTPUT_RECORD = RECORD_TYPE("output",
     F(NUMBER, process), F(REQUIRED_TEXT, kind), F(TEXT, exception), F(TEXT, text), F(FLAG, is_final),
-    F(FLAG, is_raise_statement), F(FLAG, is_bare),
+    F(FLAG, is_raise_statement), F(FLAG, is_bare), F(FLAG, is_wrapper),
     F(TEXT, raised_in), F(TEXT, package), F(TEXTS, mentions), F(FLAG, is_incomplete));
 #undef OWNER
 

@@ -84,6 +84,8 @@ struct output {
     /* Part of the error was not seen: the start of its chain was overwritten, or a test runner only
      * summarised it. What it lacks may have been about the GPU. */
     bool is_incomplete;
+    /* It only carries the exceptions before it, which a worker raised or a group holds. */
+    bool is_wrapper;
 };
 
 /* The Python environment of a process. */

@@ -134,6 +134,29 @@ TEST(each_sample_gives_its_text)
     assert_true(ends_with(texts(failed(sample("rich"))), "available for execution on the device"));
 }
 
+/* For each record: "r" for a raise statement, "b" if it is bare, "w" for a wrapper, or "-". */
+TEST(an_exception_says_how_it_was_raised)
+{
+    static const char *const rows[][2] = {
+        {"chain-3.14", "r r -"},  {"ipython", "r r -"},
+        {"rich", "- r"},          {"pytest", "- - r r -"},
+        {"thread", "r rb"},       {"pool", "r r rw"},
+        {"dataloader", "r r rw"}, {"group-3.11", "r r - - w rw"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct process_output process = failed(sample(rows[i][0]));
+        LIST(struct output) records = read_process_output(&process);
+        LIST(const char) flags = {0};
+        EACH (const struct output, record, records) {
+            const char *own = format("%s%s%s", record->is_raise_statement ? "r" : "",
+                                     record->is_bare ? "b" : "", record->is_wrapper ? "w" : "");
+            list_add(&flags, *own ? own : "-");
+        }
+        assert_string_equal(format("%s %s", rows[i][0], join(flags, " ")),
+                            format("%s %s", rows[i][0], rows[i][1]));
+    }
+}
+
 TEST(a_prefix_on_every_line_changes_nothing)
 {
     static const char *const prefixes[] = {
@@ -280,6 +303,7 @@ TEST(only_words_that_bear_on_the_error_are_mentions)
         {"    Net().cuda()\n    ^^^^^\n" IN_PACKAGE "KeyError", "*KeyError(lib)"},
         {"    fit(gpus=1)\n" IN_PACKAGE IN_PACKAGE IN_PACKAGE "KeyError", "*KeyError(lib)"},
         {"    f()\n  File \"fast/core/a.pyx\", line 1, in f\nKeyError", "*KeyError(fast)"},
+        {"    f()\n  File \"/libs/torch/a.py\", line 1, in f\nKeyError", "*KeyError(torch)"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         assert_string_equal(
@@ -378,6 +402,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_sample_gives_its_chain_root_first),
         cmocka_unit_test(each_sample_gives_its_text),
+        cmocka_unit_test(an_exception_says_how_it_was_raised),
         cmocka_unit_test(a_prefix_on_every_line_changes_nothing),
         cmocka_unit_test(interleaved_ranks_are_read_apart),
         cmocka_unit_test(an_exception_is_final_only_if_the_program_did_not_go_on),
