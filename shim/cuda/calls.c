@@ -142,6 +142,9 @@ static void record_failure(const struct call *call)
     if (occurrence.write) {
         write_call(call, occurrence.key, !episode);
         event_counter_failure_was_written(occurrence.key);
+        /* A program may get over a failure by calling some other function instead. */
+        if (event_counter_begin_round())
+            thunks_report_next_successes();
     }
     /* Reading the last error clears it, so that function's next success means nothing. */
     if (role == ROLE_LAST_ERROR)
@@ -168,7 +171,7 @@ static void record_success(const struct call *call, uintptr_t return_address)
     }
     if (reports & REPORT_END_OF_EPISODE)
         oom_episodes++;
-    if (is_new_caller || reports & REPORT_END_OF_EPISODE)
+    if (is_new_caller)
         write_call(call, 0, false);
     else if (is_news)
         write_success(call);

@@ -1,5 +1,5 @@
-/* Records the watched calls that fail, and of those that succeed: each function's first, the next
- * after a failure, and the ones that the function's role asks for. */
+/* Records the watched calls that fail, and of those that succeed: each function's first, its next
+ * after its own failure or after any new one, and the ones that its role asks for. */
 #ifndef CUDAWHY_SHIM_CUDA_CALLS_H
 #define CUDAWHY_SHIM_CUDA_CALLS_H
 

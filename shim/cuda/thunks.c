@@ -76,7 +76,7 @@ void thunks_report_next_successes(void)
     /* Most thunks have never been called. Leaving them alone keeps their pages shared. */
     for (struct thunk *thunk = thunks, *end = thunks + used; thunk < end; thunk++)
         if (!(thunk->reports_success & REPORT_NEXT) && thunk->target)
-            thunk->reports_success = initial_reports(thunk->function->role);
+            thunk->reports_success |= initial_reports(thunk->function->role);
 }
 
 const struct thunk *thunk_find(uintptr_t target, const struct watched *function)

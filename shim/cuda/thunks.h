@@ -39,7 +39,7 @@ struct thunk *thunk_create(uintptr_t target, const struct watched *function,
                            const Elf64_Sym *symbol);
 void thunks_release_between(uintptr_t start, uintptr_t end);
 
-/* For a forked child: has each function report its first success again. */
+/* Has each function report its next success. Lock-free. */
 void thunks_report_next_successes(void);
 
 /* Both return NULL if there is no such thunk. The second also accepts a suffixed version of the

@@ -10,6 +10,7 @@ enum {
     BUCKET_COUNT = 512,
     MAX_LOADER_REPEATS_WRITTEN = 8,
     MAX_RELAPSES_WRITTEN = 16,
+    MAX_SUCCESSES_REWRITTEN = 512,
     /* Reading the clock is a system call, which a polling loop must not pay for each time. */
     REPEATS_PER_CLOCK_READ = 1024,
 };
@@ -26,7 +27,7 @@ struct counter {
 /* The entry of a function. A period is a run of failures, which is odd, or of successes. */
 struct function_state {
     _Atomic uint64_t period;
-    atomic_bool has_succeeded;
+    atomic_uint rounds_written; /* 1 + the last round in which a success was written */
     atomic_bool is_failing_in_file;
 };
 
@@ -49,6 +50,7 @@ LARGE_TABLE static struct {
     struct failure_state failure;
 } states[CAPACITY + 1];
 static atomic_bool has_states;
+static atomic_uint success_round, successes_rewritten;
 static atomic_uint used;
 static atomic_uint buckets[BUCKET_COUNT];
 
@@ -202,10 +204,23 @@ bool event_counter_add_success(uint64_t function_hash)
     uint64_t period = function->period;
     if (period % 2)
         atomic_compare_exchange_strong(&function->period, &period, period + 1);
-    bool is_first = !function->has_succeeded && !atomic_exchange(&function->has_succeeded, true);
+    unsigned rounds = success_round + 1;
+    unsigned before = function->rounds_written;
+    bool is_first = before < rounds &&
+                    atomic_compare_exchange_strong(&function->rounds_written, &before, rounds);
+    if (is_first && before)
+        successes_rewritten++;
     return (function->is_failing_in_file &&
             atomic_exchange(&function->is_failing_in_file, false)) ||
            is_first;
+}
+
+bool event_counter_begin_round(void)
+{
+    if (successes_rewritten >= MAX_SUCCESSES_REWRITTEN)
+        return false;
+    success_round++;
+    return true;
 }
 
 void event_counter_flush(void)
@@ -224,6 +239,7 @@ void event_counter_reset(void)
     if (has_states)
         __builtin_memset(states, 0, (used + 1) * sizeof *states);
     has_states = false;
+    successes_rewritten = 0;
     for (size_t i = 0; i < BUCKET_COUNT; i++)
         buckets[i] = 0;
     used = 0;

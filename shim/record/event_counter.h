@@ -29,9 +29,13 @@ bool event_counter_is_new(uint64_t hash);
 struct occurrence event_counter_add_failure(uint64_t hash, uint64_t function_hash);
 void event_counter_failure_was_written(unsigned key);
 
-/* Notes a success. Returns whether the caller should write it: it is the function's first, or the
- * file's last event about the function is a failure. */
+/* Notes a success. Returns whether the caller should write it: it is the function's first in this
+ * round, or the file's last event about the function is a failure. */
 bool event_counter_add_success(uint64_t function_hash);
+
+/* Begins a round, in which each function's first success is written again. Returns false, and does
+ * nothing, once earlier rounds have written too many. */
+bool event_counter_begin_round(void);
 
 /* Writes a "count" event for each count that has grown since it was last written. */
 void event_counter_flush(void);

@@ -93,6 +93,15 @@ def test_another_function_or_copy_does_not_count_as_recovery(machine, calls, tmp
     assert recoveries(machine, run) == [(4000, False)]
 
 
+def test_the_work_that_follows_a_new_failure_is_recorded_up_to_a_limit(calls):
+    launch = "library.cuLaunchKernel(), library.cuLaunchKernel()"
+    run = calls(f"{launch}\nfor status in 4000, 4000, 5000: library.cudnnDestroy(status), {launch}")
+    events = sorted(run.events("call") + run.events("success"), key=lambda event: event["time"])
+    assert [event.get("status") for event in events] == [None, 4000, None, 5000, None]
+    run = calls(f"for status in range(3000, 3600): library.cudaEventQuery(status), {launch}")
+    assert len(run.events("success")) == 513
+
+
 def test_a_forked_child_has_its_own_first_successes(calls):
     both = "library.cudaMalloc(0), library.cudnnCreate(0)\n"
     run = calls(f"{both}if os.fork(): os.wait(), os._exit(0)\n{both}")
