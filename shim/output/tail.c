@@ -66,7 +66,8 @@ static void add_to_files(struct tail *tail, const char *bytes, size_t size)
     }
     path[plain_length] = '\0';
     struct iovec piece = {(void *)bytes, size};
-    if ((appends > MAX_APPENDS || before + size > MAX_APPENDED_BYTES) && !tail->is_creating_ring)
+    bool is_over_limit = appends > MAX_APPENDS || before + size > MAX_APPENDED_BYTES;
+    if (is_over_limit && !tail->is_creating_ring && !ring_exists(&tail->ring))
         stop(tail, path);
     else
         mark_if_lost(tail, path, !output_write(path, APPEND_OR_CREATE, &piece, 1));

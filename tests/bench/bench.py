@@ -251,7 +251,7 @@ def processes(bench):
 
 
 def ranks(bench):
-    """Copies of one trace of PyTorch, as ranks on hosts of eight, each with its own times and command."""
+    """Copies of one trace of PyTorch, as ranks on hosts of eight, no two of them alike."""
     original = bench.folder / "rank.jsonl"
     code = "import torch; torch.backends.cudnn.version()"
     command = ["-o", original, python_with_torch(bench), "-c", code]
