@@ -81,7 +81,9 @@ static const char *describe_unmatched(struct visible_gpus visible, const char *e
 
 const char *describe_list_fault(struct visible_gpus visible, const struct host *host)
 {
-    const char *entry = visible.faulty ? shell_word(visible.faulty->text) : NULL;
+    if (!visible.faulty)
+        return NULL;
+    const char *entry = shell_word(visible.faulty->text);
     switch (visible.fault) {
     case ENTRY_IS_MALFORMED:
         return format("%s is %s, and CUDA stops reading there", entry,

@@ -19,6 +19,7 @@ enum status_table {
 
 /* The runtime and the driver share these numbers. */
 enum {
+    CUDA_OUT_OF_MEMORY = 2,
     CUDA_STUB_LIBRARY = 34,
     CUDA_INSUFFICIENT_DRIVER = 35,
     CUDA_DEVICE_UNAVAILABLE = 46,

@@ -19,19 +19,22 @@ static void offer_no_preallocation(const struct process *process, struct fix *fi
                                      framework->preallocation.value));
 }
 
+/* cuBLAS calls any failure of its allocation ALLOC_FAILED, even that of a broken GPU. */
+static bool allocation_failed_otherwise(const struct failure *failure)
+{
+    const struct call *inner = failure->inner_call;
+    return inner && contains(inner->function, "Alloc") && !status_means_no_memory(inner->status) &&
+           !status_is_cudas(failure->call->status, CUDA_OUT_OF_MEMORY);
+}
+
 struct finding *diagnose_out_of_memory(const struct facts *facts, const struct failure *failure)
 {
     const struct call *symptom = failure->call;
     const struct call *matching_call =
         ran_out_of_gpu_memory(symptom) ? symptom : failure->inner_call;
     bool is_for_a_handle = symptom->watched && role_is_a_milestone(symptom->watched->role);
-    if (!ran_out_of_gpu_memory(matching_call) ||
+    if (!ran_out_of_gpu_memory(matching_call) || allocation_failed_otherwise(failure) ||
         (!is_for_a_handle && !exited_with_failure(facts->process)))
-        return NULL;
-    /* cuBLAS calls any failure of its allocation ALLOC_FAILED, even that of a broken GPU. */
-    if (failure->inner_call && contains(failure->inner_call->function, "Alloc") &&
-        !status_means_no_memory(failure->inner_call->status) && !is_driver_call(symptom) &&
-        symptom->watched && symptom->watched->api != API_RUNTIME)
         return NULL;
     struct finding *finding = new_driver_finding(
         facts, failure, CODE_OUT_OF_MEMORY, matching_call->when,
