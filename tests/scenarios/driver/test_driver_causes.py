@@ -152,10 +152,10 @@ def test_a_forked_worker_is_judged_with_what_it_inherited(bare_machine, env, tmp
     assert (run.cause["code"], run.cause["effect"]) == ("driver-stub", "error")
 
 
-@pytest.mark.parametrize("status", [0, 1])
-def test_a_librarys_own_look_for_the_driver_is_harmless(bare_machine, env, tmp_path, status):
+@pytest.mark.parametrize("then", ["", "1 / 0"])
+def test_a_librarys_own_look_for_the_driver_is_harmless(bare_machine, env, tmp_path, then):
     library = doubles.library(tmp_path / "libcublasLt.so.12", TRIES='"libcuda.so.1"')
-    run = bare_machine.trace(env.python, "-c", calling(library, then=f"sys.exit({status})"))
+    run = bare_machine.trace(env.python, "-c", calling(library, then=then))
     assert (run.verdict, run.report["findings"]) == ("clean", [])
     assert "libcuda.so.1 (LAZY) by libcublasLt.so.12: failed" in bare_machine.cudawhy("log").stdout
 
@@ -182,12 +182,15 @@ def test_routine_statuses_are_not_blamed(machine, env, tmp_path, function, statu
     assert (run.verdict, run.failures) == (verdict, {(function, status): 1})
 
 
-@pytest.mark.parametrize(("functions", "verdict"), [([], "unknown"), (["cuInit"], "clean")])
+@pytest.mark.parametrize(
+    ("functions", "warning"), [([], "unexplained-status"), (["cuInit"], "unexplained-error")]
+)
 def test_giving_up_after_asking_the_drivers_version(
-    bare_machine, env, tmp_path, functions, verdict
+    bare_machine, env, tmp_path, functions, warning
 ):
     code = calling(doubles.driver(tmp_path), *functions, "cuDriverGetVersion", then="sys.exit(1)")
-    assert bare_machine.trace(env.python, "-c", code).verdict == verdict
+    run = bare_machine.trace(env.python, "-c", code)
+    assert (run.verdict, run.warnings) == ("unknown", [warning])
 
 
 @pytest.mark.parametrize("function", ["cuGetProcAddress_v2", "cuLibraryLoadData"])

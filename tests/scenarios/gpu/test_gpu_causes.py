@@ -137,8 +137,8 @@ def test_a_fork_after_cuda_started(run_on_gpu, tmp_path, kind, function):
     [
         ("libtorch_cuda.so", 1, ["fork-after-init"]),
         ("libtorch_cuda.so", 0, []),
-        ("libtorch_cuda.so", 255, []),
-        ("libx.so", 1, []),
+        ("libtorch_cuda.so", 255, ["unexplained-error"]),
+        ("libx.so", 1, ["unexplained-error"]),
     ],
 )
 def test_a_forked_worker_that_makes_no_call(run_on_gpu, tmp_path, name, status, warnings):
@@ -311,7 +311,7 @@ FULL = "cuMemAlloc_v2=2"
 )
 def test_only_an_allocation_that_never_succeeded_is_blamed(run_on_gpu, runtime, faults, causes):
     run = run_on_gpu(allocating(runtime, *faults))
-    assert (run.causes, run.warnings) == (causes, [])
+    assert (run.causes, run.warnings) == (causes, [] if causes else ["unexplained-error"])
     assert run.failures[("cudaMalloc", 2)] == faults.count(FULL)
 
 
