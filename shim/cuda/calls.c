@@ -44,13 +44,6 @@ struct call {
     uint64_t function_hash; /* identifies the function in that library */
 };
 
-static void identify(struct call *call, uintptr_t return_address)
-{
-    call->library = object_id_at(call->thunk->target);
-    call->caller = object_id_at(return_address);
-    call->function_hash = hash_mix((uintptr_t)call->thunk->function, call->library);
-}
-
 static void begin_call_event(struct event *event, const char *type, const struct call *call)
 {
     event_begin(event, type);
@@ -184,45 +177,61 @@ static int status_of(enum role role, long result, const int *argument1)
     return role == ROLE_STATUS_ARG1 && (int)result == 0 && argument1 ? *argument1 : (int)result;
 }
 
+/* Takes what a successful call returned through its arguments. */
+static void read_results(const struct watched *function, long result, void *argument0,
+                         void *argument1, int argument2)
+{
+    if (function->role == ROLE_LOOKUP)
+        wrap_looked_up_function(argument0, argument1);
+    else if (role_reads_error_text(function->role))
+        messages_record(function, result, argument0, argument1);
+    else
+        device_info_record(function->role, argument0, argument1, argument2);
+}
+
 __attribute__((noinline)) static void record_call(struct thunk *thunk, long result, void *argument0,
                                                   void *argument1, int argument2,
                                                   uintptr_t return_address)
 {
-    enum role role = thunk->function->role;
+    int status = status_of(thunk->function->role, result, argument1);
+    if (!process_is_recording())
+        return;
+    if (status == 0) {
+        if (thunk->reports_success & REPORT_ALL)
+            read_results(thunk->function, result, argument0, argument1, argument2);
+        if (!(thunk->reports_success & (REPORT_NEXT | REPORT_NEW_CALLERS)))
+            return;
+    }
+    int64_t library = object_id_at(thunk->target);
     struct call call = {
         .thunk = thunk,
         .result = result,
         .arguments = {argument0, argument1, (void *)(intptr_t)argument2},
-        .status = status_of(role, result, argument1),
+        .status = status,
+        .library = library,
+        .caller = object_id_at(return_address),
+        .function_hash = hash_mix((uintptr_t)thunk->function, library),
     };
-    if (call.status == 0 && role == ROLE_LOOKUP)
-        wrap_looked_up_function(argument0, argument1);
-    if (!process_is_recording())
-        return;
-    if (call.status == 0) {
-        device_info_record(role, argument0, argument1, argument2);
-        if (role_reads_error_text(role))
-            messages_record(thunk->function, result, argument0, argument1);
-        if (!(thunk->reports_success & (REPORT_NEXT | REPORT_NEW_CALLERS)))
-            return;
-    }
-    identify(&call, return_address);
-    if (call.status)
+    if (status)
         record_failure(&call);
     else
         record_success(&call, return_address);
 }
 
 /* The thunks' return handler. It calls nothing in libc, so errno and dlerror are unchanged.
- * Frameworks call cudaGetDevice for every operation, so a known caller returns at once. */
+ * Frameworks query the device for every operation, so those calls take the shortest way. */
 static void after_watched_call(struct thunk *thunk, long result, void *argument0, void *argument1,
                                int argument2, uintptr_t return_address)
 {
-    if (thunk->reports_success == REPORT_NEW_CALLERS &&
+    unsigned reports = thunk->reports_success;
+    if (reports == REPORT_NEW_CALLERS &&
         ((int)result == 0 || thunk->function->role == ROLE_VALUE) &&
         call_site_is_known(thunk, return_address))
         return;
-    record_call(thunk, result, argument0, argument1, argument2, return_address);
+    if (reports == REPORT_ALL && (int)result == 0 && thunk->function->role == ROLE_GPU_ATTRIBUTE)
+        device_info_record(ROLE_GPU_ATTRIBUTE, argument0, argument1, argument2);
+    else
+        record_call(thunk, result, argument0, argument1, argument2, return_address);
 }
 
 void calls_init(void)
