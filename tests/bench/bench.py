@@ -103,16 +103,13 @@ def writes(bench):
         "fprintf to stderr": [program, "fprintf", 2, count],
         "Python's print to stderr": [sys.executable, "-Sc", f"import sys\n{printing}"],
     }
+    files = {way: str(bench.folder / way) for way in ("untraced", "shim")}
     print_table("A million lines, in CPU time", "by", "into", "untraced, s", "times untraced")
     for title, command in commands.items():
-        for name, sink in {"a file": bench.folder / "sink", "/dev/null": os.devnull}.items():
-            # The machine's speed drifts, so each run is compared with its neighbour.
-            pairs = [
-                [bench.cpu_seconds(way, sink, *command) for way in ("untraced", "shim")]
-                for _ in range(11)
-            ]
-            plain = statistics.median(plain for plain, _ in pairs)
-            ratio = statistics.median(traced / plain for plain, traced in pairs)
+        for name, sinks in {"a file": files, "/dev/null": dict.fromkeys(files, os.devnull)}.items():
+            pairs = [bench.cpu_seconds(sinks, *command) for _ in range(5)]
+            plain = statistics.median(pair["untraced"] for pair in pairs)
+            ratio = statistics.median(pair["shim"] / pair["untraced"] for pair in pairs)
             print_row(title, name, f"{plain:.2f}", f"{ratio:.3f}")
 
 

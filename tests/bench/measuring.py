@@ -60,15 +60,21 @@ class Bench:
         assert status == 0, words
         return elapsed
 
-    def cpu_seconds(self, way, sink, *command):
-        """User and system time, with both stdout and stderr going to the file `sink`."""
-        words, environment = [*map(str, command)], self.base | self.ways[way].variables
-        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-        actions = [(os.POSIX_SPAWN_OPEN, 1, str(sink), flags, 0o600), (os.POSIX_SPAWN_DUP2, 1, 2)]
-        child = os.posix_spawn(words[0], words, environment, file_actions=actions)
-        _, status, usage = os.wait4(child, 0)
-        assert status == 0, words
-        return usage.ru_utime + usage.ru_stime
+    def cpu_seconds(self, sinks_by_way, *command):
+        """User and system time, with stdout and stderr going to the way's sink. The ways run at
+        once on one CPU, so that a drift in its speed affects all the same."""
+        words, flags = [*map(str, command)], os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+        cpus = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, [max(cpus)])
+        children = {}
+        for way, sink in sinks_by_way.items():
+            actions = [(os.POSIX_SPAWN_OPEN, 1, sink, flags, 0o600), (os.POSIX_SPAWN_DUP2, 1, 2)]
+            environment = self.base | self.ways[way].variables
+            children[way] = os.posix_spawn(words[0], words, environment, file_actions=actions)
+        os.sched_setaffinity(0, cpus)
+        ends = {way: os.wait4(child, 0) for way, child in children.items()}
+        assert not any(status for _, status, _ in ends.values()), words
+        return {way: usage.ru_utime + usage.ru_stime for way, (_, _, usage) in ends.items()}
 
     def medians(self, rounds_by_way, measure):
         """The ways take turns, so that a drift in the machine's speed affects all the same."""
