@@ -87,7 +87,12 @@ def test_an_error_that_names_cuda_gets_an_earlier_cause(kernel, tmp_path):
     stub = doubles.driver(tmp_path / "<b>stubs", init_status=34)
     assert kernel.run(f"gpu = ctypes.CDLL('{stub}').cuInit(0) == 0").outputs == []
     chained = "raise ValueError('no') from OSError('CUDA error')"
-    for code in "raise RuntimeError('Found no NVIDIA driver')", "assert gpu", chained:
+    for code in (
+        "raise RuntimeError('Found no NVIDIA driver')",
+        "assert gpu",
+        "gpus = []; gpus[0]",
+        chained,
+    ):
         cell = kernel.run(code)
         assert ("cause[driver-stub]" in cell.text, "<b>stubs" in cell.text) == (True, True)
         assert set(cell.kinds) == {"error", "stream"}
@@ -164,8 +169,8 @@ def test_choosing_the_cpu_is_not_blamed_for_other_errors(start, tmp_path, asks):
         cell = kernel.run(code)
         assert (cell.error is not None, cell.text) == (True, "")
     telling = "subprocess.run('echo no CUDA; false', shell=True, check=True, capture_output=True)"
-    for code in "raise RuntimeError('Found no NVIDIA driver')", telling:
-        assert "cause[driver-" in kernel.run(code).text
+    assert "cause[driver-" in kernel.run("raise RuntimeError('Found no NVIDIA driver')").text
+    assert "warning[driver-" in kernel.run(telling).text
 
 
 def test_an_idle_gpu_is_not_blamed_for_other_errors(start, tmp_path):
@@ -191,4 +196,4 @@ def test_both_cells_of_a_cause_in_their_order(kernel, tmp_path):
         module = doubles.importer(tmp_path / name / "core.so", function, shared, runpath="$ORIGIN")
         text = kernel.run(f"ctypes.CDLL('{module}')").text
     assert "  at           Cell In[4], line 1\n" in text
-    assert "  loaded at  Cell In[3], line 1\n" in text
+    assert "  loaded at    Cell In[3], line 1\n" in text

@@ -282,7 +282,7 @@ def test_a_wrong_copy_from_before_watching_is_said_to_be_so(report_after, tmp_pa
         doubles.importer(tmp_path / name / "core.so", function, shared, runpath="$ORIGIN")
     lines = [f"ctypes.CDLL('{tmp_path}/early/core.so'); cudawhy.watch()"]
     lines += [f"try: ctypes.CDLL('{tmp_path}/late/core.so')", "except OSError: pass"]
-    assert "  loaded at  some time before tracing started\n" in report_after(*lines)[2]
+    assert "  loaded at    some time before tracing started\n" in report_after(*lines)[2]
 
 
 @pytest.mark.parametrize(
@@ -397,3 +397,11 @@ def test_a_report_clears_old_events_from_the_state_directory_only(python, bare_m
         python("cudawhy.watch(); cudawhy.report()", **variables)
         left = sorted(path.stem for path in directory.glob("events/??.events"))
         assert left == (["29", "31"] if variables else ["29"])
+
+
+def test_a_report_judges_the_exception_that_is_being_handled(python, tmp_path):
+    lines = ["cudawhy.watch(); ctypes.CDLL(sys.argv[1]).cuInit(0)"]
+    for failing in "{}['label']", "raise RuntimeError('Found no NVIDIA driver on your system.')":
+        lines += [f"try: {failing}", "except Exception: print(len(cudawhy.report(True).causes))"]
+    run = python(*lines, library=doubles.driver(tmp_path, init_status=34))
+    assert run.stdout == "0\n1\n"

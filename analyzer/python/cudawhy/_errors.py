@@ -11,11 +11,13 @@ from ._programs import output_of
 
 # Only these exact types: a framework's own subclass may mean anything.
 _UNRELATED_TYPES = {
-    *(NameError, UnboundLocalError, TypeError, KeyError, IndexError, StopIteration),
-    *(SyntaxError, IndentationError, TabError, ZeroDivisionError, OverflowError, RecursionError),
+    *(NameError, UnboundLocalError, TypeError, KeyError),
+    *(SyntaxError, IndentationError, TabError, OverflowError, RecursionError),
     *(FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError, PermissionError),
     *(ModuleNotFoundError, KeyboardInterrupt),
 }
+# Their messages say nothing, but their lines may: `assert gpu`, `gpus[0]`, `rank % gpus`.
+_TYPES_TOLD_BY_THEIR_LINE = (AssertionError, IndexError, ZeroDivisionError, StopIteration)
 
 
 @functools.cache
@@ -53,7 +55,9 @@ def names_cuda(error: BaseException) -> bool:
         chain.append(current)
         current = current.__cause__ or current.__context__
     words = [_text_of(current) for current in chain]
-    words += [_last_line(current) for current in chain if isinstance(current, AssertionError)]
+    words += [
+        _last_line(current) for current in chain if isinstance(current, _TYPES_TOLD_BY_THEIR_LINE)
+    ]
     return any(map(_cuda_pattern().search, words))
 
 

@@ -15,11 +15,12 @@ from ._results import Finding, Report
 from ._watching import watch
 
 
-def _may_be_meant_for_the_cpu(finding: Finding) -> bool:
-    """Whether merely asking for a GPU, as `is_available()` does, would give this finding."""
-    cautions = [row.text for row in finding.evidence if row.label == "caution"]
-    has_no_gpu = finding.code in ("driver-missing", "device-missing")
-    return has_no_gpu or any("the CPU" in caution for caution in cautions)
+def _is_worth_showing(finding: Finding, names_cuda: bool) -> bool:
+    """The report has judged the error, and a warning is what it could not tie to it."""
+    # That finding would only repeat the traceback above it.
+    if finding.code == "unexplained-error":
+        return False
+    return finding.severity == "cause" or (names_cuda and finding.severity == "warning")
 
 
 class _Extension:
@@ -59,7 +60,7 @@ class _Extension:
         times = [
             finding.time or 0
             for finding in found.findings
-            if finding.severity != "note" and (names_cuda or not _may_be_meant_for_the_cpu(finding))
+            if _is_worth_showing(finding, names_cuda)
         ]
         if times and (is_cuda_error or max(times) >= self._start):
             self._explained.add(fingerprint)
