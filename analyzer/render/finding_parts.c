@@ -52,7 +52,10 @@ LIST(const struct evidence) rows_of_finding(const struct model *model,
         add_row(&rows, "at", describe_python_location(finding->location));
     list_add_all(&rows, finding->evidence);
     if (finding->effect == EFFECT_FALLBACK && !model->trace->check)
-        add_row(&rows, "effect", "the program continued without it, probably on the CPU");
+        add_row(&rows, "effect",
+                finding->code == CODE_KERNEL_FAULT
+                    ? "the program continued, so its results may be wrong"
+                    : "the program continued without it, probably on the CPU");
     return rows;
 }
 
