@@ -39,7 +39,7 @@ static const char WRAPPER_TYPES[] = "CalledProcessError ChildFailedError BrokenP
 static bool is_wrapper(const struct output *record)
 {
     const char *dot = record->exception ? strrchr(record->exception, '.') : NULL;
-    return is_one_of(dot ? dot + 1 : record->exception, WRAPPER_TYPES);
+    return record->is_wrapper || is_one_of(dot ? dot + 1 : record->exception, WRAPPER_TYPES);
 }
 
 static bool mentions_gpu(const struct output *record)
