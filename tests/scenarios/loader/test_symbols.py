@@ -13,7 +13,7 @@ JIT = "libnvJitLink.so.12"
 
 
 def jit_link(directory, *functions):
-    return doubles.provider(directory / JIT, *functions, version=JIT)
+    return doubles.provider(directory / JIT, *functions, version=JIT, ANSWER=0)
 
 
 @pytest.fixture
