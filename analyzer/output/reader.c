@@ -73,9 +73,6 @@ static struct output record_of_exception(const struct reading *reading,
         .is_wrapper = exception->is_wrapper,
         .raised_in = origin.kind,
         .package = origin.package ? shortened(origin.package, MAX_PACKAGE_BYTES) : NULL,
-        .is_raise_statement = innermost && innermost->source.count &&
-                              starts_with(unindented(innermost->source.items[0]), "raise "),
-        .is_bare = !excerpt_of(exception->message),
         .mentions = mentions_of_exception(exception, reading->process->failed_dlopens),
         .is_incomplete = exception->is_incomplete};
 }

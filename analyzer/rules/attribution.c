@@ -5,6 +5,7 @@
 #include "analysis/process_exit.h"
 #include "base/text.h"
 #include "model/exit_status.h"
+#include "model/python_location.h"
 #include "nvidia/libraries.h"
 #include "nvidia/patterns.h"
 
@@ -95,6 +96,15 @@ static bool has_tied_cause(LIST(const struct finding) findings)
     return false;
 }
 
+/* Code that calls CUDA itself tests a status or a version with `assert` or `raise`. A package that
+ * gives up says so in words that name the GPU. */
+static bool may_check_the_result(const struct process *process, const struct final_error *error,
+                                 const struct finding *finding)
+{
+    const struct event *location = python_location_at(process, finding->when);
+    return !error->main->record->package && !(location && location->inner_path);
+}
+
 enum judgement { KEEP, KEEP_AS_GUESS, DOUBT, CLEAR };
 
 /* For a finding that nothing in the error points to. */
@@ -120,8 +130,10 @@ static enum judgement judge(const struct facts *facts, const struct job_outcome 
         /* A bare `assert ok` may be the test of the very answer. */
         if (stage == ASKED_FOR_A_GPU)
             return error->main->record->is_bare ? DOUBT : CLEAR;
-        /* Frameworks check a version, or a status, in just this way. */
-        return stage == FAILED_AT_WORK || !finding->load ? KEEP_AS_GUESS : DOUBT;
+        return (stage == FAILED_AT_WORK || !finding->load) &&
+                       may_check_the_result(process, error, finding)
+                   ? KEEP_AS_GUESS
+                   : DOUBT;
     case ERROR_UNCLEAR:
     case ERROR_UNSEEN:
         break;

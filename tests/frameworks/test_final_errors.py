@@ -1,7 +1,6 @@
 """Real frameworks on a machine without a GPU. Each looks for one first, and then the job ends
 well, hits its own bug, or needs the GPU after all."""
 
-import json
 from pathlib import Path
 
 import pytest
@@ -18,7 +17,10 @@ FRAMEWORKS = {
         [*BASE, *CUDA_12, "tensorflow", "cudnn-9.10"],
         "import tensorflow as tf\nx = tf.ones((2, 3))\n",
     ),
-    "cupy": ([*BASE, *CUDA_12, "cupy-12"], "import cupy, numpy\ncupy.is_available()\n"),
+    "cupy": (
+        [*BASE, *CUDA_12, "cupy-12"],
+        "import cupy, numpy\ntry: cupy.is_available()\nexcept RuntimeError: pass\n",
+    ),
     "onnxruntime": (
         [*BASE, *CUDA_12, "onnxruntime-gpu", "cudnn-9.10"],
         "import onnxruntime, onnxruntime.datasets\nonnxruntime.preload_dlls()\n"
@@ -90,7 +92,7 @@ def causes_that_ended(report):
 def test_an_own_bug_is_not_blamed_on_cuda(report_on, framework, code, verdict):
     report = report_on(framework, code)
     assert report["exit_status"] == 1
-    assert (causes_that_ended(report), report["verdict"]) == ([], verdict), json.dumps(report["last_error"])
+    assert (causes_that_ended(report), report["verdict"]) == ([], verdict)
 
 
 @pytest.mark.parametrize(
@@ -105,16 +107,25 @@ def test_an_own_bug_is_not_blamed_on_cuda(report_on, framework, code, verdict):
     ],
 )
 @pytest.mark.parametrize(("libcuda", "cause"), [(None, "driver-missing"), (595, "device-missing")])
-def test_a_job_that_needs_the_gpu_is_ended_by_its_absence(report_on, framework, code, libcuda, cause):
+def test_a_job_that_needs_the_gpu_is_ended_by_its_absence(
+    report_on, framework, code, libcuda, cause
+):
     assert causes_that_ended(report_on(framework, code, libcuda=libcuda)) == [cause]
 
 
 @pytest.mark.parametrize(
     ("test", "status", "causes"),
-    [("assert x.sum() == 6", 0, []), ("assert x.sum() == 5", 1, []), ("x.cuda()", 1, ["driver-missing"])],
+    [
+        ("assert x.sum() == 6", 0, []),
+        ("assert x.sum() == 5", 1, []),
+        ("x.cuda()", 1, ["driver-missing"]),
+    ],
 )
 def test_under_pytest(report_on, test, status, causes):
     runner = ["-m", "pytest", "-c", "/dev/null", "-p", "no:cacheprovider"]
-    variables = {"PYTHONPATH": Path(pytest.__file__).parents[1], "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}
+    variables = {
+        "PYTHONPATH": Path(pytest.__file__).parents[1],
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1,
+    }
     report = report_on("torch", f"def test_it():\n    {test}", *runner, **variables)
     assert (report["exit_status"], causes_that_ended(report)) == (status, causes)
