@@ -10,6 +10,7 @@
 #include "loader/disk.h"
 #include "loader/replay.h"
 #include "loader/search.h"
+#include "model/gpus.h"
 #include "model/loads.h"
 #include "nvidia/libraries.h"
 
@@ -151,9 +152,7 @@ static int score_of(const struct facts *facts, const struct failed_load *failed,
     bool is_for_another_cuda = requester && requester->cuda_major && file->cuda_major &&
                                requester->cuda_major != file->cuda_major;
     bool fits = !requester || !disk_missing_symbol(facts->search.disk, requester, file);
-    /* The driver's libraries must match the kernel module, as the loaded copy presumably does. */
-    bool is_driver_in_use = facts->driver && is_same_file(file, facts->driver->requester.file);
-    return is_driver_in_use * 128 + fits * 64 + matches_loaded_parts * 32 +
+    return fits * 64 + matches_loaded_parts * 32 +
            is_searched(facts, failed, file) * 16 + !is_for_another_cuda * 8 +
            is_in_same_environment * 4 +
            equal(library_stem(file->path), library_stem(failed->wanted)) * 2 +
@@ -176,6 +175,15 @@ static const struct file *best_copy(const struct facts *facts, const struct fail
     return best;
 }
 
+/* The process must not get a second driver, so this one counts even if it is cuda-compat's. */
+static const struct file *driver_in_use(const struct facts *facts)
+{
+    const struct file *driver = facts->driver && !facts->driver->is_stale
+                                    ? facts->driver->requester.file
+                                    : search_find(&facts->search, NULL, "libcuda.so.1").file;
+    return driver && !driver->problem && kind_of_driver(driver) != DRIVER_STUB ? driver : NULL;
+}
+
 const struct file *find_bundled_copy(const struct facts *facts, const struct failed_load *failed)
 {
     return best_copy(facts, failed, is_renamed_for_requester);
@@ -190,7 +198,10 @@ const struct file *find_copy_by_another_name(const struct facts *facts,
                                              const struct failed_load *failed)
 {
     const struct file *bundled = find_bundled_copy(facts, failed);
-    return bundled ? bundled : best_copy(facts, failed, is_it_by_another_name);
+    if (bundled)
+        return bundled;
+    const struct file *driver = equal(failed->wanted, "libcuda.so") ? driver_in_use(facts) : NULL;
+    return driver ? driver : best_copy(facts, failed, is_it_by_another_name);
 }
 
 const struct file *find_damaged_copy(const struct facts *facts, const struct failed_load *failed)
