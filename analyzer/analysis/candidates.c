@@ -152,9 +152,8 @@ static int score_of(const struct facts *facts, const struct failed_load *failed,
     bool is_for_another_cuda = requester && requester->cuda_major && file->cuda_major &&
                                requester->cuda_major != file->cuda_major;
     bool fits = !requester || !disk_missing_symbol(facts->search.disk, requester, file);
-    return fits * 64 + matches_loaded_parts * 32 +
-           is_searched(facts, failed, file) * 16 + !is_for_another_cuda * 8 +
-           is_in_same_environment * 4 +
+    return fits * 64 + matches_loaded_parts * 32 + is_searched(facts, failed, file) * 16 +
+           !is_for_another_cuda * 8 + is_in_same_environment * 4 +
            equal(library_stem(file->path), library_stem(failed->wanted)) * 2 +
            equal(path_basename(file->path), soname_of(file));
 }
@@ -226,6 +225,13 @@ const struct file *find_sibling(const struct facts *facts, const struct failed_l
 const struct file *find_matching_part(const struct facts *facts, const struct failed_load *failed)
 {
     return best_copy(facts, failed, is_matching_part);
+}
+
+bool is_of_another_release(const struct facts *facts, const struct failed_load *failed,
+                           const struct file *copy)
+{
+    const struct file *part = find_matching_part(facts, failed);
+    return part && part->version && copy->version && !equal(release_of(part), release_of(copy));
 }
 
 const struct file *find_other_major(const struct facts *facts, const struct failed_load *failed)

@@ -21,6 +21,10 @@ const struct file *find_other_major(const struct facts *facts, const struct fail
 /* Only one that lies on the search path counts. */
 const struct file *find_damaged_copy(const struct facts *facts, const struct failed_load *failed);
 
+/* Whether the copy is known not to match the parts beside the requester. */
+bool is_of_another_release(const struct facts *facts, const struct failed_load *failed,
+                           const struct file *copy);
+
 enum copy_kind {
     COPY_OUT_OF_REACH,
     COPY_BY_ANOTHER_NAME,

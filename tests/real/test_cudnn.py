@@ -8,6 +8,7 @@ from pathlib import Path
 import doubles
 import pytest
 from harness import calling
+from pasting import paste_and_trace
 
 DESCRIBE = "cudnnCreateTensorDescriptor"
 
@@ -188,3 +189,42 @@ def test_an_entry_from_before_python_was_upgraded_is_retried(bare_machine, insta
     fix = json.loads(run.stderr.splitlines()[-1])["findings"][0]["fix"]
     assert (run.returncode, run.stdout, fix["confidence"]) == (0, "0\n", "verified")
     assert fix["env"] == {"LD_LIBRARY_PATH": str(directory_in(env))}
+
+
+def test_a_release_that_discards_a_constructors_error(bare_machine, install):
+    """Its cnn_infer fails to load libcuda.so.1 here, at which 8.5 and 8.7 would abort."""
+    command = calling_cudnn(install("cudnn-8.9"), "cudnnCreateConvolutionDescriptor")
+    run = bare_machine.trace(*command)
+    assert any("libcuda.so.1" in event.get("error", "") for event in run.events("dlresult"))
+    assert (run.stdout, run.report["findings"]) == ("0\n", [])
+
+
+def test_a_wheel_that_renamed_every_part(bare_machine, install):
+    env = install("cudnn-8.9")
+    for part in directory_in(env).glob("libcudnn_*"):
+        part.rename(part.with_name(part.name.replace(".so", "-0a1b2c3d.so")))
+    command = calling_cudnn(env, DESCRIBE, "cudnnCreateConvolutionDescriptor")
+    run = bare_machine.trace(*command)
+    assert (run.causes, len(run.cause["fix"]["commands"])) == (["name-mismatch"], 6)
+    assert paste_and_trace(bare_machine, run.cause["fix"], *command).stdout == "0 0\n"
+
+
+def test_a_part_that_is_gone_from_a_copy_that_no_package_owns(bare_machine, install):
+    env = install("cudnn-9.10")
+    shutil.rmtree(next(env.site.glob("nvidia_cudnn*.dist-info")))
+    (directory_in(env) / "libcudnn_ops.so.9").unlink()
+    other = install("cudnn-9.2").site / "nvidia/cudnn"
+    run = bare_machine.trace(*calling_cudnn(env, DESCRIBE), CUDNN_HOME=other)
+    assert run.causes == ["library-missing"]
+    assert "'nvidia-cudnn-cu12==9.10.2.*'" in run.cause["fix"]["commands"][0]
+
+
+def test_a_dlsym_that_answers_from_the_global_scope(bare_machine, fetched, tmp_path):
+    front = fetched("cudnn-9.19-cu13") / "nvidia/cudnn/lib/libcudnn.so.9"
+    flags = ["-Wl,--no-as-needed", front, f"-Wl,-rpath,{front.parent}", "-ldl"]
+    command = [doubles.build("programs/calls_in_turn.c", tmp_path / "job", *flags), DESCRIBE]
+    hook = doubles.library(tmp_path / "libvgpu.so", "doubles/interposer.c", "-ldl", BY_DLSYM=1)
+    assert bare_machine.trace(*command, LD_PRELOAD=hook).report["findings"] == []
+    run = bare_machine.trace(*command, LD_PRELOAD=hook, FAULT="global-scope")
+    assert (run.causes, run.cause["effect"]) == (["foreign-interposer"], "crash")
+    paste_and_trace(bare_machine, run.cause["fix"], *command, LD_PRELOAD=hook)

@@ -166,21 +166,12 @@ static struct fix fix_unreachable(const struct facts *facts, struct fix_goal goa
     return fix;
 }
 
-/* Whether the requester's own installation was meant to supply the library, and not this copy. */
-static bool is_unrelated_copy(const struct facts *facts, const struct failed_load *failed,
-                              const struct file *copy)
-{
-    const struct file *part = find_matching_part(facts, failed);
-    return find_bundled_copy(facts, failed) ||
-           (part && part->version && copy->version && !equal(release_of(part), release_of(copy)));
-}
-
 struct finding *diagnose_library_unreachable(const struct facts *facts,
                                              const struct failure *failure)
 {
     const struct failed_load *failed = failure->load;
     const struct file *copy = find_whole_copy(facts, failed);
-    if (!copy || is_unrelated_copy(facts, failed, copy))
+    if (!copy || find_bundled_copy(facts, failed) || is_of_another_release(facts, failed, copy))
         return NULL;
     const char *dir = path_dirname(copy->path);
     struct finding *finding =

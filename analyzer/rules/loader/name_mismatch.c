@@ -13,7 +13,7 @@ struct finding *diagnose_name_mismatch(const struct facts *facts, const struct f
 {
     const struct failed_load *failed = failure->load;
     const struct file *copy = find_copy_by_another_name(facts, failed);
-    if (!copy)
+    if (!copy || (!library_is_renamed(copy->path) && is_of_another_release(facts, failed, copy)))
         return NULL;
     struct finding *finding = new_load_finding(
         facts, failed, CODE_NAME_MISMATCH,
