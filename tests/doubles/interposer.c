@@ -2,6 +2,7 @@
  * how it intercepts calls: BY_DLSYM, BY_EXPORT or BY_PATCH. */
 #include <ctype.h>
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,6 +47,9 @@ static int call_real(const char *name, void *first, size_t second)
 
 int cuInit(unsigned flags)
 {
+    /* Stands for a hang that a time limit ends. */
+    if (has_fault("is-killed"))
+        raise(SIGTERM);
     if (has_fault("aborts"))
         abort();
     if (has_fault("refuses"))

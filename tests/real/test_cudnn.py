@@ -222,9 +222,10 @@ def test_a_part_that_is_gone_from_a_copy_that_no_package_owns(bare_machine, inst
 def test_a_dlsym_that_answers_from_the_global_scope(bare_machine, fetched, tmp_path):
     front = fetched("cudnn-9.19-cu13") / "nvidia/cudnn/lib/libcudnn.so.9"
     flags = ["-Wl,--no-as-needed", front, f"-Wl,-rpath,{front.parent}", "-ldl"]
-    command = [doubles.build("programs/calls_in_turn.c", tmp_path / "job", *flags), DESCRIBE]
+    program = doubles.build("programs/calls_in_turn.c", tmp_path / "job", *flags)
     hook = doubles.library(tmp_path / "libvgpu.so", "doubles/interposer.c", "-ldl", BY_DLSYM=1)
-    assert bare_machine.trace(*command, LD_PRELOAD=hook).report["findings"] == []
-    run = bare_machine.trace(*command, LD_PRELOAD=hook, FAULT="global-scope")
+    assert bare_machine.trace(program, DESCRIBE, LD_PRELOAD=hook).report["findings"] == []
+    run = bare_machine.trace(program, "cudnnCreate", LD_PRELOAD=hook, FAULT="global-scope")
     assert (run.causes, run.cause["effect"]) == (["foreign-interposer"], "crash")
-    paste_and_trace(bare_machine, run.cause["fix"], *command, LD_PRELOAD=hook)
+    without = bare_machine.trace(program, "cudnnCreate", **run.cause["fix"]["env"])
+    assert (without.status, without.causes) == (1, ["driver-missing"])

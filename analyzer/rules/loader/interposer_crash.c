@@ -91,32 +91,32 @@ static bool is_probe_for_driver(const struct load *load)
     return caller && caller->probes_driver && is_in_family(load->name, FAMILY_DRIVER);
 }
 
-/* One of NVIDIA's libraries that this load was for, and whose functions the interposer catches. */
-static const struct object *intercepted_library(const struct facts *facts, const struct load *load,
-                                                const struct object *interposer)
+/* One of NVIDIA's libraries whose functions the interposer catches, if the last load was for it and
+ * no call has returned since. Its user would next look a function up and call it. */
+static const struct object *library_being_started(const struct facts *facts,
+                                                  const struct object *interposer)
 {
-    const struct file *file = interposer->requester.file;
-    if (load->object && family_of(load->object->name) && !is_probe_for_driver(load) &&
-        (file->wraps_dlsym || defines_functions_of(interposer, family_of(load->object->name))))
+    const struct process *process = facts->process;
+    const struct load *load = list_last(&process->loads);
+    const struct call *call = last_recorded_call(process);
+    if (!load || !process->has_successes || (call && call->when.order > load->when.order))
+        return NULL;
+    const struct family *family = load->object ? family_of(load->object->name) : NULL;
+    if (family && !is_probe_for_driver(load) &&
+        (interposer->requester.file->wraps_dlsym || defines_functions_of(interposer, family)))
         return load->object;
-    EACH (const struct object, object, facts->process->objects)
+    EACH (const struct object, object, process->objects)
         if (object->mapped.order > load->when.order && !object->load && family_of(object->name) &&
             defines_functions_of(interposer, family_of(object->name)))
             return object;
     return NULL;
 }
 
-/* After loading a library, its user looks a function up and calls it. That call never returned. */
 static struct sign sign_of_first_call(const struct facts *facts, const struct object *interposer)
 {
-    const struct process *process = facts->process;
-    const struct load *load = list_last(&process->loads);
-    const struct call *call = last_recorded_call(process);
-    if (!load || !process->has_successes || (call && call->when.order > load->when.order) ||
-        !ended_soon_after(process, load->when))
-        return (struct sign){0};
-    const struct object *library = intercepted_library(facts, load, interposer);
-    if (!library)
+    const struct object *library = library_being_started(facts, interposer);
+    const struct load *load = list_last(&facts->process->loads);
+    if (!library || !ended_soon_after(facts->process, load->when))
         return (struct sign){0};
     return (struct sign){
         format("the program crashed in its first call of %s, which %s intercepts", library->name,
@@ -147,7 +147,10 @@ static struct finding *report(const struct facts *facts, const struct object *in
 {
     struct finding *finding = new_finding(facts, CODE_FOREIGN_INTERPOSER, severity,
                                           time_of_last_event(facts), sign.summary);
-    finding->library = interposer->name;
+    /* `--retry` checks that a second run gets as far as this library. */
+    EACH (const struct object, object, facts->process->objects)
+        if (family_of(object->name))
+            finding->library = object->name;
     finding->makes_verdict_unknown = severity != SEVERITY_CAUSE;
     add_interposer_evidence(facts, finding, interposer);
     add_evidence(finding, sign.label, sign.text);
@@ -158,7 +161,7 @@ static struct finding *report(const struct facts *facts, const struct object *in
     return finding;
 }
 
-/* The program's own bug would look the same as either of these. */
+/* The program's own bug would look the same as any of these. */
 static struct finding *report_suspicion(const struct facts *facts, const struct object *interposer)
 {
     if (was_killed_by_a_fault(facts->process))
@@ -166,6 +169,13 @@ static struct finding *report_suspicion(const struct facts *facts, const struct 
                       (struct sign){format("the program crashed, and %s comes between it and CUDA",
                                            name_of(interposer)),
                                     .is_inferred = true});
+    struct exit_status end = facts->process->exit_status;
+    const struct object *library = library_being_started(facts, interposer);
+    if (library && end.kind == EXIT_BY_SIGNAL && !exit_status_is_crash(end))
+        return report(facts, interposer, SEVERITY_WARNING,
+                      (struct sign){.summary = format("the program may have hung in its first call "
+                                                      "of %s, which %s intercepts",
+                                                      library->name, name_of(interposer))});
     const struct object *wrapper = wrapper_hiding_driver(facts);
     const struct load *load = wrapper ? facts->driver->load : NULL;
     if (!load || is_probe_for_driver(load) || load != list_last(&facts->process->loads))

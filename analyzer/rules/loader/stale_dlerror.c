@@ -7,7 +7,6 @@
 #include "analysis/calls.h"
 #include "analysis/candidates.h"
 #include "analysis/driver_init_state.h"
-#include "analysis/process_exit.h"
 #include "base/text.h"
 #include "findings/descriptions.h"
 #include "findings/finding.h"
@@ -137,7 +136,7 @@ struct finding *diagnose_stale_dlerror(const struct facts *facts, const struct f
                                   : NULL;
     const char *who = name_of_requester(facts, &outer->caller->requester);
     struct finding *finding =
-        new_finding(facts, CODE_STALE_DLERROR, SEVERITY_CAUSE, time_of_last_event(facts),
+        new_finding(facts, CODE_STALE_DLERROR, SEVERITY_CAUSE, outer->when,
                     format("%s did load %s, but aborted at a leftover error%s%s", who,
                            outer->object->name, missing ? " about " : "", or_else(missing, "")));
     finding->library = failed ? failed->wanted : outer->object->name;
@@ -147,9 +146,11 @@ struct finding *diagnose_stale_dlerror(const struct facts *facts, const struct f
         add_evidence(finding, "requested by",
                      format("a constructor of %s", describe_file(requester->requester.file)));
     }
-    /* The constructors did without whatever else they failed to load. */
+    /* The constructors did without whatever else they failed to load. So did other libraries that
+     * had asked for this one, although the message now names it. */
     EACH (const struct failed_load, other, facts->failed_loads)
-        if (last_attempt(other)->when.order > outer->when.order)
+        if (last_attempt(other)->when.order > outer->when.order ||
+            (failed && equal(other->wanted, failed->wanted) && !other->symptom))
             cover_load(finding, other);
     if (failed && failed->kind == FAILED_NOT_FOUND) {
         add_evidence(finding, "searched", describe_search(facts, failed->requester));

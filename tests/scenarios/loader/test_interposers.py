@@ -94,6 +94,12 @@ def test_a_preload_that_defines_cudas_functions(
         paste_and_trace(bare_machine, run.cause["fix"], *command, **variables)
 
 
+def test_a_job_that_is_killed_in_its_first_call(bare_machine, program, libcuda, tmp_path):
+    variables = {"LD_PRELOAD": interposer(tmp_path, "EXPORT"), "FAULT": "is-killed"}
+    run = bare_machine.trace(program, libcuda, "cuInit", **variables)
+    assert (run.verdict, run.warnings) == ("unknown", ["foreign-interposer"])
+
+
 def test_a_failure_that_it_only_passes_on(bare_machine, program, libcuda, tmp_path):
     command = [program, libcuda, "cuInit", "cuMemAlloc_v2"]
     variables = {"LD_PRELOAD": interposer(tmp_path, "EXPORT")}

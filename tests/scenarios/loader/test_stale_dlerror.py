@@ -42,7 +42,11 @@ def trace_stale(machine, command, **variables):
 
 def test_nvrtc_is_bundled_under_another_name(bare_machine, tmp_path):
     nvrtc = doubles.library(tmp_path / "cudnn/libnvrtc-672ee683.so.11.2")
-    run = trace_stale(bare_machine, job(tmp_path, "libnvrtc.so"))
+    cublas = doubles.library(
+        tmp_path / "cudnn/libcublasLt.so.11", runpath="$ORIGIN", TRIES='"libnvrtc.so"'
+    )
+    program, *arguments = job(tmp_path, "libnvrtc.so")
+    run = trace_stale(bare_machine, [program, cublas, *arguments])
     assert run.cause["summary"].endswith("a leftover error about libnvrtc.so")
     assert "libcudnn_cnn_infer.so.8" in run.evidence("requested by")[0]
     assert nvrtc.with_name("libnvrtc.so").resolve() == nvrtc
