@@ -16,7 +16,7 @@
 struct sign {
     const char *summary;
     const char *label, *text;
-    bool is_inferred;
+    const struct object *library; /* the one that was intercepted, if known */
 };
 
 static const char *name_of(const struct object *object)
@@ -33,21 +33,36 @@ static struct sign sign_of_abort(const struct facts *facts, const struct object 
 }
 
 /* RTLD_NEXT and RTLD_DEFAULT depend on the caller of dlsym, which is now the interposer. They do
- * not reach a library that was loaded with RTLD_LOCAL, as every Python module's are. */
+ * not reach a library that was loaded with RTLD_LOCAL, as every Python module's are. The loader's
+ * error starts with the scope of the search: the caller for those two, and otherwise the library.
+ */
+static struct sign sign_of_wrong_scope(const struct facts *facts, const struct object *interposer,
+                                       const char *scope, const char *function)
+{
+    if (!scope || !function || !equal(path_basename(scope), name_of(interposer)))
+        return (struct sign){0};
+    const struct object *real = real_library_for(facts, watched_find(function));
+    if (!real)
+        return (struct sign){0};
+    return (struct sign){format("%s intercepts CUDA, and could not find %s in the loaded %s",
+                                name_of(interposer), function, real->name),
+                         "loader", format("%s: undefined symbol: %s", scope, function), real};
+}
+
+/* A wrapper that calls glibc's dlsym directly hides the look-up from the shim, and only the final
+ * error shows it. */
 static struct sign sign_of_failed_lookup(const struct facts *facts, const struct object *interposer)
 {
     const struct step *lookup = last_failed_lookup(facts);
-    const char *scope = lookup ? load_error_subject(lookup->event->error) : NULL;
-    if (!scope || !lookup->event->name ||
-        (lookup->object != interposer && !equal(path_basename(scope), name_of(interposer))))
-        return (struct sign){0};
-    const struct object *real = real_library_for(facts, watched_find(lookup->event->name));
-    /* If the real library was searched, it lacks the function. */
-    if (!real || family_of(scope))
-        return (struct sign){0};
-    return (struct sign){format("%s intercepts CUDA, and could not find %s in the loaded %s",
-                                name_of(interposer), lookup->event->name, real->name),
-                         "loader", lookup->event->error, false};
+    struct sign sign = {0};
+    if (lookup)
+        sign = sign_of_wrong_scope(facts, interposer, load_error_subject(lookup->event->error),
+                                   lookup->event->name);
+    LIST(const struct message_match) failures = failures_in(&facts->error);
+    EACH (const struct message_match, match, failures)
+        if (!sign.summary)
+            sign = sign_of_wrong_scope(facts, interposer, match->library, match->symbol);
+    return sign;
 }
 
 static const struct call *last_recorded_call(const struct process *process)
@@ -81,7 +96,7 @@ static struct sign sign_of_unfinished_call(const struct facts *facts,
             return (struct sign){0};
     return (struct sign){
         format("the program crashed in %s's %s", name_of(interposer), last->function), "last call",
-        format("the real %s returned to it", last->function), false};
+        format("the real %s returned to it", last->function), last->library};
 }
 
 /* Libraries such as cuBLASLt look for the driver in a constructor, and call nothing. */
@@ -122,7 +137,7 @@ static struct sign sign_of_first_call(const struct facts *facts, const struct ob
         format("the program crashed in its first call of %s, which %s intercepts", library->name,
                name_of(interposer)),
         "last load",
-        format("%s; no call returned after it", describe_file(library->requester.file)), true};
+        format("%s; no call returned after it", describe_file(library->requester.file)), library};
 }
 
 static bool was_killed_by_a_fault(const struct process *process)
@@ -149,14 +164,13 @@ static struct finding *report(const struct facts *facts, const struct object *in
                                           time_of_last_event(facts), sign.summary);
     /* `--retry` checks that a second run gets as far as this library. */
     EACH (const struct object, object, facts->process->objects)
-        if (family_of(object->name))
+        if (sign.library ? object == sign.library : family_of(object->name) != NULL)
             finding->library = object->name;
     finding->makes_verdict_unknown = severity != SEVERITY_CAUSE;
     add_interposer_evidence(facts, finding, interposer);
     add_evidence(finding, sign.label, sign.text);
-    if (sign.is_inferred)
-        add_evidence(finding, "caution",
-                     "a crash leaves no stack; a run without that library will tell");
+    if (severity != SEVERITY_CAUSE)
+        add_evidence(finding, "caution", "it may be harmless; a run without it will tell");
     finding->fix = fix_by_removing_interposer(facts, interposer);
     return finding;
 }
@@ -165,10 +179,10 @@ static struct finding *report(const struct facts *facts, const struct object *in
 static struct finding *report_suspicion(const struct facts *facts, const struct object *interposer)
 {
     if (was_killed_by_a_fault(facts->process))
-        return report(facts, interposer, SEVERITY_WARNING,
-                      (struct sign){format("the program crashed, and %s comes between it and CUDA",
-                                           name_of(interposer)),
-                                    .is_inferred = true});
+        return report(
+            facts, interposer, SEVERITY_WARNING,
+            (struct sign){.summary = format("the program crashed, and %s comes between it and CUDA",
+                                            name_of(interposer))});
     struct exit_status end = facts->process->exit_status;
     const struct object *library = library_being_started(facts, interposer);
     if (library && end.kind == EXIT_BY_SIGNAL && !exit_status_is_crash(end))
@@ -185,7 +199,7 @@ static struct finding *report_suspicion(const struct facts *facts, const struct 
                                        "past %s to it",
                                        name_of(wrapper)),
                                 "never called", describe_file(facts->driver->requester.file),
-                                false});
+                                facts->driver});
 }
 
 struct finding *diagnose_interposer_crash(const struct facts *facts, const struct failure *failure)

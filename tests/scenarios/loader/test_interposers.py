@@ -1,8 +1,11 @@
 """Libraries that intercept CUDA by dlsym, by their exports or by patching, on test doubles."""
 
+import sys
+
 import doubles
 import gpus
 import pytest
+from harness import calling
 from pasting import paste_and_trace
 
 
@@ -45,6 +48,13 @@ def test_a_dlsym_that_resolves_a_function_to_its_caller(bare_machine, tmp_path):
     assert "first call of libcudnn_ops.so.9, which libvgpu.so intercepts" in run.cause["summary"]
     assert run.cause["fix"]["env"] == {"LD_PRELOAD": str(other)}
     paste_and_trace(bare_machine, run.cause["fix"], *command, **variables)
+
+
+def test_a_failed_look_up_that_only_the_final_error_shows(bare_machine, libcuda, tmp_path):
+    variables = {"LD_PRELOAD": interposer(tmp_path, "DLSYM"), "FAULT": "global-scope"}
+    run = bare_machine.trace(sys.executable, "-S", "-c", calling(libcuda, "cuInit"), **variables)
+    assert (run.causes, run.warnings, run.cause["effect"]) == (["foreign-interposer"], [], "error")
+    assert "could not find cuInit in the loaded libcuda.so.1" in run.cause["summary"]
 
 
 def test_a_dlsym_that_hides_the_driver(host, tmp_path):
