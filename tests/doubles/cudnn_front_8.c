@@ -15,7 +15,7 @@ int cudnnCreateConvolutionDescriptor(void *descriptor)
     const char *name = "libcudnn_cnn_infer.so.8";
     void *library = dlopen(name, RTLD_NOW);
     const char *error = dlerror();
-    if (CHECKS_HANDLE ? !library : error != NULL) {
+    if (!library || (error && !CHECKS_HANDLE)) {
         fprintf(stderr, "Could not load library %s. Error: %s\n", name, error);
         abort();
     }

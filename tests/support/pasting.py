@@ -2,7 +2,7 @@
 
 
 def paste_and_trace(machine, fix, *command, **variables):
-    """Runs the fix's commands, and traces the command with its variables. That run must be clean."""
+    """Runs the fix's commands, and traces the command with its variables. It must end clean."""
     assert fix["commands"] or fix["env"]
     for line in fix["commands"]:
         pasted = machine.run("bash", "-c", f'sudo() {{ "$@"; }}; {line}')
