@@ -76,9 +76,9 @@ static bool names_file(const char *text, const char *path)
     const char *name = path_basename(path);
     const char *stem = text_slice(name, strcspn(name, "."));
     for (const char *at = text; *stem && (at = strstr(at, stem)); at++) {
-        char before = at == text ? ' ' : at[-1];
+        bool starts_a_word = at == text || !is_name_character(at[-1]);
         char after = at[strlen(stem)];
-        if (!is_name_character(before) && !is_name_character(after) && after != '/' &&
+        if (starts_a_word && !is_name_character(after) && after != '/' &&
             !is_qualified_by_another(text, at, path))
             return true;
     }

@@ -122,7 +122,7 @@ static struct frame *rich_frame(const char *text)
     const char *colon = strrchr(text, ':');
     size_t digits = colon ? strspn(colon + 1, DIGITS) : 0;
     const char *rest = digits ? unindented(colon + 1 + digits) : NULL;
-    if (!starts_with(rest, "in") || !rest[2])
+    if (!rest || !starts_with(rest, "in") || !rest[2])
         return NULL;
     return NEW(struct frame, .path = text_slice(text, (size_t)(colon - text)),
                .function = unindented(rest + 2));

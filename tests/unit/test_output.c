@@ -1,4 +1,4 @@
-/* The samples are real output, which tests/fuzz/capture_output.py saved. */
+/* The samples are what the programs in tests/fuzz/capture_output.py printed. */
 #include "unit.h"
 
 #include <string.h>
