@@ -25,8 +25,7 @@ struct api_traits {
     char markers[NAMES_PER_API][32];
     /* The out-of-memory status after which allocators try again; 0 if there is none. */
     unsigned char retried_status;
-    bool has_lookup;  /* a ROLE_LOOKUP function returns pointers to its other functions */
-    bool has_message; /* a ROLE_MESSAGE function explains its failures */
+    bool has_lookup; /* a ROLE_LOOKUP function returns pointers to its other functions */
 };
 
 extern const struct api_traits api_traits[API_COUNT] __attribute__((visibility("hidden")));

@@ -7,6 +7,7 @@
 #include "loader/disk.h"
 #include "model/dt_needed.h"
 #include "model/reaping.h"
+#include "model/recoveries.h"
 #include "nvidia/libraries.h"
 #include "nvidia/statuses.h"
 #include "trace/records.h"
@@ -157,6 +158,7 @@ static struct call *new_call(const struct builder *builder, const struct event *
                             .library = object_of(builder, event->library), .when = when,
                             .caller = object_of(builder, event->caller), .value = event->value);
     call->thread = event->thread;
+    call->last_repeat = when;
     call->watched = watched_find(call->function);
     int major = call->library ? library_major(call->library->name) : -1;
     call->status = call->watched ? status_of(call->watched->api, major, event->status)
@@ -165,33 +167,6 @@ static struct call *new_call(const struct builder *builder, const struct event *
     call->is_forwarded =
         event->forwarded || (family && call->caller && family == family_of(call->caller->name));
     return call;
-}
-
-/* Another copy of a library is not the one that failed, so its successes do not count. */
-static const char *function_key(const struct call *call)
-{
-    return format("%ld %s", call->library ? call->library->id : 0, call->function);
-}
-
-static void mark_failing(struct builder *builder, struct call *failure)
-{
-    const char *key = function_key(failure);
-    LIST(struct call) *failures = table_get(&builder->failing, key);
-    if (!failures)
-        table_set(&builder->failing, key, failures = NEW(LIST(struct call), 0));
-    list_add(failures, failure);
-    failure->has_later_success = false;
-}
-
-static void mark_succeeded(struct builder *builder, const struct call *success)
-{
-    LIST(struct call) *failures =
-        builder->failing.count ? table_get(&builder->failing, function_key(success)) : NULL;
-    if (!failures)
-        return;
-    EACH (struct call, failure, *failures)
-        failure->has_later_success = true;
-    failures->count = 0;
 }
 
 static const struct call *add_call(struct builder *builder, const struct event *event,
@@ -203,9 +178,9 @@ static const struct call *add_call(struct builder *builder, const struct event *
         count_one(builder, event->key, &call->count);
     if (event->status) {
         table_set(&builder->failed_calls, key_of(event->key), call);
-        mark_failing(builder, call);
+        recoveries_add_failure(builder, call);
     } else {
-        mark_succeeded(builder, call);
+        recoveries_add_success(builder, call);
     }
     return call;
 }
@@ -215,20 +190,7 @@ static void add_success(struct builder *builder, const struct event *event, stru
     struct call *success = new_call(builder, event, when);
     success->status.code = 0;
     list_add(&builder->process->successes, success);
-    mark_succeeded(builder, success);
-}
-
-/* A failure's count event says whether the function has succeeded since the last repeat. That of an
- * older shim does not, and may have been written long after the repeats that it counts. */
-static void apply_repeat(struct builder *builder, const struct event *count)
-{
-    struct call *failure = table_get_number(&builder->failed_calls, count->key);
-    if (!failure || !builder->process->has_successes)
-        return;
-    if (count->successes)
-        failure->has_later_success = true;
-    else if (failure->has_later_success)
-        mark_failing(builder, failure);
+    recoveries_add_success(builder, success);
 }
 
 /* A stack's frames come right after the event that they belong to. */
@@ -309,7 +271,7 @@ static void add_event(struct model *model, struct builder *builder, const struct
             failure->message = event->text;
     } else if (event->type == EVENT_COUNT) {
         apply_count(model, builder, event);
-        apply_repeat(builder, event);
+        recoveries_add_count(builder, event, when);
     } else if (event->type == EVENT_EXIT) {
         process->exit_status.kind = EXIT_WITH_CODE;
         process->exit_status.number = event->status;

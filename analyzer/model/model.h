@@ -84,6 +84,9 @@ struct call {
     const char *message;          /* the library's own log or error text, if the program read it */
     int64_t count, thread;
     struct event_time when;
+    /* No later than its last repeat, and exact unless there were over 1,023 or the process was
+     * killed. The order compares only with those of calls. Without `has_successes` it is `when`. */
+    struct event_time last_repeat;
     bool may_be_more;   /* `count` is a lower bound: the final counts were not written */
     bool is_forwarded;  /* one library passed the program's call on to another of its family */
     bool is_over_limit; /* not analysed, because the process has too many distinct failures */
@@ -144,11 +147,12 @@ struct process {
     LIST(struct object) objects; /* inherited ones first */
     LIST(struct load) loads;     /* its own, without inherited ones */
     LIST(struct call) calls;     /* its own, without inherited ones */
-    /* Successful calls that are not in `calls`: each function's first, and those after a failure. */
+    /* Successful calls that are not in `calls`: each function's first, and those after a failure.
+     */
     LIST(struct call) successes;
     bool has_successes; /* false if its shim was of a release that did not record them */
     LIST(struct printed) printed;
-    LIST(struct alias) aliases;  /* computed only for a process that has loads */
+    LIST(struct alias) aliases; /* computed only for a process that has loads */
     LIST(struct step) steps;
     TABLE(struct object) *objects_by_file; /* by identity_of_file; NULL if there are few */
     struct exit_status exit_status;

@@ -78,8 +78,10 @@ static const char *describe_success(const struct call *success)
 static const char *describe_call_step(const struct step *step)
 {
     const struct call *call = step->call;
-    return format("call   %s, from %s%s%s", describe_call(call), name_of(call->library),
+    double seconds = microseconds_between(call->when.time, call->last_repeat.time) / 1e6;
+    return format("call   %s, from %s%s%s%s", describe_call(call), name_of(call->library),
                   call->caller ? format(" to %s", name_of(call->caller)) : "",
+                  seconds >= 1 ? format("; repeated until %.0f s later", seconds) : "",
                   call->has_later_success ? "; it succeeded later" : "");
 }
 

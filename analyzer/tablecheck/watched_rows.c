@@ -85,8 +85,6 @@ static void check_functions(enum api api)
             without_prefix);
     require(traits->has_lookup == (roles >> ROLE_LOOKUP & 1),
             "has_lookup in SHIM and lookup in HEADERS go together");
-    require(traits->has_message == (roles >> ROLE_MESSAGE & 1),
-            "has_message in SHIM and message in HEADERS go together");
 }
 
 static void check_version_functions(enum api api, const char *names)

@@ -31,7 +31,7 @@ enum reader { READ_BY_SHIM, READ_BY_PROGRAM };
 static void record_dlopen_outcome(const char *error, enum reader reader)
 {
     uint64_t hash = hash_mix(text_hash(error ? error : ""), thread.dlopen.key);
-    struct occurrence outcome = event_counter_add(COUNTER_LOADER, hash);
+    struct occurrence outcome = event_counter_add(hash);
     if (!outcome.write && !thread.dlopen.write)
         return;
     bool wants_stack =
@@ -48,8 +48,7 @@ static void record_dlopen_outcome(const char *error, enum reader reader)
 
 static void record_dlsym_failure(const char *error)
 {
-    struct occurrence failure =
-        event_counter_add(COUNTER_LOADER, hash_mix(text_hash(error), thread.caller));
+    struct occurrence failure = event_counter_add(hash_mix(text_hash(error), thread.caller));
     if (!failure.write)
         return;
     python_record_location();
@@ -127,7 +126,7 @@ static void begin_dlopen(Lmid_t namespace_id, const char *name, int flags, uintp
         return;
     thread.caller = object_id_at(return_address);
     uint64_t hash = hash_mix(hash_mix(text_hash(name), (uint64_t)flags), thread.caller);
-    thread.dlopen = event_counter_add(COUNTER_LOADER, hash_mix(hash, (uint64_t)namespace_id));
+    thread.dlopen = event_counter_add(hash_mix(hash, (uint64_t)namespace_id));
     if (thread.dlopen.write && scan_has_unrecorded_objects()) {
         scan_set_records_all(true);
         thread.scan_due = true;

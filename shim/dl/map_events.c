@@ -10,8 +10,7 @@
 
 bool map_events_count(const struct object *object)
 {
-    return event_counter_add(COUNTER_LOADER, hash_mix(text_hash("map"), (uint64_t)object->id))
-        .write;
+    return event_counter_add(hash_mix(text_hash("map"), (uint64_t)object->id)).write;
 }
 
 static bool names_another_file(const char *name, const char *real_path)

@@ -28,8 +28,7 @@ static void record_change(const char *name, const char *value, bool only_if_unse
 {
     if (!process_is_recording())
         return;
-    if (event_counter_add(COUNTER_LOADER, hash_mix(text_hash(name), value ? text_hash(value) : 0))
-            .write)
+    if (event_counter_add(hash_mix(text_hash(name), value ? text_hash(value) : 0)).write)
         write_change(name, value, only_if_unset);
     else
         has_unwritten_change = true;

@@ -121,14 +121,13 @@ __attribute__((noinline)) static void write_count(unsigned key, uint64_t count, 
         event_counter_failure_was_written(key);
 }
 
-struct occurrence event_counter_add(enum counter_kind kind, uint64_t hash)
+struct occurrence event_counter_add(uint64_t hash)
 {
-    bool is_call = kind == COUNTER_CALL;
-    unsigned key = is_call ? key_for_call(hash) : find_or_add(hash, CAPACITY - RESERVED_FOR_CALLS);
+    unsigned key = find_or_add(hash, CAPACITY - RESERVED_FOR_CALLS);
     if (!key)
-        return (struct occurrence){.write = !is_call};
+        return (struct occurrence){.write = true};
     uint64_t count = ++counters[key].count;
-    bool write = count <= (is_call ? 1 : MAX_LOADER_REPEATS_WRITTEN);
+    bool write = count <= MAX_LOADER_REPEATS_WRITTEN;
     if (write)
         counters[key].written = count;
     else if (is_power_of_two(count))

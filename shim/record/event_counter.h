@@ -5,27 +5,22 @@
 
 #include "rt/nolibc.h"
 
-enum counter_kind {
-    COUNTER_LOADER, /* the first few repeats are written, since their order matters */
-    COUNTER_CALL,   /* only the first occurrence is written */
-};
-
 struct occurrence {
     unsigned key; /* identifies the event in "count" events; 0 if the table is full */
     bool write;   /* whether the caller should write this one as an event */
     bool is_first;
 };
 
-/* Counts one occurrence of the event that `hash` identifies. A repeat that is not to be written
- * produces a "count" event whenever the count reaches a power of two. */
-struct occurrence event_counter_add(enum counter_kind kind, uint64_t hash);
+/* Counts one occurrence of the event that `hash` identifies. The first few are to be written, since
+ * their order matters. Later ones produce a "count" event at each power of two. */
+struct occurrence event_counter_add(uint64_t hash);
 
 /* Returns true once for each hash, and counts no repeats. */
 bool event_counter_is_new(uint64_t hash);
 
-/* Like event_counter_add, for a failure of the function that `function_hash` identifies. A repeat
- * after a success may also produce a "count" event, so that a kill leaves the right state. If the
- * caller writes the event, it must then call event_counter_failure_was_written. */
+/* Like event_counter_add, for a failure of the function that `function_hash` identifies. Only the
+ * first is to be written, and the caller must then call event_counter_failure_was_written. A repeat
+ * after a success may also produce a "count" event, so that a kill leaves the right state. */
 struct occurrence event_counter_add_failure(uint64_t hash, uint64_t function_hash);
 void event_counter_failure_was_written(unsigned key);
 

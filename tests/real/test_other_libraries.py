@@ -77,7 +77,8 @@ def test_nvjitlinks_log_goes_with_the_call_that_failed(bare_machine, toolkit):
 def test_nvrtcs_log_is_kept_without_the_source(bare_machine, toolkit):
     code = (
         "program, log = ctypes.c_void_p(), ctypes.create_string_buffer(9999)\n"
-        "source = b'#warning early\\n__global__ void k() { int b = y; } // error: ' + b'SECRET'.lower()\n"
+        "source = b'#warning early\\n__global__ void k() { int b = y; } // error: '\n"
+        "source += b'SECRET'.lower()\n"
         "library.nvrtcCreateProgram(ctypes.byref(program), source, b'k.cu', 0, None, None)\n"
         "library.nvrtcCompileProgram(program, 0, None), library.nvrtcGetProgramLog(program, log)\n"
         "print(b'SECRET'.lower() in log.value), sys.exit(1)"

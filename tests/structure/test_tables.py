@@ -136,7 +136,7 @@ BAD_EDITS = [
     ("CUSPARSE", '{"cusparse"}', '{"cus"}', "needs 4 letters"),
     ("CUSOLVER", '"cusolverMgCreate"}', '"cusolverMgDestroy"}', "not one of its watched"),
     ("NVML", '{"nvml"}', '{"nvml", "sixteen_letters_"}', "too long"),
-    ("CUDNN", ".has_message = true", ".has_message = false", "go together"),
+    ("DRIVER", ".has_lookup = true", ".has_lookup = false", "go together"),
     ("NCCL", '.functions = "ncclGetVersion"', '.functions = "ncclGetUniqueId"', "no version"),
     ("NVJITLINK", '.words = "nvjitlink"', '.words = "nvJitLink"', "in lower case"),
 ]

@@ -32,7 +32,8 @@ def functions(events):
 
 def test_each_functions_first_success_is_recorded_once(machine, calls):
     run = calls(
-        "for _ in range(50): library.cudaMalloc(0), library.cudnnCreate(0), library.cuLaunchKernel()"
+        "for _ in range(50):\n"
+        "    library.cudaMalloc(0), library.cudnnCreate(0), library.cuLaunchKernel()"
     )
     assert functions(run.events("success")) == ["cudaMalloc", "cuLaunchKernel"]
     assert (functions(run.events("call")), run.events("count")) == (["cudnnCreate"], [])
@@ -70,6 +71,16 @@ def test_thousands_of_recoveries_stay_small_and_end_right(machine, calls, ending
     assert recoveries(machine, run) == [(4000, recovered)]
     assert len(run.events("success") + run.events("count")) < 70
     assert ending == "kill" or run.failures == {("cudnnDestroy", 4000): 5000 + len(last)}
+
+
+def test_the_time_of_the_last_repeat_is_kept(machine, calls):
+    fail = "library.cudnnDestroy(4000)"
+    run = calls(f"{fail}, {fail}, library.cudaMalloc(0), {fail}, library.cuLaunchKernel()")
+    (first,), (before, after) = run.events("call"), run.events("success")
+    since = run.events("count")[-1]["since"]
+    assert before["time"] <= since <= after["time"]
+    later = run.trace.read_text().replace(f'"since":{since}', f'"since":{first["time"] + 7000000}')
+    assert "; repeated until 7 s later" in machine.cudawhy("log", "-", stdin=later).stdout
 
 
 def test_threads_that_fail_and_recover_at_once(machine, calls):
@@ -119,7 +130,8 @@ def test_a_first_success_is_recorded_for_each_calling_library(calls, watched, tm
     ]
     run = calls(
         f"import _ctypes\nfor path in {paths} * 2:\n"
-        "    asker = ctypes.CDLL(path)\n    asker.ask(), asker.ask(), _ctypes.dlclose(asker._handle)"
+        "    asker = ctypes.CDLL(path)\n"
+        "    asker.ask(), asker.ask(), _ctypes.dlclose(asker._handle)"
     )
     path_of = {event["object"]: event["path"] for event in run.events("map")}
     assert [(path_of[e["caller"]], e["value"]) for e in run.events("call")] == [
