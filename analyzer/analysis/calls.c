@@ -43,10 +43,10 @@ static bool is_never_fatal(const struct call *call)
 static bool continued_after(const struct facts *facts, const struct call *call)
 {
     EACH (const struct call, later, facts->process->calls)
-        if (later->when.order > call->when.order && is_failure_seen_by_program(later))
+        if (later->when.order > call->last_repeat.order && is_failure_seen_by_program(later))
             return true;
-    return call->has_later_success || did_gpu_work_after(facts->process, call->when) ||
-           (call->count == 1 && !ended_soon_after(facts->process, call->when));
+    return did_gpu_work_after(facts->process, call->last_repeat) ||
+           !ended_soon_after(facts->process, call->last_repeat);
 }
 
 const struct call *find_fatal_routine_call(const struct facts *facts)
@@ -60,8 +60,7 @@ const struct call *find_fatal_routine_call(const struct facts *facts)
         if (!call->status.code || call->is_forwarded || is_probe(call) ||
             !status_is_routine(call->function, call->status) || is_never_fatal(call))
             continue;
-        /* An engine search ends with successful calls that free what it made. */
-        if (!last || !call->has_later_success || last->has_later_success)
+        if (!call->has_later_success && (!last || call->last_repeat.time >= last->last_repeat.time))
             last = call;
         named = error_names_status(&facts->error, call->status) ? call : named;
     }
@@ -107,8 +106,8 @@ bool was_overcome(const struct facts *facts, const struct call *failure)
         (is_wrong_device(failure) || status_means_library_not_loaded(failure->status) ||
          status_means_mixed_releases(failure->status)))
         return false;
-    return failure->has_later_success ||
-           (!has_failed && !is_for_a_handle && did_gpu_work_after(facts->process, failure->when));
+    return failure->has_later_success || (!has_failed && !is_for_a_handle &&
+                                          did_gpu_work_after(facts->process, failure->last_repeat));
 }
 
 bool is_bad_argument(const struct call *call)

@@ -96,6 +96,15 @@ static bool has_tied_cause(LIST(const struct finding) findings)
     return false;
 }
 
+/* A failed call may have been repeated until the end. */
+static struct event_time last_sign_of(const struct process *process, const struct finding *finding)
+{
+    EACH (const struct call, call, process->calls)
+        if (call->when.order == finding->when.order)
+            return call->last_repeat;
+    return finding->when;
+}
+
 /* Code that calls CUDA itself tests a status or a version with `assert` or `raise`. A package that
  * gives up says so in words that name the GPU. */
 static bool may_check_the_result(const struct process *process, const struct final_error *error,
@@ -113,7 +122,7 @@ static enum judgement judge(const struct facts *facts, const struct job_outcome 
 {
     const struct process *process = facts->process;
     enum stage stage = stage_of(facts, finding);
-    bool is_recent = ended_soon_after(process, finding->when);
+    bool is_recent = ended_soon_after(process, last_sign_of(process, finding));
     /* Its parent may have failed only for want of what it should have produced. */
     bool is_failed_child = process != error->process && exited_with_failure(process);
     switch (error->kind) {

@@ -41,12 +41,11 @@ struct finding *diagnose_out_of_memory(const struct facts *facts, const struct f
         is_for_a_handle ? format("the GPU had no memory left for %s", symptom->function)
                         : "the GPU ran out of memory");
     add_inner_call(finding, failure, matching_call);
-    /* Repeated failures carry only the first timestamp, and allocators usually retry. */
-    if (!is_for_a_handle && !ended_soon_after(facts->process, symptom->when)) {
+    /* Allocators usually retry. */
+    if (!is_for_a_handle && !ended_soon_after(facts->process, symptom->last_repeat)) {
         finding->severity = SEVERITY_WARNING;
         finding->makes_verdict_unknown = true;
-        add_evidence(finding, "caution",
-                     "the program continued for a while after this first happened");
+        add_evidence(finding, "caution", "the program continued for a while after this happened");
     }
     if (is_for_a_handle)
         offer_no_preallocation(facts->process, &finding->fix);
