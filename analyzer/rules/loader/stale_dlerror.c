@@ -1,7 +1,7 @@
-/* A library decides by dlerror, and not by dlopen's result, whether a load failed. From glibc 2.34
- * on, a successful dlopen keeps the error of a load or look-up that one of the new constructors
- * made and did without. cuDNN 8.5 and 8.7 then report that they cannot load a sub-library, and
- * abort. */
+/* A library decides by dlerror, and not by dlopen's result, whether a load failed. In most glibc
+ * releases, a successful dlopen keeps the error of a load or look-up that one of the new
+ * constructors made and did without. cuDNN 8.5 and 8.7 then report that they cannot load a
+ * sub-library, and abort. */
 #include "rules/rule.h"
 
 #include "analysis/calls.h"

@@ -60,9 +60,9 @@ def test_trying_majors_until_one_loads_is_healthy(bare_machine, env, tmp_path):
     install_nvrtc_13(tmp_path / "cuda")
     code = (
         "import ctypes\nfor major in 11.2, 12, 13:\n"
-        " try: ctypes.CDLL(f'libnvrtc.so.{major}'); break\n except OSError: pass\nexit(1)"
+        " try: ctypes.CDLL(f'libnvrtc.so.{major}'); break\n except OSError: pass\n"
     )
-    run = bare_machine.trace(env.python, "-c", code, LD_LIBRARY_PATH=tmp_path / "cuda")
+    run = bare_machine.trace(env.python, "-c", code + "typo", LD_LIBRARY_PATH=tmp_path / "cuda")
     assert (run.verdict, run.report["findings"]) == ("clean", [])
 
 
@@ -187,7 +187,7 @@ def test_a_thread_takes_its_error_with_it(bare_machine, env, tmp_path):
 def test_a_link_to_a_loaded_library_is_no_failure(bare_machine, env, tmp_path):
     nvrtc = install_nvrtc_13(tmp_path / "cuda")
     (nvrtc.parent / "libnvrtc.so").symlink_to(nvrtc.name)
-    code = calling(nvrtc, then="ctypes.CDLL('libnvrtc.so'); sys.exit(1)")
+    code = calling(nvrtc, then="ctypes.CDLL('libnvrtc.so'); typo")
     assert (
         bare_machine.trace(env.python, "-c", code, LD_LIBRARY_PATH=nvrtc.parent).verdict == "clean"
     )

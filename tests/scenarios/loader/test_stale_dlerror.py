@@ -7,7 +7,8 @@ import pytest
 from pasting import paste_and_trace
 
 GLIBC = tuple(map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].split(".")[:2]))
-pytestmark = pytest.mark.skipif(GLIBC < (2, 34), reason="this glibc discards a constructor's error")
+# 2.28, 2.36 and 2.39 keep a constructor's error. Ubuntu 20.04's 2.31 is reported not to.
+pytestmark = pytest.mark.skipif((2, 28) < GLIBC < (2, 35), reason="this glibc may discard it")
 
 
 def job(tmp_path, tries, looks_up=None, **front_options):

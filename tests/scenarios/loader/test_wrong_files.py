@@ -53,7 +53,7 @@ def test_a_link_that_loads_is_a_cause_only_if_it_does_harm(
 
 def test_a_full_version_need_not_start_with_the_sonames(bare_machine, env, tmp_path):
     cupti = doubles.library(tmp_path / "libcupti.so.2025.1", soname="libcupti.so.12")
-    run = bare_machine.trace(env.python, "-c", calling(cupti, then="exit(1)"))
+    run = bare_machine.trace(env.python, "-c", calling(cupti, then="typo"))
     assert run.report["findings"] == []
 
 
