@@ -111,8 +111,8 @@ static const char *describe_step(const struct step *step)
     if (event->type == EVENT_DEVICE)
         return format("gpu    %ld: %s is %s", event->device, or_else(event->name, ""),
                       or_else(event->text, format("%ld", event->value.number)));
-    if (event->type == EVENT_MESSAGE)
-        return format("reason %s", or_else(event->text, ""));
+    if (event->type == EVENT_MESSAGE && event->text)
+        return format("reason %s", event->text);
     if (event->type == EVENT_CONFINE)
         return "change of user, root or mounts";
     if (event->type == EVENT_ABORT)

@@ -73,6 +73,14 @@ def test_thousands_of_recoveries_stay_small_and_end_right(machine, calls, ending
     assert ending == "kill" or run.failures == {("cudnnDestroy", 4000): 5000 + len(last)}
 
 
+def test_an_older_shims_late_count_does_not_undo_a_recovery(machine, calls):
+    run = calls("for status in 4000, 4000, 4000, 0: library.cudnnCreate(status)")
+    older = run.trace.read_text().replace(',"successes":1', "")
+    assert (len(run.events("count")), "successes" in older) == (2, False)
+    run.trace.write_text(older)
+    assert recoveries(machine, run) == [(4000, True)]
+
+
 def test_the_time_of_the_last_repeat_is_kept(machine, calls):
     fail = "library.cudnnDestroy(4000)"
     run = calls(f"{fail}, {fail}, library.cudaMalloc(0), {fail}, library.cuLaunchKernel()")
