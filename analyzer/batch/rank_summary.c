@@ -70,6 +70,7 @@ static const char *outcome_of(const struct report *report, LIST(const struct pro
     bool has_cuda = false;
     bool is_in_doubt = report->verdict == VERDICT_UNKNOWN && report->blind_spots.count;
     const char *blind_spot = is_in_doubt ? report->blind_spots.items[0] : NULL;
+    is_in_doubt |= report->is_failure_unaccounted && exit_status_is_failure(exit_status);
     EACH (const struct finding, finding, findings) {
         json_array_append_new(identities, json_from_text(identity_of(finding)));
         has_cause |= finding->severity == SEVERITY_CAUSE;

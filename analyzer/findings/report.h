@@ -25,6 +25,7 @@ struct report {
     LIST(struct finding) findings; /* the cause that ended the program first */
     struct final_error error; /* with which the job failed; of kind ERROR_UNSEEN if none was seen */
     LIST(const char) blind_spots; /* sentences about what could not be seen */
+    bool is_failure_unaccounted;  /* no finding explains the failure, and no error clears CUDA */
     bool is_unfinished;           /* a process was still running */
     /* Set in a report on many traces, whose model is that of one of them. The first is set only
      * if they are the ranks of a job. */

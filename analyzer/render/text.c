@@ -226,6 +226,11 @@ static void render_text_head(FILE *out, const struct report *report, struct styl
         print_row(out, "trace", style.trace_path);
     if (describe_final_error(report))
         print_row(out, "last error", describe_final_error(report));
+    if (report->is_failure_unaccounted)
+        print_row(out, "CUDA",
+                  report->error.kind
+                      ? "no failure was seen, but this error does not rule one out"
+                      : "no failure was seen, but no error was recorded that rules one out");
     EACH (const char, blind_spot, report->blind_spots)
         print_row(out, "not seen", blind_spot);
     if (model->trace->is_redacted && !is_on_many_traces(report))

@@ -119,6 +119,9 @@ const struct report *diagnose_with(const struct rule_table *table, const struct 
     bool is_uncertain = find_blind_spots(report);
     bool has_cause = false;
     is_uncertain |= model->trace->check && !report->is_ok;
+    report->is_failure_unaccounted =
+        !has_open_finding(findings) && may_have_failed_by_cuda(model, &job);
+    is_uncertain |= report->is_failure_unaccounted;
     EACH (const struct finding, finding, report->findings) {
         has_cause |= finding->severity == SEVERITY_CAUSE;
         is_uncertain |= finding->makes_verdict_unknown;

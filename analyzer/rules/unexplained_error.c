@@ -139,7 +139,7 @@ static struct finding *report_failure(const struct model *model, const struct fi
                      "machine's memory runs out");
     add_nearest_failures(&facts, finding);
     add_usual_causes(finding, list_at(&failures, 0));
-    return finding;
+    return finding->evidence.count || error->kind >= ERROR_MENTIONS_GPU ? finding : NULL;
 }
 
 /* Whether a warning or a note, such as an ignored cause, accounts for what the process said. */
@@ -173,13 +173,22 @@ static struct finding *report_fallback(const struct model *model,
     return NULL;
 }
 
+static bool has_failed_by_itself(const struct job_outcome *job)
+{
+    return job->has_failed && (!job->was_stopped || job->error.kind >= ERROR_MENTIONS_GPU);
+}
+
+bool may_have_failed_by_cuda(const struct model *model, const struct job_outcome *job)
+{
+    const struct final_error *error = &job->error;
+    return has_failed_by_itself(job) && error->process && !is_own_error(error) &&
+           had_cuda_in_play(model, error);
+}
+
 struct finding *report_unexplained_error(const struct model *model, const struct job_outcome *job,
                                          LIST(const struct finding) findings)
 {
-    const struct final_error *error = &job->error;
-    if (!job->has_failed || (job->was_stopped && error->kind < ERROR_MENTIONS_GPU))
+    if (!has_failed_by_itself(job))
         return job->last_gpu_work ? NULL : report_fallback(model, findings);
-    if (!error->process || is_own_error(error) || !had_cuda_in_play(model, error))
-        return NULL;
-    return report_failure(model, error);
+    return may_have_failed_by_cuda(model, job) ? report_failure(model, &job->error) : NULL;
 }

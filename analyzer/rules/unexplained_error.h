@@ -5,8 +5,11 @@
 #include "analysis/job_outcome.h"
 #include "findings/finding.h"
 
-/* NULL if the job ended well, if its error is its own, or if it had nothing to do with CUDA.
- * `findings` are the job's warnings and notes. */
+/* Whether the job failed with CUDA in play, and with no error that is plainly its own. */
+bool may_have_failed_by_cuda(const struct model *model, const struct job_outcome *job);
+
+/* NULL unless such a failure, or a fall-back, left something to show: an error about the GPU, or a
+ * failed load, call or child. `findings` are the job's warnings and notes. */
 struct finding *report_unexplained_error(const struct model *model, const struct job_outcome *job,
                                          LIST(const struct finding) findings);
 

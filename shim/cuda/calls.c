@@ -107,6 +107,12 @@ __attribute__((noinline)) static void write_success(const struct call *call)
     event_write(&event);
 }
 
+void calls_record_next_successes(void)
+{
+    if (event_counter_begin_round())
+        thunks_report_next_successes();
+}
+
 /* Allocators often recover from running out of memory, and the report must show the allocation that
  * they did not recover from. So after each of the first recoveries, such failures count as new. */
 enum { MAX_OOM_EPISODES = 64 };
@@ -135,9 +141,7 @@ static void record_failure(const struct call *call)
     if (occurrence.write) {
         write_call(call, occurrence.key, !episode);
         event_counter_failure_was_written(occurrence.key);
-        /* A program may get over a failure by calling some other function instead. */
-        if (event_counter_begin_round())
-            thunks_report_next_successes();
+        calls_record_next_successes();
     }
     /* Reading the last error clears it, so that function's next success means nothing. */
     if (role == ROLE_LAST_ERROR)
@@ -161,6 +165,9 @@ static void record_success(const struct call *call, uintptr_t return_address)
     if (reports & REPORT_NEW_CALLERS) {
         is_new_caller = caller_is_new(hash_mix(call->function_hash, call->caller));
         call_site_remember(thunk, return_address);
+        /* Frameworks select the device for every operation, so those calls must stay free. */
+        if (thunk->function->api == API_RUNTIME && thunk->function->role == ROLE_INIT)
+            thunk->reports_success &= ~REPORT_NEW_CALLERS;
     }
     if (reports & REPORT_END_OF_EPISODE)
         oom_episodes++;

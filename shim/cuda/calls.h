@@ -6,6 +6,10 @@
 /* Call this before any library is patched. */
 void calls_init(void);
 
+/* Has each function's next success recorded again. That shows whether the program got over a
+ * failure, which it may do by calling some other function. */
+void calls_record_next_successes(void);
+
 /* For a forked child, whose own first successes are to be recorded. */
 void calls_reset(void);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "cuda/calls.h"
 #include "dl/scan.h"
 #include "python/location.h"
 #include "record/event_counter.h"
@@ -34,9 +35,9 @@ static void record_dlopen_outcome(const char *error, enum reader reader)
     struct occurrence outcome = event_counter_add(hash);
     if (!outcome.write && !thread.dlopen.write)
         return;
-    bool wants_stack =
+    bool is_new_cuda_failure =
         reader == READ_BY_PROGRAM && outcome.is_first && error && text_may_name_cuda_library(error);
-    int stack = wants_stack ? stack_copy() : 0;
+    int stack = is_new_cuda_failure ? stack_copy() : 0;
     struct event event;
     event_begin(&event, "dlresult");
     event_number(&event, "key", outcome.key);
@@ -44,6 +45,8 @@ static void record_dlopen_outcome(const char *error, enum reader reader)
     event_text(&event, "error", error);
     event_number_if_set(&event, "stack", stack);
     event_write(&event);
+    if (is_new_cuda_failure)
+        calls_record_next_successes();
 }
 
 static void record_dlsym_failure(const char *error)

@@ -73,7 +73,7 @@ def test_a_look_from_long_before_is_no_cause(without_gpu):
 )
 def test_a_failed_gpu_job_is_clean_only_with_evidence(with_gpu, error, verdict):
     run = with_gpu.trace(f"compute()\n{error}")
-    assert (run.verdict, run.warnings) == (verdict, ["unexplained-error"] * (verdict == "unknown"))
+    assert (run.verdict, run.causes) == (verdict, [])
 
 
 def test_a_job_without_cuda_needs_no_evidence(without_gpu):

@@ -54,7 +54,7 @@ def test_a_load_was_optional_if_gpu_work_followed(with_gpu, steps, verdict):
         ([3007, 0], 0, []),
         ([3000, 0, 3000], 0, []),
         ([3000, 0, 3000], 1, ["unexplained-status"]),
-        ([3000, 0], 1, ["unexplained-error"]),
+        ([3000, 0], 1, []),
         ([4000, 0], 0, []),
         ([4000, 0, 4000], 0, ["unexplained-status"]),
     ],
