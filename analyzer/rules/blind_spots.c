@@ -76,9 +76,10 @@ static bool is_multiprocessing_helper(const struct process *process)
 
 /* Whether something may have failed before a late shim started. A reported error counts even with
  * no CUDA library mapped, since a failed load maps nothing. */
-static bool may_have_failed_unseen(const struct model *model, const struct process *process)
+static bool may_have_failed_unseen(const struct report *report, const struct process *process)
 {
-    if (process->live && exited_with_failure(process))
+    const struct model *model = report->model;
+    if (process->live && exited_with_failure(process) && !is_own_error(&report->error))
         return true;
     EACH (const struct process, other, model->processes)
         if (holds_a_gpu(other))
@@ -105,7 +106,7 @@ static bool note_blind_spots_of_process(struct report *report, const struct proc
     if (add(report, process->is_late,
             "tracing started late: earlier loads and calls are missing, and so are calls through "
             "function pointers that were fetched earlier"))
-        is_serious |= may_have_failed_unseen(report->model, process);
+        is_serious |= may_have_failed_unseen(report, process);
     if (process->elsewhere && (process->loads.count || (process->live && has_cuda_mapped(process))))
         add(report, true,
             format("%s ran as another user or saw different files than cudawhy did; to be sure, "

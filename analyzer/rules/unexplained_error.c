@@ -119,6 +119,8 @@ static struct finding *new_error_finding(const struct facts *facts, const char *
 
 static const char *summarize_failure(const struct final_error *error)
 {
+    if (is_compiler(error->process))
+        return "a compiler failed, and cudawhy cannot tell why";
     if (error->kind >= ERROR_MENTIONS_GPU)
         return "the program failed with an error about the GPU, and cudawhy cannot tell why";
     return error->kind ? "the program failed, and cudawhy cannot tell whether CUDA is the cause"
@@ -139,7 +141,10 @@ static struct finding *report_failure(const struct model *model, const struct fi
                      "machine's memory runs out");
     add_nearest_failures(&facts, finding);
     add_usual_causes(finding, list_at(&failures, 0));
-    return finding->evidence.count || error->kind >= ERROR_MENTIONS_GPU ? finding : NULL;
+    return finding->evidence.count || is_compiler(error->process) ||
+                   error->kind >= ERROR_MENTIONS_GPU
+               ? finding
+               : NULL;
 }
 
 /* Whether a warning or a note, such as an ignored cause, accounts for what the process said. */

@@ -46,6 +46,8 @@ class Finding:
     time: int | None
     """Microseconds since the epoch, of the first failure that it explains."""
     python: PythonLine | None
+    basis: Literal["message", "trace", "timing"] | None = None
+    """What shows that a cause had its effect. "timing" is a guess."""
 
 
 @dataclass(frozen=True)

@@ -183,14 +183,14 @@ def test_routine_statuses_are_not_blamed(machine, env, tmp_path, function, statu
 
 
 @pytest.mark.parametrize(
-    ("functions", "warning"), [([], "unexplained-status"), (["cuInit"], "unexplained-error")]
+    ("functions", "warnings"), [([], ["unexplained-status"]), (["cuInit"], [])]
 )
 def test_giving_up_after_asking_the_drivers_version(
-    bare_machine, env, tmp_path, functions, warning
+    bare_machine, env, tmp_path, functions, warnings
 ):
     code = calling(doubles.driver(tmp_path), *functions, "cuDriverGetVersion", then="sys.exit(1)")
     run = bare_machine.trace(env.python, "-c", code)
-    assert (run.verdict, run.warnings) == ("unknown", [warning])
+    assert (run.verdict, run.warnings) == ("unknown", warnings)
 
 
 @pytest.mark.parametrize("function", ["cuGetProcAddress_v2", "cuLibraryLoadData"])

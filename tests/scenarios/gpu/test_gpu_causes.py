@@ -311,7 +311,7 @@ FULL = "cuMemAlloc_v2=2"
 )
 def test_only_an_allocation_that_never_succeeded_is_blamed(run_on_gpu, runtime, faults, causes):
     run = run_on_gpu(allocating(runtime, *faults))
-    assert (run.causes, run.warnings) == (causes, [] if causes else ["unexplained-error"])
+    assert (run.causes, run.warnings) == (causes, [])
     assert run.failures[("cudaMalloc", 2)] == faults.count(FULL)
 
 
