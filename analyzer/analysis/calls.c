@@ -49,12 +49,29 @@ static bool continued_after(const struct facts *facts, const struct call *call)
            !ended_soon_after(facts->process, call->last_repeat);
 }
 
+static bool messages_fit(LIST(const struct message_match) messages, const struct call *failure)
+{
+    EACH (const struct message_match, match, messages)
+        if (ran_out_of_gpu_memory(failure) && starts_with(match->message->causes, "out-of-memory"))
+            return true;
+    return messages_name_status(messages, failure->status);
+}
+
+bool was_reported(const struct facts *facts, const struct call *failure)
+{
+    const struct process *process = facts->process;
+    if (messages_fit(facts->fatal_messages, failure) &&
+        (exited_with_failure(process) || !failure->has_later_success))
+        return true;
+    return !failure->has_later_success && !did_gpu_work_after(process, failure->last_repeat) &&
+           messages_fit(failures_printed_by(process), failure);
+}
+
 const struct call *find_fatal_routine_call(const struct facts *facts)
 {
     const struct call *last = NULL;
-    const struct call *named = NULL;
-    if (!exited_with_failure(facts->process) || !facts->process->has_successes ||
-        is_own_error(&facts->error))
+    const struct call *reported = NULL;
+    if (!facts->process->has_successes)
         return NULL;
     EACH (const struct call, call, facts->process->calls) {
         if (!call->status.code || call->is_forwarded || is_probe(call) ||
@@ -62,9 +79,11 @@ const struct call *find_fatal_routine_call(const struct facts *facts)
             continue;
         if (!call->has_later_success && (!last || call->last_repeat.time >= last->last_repeat.time))
             last = call;
-        named = error_names_status(&facts->error, call->status) ? call : named;
+        reported = was_reported(facts, call) ? call : reported;
     }
-    return named ? named : last && !continued_after(facts, last) ? last : NULL;
+    if (reported || !exited_with_failure(facts->process) || facts->error.kind == ERROR_OWN)
+        return reported;
+    return last && !continued_after(facts, last) ? last : NULL;
 }
 
 /* Frameworks select the previous device again while they unwind from this. */
@@ -83,26 +102,20 @@ static bool is_skipped_kernel(const struct call *call)
                            "CUDA_ERROR_UNSUPPORTED_PTX_VERSION");
 }
 
-static bool is_in_final_error(const struct facts *facts, const struct call *failure)
-{
-    LIST(const struct message_match) messages = failures_in(&facts->error);
-    EACH (const struct message_match, match, messages)
-        if (ran_out_of_gpu_memory(failure) && starts_with(match->message->causes, "out-of-memory"))
-            return true;
-    return error_names_status(&facts->error, failure->status);
-}
-
 bool was_overcome(const struct facts *facts, const struct call *failure)
 {
     bool is_for_a_handle = failure->watched && failure->watched->role == ROLE_CREATE;
     bool has_failed = exited_with_failure(facts->process);
-    if (is_in_final_error(facts, failure) || is_skipped_kernel(failure))
+    if (was_reported(facts, failure) || is_skipped_kernel(failure))
         return false;
     if (!has_failed && (status_is_survivable(failure->status) ||
                         (status_means_no_memory(failure->status) && !is_for_a_handle)))
         return true;
+    /* Some programs count the GPUs by selecting each in turn. */
+    if (!has_failed && is_wrong_device(failure) && last_gpu_work(facts->process))
+        return true;
     /* One cuDNN function serves every kind of descriptor, so its success says little. */
-    if (has_failed && !is_for_a_handle && !is_own_error(&facts->error) &&
+    if (has_failed && !is_for_a_handle && facts->error.kind != ERROR_OWN &&
         (is_wrong_device(failure) || status_means_library_not_loaded(failure->status) ||
          status_means_mixed_releases(failure->status)))
         return false;

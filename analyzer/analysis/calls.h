@@ -19,11 +19,14 @@ bool is_failure_seen_by_program(const struct call *call);
 bool counts_as_failure(const struct facts *facts, const struct call *call);
 
 /* Libraries answer "not supported" to healthy programs, which then try something else. This is the
- * last such answer, if the process failed with no other attempt. It needs `facts->error`. */
+ * last such answer, if the program reported it, or failed with no other attempt. */
 const struct call *find_fatal_routine_call(const struct facts *facts);
 
+/* Whether the program printed this failure, as its final error or with no GPU work after it. */
+bool was_reported(const struct facts *facts, const struct call *failure);
+
 /* Whether the program recovered: the function succeeded later, or the program survived and used the
- * GPU. Never true of a status that its final error names. */
+ * GPU. Never true of a failure that it reported. */
 bool was_overcome(const struct facts *facts, const struct call *failure);
 
 bool is_bad_argument(const struct call *call);

@@ -17,6 +17,7 @@ struct facts facts_of_process(const struct model *model, const struct process *p
         if (equal(call->function, "cuInit") && !call->status.code)
             facts.driver_init = call;
     facts.error = final_error_of(process);
+    facts.fatal_messages = failures_in(&facts.error);
     facts.fatal_routine_call = find_fatal_routine_call(&facts);
     return facts;
 }

@@ -15,6 +15,8 @@ struct facts {
     const struct object *driver;    /* the libcuda that was mapped last; NULL if there is none */
     const struct call *driver_init; /* the cuInit that succeeded; NULL if none did */
     struct final_error error;
+    /* The failures in that error, or in one that the process may have passed to an ancestor. */
+    LIST(const struct message_match) fatal_messages;
     /* A status that is usually routine, if the process never got past it; else NULL. */
     const struct call *fatal_routine_call;
     /* Empty until find_failed_loads has run, and without impacts until classify_impact has. */

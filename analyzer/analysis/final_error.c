@@ -6,8 +6,12 @@
 #include "base/text.h"
 #include "nvidia/libraries.h"
 #include "nvidia/patterns.h"
+#include "model/programs.h"
+#include "output/tool_errors.h"
 
 enum { MAX_QUOTED_LENGTH = 300 };
+
+static const char EMPTY_LIST_TYPES[] = "IndexError ZeroDivisionError StopIteration";
 
 /* What an exception's type shows, if its text is no known message. Types match as printed, so a
  * framework's own subclass, which may mean anything, is in no row. */
@@ -16,7 +20,7 @@ static const struct exception_row {
     enum error_kind alone, with_gpu_word;
 } EXCEPTIONS[] = {
     /* No failure of CUDA leads to these, whatever the line says. */
-    {"SyntaxError IndentationError TabError KeyboardInterrupt NameError UnboundLocalError "
+    {"SyntaxError IndentationError TabError NameError UnboundLocalError "
      "RecursionError",
      ERROR_OWN, ERROR_OWN},
     /* With a GPU word, these are still more often a mistake than the result of a missing GPU. */
@@ -26,9 +30,10 @@ static const struct exception_row {
      "re.error re.PatternError urllib.error.* socket.gaierror requests.exceptions.* yaml.* "
      "zipfile.BadZipFile PIL.UnidentifiedImageError pandas.errors.* sqlite3.*",
      ERROR_OWN, ERROR_UNCLEAR},
-    /* An empty list of GPUs gives these: gpus[0], rank % count. */
-    {"IndexError ZeroDivisionError StopIteration", ERROR_OWN, ERROR_MENTIONS_GPU},
-    {"AssertionError ValueError Failed", ERROR_OWN_CHECK, ERROR_MENTIONS_GPU},
+    {EMPTY_LIST_TYPES, ERROR_OWN, ERROR_MENTIONS_GPU},
+    {"AssertionError Failed", ERROR_OWN_CHECK, ERROR_MENTIONS_GPU},
+    /* A conversion raises it too, and then the rest of the line says nothing. See kind_of_part. */
+    {"ValueError", ERROR_OWN_CHECK, ERROR_UNCLEAR},
 };
 
 /* Without their modules, which differ between releases. */
@@ -70,6 +75,14 @@ static enum error_kind kind_by_messages(const struct printed *printed)
     return kind;
 }
 
+static bool has_message_of(const struct printed *printed, enum message_meaning meaning)
+{
+    EACH (const struct message_match, match, printed->matches)
+        if (match->message->meaning == meaning)
+            return true;
+    return false;
+}
+
 static enum error_kind kind_of_part(const struct printed *printed)
 {
     const struct output *record = printed->record;
@@ -78,8 +91,15 @@ static enum error_kind kind_of_part(const struct printed *printed)
     if (by_messages == ERROR_UNCLEAR && has_gpu_word)
         return ERROR_MENTIONS_GPU;
     /* A warning among the last lines is no error, though it has GPU words. */
-    if (by_messages || (printed->matches.count && !record->exception))
+    if (by_messages ||
+        ((has_message_of(printed, MEANS_HARMLESS) || has_message_of(printed, MEANS_FALLBACK)) &&
+         !record->exception))
         return by_messages;
+    /* A package's missing file may well be one of CUDA's. */
+    if (has_message_of(printed, MEANS_SYSTEM_ERROR) && !has_gpu_word && !record->package)
+        return ERROR_OWN;
+    if (has_gpu_word && record->is_raise_statement)
+        return ERROR_MENTIONS_GPU;
     for (size_t i = 0; i < COUNT_OF(EXCEPTIONS); i++)
         if (matches_patterns(record->exception, EXCEPTIONS[i].types))
             return has_gpu_word ? EXCEPTIONS[i].with_gpu_word : EXCEPTIONS[i].alone;
@@ -104,11 +124,15 @@ struct final_error final_error_of(const struct process *process)
     EACH (const struct printed, printed, process->printed) {
         if (!printed->record->is_final)
             continue;
+        if (equal(printed->record->exception, "KeyboardInterrupt"))
+            return (struct final_error){.process = process, .is_interruption = true};
         list_add(&error.parts, printed);
+        error.may_be_of_an_empty_list |= is_one_of(printed->record->exception, EMPTY_LIST_TYPES);
         error.is_exception |= printed->record->exception != NULL;
         enum error_kind kind = kind_of_part(printed);
-if (printed->record->is_incomplete && kind < ERROR_UNCLEAR)
-kind = ERROR_UNCLEAR;
+        /* A tool's missing file may well be one of CUDA's. */
+if ((printed->record->is_incomplete && kind < ERROR_UNCLEAR) || (kind == ERROR_OWN && is_build_tool(process_name(process))))
+            kind = ERROR_UNCLEAR;
         if (is_wrapper(printed->record) && kind != ERROR_OF_CUDA) {
             wrapper = printed;
         } else if (weight_of(printed, kind) >= best) {
@@ -140,6 +164,15 @@ LIST(const struct message_match) failures_in(const struct final_error *error)
     return matches_meaning(error->parts, MEANS_FAILURE);
 }
 
+LIST(const struct message_match) failures_printed_by(const struct process *process)
+{
+    LIST(const struct message_match) all = matches_meaning(process->printed, MEANS_FAILURE);
+    LIST(const struct message_match) found = {0};
+    EACH (const struct message_match, match, all)
+        list_add(&found, is_about_cuda(match) ? match : NULL);
+    return found;
+}
+
 LIST(const struct message_match) fallbacks_of(const struct process *process)
 {
     return matches_meaning(process->printed, MEANS_FALLBACK);
@@ -162,12 +195,11 @@ bool error_names_library(const struct final_error *error, const char *library)
     return false;
 }
 
-bool error_names_status(const struct final_error *error, struct status status)
+bool messages_name_status(LIST(const struct message_match) messages, struct status status)
 {
-    LIST(const struct message_match) failures = failures_in(error);
     /* The runtime and the driver give the same numbers different names. */
     bool is_cudas = status_is_cudas(status, (int)status.code);
-    EACH (const struct message_match, match, failures)
+    EACH (const struct message_match, match, messages)
         if (status_is_named(status, or_else(match->status, "")) ||
             (is_cudas && match->status &&
              (status_is_named((struct status){STATUSES_DRIVER, status.code}, match->status) ||

@@ -7,7 +7,7 @@
 /* From the least sign of CUDA to the most. An error with several parts has the highest kind. */
 enum error_kind {
     ERROR_UNSEEN,       /* the process did not fail, or no error was recorded */
-    ERROR_OWN,          /* a programming error, bad input or an interruption */
+    ERROR_OWN,          /* a programming error or bad input */
     ERROR_OWN_CHECK,    /* the program rejected something, in words that name no GPU */
     ERROR_UNCLEAR,      /* any other that names no GPU */
     ERROR_MENTIONS_GPU, /* its text or its source line does */
@@ -20,7 +20,9 @@ struct final_error {
     LIST(const struct printed) parts; /* a chain of exceptions, root first, or the last lines */
     const struct printed *main;       /* the part to quote; NULL if there are none */
     bool is_exception;
-    bool reports_a_child; /* it says only that a child process failed */
+    bool is_interruption;         /* a KeyboardInterrupt, which is no error */
+    bool may_be_of_an_empty_list; /* as a missing GPU causes: gpus[0], rank % count */
+    bool reports_a_child;         /* it says only that a child process failed */
 };
 
 struct final_error final_error_of(const struct process *process);
@@ -32,13 +34,15 @@ static inline bool is_own_error(const struct final_error *error)
 
 /* The known messages of failures in it. */
 LIST(const struct message_match) failures_in(const struct final_error *error);
+/* The same in all that the process printed, if they are about CUDA. */
+LIST(const struct message_match) failures_printed_by(const struct process *process);
 /* The known messages by which the process said, at any time, that it fell back. */
 LIST(const struct message_match) fallbacks_of(const struct process *process);
 
 /* Whether a message names this library, by its file name or by another version's. */
 bool message_names_library(const struct message_match *match, const char *library);
 bool error_names_library(const struct final_error *error, const char *library);
-bool error_names_status(const struct final_error *error, struct status status);
+bool messages_name_status(LIST(const struct message_match) messages, struct status status);
 
 /* One line: "KeyError: 'label'". NULL if there is nothing to quote, as after `cudawhy share`. */
 const char *quote_printed(const struct printed *printed);

@@ -13,6 +13,19 @@
 #include "nvidia/libraries.h"
 #include "nvidia/statuses.h"
 
+bool is_direct_miss(const struct failed_load *failed)
+{
+    return !failed->symptom && !failed->ended_the_process && failed->kind == FAILED_NOT_FOUND &&
+           equal(failed->wanted, failed->load->name);
+}
+
+bool was_done_without(const struct facts *facts, const struct failed_load *failed)
+{
+    return is_direct_miss(failed) && family_of(failed->wanted) &&
+           !library_is_optional(failed->wanted) && !fallbacks_of(facts->process).count &&
+           did_gpu_work_after(facts->process, last_attempt(failed)->when);
+}
+
 static bool is_essential(const char *name)
 {
     const struct family *family = family_of(name);
@@ -280,6 +293,8 @@ static enum impact impact_of(const struct facts *facts, const struct failed_load
     enum substitute substitute = substitute_for(facts, failed);
     if (substitute)
         return substitute == SUBSTITUTE_BEFORE && failure_followed ? IMPACT_POSSIBLE : IMPACT_NONE;
+    if (was_done_without(facts, failed))
+        return IMPACT_POSSIBLE;
     /* Even if the program continued: that is how jobs end up on the CPU. */
     if (is_essential(failed->wanted) || is_essential(failed->load->name))
         return IMPACT_CERTAIN;

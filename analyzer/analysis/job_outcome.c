@@ -4,6 +4,7 @@
 
 #include "analysis/gpu_use.h"
 #include "analysis/process_exit.h"
+#include "analysis/stated_failures.h"
 #include "base/arena.h"
 #include "base/text.h"
 #include "model/exit_status.h"
@@ -42,8 +43,8 @@ static TABLE(LIST(const struct process)) index_failed_children(const struct mode
 /* A shell or a build tool fails because its last child did, and says little else. */
 static bool is_a_script(const struct final_error *error)
 {
-    return !error->is_exception && !has_cuda_mapped(error->process) && error->kind != ERROR_OWN &&
-           error->kind != ERROR_OF_CUDA;
+    return !error->is_exception && !error->is_interruption && !has_cuda_mapped(error->process) &&
+           error->kind != ERROR_OWN && error->kind != ERROR_OF_CUDA;
 }
 
 /* Of several workers, the one that says the most about CUDA stands for all: the job is cleared only
@@ -98,18 +99,33 @@ struct job_outcome outcome_of_job(const struct model *model)
     struct job_outcome job = {.has_failed = model->trace->snapshot
                                                 ? model->trace->snapshot->failed
                                                 : exit_status_is_failure(model->exit_status)};
-    job.was_stopped = exit_status_is_failure(model->exit_status) && was_stopped(model->exit_status);
+    bool is_stopped = exit_status_is_failure(model->exit_status) && was_stopped(model->exit_status);
     if (job.has_failed && command) {
         TABLE(LIST(const struct process)) failed_children = index_failed_children(model);
         job.error = error_below(&failed_children, command, 0);
     }
+    is_stopped |= job.error.is_interruption;
     /* What a stopped program printed last is no error, unless it is an exception. */
-    if (job.was_stopped && !job.error.is_exception && job.error.kind != ERROR_OF_CUDA)
+    if (is_stopped && !job.error.is_exception && job.error.kind != ERROR_OF_CUDA) {
         job.error = (struct final_error){.process = command};
+        job.has_failed = false;
+    }
     EACH (const struct process, process, model->processes) {
         const struct call *work = last_gpu_work(process);
         if (work && (!job.last_gpu_work || work->when.time > job.last_gpu_work->when.time))
             job.last_gpu_work = work;
+        EACH (const struct call, call, process->calls)
+            job.has_failed_at_work |= call->status.code && !is_query(call) &&
+                                      !status_is_routine(call->function, call->status);
     }
     return job;
+}
+
+const struct final_error *error_passed_on_by(const struct job_outcome *job,
+                                             const struct process *process)
+{
+    return job->error.kind == ERROR_OF_CUDA && !exited_with_failure(process) &&
+                   is_descendant_of(process, job->error.process)
+               ? &job->error
+               : NULL;
 }

@@ -5,14 +5,20 @@
 #include "analysis/final_error.h"
 
 struct job_outcome {
+    /* False if a person or a supervisor stopped it by a signal, and it printed no error. */
     bool has_failed;
-    bool was_stopped; /* by a signal with which people and supervisors stop a program */
     /* The command's error, or a descendant's if the command only passed its failure on. Its
      * `process` is NULL if the command was not seen. */
     struct final_error error;
     const struct call *last_gpu_work; /* of any process; NULL if none was seen */
+    bool has_failed_at_work;          /* in some process, a call that is no query failed */
 };
 
 struct job_outcome outcome_of_job(const struct model *model);
+
+/* The error of an ancestor that may have come from this process, as a pool's does from a worker
+ * that then ends well. NULL if there is none. */
+const struct final_error *error_passed_on_by(const struct job_outcome *job,
+                                             const struct process *process);
 
 #endif

@@ -69,12 +69,14 @@ static enum kept_output kept_of_job(const struct output_collector *collector,
         return KEEP_KNOWN_MESSAGES;
     if (source.snapshot)
         return source.snapshot->failed ? KEEP_LAST_EXCEPTION : KEEP_FINAL_ERROR;
+    /* A pipeline such as `job | tee log` ends well even if the job in it does not. */
     if (source.run)
-        return source.run->status || source.run->signal ? KEEP_LAST_EXCEPTION : KEEP_KNOWN_MESSAGES;
+        return source.run->status || source.run->signal ? KEEP_LAST_EXCEPTION
+                                                        : KEEP_FINAL_EXCEPTION;
     struct stream_end end = end_of_tree(&collector->endings, stream);
     if (end.kind == END_NOT_YET)
         return KEEP_FINAL_ERROR;
-    return end.kind == END_WITH_STATUS && !end.number ? KEEP_KNOWN_MESSAGES : KEEP_LAST_EXCEPTION;
+    return end.kind == END_WITH_STATUS && !end.number ? KEEP_FINAL_EXCEPTION : KEEP_LAST_EXCEPTION;
 }
 
 static bool tells_of_a_failure(const char *text)
@@ -161,8 +163,7 @@ const char *kept_part_of_log(struct output_collector *collector, const struct st
                              const char *log)
 {
     const char *text = excerpt_of_log(log);
-    bool may_quote =
-        collector->source.check || kept_of_job(collector, stream) != KEEP_KNOWN_MESSAGES;
+    bool may_quote = collector->source.check || kept_of_job(collector, stream) >= KEEP_FINAL_ERROR;
     text = may_quote && collector->bytes <= MAX_QUOTED_BYTES ? text : recognised_part(text);
     collector->bytes += strlen(or_else(text, ""));
     return text;

@@ -23,8 +23,7 @@ enum code_flag {
     MERGES_BY_FIX_SUMMARY = 4,
     /* The program learns that it has no GPU, and may have been written to do without. */
     LEAVES_NO_GPU = 8,
-    /* Healthy jobs put some of their processes in this state. */
-    USUAL_IN_CPU_WORKERS = 16,
+
 };
 
 const char *code_name(enum finding_code code);

@@ -11,12 +11,6 @@ struct finding *new_driver_finding(const struct facts *facts, const struct failu
                                           failure->call ? failure->call->when : when, summary);
     finding->library = "libcuda.so.1";
     add_call_evidence(finding, "symptom", failure->call);
-    /* Counting GPUs does not show that one is needed: PyTorch does so in every backward pass. */
-    if (failure->call && equal(failure->call->function, "cudaGetDeviceCount") &&
-        !facts->model->trace->check)
-        add_evidence(finding, "caution",
-                     "if this job is meant to run on the CPU, this is harmless, and any error has "
-                     "another cause");
 
     return finding;
 }

@@ -9,7 +9,8 @@ enum message_meaning {
     MEANS_FAILURE,  /* a load, a call or a request for the GPU failed */
     MEANS_FALLBACK, /* the program continues without the GPU, or without a part that it asked for */
     MEANS_HARMLESS, /* healthy programs print it */
-    MEANS_OWN_ERROR, /* a mistake in the program or its input, even if it names a device */
+    MEANS_OWN_ERROR,    /* a mistake in the program or its input, even if it names a device */
+    MEANS_SYSTEM_ERROR, /* of a file or a socket: the program's own, unless it is about the GPU */
 };
 
 struct known_message {

@@ -148,7 +148,10 @@ LIST(struct line) last_lines_of(const struct transcript *transcript)
         size_t index = (size_t)indexes.items[i] - 1;
         const struct line *line = transcript->lines.items[index];
         enum line_kind kind = kind_of_line(transcript->lines, index);
-        if (is_routine(kind) || kind == LINE_PROGRESS)
+        /* A log record below the level of a warning ends no program. */
+        bool is_information =
+            kind == LINE_LOG && (line->matches.count || !sounds_like_an_error(line->body));
+        if (is_routine(kind) || kind == LINE_PROGRESS || is_information)
             continue;
         bool is_error = kind == LINE_ERROR || kind == LINE_SHUTDOWN_ERROR ||
                         (kind == LINE_PLAIN && sounds_like_an_error(line->body));

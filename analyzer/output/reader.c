@@ -196,6 +196,16 @@ static void add_error_lines(struct reading *reading)
         add_last_lines(reading, FROM_STDOUT);
 }
 
+/* An error of the program's own matters only if it was the last. */
+static bool is_worth_keeping(const struct line *line)
+{
+    EACH (const struct message_match, match, line->matches)
+        if (match->message->meaning != MEANS_OWN_ERROR &&
+            match->message->meaning != MEANS_SYSTEM_ERROR)
+            return true;
+    return false;
+}
+
 /* Goes backwards, so that of a repeated message the last stays, in its place before the error. */
 static void add_known_messages(struct reading *reading, enum source source)
 {
@@ -203,7 +213,7 @@ static void add_known_messages(struct reading *reading, enum source source)
     TABLE(size_t) counts = {0};
     for (size_t i = lines.count; i--;) {
         const struct line *line = lines.items[i];
-        if (!line->matches.count || table_get(&reading->used, address_of(line)))
+        if (!is_worth_keeping(line) || table_get(&reading->used, address_of(line)))
             continue;
         LIST(const char) parts = {0};
         EACH (const struct message_match, match, line->matches)
@@ -252,7 +262,8 @@ static void add_errors(struct reading *reading)
     bool has_final = add_final_chains(reading, &finals);
     if (process->kept == KEEP_LAST_EXCEPTION)
         add_last_exception(reading, finals);
-    if (!has_final && process->ending != ENDING_NO_FAILURE && process->ending != ENDING_INTERRUPTED)
+    if (!has_final && process->kept != KEEP_FINAL_EXCEPTION &&
+        process->ending != ENDING_NO_FAILURE && process->ending != ENDING_INTERRUPTED)
         add_error_lines(reading);
 }
 

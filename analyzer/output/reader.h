@@ -17,8 +17,9 @@ struct printed_bytes {
 
 enum kept_output {
     KEEP_KNOWN_MESSAGES,
-    KEEP_FINAL_ERROR,    /* and the known messages */
-    KEEP_LAST_EXCEPTION, /* and both of those, even if the exception did not end the process */
+    KEEP_FINAL_EXCEPTION, /* and the known messages */
+    KEEP_FINAL_ERROR,     /* the same, or the last lines if there is no exception */
+    KEEP_LAST_EXCEPTION,  /* and both of those, even if the exception did not end the process */
 };
 
 struct process_output {

@@ -41,6 +41,14 @@ static void add_row(LIST(const struct evidence) *rows, const char *label, const 
         list_add(rows, NEW(struct evidence, label, text));
 }
 
+static const char *describe_fallback(enum finding_code code)
+{
+    if (code == CODE_KERNEL_FAULT || code == CODE_ARCH_UNSUPPORTED)
+        return "the program continued, so its results may be wrong";
+    return code == CODE_OUT_OF_MEMORY ? "the program continued without that memory"
+                                      : "the program continued without it, probably on the CPU";
+}
+
 LIST(const struct evidence) rows_of_finding(const struct model *model,
                                             const struct finding *finding)
 {
@@ -52,10 +60,7 @@ LIST(const struct evidence) rows_of_finding(const struct model *model,
         add_row(&rows, "at", describe_python_location(finding->location));
     list_add_all(&rows, finding->evidence);
     if (finding->effect == EFFECT_FALLBACK && !model->trace->check)
-        add_row(&rows, "effect",
-                finding->code == CODE_KERNEL_FAULT
-                    ? "the program continued, so its results may be wrong"
-                    : "the program continued without it, probably on the CPU");
+        add_row(&rows, "effect", describe_fallback(finding->code));
     return rows;
 }
 

@@ -40,7 +40,7 @@ static LIST(struct finding) findings_for(struct rule_table table, const struct m
                                          const struct job_outcome *job,
                                          const struct process *process)
 {
-    struct diagnosis diagnosis = diagnose_process(table, model, process);
+    struct diagnosis diagnosis = diagnose_process(table, model, job, process);
     LIST(struct finding) findings = diagnosis.conclusions.findings;
     bool replay_differs = false;
     EACH (const struct finding, finding, findings)

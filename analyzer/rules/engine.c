@@ -288,10 +288,14 @@ static void classify_failed_loads(struct diagnosis *diagnosis, bool needs_driver
 }
 
 struct diagnosis diagnose_process(struct rule_table table, const struct model *model,
-                                  const struct process *process)
+                                  const struct job_outcome *job, const struct process *process)
 {
     struct diagnosis diagnosis = {.table = table, .facts = facts_of_process(model, process)};
     struct facts *facts = &diagnosis.facts;
+    if (error_passed_on_by(job, process)) {
+        list_add_all(&facts->fatal_messages, failures_in(&job->error));
+        facts->fatal_routine_call = find_fatal_routine_call(facts);
+    }
     facts->failed_loads = find_failed_loads(facts);
     diagnosis.conclusions.is_load_explained =
         arena_allocate(facts->failed_loads.count * sizeof(bool));

@@ -2,6 +2,7 @@
 #ifndef CUDAWHY_RULES_ENGINE_H
 #define CUDAWHY_RULES_ENGINE_H
 
+#include "analysis/job_outcome.h"
 #include "findings/conclusions.h"
 #include "rules/rule_table.h"
 
@@ -14,7 +15,7 @@ struct diagnosis {
 
 /* Makes every pass, and then reports the failures that no rule explained. */
 struct diagnosis diagnose_process(struct rule_table table, const struct model *model,
-                                  const struct process *process);
+                                  const struct job_outcome *job, const struct process *process);
 
 /* For a check, which has failures of its own: makes the passes for this one failure, and returns
  * the finding that it added, or NULL. */

@@ -4,23 +4,24 @@
 
 #include "analysis/gpu_use.h"
 #include "analysis/process_exit.h"
+#include "analysis/stated_failures.h"
 #include "base/text.h"
 #include "model/exit_status.h"
 #include "model/gpus.h"
+#include "model/objects.h"
 #include "model/programs.h"
 #include "nvidia/libraries.h"
-#include "nvidia/patterns.h"
+#include "output/tool_errors.h"
 #include "rules/unexplained.h"
 
 enum { MAX_CAUSES_NAMED = 4 };
 
-/* A framework may run these while it works. */
-static const char COMPILERS[] = "nvcc ptxas cicc nvlink fatbinary cc c++ gcc* g++* clang* cc1 "
-                                "cc1plus ld ld.* x86_64-* aarch64-*";
+/* These run any command, so their failure says nothing of a compiler. */
+static const char BUILD_DRIVERS[] = "make gmake ninja cmake";
 
 static bool is_compiler(const struct process *process)
 {
-    return matches_patterns(process_name(process), COMPILERS);
+    return is_build_tool(process_name(process)) && !is_one_of(process_name(process), BUILD_DRIVERS);
 }
 
 static bool had_cuda_in_play(const struct model *model, const struct final_error *error)
@@ -61,20 +62,12 @@ static const struct load *last_failed_load(const struct process *process)
     return last && ended_soon_after(process, last->when) ? last : NULL;
 }
 
-static bool descends_from(const struct process *process, const struct process *ancestor)
-{
-    for (int depth = 0; process && depth < MAX_ANCESTORS; depth++)
-        if ((process = process->parent) == ancestor)
-            return true;
-    return false;
-}
-
 static const struct process *last_failed_child(const struct model *model,
                                                const struct process *process)
 {
     const struct process *last = NULL;
     EACH (const struct process, child, model->processes)
-        if (exited_with_failure(child) && descends_from(child, process) &&
+        if (exited_with_failure(child) && is_descendant_of(child, process) &&
             ended_soon_after(process, (struct event_time){.time = time_of_exit(child)}) &&
             (!last || is_compiler(child) > is_compiler(last) ||
              (is_compiler(child) == is_compiler(last) && time_of_exit(child) > time_of_exit(last))))
@@ -103,8 +96,7 @@ static void add_usual_causes(struct finding *finding, const struct message_match
     finding->fix.summary = READ_THE_LOG;
     if (!causes.count)
         return;
-    add_evidence(finding, "usual causes",
-                 format("%s; the trace confirms none of them", join(causes, ", ")));
+    add_evidence(finding, "usual causes", format("%s", join(causes, ", ")));
     finding->fix.summary =
         format("see `cudawhy explain %s`; or %s", (const char *)causes.items[0], READ_THE_LOG);
 }
@@ -147,16 +139,75 @@ static struct finding *report_failure(const struct model *model, const struct fi
                : NULL;
 }
 
+bool may_have_failed_by_cuda(const struct model *model, const struct job_outcome *job)
+{
+    const struct final_error *error = &job->error;
+    return job->has_failed && error->process && !is_own_error(error) &&
+           had_cuda_in_play(model, error);
+}
+
 /* Whether a warning or a note, such as an ignored cause, accounts for what the process said. */
 static bool has_finding_for(const struct process *process, LIST(const struct finding) findings)
 {
     EACH (const struct finding, finding, findings)
-        if (finding->is_ignored || (finding->was_demoted && list_has(finding->processes, process)))
+        if (finding->was_demoted && (list_has(finding->processes, process) ||
+                                     is_descendant_of(list_at(&finding->processes, 0), process)))
             return true;
     return false;
 }
 
-static struct finding *report_fallback(const struct model *model,
+/* The rules have judged the status already, if some call returned it. */
+static bool has_call_with_status(const struct model *model, const struct message_match *match)
+{
+    LIST(const struct message_match) only = {0};
+    list_add(&only, match);
+    EACH (const struct process, process, model->processes)
+        EACH (const struct call, call, process->calls)
+            if (call->status.code && messages_name_status(only, call->status))
+                return true;
+    return false;
+}
+
+/* A failure that the process printed, and that no watched call shows. Healthy programs print some
+ * that have no status, so such a one counts only if the process failed after GPU work. */
+static const struct message_match *unwatched_failure_of(const struct model *model,
+                                                        const struct process *process)
+{
+    LIST(const struct message_match) failures = failures_printed_by(process);
+    const struct message_match *last = list_last(&failures);
+    if (!last || !has_cuda_mapped(process))
+        return NULL;
+    if (!last->status)
+        return !last->library && exited_with_failure(process) && last_gpu_work(process) ? last
+                                                                                        : NULL;
+    bool is_at_exit = is_one_of(last->status, "cudaErrorCudartUnloading CUDA_ERROR_DEINITIALIZED");
+    return is_at_exit || has_call_with_status(model, last) ? NULL : last;
+}
+
+static struct finding *report_message(const struct model *model, const struct process *process,
+                                      const struct message_match *match, const char *summary)
+{
+    struct facts facts = facts_of_process(model, process);
+    struct finding *finding = new_error_finding(&facts, summary);
+    add_evidence(finding, "message", match->text);
+    add_nearest_failures(&facts, finding);
+    add_usual_causes(finding, match);
+    return finding;
+}
+
+static struct finding *report_printed_failure(const struct model *model,
+                                              LIST(const struct finding) findings)
+{
+    EACH (const struct process, process, model->processes) {
+        const struct message_match *match = unwatched_failure_of(model, process);
+        if (match && !has_finding_for(process, findings))
+            return report_message(model, process, match,
+                                  "the program printed a CUDA error, and cudawhy cannot tell why");
+    }
+    return NULL;
+}
+
+static struct finding *report_fallback(const struct model *model, const struct job_outcome *job,
                                        LIST(const struct finding) findings)
 {
     /* Nothing is amiss if a build for the CPU runs on a machine without a GPU. */
@@ -164,36 +215,24 @@ static struct finding *report_fallback(const struct model *model,
         return NULL;
     EACH (const struct process, process, model->processes) {
         LIST(const struct message_match) fallbacks = fallbacks_of(process);
-        const struct message_match *match = list_at(&fallbacks, 0);
-        if (!match || has_finding_for(process, findings))
+        if (!fallbacks.count || has_finding_for(process, findings))
             continue;
-        struct facts facts = facts_of_process(model, process);
-        struct finding *finding = new_error_finding(
-            &facts, "the program said that it fell back, and cudawhy cannot tell why");
-        add_evidence(finding, "message", match->text);
-        add_nearest_failures(&facts, finding);
-        add_usual_causes(finding, match);
+        struct finding *finding =
+            report_message(model, process, fallbacks.items[0],
+                           "the program said that it fell back, and cudawhy cannot tell why");
+        /* Healthy jobs do without one part or another. */
+        if (job->last_gpu_work || job->has_failed)
+            demote(finding, SEVERITY_NOTE);
         return finding;
     }
     return NULL;
 }
 
-static bool has_failed_by_itself(const struct job_outcome *job)
-{
-    return job->has_failed && (!job->was_stopped || job->error.kind >= ERROR_MENTIONS_GPU);
-}
-
-bool may_have_failed_by_cuda(const struct model *model, const struct job_outcome *job)
-{
-    const struct final_error *error = &job->error;
-    return has_failed_by_itself(job) && error->process && !is_own_error(error) &&
-           had_cuda_in_play(model, error);
-}
-
 struct finding *report_unexplained_error(const struct model *model, const struct job_outcome *job,
                                          LIST(const struct finding) findings)
 {
-    if (!has_failed_by_itself(job))
-        return job->last_gpu_work ? NULL : report_fallback(model, findings);
-    return may_have_failed_by_cuda(model, job) ? report_failure(model, &job->error) : NULL;
+    struct finding *finding =
+        may_have_failed_by_cuda(model, job) ? report_failure(model, &job->error) : NULL;
+    finding = finding ? finding : report_printed_failure(model, findings);
+    return finding ? finding : report_fallback(model, job, findings);
 }

@@ -2,7 +2,9 @@
 
 #include "analysis/calls.h"
 #include "analysis/gpu_use.h"
+#include "analysis/impact.h"
 #include "analysis/process_exit.h"
+#include "analysis/visible_gpus.h"
 #include "base/text.h"
 #include "model/objects.h"
 
@@ -14,19 +16,34 @@ static bool only_made_queries(const struct facts *facts)
     return true;
 }
 
-static bool is_direct(const struct failed_load *failed)
+static bool did_only_cpu_work(const struct facts *facts)
 {
-    return failed && !failed->symptom && !failed->ended_the_process &&
-           failed->kind == FAILED_NOT_FOUND && equal(failed->wanted, failed->load->name);
+    return !last_gpu_work(facts->process) && only_made_queries(facts) &&
+           !exited_with_failure(facts->process);
+}
+
+/* Any other value that hides the GPUs is a mistake. */
+static bool was_given_no_gpu(const struct facts *facts, const struct finding *finding)
+{
+    const char *value = visible_devices_at_init(facts, finding->when);
+    return value && (!*value || is_one_of(value, "-1 NoDevFiles none None void"));
 }
 
 /* Schedulers hide the GPUs from the workers that asked for none, and data loaders are forked. */
 static bool is_cpu_worker(const struct facts *facts, const struct job_outcome *job,
                           const struct finding *finding)
 {
-    return code_has_flag(finding->code, USUAL_IN_CPU_WORKERS) && job->last_gpu_work &&
-           !last_gpu_work(facts->process) && only_made_queries(facts) &&
-           !exited_with_failure(facts->process);
+    bool is_usual = finding->code == CODE_FORK_AFTER_INIT ||
+                    (finding->code == CODE_DEVICE_HIDDEN && was_given_no_gpu(facts, finding));
+    return is_usual && (job->last_gpu_work || job->has_failed_at_work) && did_only_cpu_work(facts);
+}
+
+static bool is_miss_beside_gpu_work(const struct facts *facts, const struct job_outcome *job,
+                                    const struct finding *finding)
+{
+    return finding->load && is_direct_miss(finding->load) && job->last_gpu_work &&
+           did_only_cpu_work(facts) && !fallbacks_of(facts->process).count &&
+           !failures_printed_by(facts->process).count;
 }
 
 /* Programs try one build after another in short-lived children, which may even crash. */
@@ -34,6 +51,8 @@ static bool is_probe_before_gpu_work(const struct facts *facts, const struct job
                                      const struct finding *finding)
 {
     const struct process *process = facts->process;
+    if (finding->code == CODE_DEVICE_HIDDEN && !was_given_no_gpu(facts, finding))
+        return false;
     return process != facts->model->command && job->last_gpu_work && !process->live &&
            job->last_gpu_work->when.time > time_of_exit(process) && !last_gpu_work(process) &&
            only_made_queries(facts) && ended_soon_after(process, finding->when);
@@ -43,8 +62,8 @@ static bool is_probe_before_gpu_work(const struct facts *facts, const struct job
 static bool is_probe_for_parents_library(const struct facts *facts, const struct finding *finding)
 {
     const struct process *process = facts->process;
-    if (!is_direct(finding->load) || has_cuda_mapped(process) || !process->has_successes ||
-        !ended_soon_after(process, finding->when))
+    if (!finding->load || !is_direct_miss(finding->load) || has_cuda_mapped(process) ||
+        !process->has_successes || !ended_soon_after(process, finding->when))
         return false;
     const struct process *parent = process->parent;
     for (int depth = 0; parent && depth < MAX_ANCESTORS; depth++, parent = parent->parent)
@@ -54,26 +73,18 @@ static bool is_probe_for_parents_library(const struct facts *facts, const struct
     return false;
 }
 
-static bool is_optional_load(const struct facts *facts, const struct finding *finding)
-{
-    return is_direct(finding->load) && !fallbacks_of(facts->process).count &&
-           did_gpu_work_after(facts->process, last_attempt(finding->load)->when);
-}
-
 static const char *why_harmless(const struct facts *facts, const struct job_outcome *job,
                                 const struct finding *finding)
 {
     const struct final_error *error = &job->error;
-    /* A miss may be the reason for any failure of the job that is not plainly about another thing.
-     */
-    bool may_be_the_reason = job->has_failed && !job->was_stopped && !is_own_error(error) &&
-                             (error->process == facts->process || !error->kind);
+
     if (finding->basis == BASIS_MESSAGE && finding->effect != EFFECT_FALLBACK && job->has_failed)
         return NULL;
-    if (is_cpu_worker(facts, job, finding))
+    if (is_cpu_worker(facts, job, finding) || is_miss_beside_gpu_work(facts, job, finding))
         return "another process of this job used the GPU";
-    if (is_optional_load(facts, finding))
-        return may_be_the_reason ? NULL : "the program then used the GPU without it";
+    if (finding->load && finding->load->impact != IMPACT_CERTAIN &&
+        was_done_without(facts, finding->load))
+        return "the program then used the GPU without it";
     if (error->process == facts->process)
         return NULL;
     if (is_probe_before_gpu_work(facts, job, finding))

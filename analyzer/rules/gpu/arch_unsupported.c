@@ -51,7 +51,7 @@ struct finding *diagnose_arch_unsupported(const struct facts *facts, const struc
                                       "CUDNN_STATUS_NOT_SUPPORTED_ARCH_MISMATCH");
     LIST(const struct file) files = gpu_code_files_of(facts, symptom);
     if (status_is_named(symptom->status, "NVRTC_ERROR_INVALID_OPTION") && symptom->library &&
-        exited_with_failure(facts->process))
+        (exited_with_failure(facts->process) || was_reported(facts, symptom)))
         list_add(&files, symptom->library->requester.file);
     struct wrong_build wrong = find_wrong_build(facts, files, matching_call);
     if (wrong.file) {
@@ -62,10 +62,11 @@ struct finding *diagnose_arch_unsupported(const struct facts *facts, const struc
         explain_wrong_build(facts, finding, wrong);
         return finding;
     }
-    /* Programs try one kernel image after another, so this counts only if the process failed next.
-     */
-    if (!no_code || !exited_with_failure(facts->process) ||
-        !ended_soon_after(facts->process, no_code->when))
+    /* Programs try one kernel image after another, so this counts only if the process said so, or
+     * failed next. */
+    if (!no_code || (!was_reported(facts, symptom) &&
+                     (!exited_with_failure(facts->process) ||
+                      !ended_soon_after(facts->process, no_code->last_repeat))))
         return NULL;
     return report_unknown_build(facts, failure, no_code, files);
 }

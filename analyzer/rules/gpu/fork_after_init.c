@@ -154,7 +154,7 @@ struct finding *diagnose_fork_refused(const struct facts *facts, const struct fa
     const struct message_match *message = final_message_blaming(facts->process, "fork-after-init");
     if (message)
         return report_stated_refusal(facts, message);
-    /* Of a job that ended well, a trace keeps only known messages. Older releases kept none. */
+    /* The refusal is a known message, which a trace always keeps. Older releases kept none. */
     bool would_show =
         facts->process->has_successes && !exit_status_is_failure(facts->model->exit_status);
     return would_show || ended_with_another_error(facts->process, NULL)

@@ -33,8 +33,9 @@ struct finding *diagnose_out_of_memory(const struct facts *facts, const struct f
     const struct call *matching_call =
         ran_out_of_gpu_memory(symptom) ? symptom : failure->inner_call;
     bool is_for_a_handle = symptom->watched && role_is_a_milestone(symptom->watched->role);
+    bool is_certain = is_for_a_handle || was_reported(facts, symptom);
     if (!ran_out_of_gpu_memory(matching_call) || allocation_failed_otherwise(failure) ||
-        (!is_for_a_handle && !exited_with_failure(facts->process)))
+        (!is_certain && !exited_with_failure(facts->process)))
         return NULL;
     struct finding *finding = new_driver_finding(
         facts, failure, CODE_OUT_OF_MEMORY, matching_call->when,
@@ -42,7 +43,7 @@ struct finding *diagnose_out_of_memory(const struct facts *facts, const struct f
                         : "the GPU ran out of memory");
     add_inner_call(finding, failure, matching_call);
     /* Allocators usually retry. */
-    if (!is_for_a_handle && !ended_soon_after(facts->process, symptom->last_repeat)) {
+    if (!is_certain && !ended_soon_after(facts->process, symptom->last_repeat)) {
         finding->severity = SEVERITY_WARNING;
         finding->makes_verdict_unknown = true;
         add_evidence(finding, "caution", "the program continued for a while after this happened");

@@ -108,7 +108,7 @@ def test_the_library_that_the_error_names_ended_the_job(without_gpu):
 def test_a_fallback_that_no_rule_explains_is_unknown(with_gpu):
     warning = "print('Skipping registering GPU devices...', file=sys.stderr)"
     assert with_gpu.trace(f"has_gpu(); {warning}").warnings == ["unexplained-error"]
-    assert with_gpu.trace(f"{warning}; compute()").report["findings"] == []
+    assert with_gpu.trace(f"{warning}; compute()").verdict == "clean"
 
 
 def test_without_output_an_own_error_is_not_known(without_gpu):
@@ -131,3 +131,62 @@ def test_pytest_is_judged_by_all_its_failures(without_gpu):
             "-o", trace, *pytest_command, "-p", "no:cacheprovider", PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
         )
         assert without_gpu.machine.report_on(trace)["verdict"] == verdict
+
+
+OUT_OF_MEMORY = """def allocate():
+    if call('libcudnn.so.9', 'cudaMalloc', 2): raise RuntimeError('CUDA error: out of memory')
+"""
+LOGGED = "try: allocate()\nexcept RuntimeError as error: print(error, file=sys.stderr)\n"
+
+
+@pytest.mark.parametrize(
+    ("then", "effects"),
+    [
+        (LOGGED, ["fallback"]),
+        (LOGGED + "compute()", []),
+        (LOGGED + "raise ValueError('cannot load the model')", ["error"]),
+        (LOGGED + "os.kill(os.getpid(), 9)", ["crash"]),
+        (
+            "import multiprocessing as m\ndef work(): has_gpu(); allocate()\n"
+            "m.get_context('fork').Pool(1).apply(work)",
+            ["error"],
+        ),
+    ],
+    ids=["logged", "recovered", "reworded", "killed", "pool"],
+)
+def test_a_printed_failure_counts_until_gpu_work_follows(with_gpu, then, effects):
+    run = with_gpu.trace(OUT_OF_MEMORY + ("" if "Pool" in then else "compute()\n") + then)
+    assert [(f["code"], f["effect"]) for f in run.findings("cause")] == [
+        ("out-of-memory", effect) for effect in effects
+    ]
+
+
+def test_an_interruption_is_no_error(without_gpu):
+    run = without_gpu.trace("has_gpu(); raise KeyboardInterrupt")
+    assert findings_of(run) == [("driver-missing", "cause", "fallback", "trace")]
+
+
+@pytest.mark.parametrize(("error", "verdict"), [("[][0]", "unknown"), ("{}[0]", "clean")])
+def test_an_empty_list_may_be_that_of_the_machines_gpus(with_gpu, error, verdict):
+    assert with_gpu.trace(f"has_gpu()\n{error}", CUDA_VISIBLE_DEVICES=1).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("code", "visible", "verdict"),
+    [
+        ("has_gpu(); prnt()", "", "clean"),
+        ("compute(); raise RuntimeError('CUBLAS_STATUS_EXECUTION_FAILED')", None, "unknown"),
+    ],
+)
+def test_a_pipeline_hides_no_error(with_gpu, code, visible, verdict):
+    script = shlex.join(map(str, with_gpu.script(code))) + " 2>&1 | cat"
+    variables = {"LD_LIBRARY_PATH": with_gpu.libraries, "CUDA_VISIBLE_DEVICES": visible}
+    run = with_gpu.machine.trace("sh", "-c", script, **variables)
+    assert (run.status, run.verdict) == (0, verdict)
+
+
+def test_a_later_steps_error_does_not_clear_a_step_that_died_of_cuda(without_gpu):
+    first = without_gpu.script("ctypes.CDLL('libcuda.so.1')", "first.py")
+    second = without_gpu.script("open('model.pt')", "second.py")
+    script = "; ".join(shlex.join(map(str, command)) for command in (first, second))
+    assert without_gpu.machine.trace("sh", "-c", script).causes == ["driver-missing"]

@@ -74,3 +74,19 @@ def test_a_skipped_kernel_is_not_overcome_by_another_launch(with_gpu):
     launches = "for s in 98, 0: call('libcudnn.so.9', 'cudaLaunchKernel', *[0] * 7, s)"
     run = with_gpu.trace(f"has_gpu()\n{launches}")
     assert run.verdict == "unknown"
+
+
+def test_a_gpu_that_is_hidden_by_mistake_is_a_cause_in_any_worker(with_gpu):
+    child = in_child(with_gpu, "has_gpu()", CUDA_VISIBLE_DEVICES="1")
+    assert with_gpu.trace(f"{child}\ncompute()").causes == ["device-hidden"]
+
+
+def test_an_optional_load_does_not_hide_a_later_cause(with_gpu):
+    failure = "sys.exit(call('libcudnn.so.9', 'cudaMalloc', 2))"
+    run = with_gpu.trace(f"{OPTIONAL}\ncompute()\n{failure}")
+    assert (run.causes, notes_of(run)) == (["out-of-memory"], ["library-missing"])
+
+
+def test_a_miss_in_a_launcher_is_no_cause_if_its_worker_used_the_gpu(with_gpu):
+    run = with_gpu.trace(f"{OPTIONAL}\n{in_child(with_gpu, 'compute()')}")
+    assert (run.verdict, notes_of(run)) == ("clean", ["library-missing"])
