@@ -3,8 +3,10 @@
 #include <sched.h>
 #include <sys/fsuid.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
+#include "output/descriptors.h"
 #include "record/process_state.h"
 #include "record/stream.h"
 #include "rt/next_symbol.h"
@@ -75,4 +77,12 @@ void *before_setns(void)
 {
     record_privilege_change();
     return NEXT(setns);
+}
+
+/* A filter is often installed by a raw system call, but PR_SET_NO_NEW_PRIVS comes before that. */
+void *before_prctl(int option)
+{
+    if (option == PR_SET_SECCOMP || option == PR_SET_NO_NEW_PRIVS)
+        descriptors_enter_sandbox();
+    return NEXT(prctl);
 }

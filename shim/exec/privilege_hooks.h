@@ -15,5 +15,7 @@ void *before_chroot(void);
 void *before_setfsuid(uid_t user);
 void *before_mount(void);
 void *before_setns(void);
+/* Writes no event. It only readies the recording of output for a seccomp filter. */
+void *before_prctl(int option);
 
 #endif

@@ -14,6 +14,7 @@
 	HOOK chroot, before_chroot
 	HOOK mount, before_mount
 	HOOK setns, before_setns
+	HOOK prctl, before_prctl
 	HOOK abort, before_abort
 	HOOK __assert_fail, before_assert_fail
 	HOOK _exit, before_exit

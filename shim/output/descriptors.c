@@ -95,6 +95,15 @@ void descriptors_note_setenv(const char *name)
                 apply(row->use);
 }
 
+void descriptors_enter_sandbox(void)
+{
+    if (!tail_of(STDERR_FILENO) || stderr_tail.is_sandboxed || !process_owns_event_file())
+        return;
+    tail_enter_sandbox(&stderr_tail);
+    if (tail_of(STDOUT_FILENO) == &stdout_tail)
+        tail_enter_sandbox(&stdout_tail);
+}
+
 void descriptors_note_copy(int original, int copy)
 {
     /* A vfork child shares this table with its parent, but not its descriptors. */

@@ -22,6 +22,9 @@ void descriptors_begin(void);
 void descriptors_note_command(int count, char **arguments);
 void descriptors_note_setenv(const char *name);
 
+/* Call before the program restricts its system calls. A filter may kill it for one of ours. */
+void descriptors_enter_sandbox(void);
+
 /* Call after a successful dup2. */
 void descriptors_note_copy(int original, int copy);
 

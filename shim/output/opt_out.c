@@ -1,7 +1,7 @@
 #include "output/opt_out.h"
 
 #include <fcntl.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "events.h"
 #include "output_files.h"
@@ -31,5 +31,7 @@ bool opt_out_applies(void)
     struct buffer path = BUFFER_OVER(marker);
     stream_append_dir(&path);
     buffer_add(&path, "/" NO_OUTPUT_MARKER);
-    return is_set || SYS(faccessat, AT_FDCWD, marker, F_OK) == 0;
+    /* Not faccessat, which acts as the real user, while files are created as the effective one. */
+    struct stat status;
+    return is_set || SYS(newfstatat, AT_FDCWD, marker, &status, AT_SYMLINK_NOFOLLOW) == 0;
 }

@@ -7,6 +7,7 @@
 #include <sys/statfs.h>
 #include <sys/uio.h>
 
+#include "output/readable.h"
 #include "record/process_state.h"
 #include "rt/output.h"
 
@@ -69,11 +70,20 @@ static bool add_through_kernel(struct ring *ring, struct output_ring *file, cons
                0) == (long)parts.size;
 }
 
+bool ring_can_read(const char *bytes, size_t size)
+{
+    if (size <= RING_BEGINNING_SIZE + RING_END_SIZE)
+        return is_readable(bytes, size);
+    return is_readable(bytes, RING_BEGINNING_SIZE) &&
+           is_readable(bytes + size - RING_END_SIZE, RING_END_SIZE);
+}
+
 bool ring_add(struct ring *ring, const char *bytes, size_t size)
 {
-    if (!ring->for_stores)
+    struct output_ring *file = ring->for_stores;
+    if (!file)
         return add_through_kernel(ring, ring->for_kernel, bytes, size);
-    ring_store(ring->for_stores, bytes, size);
+    ring_store(file, bytes, size);
     return true;
 }
 
@@ -107,8 +117,13 @@ static bool map_file(struct ring *ring, const char *path)
     if (file < 0)
         return false;
     bool is_safe = is_safe_for_stores(file);
-    long address =
-        SYS(mmap, NULL, sizeof(struct output_ring), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    long address = -1;
+    /* A child of a raw clone may be creating the file anew, and a store past its end faults. */
+    if (SYS(lseek, file, 0, SEEK_END) == sizeof(struct output_ring)) {
+        address = SYS(mmap, ring->inherited, sizeof(struct output_ring), PROT_READ | PROT_WRITE,
+                      MAP_SHARED | (ring->inherited ? MAP_FIXED : 0), file, 0);
+        ring->inherited = NULL;
+    }
     SYS(close, file);
     if (address < 0)
         return false;

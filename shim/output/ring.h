@@ -15,7 +15,16 @@ struct ring {
     _Atomic(struct output_ring *) for_stores;
     _Atomic(struct output_ring *) for_kernel;
     _Atomic uint64_t kernel_total;
+    void *inherited; /* an ancestor's mapping, which this ring will replace */
 };
+
+/* An empty ring for a forked child. The parent's stays mapped until the child has its own, since a
+ * signal handler may have forked in the middle of a store. */
+static inline struct ring ring_after(const struct ring *parent)
+{
+    struct output_ring *file = parent->for_stores ? parent->for_stores : parent->for_kernel;
+    return (struct ring){.inherited = file ? file : parent->inherited};
+}
 
 /* Returns false, and leaves no file, if it cannot be created and mapped. */
 bool ring_create(struct ring *ring, const char *path);
@@ -24,6 +33,9 @@ static inline bool ring_exists(const struct ring *ring)
 {
     return ring->for_stores || ring->for_kernel;
 }
+
+/* Whether the parts of a write that a ring would keep can be read. */
+bool ring_can_read(const char *bytes, size_t size);
 
 /* Returns false if the bytes could not be added. */
 bool ring_add(struct ring *ring, const char *bytes, size_t size);

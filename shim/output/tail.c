@@ -1,6 +1,7 @@
 #include "output/tail.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "events.h"
 #include "output/opt_out.h"
@@ -11,23 +12,52 @@
 enum { APPENDS_BEFORE_RING = 128, BYTES_BEFORE_RING = 64 * 1024 };
 /* For a process that cannot have a ring. */
 enum { MAX_APPENDS = 16 * 1024, MAX_APPENDED_BYTES = 1024 * 1024 };
+/* While a ring is being created, which never ends if a signal handler jumps out of it. */
+enum { MAX_BYTES_AWAITING_RING = 8 * MAX_APPENDED_BYTES };
 
 void tail_begin(struct tail *tail, const char *suffix)
 {
-    *tail = (struct tail){.suffix = suffix};
+    *tail = (struct tail){.ring = ring_after(&tail->ring), .suffix = suffix};
 }
 
 /* Otherwise the collector would take an earlier error for the final one. */
 static void mark_if_lost(struct tail *tail, const char *path, bool is_lost)
 {
-    if (atomic_exchange(&tail->lacks_latest, is_lost) != is_lost)
+    if (tail->has_plain_file && atomic_exchange(&tail->lacks_latest, is_lost) != is_lost)
         SYS(fchmodat, AT_FDCWD, path, is_lost ? EVENTS_MODE_AFTER_LOSS : 0600);
 }
 
 static void stop(struct tail *tail, const char *path)
 {
     tail->has_stopped = true;
-    stream_mark_incomplete(path);
+    if (tail->has_plain_file || ring_exists(&tail->ring))
+        stream_mark_incomplete(path);
+}
+
+/* In a shared directory, another user can predict the name and put a file, link or pipe there. Some
+ * file systems give all files one owner, so the event file's owner counts as ours too. */
+__attribute__((noinline)) static bool is_own_file(const char *path)
+{
+    struct stat status = {0};
+    SYS(newfstatat, AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW);
+    uid_t owner = status.st_uid;
+    return S_ISREG(status.st_mode) && status.st_nlink == 1 &&
+           (owner == SYS(geteuid) ||
+            (SYS(newfstatat, AT_FDCWD, stream_path(), &status, 0) == 0 && owner == status.st_uid));
+}
+
+static bool append(struct tail *tail, const char *path, const char *bytes, size_t size)
+{
+    struct iovec piece = {(void *)bytes, size};
+    if (!tail->has_plain_file) {
+        bool is_written = output_write(path, CREATE_FILE, &piece, 1);
+        if (!is_written && !is_own_file(path))
+            return false;
+        tail->has_plain_file = true;
+        if (is_written)
+            return true;
+    }
+    return output_write(path, APPEND_TO_FILE, &piece, 1);
 }
 
 /* Other threads go on appending meanwhile. */
@@ -48,14 +78,25 @@ static bool is_ring_due(size_t appends, size_t bytes_before, size_t bytes_after)
            (bytes_after >= BYTES_BEFORE_RING && has_doubled);
 }
 
+static size_t ring_path_size(const struct tail *tail)
+{
+    return text_length(stream_path()) + text_length(tail->suffix) + sizeof RING_SUFFIX;
+}
+
+/* Returns the length of the plain file's path, with which the ring's begins. */
+static size_t name_ring(const struct tail *tail, struct buffer *name)
+{
+    buffer_add(name, stream_path());
+    buffer_add(name, tail->suffix);
+    size_t plain_length = name->length;
+    buffer_add(name, RING_SUFFIX);
+    return plain_length;
+}
+
 static void add_to_files(struct tail *tail, const char *bytes, size_t size)
 {
-    char path[text_length(stream_path()) + text_length(tail->suffix) + sizeof RING_SUFFIX];
-    struct buffer name = BUFFER_OVER(path);
-    buffer_add(&name, stream_path());
-    buffer_add(&name, tail->suffix);
-    size_t plain_length = name.length;
-    buffer_add(&name, RING_SUFFIX);
+    char path[ring_path_size(tail)];
+    size_t plain_length = name_ring(tail, &BUFFER_OVER(path));
     size_t appends = tail->appends++;
     size_t before = atomic_fetch_add(&tail->appended_bytes, size);
     if (ring_exists(&tail->ring) ||
@@ -65,20 +106,43 @@ static void add_to_files(struct tail *tail, const char *bytes, size_t size)
         return;
     }
     path[plain_length] = '\0';
-    struct iovec piece = {(void *)bytes, size};
     bool is_over_limit = appends > MAX_APPENDS || before + size > MAX_APPENDED_BYTES;
     if (is_over_limit && !tail->is_creating_ring && !ring_exists(&tail->ring))
         stop(tail, path);
     else
-        mark_if_lost(tail, path, !output_write(path, APPEND_OR_CREATE, &piece, 1));
+        mark_if_lost(tail, path,
+                     before + size > MAX_BYTES_AWAITING_RING || !append(tail, path, bytes, size));
+}
+
+/* Looks for the marker until there is a file, since the directory may have been out of reach. */
+static bool may_record(struct tail *tail)
+{
+    if (!tail->has_stopped && !tail->has_plain_file && !ring_exists(&tail->ring) &&
+        opt_out_applies())
+        tail->has_stopped = true;
+    return !tail->has_stopped;
+}
+
+void tail_enter_sandbox(struct tail *tail)
+{
+    if (may_record(tail)) {
+        char path[ring_path_size(tail)];
+        size_t plain_length = name_ring(tail, &BUFFER_OVER(path));
+        if (!create_ring(tail, path))
+            path[plain_length] = '\0';
+        if (!tail->ring.for_stores)
+            stop(tail, path);
+    }
+    tail->is_sandboxed = true;
 }
 
 void tail_add_slowly(struct tail *tail, const char *bytes, size_t size)
 {
-    if (tail->has_stopped)
-        return;
-    if (!tail->appends && opt_out_applies())
-        tail->has_stopped = true;
-    else
+    struct output_ring *file = tail->ring.for_stores;
+    if (file) {
+        if (tail->is_sandboxed || ring_can_read(bytes, size))
+            ring_store(file, bytes, size);
+    } else if (may_record(tail) && ring_can_read(bytes, size)) {
         add_to_files(tail, bytes, size);
+    }
 }

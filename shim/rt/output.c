@@ -48,20 +48,9 @@ static long create_file(const char *path)
     return file;
 }
 
-static long open_file(const char *path, enum output_mode mode)
-{
-    if (mode == CREATE_FILE)
-        return create_file(path);
-    long file = SYS(openat, AT_FDCWD, path, OPEN_FLAGS);
-    if (file != -ENOENT || mode == APPEND_TO_FILE)
-        return file;
-    file = create_file(path);
-    return file == -EEXIST ? SYS(openat, AT_FDCWD, path, OPEN_FLAGS) : file;
-}
-
 bool output_write(const char *path, enum output_mode mode, const struct iovec *pieces, size_t count)
 {
-    long file = open_file(path, mode);
+    long file = mode == CREATE_FILE ? create_file(path) : SYS(openat, AT_FDCWD, path, OPEN_FLAGS);
     if (file < 0)
         return false;
     bool is_complete = write_all(file, pieces, count);

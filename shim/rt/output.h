@@ -7,7 +7,7 @@
 
 #include "rt/nolibc.h"
 
-enum output_mode { APPEND_TO_FILE, CREATE_FILE, APPEND_OR_CREATE };
+enum output_mode { APPEND_TO_FILE, CREATE_FILE };
 
 /* Returns false unless every byte was written. */
 bool output_write(const char *path, enum output_mode mode, const struct iovec *pieces,

@@ -203,3 +203,62 @@ def test_another_wrapper_of_write_gets_its_calls(machine, exerciser, tmp_path, o
     variables = {"LD_PRELOAD": order.format(other=other, shim=SHIM), "CUDAWHY_DIR": "events"}
     run = machine.run(exerciser, "output_on_small_stack", "", **variables)
     assert (run.stdout, [run.stderr]) == ("wrapped 301\n", outputs.kept_in(tmp_path / "events"))
+
+
+@not_emulated  # qemu checks the address itself
+def test_an_address_that_only_dev_null_accepts_is_not_read(recorder, exerciser):
+    run, kept = recorder.run(exerciser, "output_unreadable", "")
+    assert run.stdout.splitlines()[:3] == ["-1 -1 0 14", "1048576 1048576 1048576 0", "8 8 8 0"]
+    assert (run.returncode, kept) == (0, ["line\n" * 300 + "last\n"])
+
+
+@not_emulated
+@pytest.mark.parametrize("case", ["output_in_strict_mode", "output_under_a_filter"])
+def test_a_sandboxed_program_may_still_write(recorder, exerciser, case):
+    run, kept = recorder.run(exerciser, case, "")
+    if run.returncode == 2:
+        pytest.skip("this kind of seccomp is refused here")
+    assert (run.returncode, run.stderr) == (0, "before\n" + "line\n" * 300)
+    # Output stops where only the kernel may copy it.
+    has_stopped = outputs.marked_incomplete(recorder.events) == ["stderr.ring"]
+    assert kept == ["before\n" if has_stopped else run.stderr]
+
+
+@not_emulated
+def test_a_sandbox_stops_the_kernel_copying(on_another_file_system, tmp_path):
+    assert on_another_file_system("output_under_a_filter").stdout == "0\n"
+    assert outputs.marked_incomplete(tmp_path / "kept") == ["stderr.ring"]
+
+
+@not_emulated
+def test_rings_do_not_pile_up_over_forks(preloaded, exerciser):
+    run = preloaded.machine.run(exerciser, "output_in_generations", "", **preloaded.variables)
+    assert (run.stdout, outputs.kept_in(preloaded.events)) == ("a ring\n", ["line\n" * 300] * 4)
+
+
+def test_the_marker_holds_after_a_change_of_user(preloaded, exerciser):
+    preloaded.events.mkdir(mode=0o700)
+    (preloaded.events / "no-output").touch()
+    run, kept = preloaded.run(exerciser, "output_as_another_user", "")
+    if run.returncode == 2:
+        pytest.skip("only root can change its user")
+    assert (run.returncode, kept) == (0, [])
+
+
+@not_emulated
+def test_appends_are_bounded_while_a_ring_is_created(preloaded, exerciser):
+    run = preloaded.machine.run(
+        exerciser, "output_while_a_ring_is_created", "", **preloaded.variables
+    )
+    assert (run.returncode, run.stdout) == (0, "done")
+    assert max(path.stat().st_size for path in preloaded.events.iterdir()) < 1 << 20
+
+
+@pytest.mark.parametrize("plant", ["ln -s ../other", "ln other", "mkfifo"])
+def test_a_file_in_the_place_of_the_output_is_left_alone(preloaded, tmp_path, plant):
+    other = tmp_path / "other"
+    other.touch(mode=0o600)
+    script = f"for each in events/*-$$-*.events; do {plant} $each.stderr; done; echo said >&2"
+    run = preloaded.machine.run("sh", "-c", script, **preloaded.variables)
+    assert (run.returncode, run.stderr) == (0, "said\n")
+    assert (other.read_text(), other.stat().st_mode & 0o777) == ("", 0o600)
