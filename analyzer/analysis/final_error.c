@@ -4,9 +4,9 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "model/programs.h"
 #include "nvidia/libraries.h"
 #include "nvidia/patterns.h"
-#include "model/programs.h"
 #include "output/tool_errors.h"
 
 enum { MAX_QUOTED_LENGTH = 300 };
@@ -131,7 +131,8 @@ struct final_error final_error_of(const struct process *process)
         error.is_exception |= printed->record->exception != NULL;
         enum error_kind kind = kind_of_part(printed);
         /* A tool's missing file may well be one of CUDA's. */
-if ((printed->record->is_incomplete && kind < ERROR_UNCLEAR) || (kind == ERROR_OWN && is_build_tool(process_name(process))))
+        if ((printed->record->is_incomplete && kind < ERROR_UNCLEAR) ||
+            (kind == ERROR_OWN && is_build_tool(process_name(process))))
             kind = ERROR_UNCLEAR;
         if (is_wrapper(printed->record) && kind != ERROR_OF_CUDA) {
             wrapper = printed;

@@ -9,11 +9,11 @@
 #include "model/checks.h"
 #include "model/objects.h"
 #include "model/outcomes.h"
+#include "model/outputs.h"
 #include "model/process_fingerprint.h"
 #include "model/programs.h"
 #include "model/reaping.h"
 #include "trace/records.h"
-#include "model/outputs.h"
 
 static void inherit_from_fork(struct builder *child, const struct builder *parent)
 {
