@@ -14,8 +14,9 @@
 #define EXCEPTION_SUFFIX ".exception" /* has no ring */
 #define RING_SUFFIX ".ring"
 
-/* While an event directory holds a file of this name, no output is recorded there. */
-#define NO_OUTPUT_MARKER "no-output"
+/* No output is recorded in an event directory that has this in its name. Unlike a file in it, the
+ * name holds for a process that outlives the run and creates the directory again. */
+#define NO_OUTPUT_MARKER "-no-output-"
 
 /* The end holds an error and the native backtraces or launcher's summary that follow it. The
  * beginning is kept because frameworks warn of a fall-back as they start. */

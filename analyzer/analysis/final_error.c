@@ -98,7 +98,7 @@ static enum error_kind kind_of_part(const struct printed *printed)
     /* A package's missing file may well be one of CUDA's. */
     if (has_message_of(printed, MEANS_SYSTEM_ERROR) && !has_gpu_word && !record->package)
         return ERROR_OWN;
-    if (has_gpu_word && record->is_raise_statement)
+    if (has_gpu_word && record->is_raise_statement && equal(record->exception, "ValueError"))
         return ERROR_MENTIONS_GPU;
     for (size_t i = 0; i < COUNT_OF(EXCEPTIONS); i++)
         if (matches_patterns(record->exception, EXCEPTIONS[i].types))
@@ -215,7 +215,7 @@ static const char *main_line_of(const struct printed *printed)
     const struct message_match *match = list_at(&printed->matches, 0);
     LIST(const char) lines = split(printed->record->text, "\n");
     EACH (const char, line, lines)
-        if (*line && (!match || match_messages(line).count))
+        if (line[strspn(line, " =-_")] && (!match || match_messages(line).count))
             return line;
     return NULL;
 }

@@ -53,36 +53,28 @@ void traced_run_record_no_output(void)
     records_no_output = true;
 }
 
-/* A marker holds for every process of the run, whatever becomes of its environment, and adds no
- * variable to it. An enclosing run's marker holds for this run too. Returns NULL, or an error. */
-static const char *mark_if_no_output(const char *dir)
+/* The directory's name carries the choice to every process of the run, whatever becomes of its
+ * environment, and adds no variable to it. An enclosing run's choice holds for this run too. */
+static bool may_record_output(void)
 {
     const char *enclosing = getenv(EVENTS_DIR_VARIABLE);
-    if (means_no_output(getenv(NO_OUTPUT_VARIABLE)) ||
-        (enclosing && *enclosing && exists(path_join(enclosing, NO_OUTPUT_MARKER))))
-        records_no_output = true;
-    if (!records_no_output)
-        return NULL;
-    const char *marker = path_join(dir, NO_OUTPUT_MARKER);
-    int file = open(marker, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    if (file < 0)
-        return format("cannot write %s: %s", marker, strerror(errno));
-    close(file);
-    return NULL;
+    records_no_output |= means_no_output(getenv(NO_OUTPUT_VARIABLE)) ||
+                         (enclosing && contains(path_basename(enclosing), NO_OUTPUT_MARKER));
+    return !records_no_output;
 }
 
 const char *traced_run_prepare(struct traced_run *traced, char **command)
 {
     const char *error = NULL;
     struct program program = inspect_program(command[0]);
-    *traced = (struct traced_run){.command = command,
-                                  .run = describe_run(command, program),
-                                  .dir = create_run_dir(own_rank().count > 1, &error),
-                                  .output = {.descriptor = -1}};
+    *traced = (struct traced_run){
+        .command = command,
+        .run = describe_run(command, program),
+        .dir = create_run_dir(own_rank().count > 1, may_record_output(), &error),
+        .output = {.descriptor = -1}};
     if (!traced->dir || program.rejects_shim)
         return error;
-    if ((error = mark_if_no_output(traced->dir)) ||
-        (error = preload_shim(traced->dir, program.uses_asan)))
+    if ((error = preload_shim(traced->dir, program.uses_asan)))
         remove_run_dir(traced->dir);
     return error;
 }

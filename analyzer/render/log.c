@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "analysis/final_error.h"
 #include "base/arena.h"
 #include "base/quote.h"
 #include "base/text.h"
@@ -154,6 +155,10 @@ static void print_process(FILE *out, const struct model *model, const struct pro
             fprintf(out, "%19s%s\n", "",
                     printable(describe_frame(step->frames->items[depth], depth)));
     }
+    EACH (const struct printed, printed, process->printed)
+        if (quote_printed(printed))
+            fprintf(out, "%10s  %-6s %s\n", "", printed->record->is_final ? "error" : "output",
+                    printable(quote_printed(printed)));
     fprintf(out, "%10s  %s\n", "", describe_exit_status(process->exit_status));
 }
 

@@ -87,6 +87,15 @@ static bool ran_without_the_gpu(const struct report *report)
     return !report->blind_spots.count;
 }
 
+static LIST(const char) ignored_codes(const struct report *report)
+{
+    LIST(const char) names = {0};
+    EACH (const struct finding, finding, report->findings)
+        if (finding->is_ignored)
+            list_add_text_once(&names, code_name(finding->code));
+    return names;
+}
+
 static const char *conclusion(const struct report *report)
 {
     const struct model *model = report->model;
@@ -95,6 +104,8 @@ static const char *conclusion(const struct report *report)
         return has_failed ? "; the cause is unknown" : "; whether CUDA worked is unknown";
     if (report->verdict == VERDICT_FAULT)
         return "";
+    if (!has_failed && ignored_codes(report).count)
+        return "; no other CUDA failure was seen";
     if (has_failed && is_own_error(&report->error))
         return "; the error is its own, not CUDA's";
     if (!model->has_cuda)
@@ -226,7 +237,9 @@ static void render_text_head(FILE *out, const struct report *report, struct styl
         print_row(out, "trace", style.trace_path);
     if (describe_final_error(report))
         print_row(out, "last error", describe_final_error(report));
-    if (report->is_failure_unaccounted)
+    if (ignored_codes(report).count)
+        print_row(out, "ignored", join(ignored_codes(report), ", "));
+    else if (report->is_failure_unaccounted)
         print_row(out, "CUDA",
                   report->error.kind
                       ? "no failure was seen, but this error does not rule one out"

@@ -54,7 +54,7 @@ static const struct load *last_failed_load(const struct process *process)
 {
     const struct load *last = NULL;
     EACH (const struct load, load, process->loads) {
-        if (load->outcome == LOAD_FAILED)
+        if (load->outcome == LOAD_FAILED && !library_is_optional(load->name))
             last = load;
         else if (last && equal(library_stem(load->name), library_stem(last->name)))
             last = NULL;
@@ -62,12 +62,18 @@ static const struct load *last_failed_load(const struct process *process)
     return last && ended_soon_after(process, last->when) ? last : NULL;
 }
 
+/* Launchers stop their workers with SIGTERM, so SIGKILL comes from outside. */
+static bool was_killed(const struct process *process)
+{
+    return process->exit_status.kind == EXIT_BY_SIGNAL && process->exit_status.number == SIGKILL;
+}
+
 static const struct process *last_failed_child(const struct model *model,
                                                const struct process *process)
 {
     const struct process *last = NULL;
     EACH (const struct process, child, model->processes)
-        if (exited_with_failure(child) && is_descendant_of(child, process) &&
+        if ((exited_with_failure(child) || was_killed(child)) && is_descendant_of(child, process) &&
             ended_soon_after(process, (struct event_time){.time = time_of_exit(child)}) &&
             (!last || is_compiler(child) > is_compiler(last) ||
              (is_compiler(child) == is_compiler(last) && time_of_exit(child) > time_of_exit(last))))
@@ -89,9 +95,25 @@ static void add_nearest_failures(const struct facts *facts, struct finding *find
                             or_else(childs_error, "")));
 }
 
-static void add_usual_causes(struct finding *finding, const struct message_match *match)
+/* Without those that the trace rules out. */
+static LIST(const char) usual_causes_of(const struct facts *facts,
+                                        const struct message_match *match)
 {
-    LIST(const char) causes = match ? split(match->message->causes, " ") : EMPTY_LIST;
+    LIST(const char) names = split(match->message->causes, " ");
+    LIST(const char) causes = {0};
+    EACH (const char, name, names)
+        for (enum finding_code code = 0; code < FINDING_CODE_COUNT; code++)
+            if (equal(name, code_name(code)) &&
+                !(facts->driver_init && code_has_flag(code, LEAVES_NO_GPU) &&
+                  code != CODE_DRIVER_TOO_OLD && code != CODE_FORK_AFTER_INIT))
+                list_add(&causes, name);
+    return causes;
+}
+
+static void add_usual_causes(const struct facts *facts, struct finding *finding,
+                             const struct message_match *match)
+{
+    LIST(const char) causes = match ? usual_causes_of(facts, match) : EMPTY_LIST;
     causes.count = causes.count < MAX_CAUSES_NAMED ? causes.count : MAX_CAUSES_NAMED;
     finding->fix.summary = READ_THE_LOG;
     if (!causes.count)
@@ -127,12 +149,16 @@ static struct finding *report_failure(const struct model *model, const struct fi
     LIST(const struct message_match) failures = failures_in(error);
     if (exit_status.called_abort && exit_status.aborted_by)
         add_evidence(finding, "aborted in", exit_status.aborted_by->path);
-    if (exit_status.kind == EXIT_BY_SIGNAL && exit_status.number == SIGKILL)
+    const struct process *child = last_failed_child(model, error->process);
+    LIST(const struct message_match) printed = failures_printed_by(error->process);
+    const struct message_match *match = failures.count ? failures.items[0] : list_last(&printed);
+    add_evidence(finding, "message", match && !failures.count ? match->text : NULL);
+    add_nearest_failures(&facts, finding);
+    if (was_killed(error->process) || (child && was_killed(child)))
         add_evidence(finding, "signal",
                      "SIGKILL usually comes from a time limit, or from the kernel when the "
                      "machine's memory runs out");
-    add_nearest_failures(&facts, finding);
-    add_usual_causes(finding, list_at(&failures, 0));
+    add_usual_causes(&facts, finding, match);
     return finding->evidence.count || is_compiler(error->process) ||
                    error->kind >= ERROR_MENTIONS_GPU
                ? finding
@@ -191,7 +217,7 @@ static struct finding *report_message(const struct model *model, const struct pr
     struct finding *finding = new_error_finding(&facts, summary);
     add_evidence(finding, "message", match->text);
     add_nearest_failures(&facts, finding);
-    add_usual_causes(finding, match);
+    add_usual_causes(&facts, finding, match);
     return finding;
 }
 
@@ -231,6 +257,9 @@ static struct finding *report_fallback(const struct model *model, const struct j
 struct finding *report_unexplained_error(const struct model *model, const struct job_outcome *job,
                                          LIST(const struct finding) findings)
 {
+    EACH (const struct finding, ignored, findings)
+        if (ignored->is_ignored && job->has_failed)
+            return NULL;
     struct finding *finding =
         may_have_failed_by_cuda(model, job) ? report_failure(model, &job->error) : NULL;
     finding = finding ? finding : report_printed_failure(model, findings);

@@ -59,7 +59,7 @@ void remove_run_dir(const char *run_dir)
     if (!is_own_dir(run_dir))
         return;
     LIST(const char) files = event_files_in(run_dir);
-    list_add(&files, path_join(run_dir, NO_OUTPUT_MARKER));
+
     /* Removing thousands of files can take seconds, which the user need not wait for. */
     pid_t child = files.count > MAX_FILES_REMOVED_IN_FOREGROUND ? fork() : -1;
     if (child == 0) {

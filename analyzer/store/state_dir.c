@@ -12,6 +12,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "events.h"
+#include "output_files.h"
 #include "store/path_trust.h"
 
 LIST(const char) state_dirs(void)
@@ -61,7 +62,7 @@ static bool has_free_space(const char *dir)
     return is_written;
 }
 
-const char *create_run_dir(bool is_a_rank, const char **error)
+const char *create_run_dir(bool is_a_rank, bool records_output, const char **error)
 {
     char stamp[32];
     time_t now = time(NULL);
@@ -69,7 +70,8 @@ const char *create_run_dir(bool is_a_rank, const char **error)
     LIST(const char) reasons = {0};
     LIST(const char) dirs = state_dirs();
     EACH (const char, dir, dirs) {
-        char *run = format("%s/%s%s-XXXXXX", dir, is_a_rank ? RANK_RUN_PREFIX : RUN_PREFIX, stamp);
+        char *run = format("%s/%s%s%sXXXXXX", dir, is_a_rank ? RANK_RUN_PREFIX : RUN_PREFIX, stamp,
+                           records_output ? "-" : NO_OUTPUT_MARKER);
         const char *problem = check_state_dir(dir, true).problem;
         mode_t mask = umask(077);
         if (!problem && !mkdtemp(run))

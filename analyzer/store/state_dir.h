@@ -23,7 +23,7 @@ struct path_trust check_state_dir(const char *dir, bool may_create);
 
 /* Creates a private directory for one run's events. Returns NULL if no candidate is writable, and
  * then *error gives the reason for each. */
-const char *create_run_dir(bool is_a_rank, const char **error);
+const char *create_run_dir(bool is_a_rank, bool records_output, const char **error);
 
 struct dated_file {
     const char *path;

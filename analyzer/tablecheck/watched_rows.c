@@ -22,7 +22,7 @@ static const struct row {
 };
 
 static const char *const generated_from[API_COUNT] = {
-#define GENERATED_FROM(id, headers) [API_##id] = headers,
+#define GENERATED_FROM(id, headers) [API_##id] = (headers),
 #include "tablecheck/generated_from.def"
 #undef GENERATED_FROM
 };

@@ -27,11 +27,9 @@ bool opt_out_is_set(void)
 
 bool opt_out_applies(void)
 {
-    char marker[stream_dir_length() + sizeof "/" NO_OUTPUT_MARKER];
-    struct buffer path = BUFFER_OVER(marker);
+    char dir[stream_dir_length() + 1];
+    dir[0] = '\0';
+    struct buffer path = BUFFER_OVER(dir);
     stream_append_dir(&path);
-    buffer_add(&path, "/" NO_OUTPUT_MARKER);
-    /* Not faccessat, which acts as the real user, while files are created as the effective one. */
-    struct stat status;
-    return is_set || SYS(newfstatat, AT_FDCWD, marker, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    return is_set || text_contains(text_basename(dir), NO_OUTPUT_MARKER);
 }

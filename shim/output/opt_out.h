@@ -11,7 +11,7 @@ bool opt_out_is_in(char *const *environment);
 void opt_out_set(void);
 bool opt_out_is_set(void);
 
-/* Also looks for the event directory's marker, which takes a system call. */
+/* Also looks for the marker in the event directory's name. */
 bool opt_out_applies(void);
 
 #endif

@@ -73,8 +73,9 @@ int cuDeviceGetAttribute(int *value, int attribute, int device)
 {
     int capability = (int)strtol(gpu(device), NULL, 10);
     *value = attribute == MAJOR ? capability / 10 : attribute == MINOR ? capability % 10 : 1024;
+    const char *mode = getenv("DOUBLE_MODE");
     if (attribute == MODE)
-        *value = getenv("DOUBLE_MODE") ? (int)strtol(getenv("DOUBLE_MODE"), NULL, 10) : 0;
+        *value = mode ? (int)strtol(mode, NULL, 10) : 0;
     return 0;
 }
 

@@ -75,7 +75,7 @@ def causes_that_ended(report):
         ("torch", "x.sum().backward()", "clean"),
         ("torch", "torch.load('no-such.pt')", "clean"),
         ("torch", "torch.nn.Linear(3, 1).load_state_dict({})", "clean"),
-        ("torch", "torch.cuda.is_availble()", "unknown"),
+        ("torch", "torch.cuda.is_availble()", "clean"),
         ("torch", "import no_such_module", "clean"),
         ("torch", LOADER.format("{}['label']"), "clean"),
         ("torch", LOGGED, "clean"),

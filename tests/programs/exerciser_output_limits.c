@@ -15,7 +15,7 @@
 
 #include "exerciser.h"
 
-enum { ENOUGH_FOR_A_RING = 300, NOBODY = 65534 };
+enum { ENOUGH_FOR_A_RING = 300 };
 
 static void say(const char *text, int count)
 {
@@ -102,16 +102,6 @@ CASE(output_in_generations)
         if (strstr(line, ".ring"))
             puts("a ring");
     fclose(maps);
-}
-
-CASE(output_as_another_user)
-{
-    if (setresuid(NOBODY, NOBODY, 0) != 0)
-        exit(2);
-    say("out of reach\n", 1);
-    if (seteuid(0) != 0)
-        exit(1);
-    say("within reach\n", ENOUGH_FOR_A_RING);
 }
 
 enum { A_LOT = 32 << 20 };

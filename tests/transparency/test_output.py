@@ -236,15 +236,6 @@ def test_rings_do_not_pile_up_over_forks(preloaded, exerciser):
     assert (run.stdout, outputs.kept_in(preloaded.events)) == ("a ring\n", ["line\n" * 300] * 4)
 
 
-def test_the_marker_holds_after_a_change_of_user(preloaded, exerciser):
-    preloaded.events.mkdir(mode=0o700)
-    (preloaded.events / "no-output").touch()
-    run, kept = preloaded.run(exerciser, "output_as_another_user", "")
-    if run.returncode == 2:
-        pytest.skip("only root can change its user")
-    assert (run.returncode, kept) == (0, [])
-
-
 @not_emulated
 def test_appends_are_bounded_while_a_ring_is_created(preloaded, exerciser):
     run = preloaded.machine.run(

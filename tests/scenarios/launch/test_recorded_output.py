@@ -95,6 +95,13 @@ def test_the_option_adds_no_variable_and_nothing_outlasts_the_run(machine, optio
     assert [path.suffix for path in machine.state.glob("run-*")] == [".jsonl"]
 
 
+def test_the_option_holds_in_a_directory_that_is_created_again(machine):
+    run = machine.cudawhy("run", "--no-output", "sh", "-c", 'echo "$CUDAWHY_DIR"')
+    events = machine.state / run.stdout.strip()
+    machine.run("sh", "-c", "echo said >&2", LD_PRELOAD=SHIM, CUDAWHY_DIR=events)
+    assert [path.suffix for path in events.iterdir()] == [".events"]
+
+
 def test_a_ring_is_deleted_with_the_events(machine):
     script = f"for i in $(seq 200); do echo $i >&2; done; {COPIES_EVENTS}"
     machine.cudawhy("sh", "-c", script)

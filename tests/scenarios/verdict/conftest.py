@@ -11,7 +11,8 @@ def has_gpu():
     try: return call("libcuda.so.1", "cuInit", 0) == 0
     except OSError: return False
 def compute():
-    assert has_gpu() and not call("libcuda.so.1", "cuMemAlloc_v2", ctypes.byref(ctypes.c_void_p()), 8)
+    memory = ctypes.byref(ctypes.c_void_p())
+    assert has_gpu() and not call("libcuda.so.1", "cuMemAlloc_v2", memory, 8)
 """
 
 

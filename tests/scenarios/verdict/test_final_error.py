@@ -190,3 +190,18 @@ def test_a_later_steps_error_does_not_clear_a_step_that_died_of_cuda(without_gpu
     second = without_gpu.script("open('model.pt')", "second.py")
     script = "; ".join(shlex.join(map(str, command)) for command in (first, second))
     assert without_gpu.machine.trace("sh", "-c", script).causes == ["driver-missing"]
+
+
+def test_a_killed_worker_is_named(with_gpu):
+    run = with_gpu.trace("compute(); subprocess.run(['sh', '-c', 'kill -9 $$'], check=True)")
+    assert "failed child sh was killed by SIGKILL" in run.text
+    assert "memory runs out" in run.text
+
+
+def test_a_message_before_a_vague_error_is_shown_and_logged(with_gpu):
+    said = "Driver does not support the required nvenc API version"
+    run = with_gpu.trace(f"has_gpu(); print({said!r}, file=sys.stderr); os.close(99)")
+    assert said in run.text
+    log = with_gpu.machine.cudawhy("log", run.trace).stdout
+    assert f"output {said}" in log
+    assert "error  OSError: [Errno 9]" in log

@@ -26,8 +26,9 @@ def test_an_ignored_fallback_passes_run_and_report(without_gpu):
 def test_ignoring_its_cause_does_not_clear_a_failed_job(without_gpu):
     trace = without_gpu.trace("ctypes.CDLL('libcuda.so.1')").trace
     run = without_gpu.machine.cudawhy("report", "--format=json", "--ignore=driver-missing", trace)
-    expected = {"driver-missing": "note", "unexplained-error": "warning"}
-    assert severities(run.stdout) == ("unknown", expected)
+    assert severities(run.stdout) == ("unknown", {"driver-missing": "note"})
+    text = without_gpu.machine.cudawhy("report", "--ignore=driver-missing", trace).stdout
+    assert "  ignored      driver-missing\n" in text
 
 
 def test_a_check_passes_if_every_cause_is_ignored(bare_machine):
