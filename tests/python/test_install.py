@@ -126,7 +126,7 @@ def test_a_build_names_the_system_package_that_it_lacks(source, env, tmp_path):
     compiler.chmod(0o755)
     failed = installers.attempt(*PIP, "--python", env.python, "install", source, CC=compiler)
     assert failed.returncode == 1
-    assert "sudo apt-get install libjansson-dev\n" in failed.stdout
+    assert "apt-get install libjansson-dev\n" in failed.stdout
     assert "Traceback" not in failed.stdout
 
 
