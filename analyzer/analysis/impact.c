@@ -251,12 +251,20 @@ static bool is_named_in_output(const struct facts *facts, const struct failed_lo
             error_names_library(&facts->error, failed->load->name));
 }
 
+static bool failed_for_lack_of_a_gpu(const struct facts *facts)
+{
+    EACH (const struct message_match, match, facts->fatal_messages)
+        if (is_one_of("device-missing", or_else(match->message->causes, "")))
+            return true;
+    return false;
+}
+
 /* Some frameworks count the GPUs through NVML, and see none without it. */
 static bool left_no_gpu(const struct facts *facts, const struct failed_load *failed)
 {
     return is_in_family(failed->wanted, FAMILY_NVML) && facts->driver_init &&
            !last_gpu_work(facts->process) &&
-           (fallbacks_of(facts->process).count || facts->error.kind >= ERROR_MENTIONS_GPU) &&
+           (fallbacks_of(facts->process).count || failed_for_lack_of_a_gpu(facts)) &&
            !has_failed_call(facts);
 }
 

@@ -27,7 +27,9 @@ static enum judgement judge(const struct facts *facts, const struct final_error 
     const struct process *process = facts->process;
     enum stage stage = stage_of(facts, finding);
     bool is_recent = ended_soon_after(process, last_sign_of(process, finding));
-    bool was_printed = fitting_message(failures_printed_by(process), finding);
+    /* A program that announces a fall-back has dealt with what it printed. */
+    bool was_printed =
+        fitting_message(failures_printed_by(process), finding) && !fallbacks_of(process).count;
     /* Its parent may have failed only for want of what it should have produced. */
     bool is_failed_child = process != error->process && exited_with_failure(process);
     /* On a machine with a GPU, its absence is a surprise that programs do not handle well. */
@@ -52,7 +54,7 @@ static enum judgement judge(const struct facts *facts, const struct final_error 
         if (stage == ASKED_FOR_A_GPU)
             return has_lost_its_gpu || error->main->record->is_bare ? DOUBT : CLEAR;
         /* A binding often lets its library print the failure, and raises an error of its own. */
-        if (stage == FAILED_AT_WORK && was_printed && !fallbacks_of(process).count)
+        if (stage == FAILED_AT_WORK && was_printed)
             return KEEP_AS_GUESS;
         return (stage == FAILED_AT_WORK || !finding->load) &&
                        may_check_the_result(process, error, finding)

@@ -245,6 +245,7 @@ def test_appends_are_bounded_while_a_ring_is_created(preloaded, exerciser):
     assert max(path.stat().st_size for path in preloaded.events.iterdir()) < 1 << 20
 
 
+@not_emulated
 @pytest.mark.parametrize("plant", ["ln -s ../other", "ln other", "mkfifo"])
 def test_a_file_in_the_place_of_the_output_is_left_alone(preloaded, tmp_path, plant):
     other = tmp_path / "other"
