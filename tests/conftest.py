@@ -11,7 +11,8 @@ from hosts import Host
 MAX_WORKERS = 8
 
 # In a background job or under nohup some of these are ignored, and children would inherit that.
-for number in signal.SIGINT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU:
+for name in "SIGINT", "SIGQUIT", "SIGHUP", "SIGTSTP", "SIGTTIN", "SIGTTOU":
+    number = signal.Signals[name]
     if signal.getsignal(number) == signal.SIG_IGN:
         signal.signal(number, signal.SIG_DFL)
 
