@@ -119,14 +119,14 @@ static LIST(struct output) records_of(const struct output_collector *collector,
         .standard_error = printed_on(stream, CHANNEL_STDERR),
         .standard_output = printed_on(stream, CHANNEL_STDOUT),
         .passed_exception = printed_on(stream, CHANNEL_EXCEPTION),
-        .kept = kept_of_job(collector, stream),
-        .ending = ending_of(collector, stream),
-        .is_running = end_of_stream(&collector->endings, stream).kind == END_NOT_YET,
         .program = stream->origin->start->program,
     };
     if (is_empty(process.standard_error) && is_empty(process.standard_output) &&
         is_empty(process.passed_exception))
         return EMPTY_LIST;
+    process.kept = kept_of_job(collector, stream);
+    process.ending = ending_of(collector, stream);
+    process.is_running = end_of_stream(&collector->endings, stream).kind == END_NOT_YET;
     process.failed_dlopens = failed_dlopens_of(stream);
     return read_process_output(&process);
 }

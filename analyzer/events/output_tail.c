@@ -58,7 +58,7 @@ static struct output_tail followed_by_ring(struct bytes appended, const struct o
 
 struct output_tail output_tail_of(const struct stream *stream, enum output_channel channel)
 {
-    if (!stream->path)
+    if (!stream->path || stream->has_no_output)
         return (struct output_tail){0};
     const char *latest = format("%s%s", stream->path, suffixes[channel]);
     const char *ring_path = format("%s" RING_SUFFIX, latest);

@@ -82,6 +82,18 @@ static void link_predecessors(LIST(struct stream) streams)
     }
 }
 
+/* By the path of the event file. */
+static TABLE(const char) streams_with_output(const char *dir)
+{
+    TABLE(const char) found = {0};
+    LIST(const char) paths = paths_matching(dir, "*" EVENTS_SUFFIX ".*");
+    EACH (const char, path, paths) {
+        const char *end = strstr(path_basename(path), EVENTS_SUFFIX ".") + strlen(EVENTS_SUFFIX);
+        table_set(&found, text_slice(path, (size_t)(end - path)), path);
+    }
+    return found;
+}
+
 const char *streams_read(const char *dir, struct streams *streams)
 {
     *streams = (struct streams){0};
@@ -90,12 +102,15 @@ const char *streams_read(const char *dir, struct streams *streams)
     if (!is_dir(dir))
         return strerror(ENOTDIR);
     LIST(const char) paths = paths_matching(dir, "*" EVENTS_SUFFIX);
+    TABLE(const char) with_output = streams_with_output(dir);
     EACH (const char, path, paths) {
         if (is_still_empty(path)) {
             streams->not_begun++;
             continue;
         }
-        const struct stream *stream = read_stream(path);
+        struct stream *stream = read_stream(path);
+        if (stream)
+            stream->has_no_output = !table_get(&with_output, path);
         if (stream && stream->start->version > EVENTS_VERSION)
             return "its events were recorded by a newer libcudawhy.so; upgrade cudawhy";
         list_add(&streams->all, stream);

@@ -18,6 +18,7 @@ struct stream {
     struct live *live; /* NULL if the process has ended */
     int64_t unrecorded_forks;
     bool events_lost;
+    bool has_no_output; /* the directory had no file of its output, so none need be opened */
 };
 
 struct streams {
