@@ -47,7 +47,9 @@ def test_it_has_the_notices_of_what_is_linked_in(wheel):
     assert text_of(wheel, "/licenses/LICENSE").startswith("MIT License")
     notices = text_of(wheel, "/licenses/THIRD-PARTY-NOTICES")
     makefile = (CUDAWHY.parents[1] / "Makefile").read_text()
-    linked = re.findall(r" -l([a-z+]+)", re.search(r"^ANALYZER_LIBS(.*\\\n)*.*", makefile, re.M)[0])
+    linked = re.findall(
+        r"\s-l([a-z+]+)", re.search(r"^ANALYZER_LIBS(.*\\\n)*.*", makefile, re.M)[0]
+    )
     assert set(re.findall(r"^=+ lib(\S+)\.a, from", notices, re.M)) == {"c", *linked}
     for words in "GNU LESSER GENERAL PUBLIC LICENSE", "GCC RUNTIME LIBRARY EXCEPTION", "Lehtinen":
         assert words in notices
