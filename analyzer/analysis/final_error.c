@@ -47,7 +47,7 @@ static bool is_wrapper(const struct output *record)
     return record->is_wrapper || is_one_of(dot ? dot + 1 : record->exception, WRAPPER_TYPES);
 }
 
-static bool mentions_gpu(const struct output *record)
+bool mentions_gpu(const struct output *record)
 {
     EACH (const char, word, record->mentions)
         if (gpu_words_in(word).count)

@@ -32,6 +32,9 @@ static inline bool is_own_error(const struct final_error *error)
     return error->kind == ERROR_OWN || error->kind == ERROR_OWN_CHECK;
 }
 
+/* Whether its text or its source line has a GPU word. */
+bool mentions_gpu(const struct output *record);
+
 /* The known messages of failures in it. */
 LIST(const struct message_match) failures_in(const struct final_error *error);
 /* The same in all that the process printed, if they are about CUDA. */

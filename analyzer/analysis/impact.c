@@ -288,7 +288,7 @@ static enum impact impact_of(const struct facts *facts, const struct failed_load
 {
     if (failed->is_inherited)
         return IMPACT_NONE;
-    if (caused_exit(facts, failed) || is_named_in_output(facts, failed) ||
+    if (failed->ended_the_process || is_named_in_output(facts, failed) ||
         left_no_gpu(facts, failed) ||
         (failed->load->is_simulated && !library_is_optional(failed->wanted)))
         return IMPACT_CERTAIN;

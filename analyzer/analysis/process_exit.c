@@ -1,5 +1,7 @@
 #include "analysis/process_exit.h"
 
+#include <signal.h>
+
 #include "model/exit_status.h"
 #include "model/model.h"
 
@@ -11,6 +13,11 @@ bool exited_with_failure(const struct process *process)
     struct exit_status exit_status = process->exit_status;
     return exit_status_is_crash(exit_status) ||
            (exit_status.kind == EXIT_WITH_CODE && exit_status.number);
+}
+
+bool was_killed(const struct process *process)
+{
+    return process->exit_status.kind == EXIT_BY_SIGNAL && process->exit_status.number == SIGKILL;
 }
 
 int64_t time_of_exit(const struct process *process)

@@ -8,6 +8,9 @@
  * their workers with one, whether or not they succeeded. */
 bool exited_with_failure(const struct process *process);
 
+/* By SIGKILL. Launchers stop their workers with SIGTERM, so this comes from outside. */
+bool was_killed(const struct process *process);
+
 /* In microseconds since the epoch. For a process whose end was not seen, its last event's. */
 int64_t time_of_exit(const struct process *process);
 

@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -63,4 +64,10 @@ void close_descriptors(int first, int kept, int also_kept)
             close(descriptor);
     }
     closedir(entries);
+}
+
+bool signal_is_crash(int64_t signal)
+{
+    return signal == SIGABRT || signal == SIGSEGV || signal == SIGBUS || signal == SIGILL ||
+           signal == SIGFPE || signal == SIGTRAP;
 }

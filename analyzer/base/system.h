@@ -23,4 +23,7 @@ const char *write_and_close(int descriptor, struct bytes content);
 /* Closes every descriptor from `first` up, except two. Pass -1 to keep fewer. */
 void close_descriptors(int first, int kept, int also_kept);
 
+/* Whether a process gets this signal from a fault of its own. */
+bool signal_is_crash(int64_t signal);
+
 #endif

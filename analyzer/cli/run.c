@@ -13,7 +13,6 @@
 #include "launch/retry.h"
 #include "launch/supervise.h"
 #include "launch/traced_run.h"
-#include "store/cleanup.h"
 
 static int report_exec_error(const char *command, int error)
 {
@@ -133,7 +132,7 @@ int run_main(const struct options *options)
         traced_run_set_output(&first, options->output);
     if ((error = traced_run_execute(&first, options->retry))) {
         environ = environment;
-        remove_run_dir(first.dir);
+        rmdir(first.dir);
         return run_untraced(options, error);
     }
     if (first.child.exec_error)

@@ -17,8 +17,7 @@ LIST(const char) requirement_words(void)
 LIST(const char) explain_words(void)
 {
     LIST(const char) words = status_library_words();
-    for (enum finding_code code = 0; code < FINDING_CODE_COUNT; code++)
-        list_add(&words, code_name(code));
+    list_add_all(&words, code_names());
     return words;
 }
 

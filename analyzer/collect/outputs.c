@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/hash.h"
+#include "base/system.h"
 #include "collect/endings.h"
 #include "collect/failed_dlopens.h"
 #include "events/output_tail.h"
@@ -34,9 +35,9 @@ static struct printed_bytes printed_on(const struct stream *stream, enum output_
 
 static enum ending ending_of_signal(int64_t signal)
 {
-    bool is_crash = signal == SIGABRT || signal == SIGSEGV || signal == SIGBUS ||
-                    signal == SIGILL || signal == SIGFPE || signal == SIGTRAP;
-    return is_crash ? ENDING_CRASHED : signal == SIGINT ? ENDING_INTERRUPTED : ENDING_NO_FAILURE;
+    return signal_is_crash(signal) ? ENDING_CRASHED
+           : signal == SIGINT      ? ENDING_INTERRUPTED
+                                   : ENDING_NO_FAILURE;
 }
 
 static enum ending ending_of(const struct output_collector *collector, const struct stream *stream)

@@ -28,6 +28,19 @@ struct finding *new_refined_finding(const struct finding *shallow, enum finding_
     return finding;
 }
 
+bool is_open_finding(const struct finding *finding)
+{
+    return finding->severity == SEVERITY_CAUSE || finding->makes_verdict_unknown;
+}
+
+bool has_open_finding(LIST(const struct finding) findings)
+{
+    EACH (const struct finding, finding, findings)
+        if (is_open_finding(finding))
+            return true;
+    return false;
+}
+
 void demote(struct finding *finding, enum severity severity)
 {
     finding->severity = severity > finding->severity ? severity : finding->severity;

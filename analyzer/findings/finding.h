@@ -81,6 +81,10 @@ struct finding *new_finding(const struct facts *facts, enum finding_code code,
 /* For a deeper cause of `shallow`: a copy with another code, and no summary, evidence or fix. */
 struct finding *new_refined_finding(const struct finding *shallow, enum finding_code code);
 
+/* An open finding is a cause, or may be one. */
+bool is_open_finding(const struct finding *finding);
+bool has_open_finding(LIST(const struct finding) findings);
+
 /* Lowers the severity to at most this. The finding then has no effect, and no say in the verdict.
  */
 void demote(struct finding *finding, enum severity severity);

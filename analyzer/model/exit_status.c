@@ -1,7 +1,6 @@
 #include "model/exit_status.h"
 
-#include <signal.h>
-
+#include "base/system.h"
 #include "base/text.h"
 
 bool exit_status_is_failure(struct exit_status exit_status)
@@ -12,9 +11,7 @@ bool exit_status_is_failure(struct exit_status exit_status)
 
 bool exit_status_is_crash(struct exit_status exit_status)
 {
-    int64_t signal = exit_status.kind == EXIT_BY_SIGNAL ? exit_status.number : 0;
-    return signal == SIGABRT || signal == SIGSEGV || signal == SIGBUS || signal == SIGILL ||
-           signal == SIGFPE || signal == SIGTRAP;
+    return exit_status.kind == EXIT_BY_SIGNAL && signal_is_crash(exit_status.number);
 }
 
 static const char *signal_name(int64_t number)

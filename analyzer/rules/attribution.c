@@ -124,8 +124,7 @@ void attribute_findings(const struct facts *facts, const struct job_outcome *job
         if (finding->severity == SEVERITY_WARNING && !finding->load && !has_tied_cause(findings) &&
             is_confirmed_by(said, finding))
             finding->severity = SEVERITY_CAUSE;
-        if (error && finding->basis != BASIS_MESSAGE &&
-            (finding->severity == SEVERITY_CAUSE || finding->makes_verdict_unknown))
+        if (error && finding->basis != BASIS_MESSAGE && is_open_finding(finding))
             apply(judge(facts, error, finding), finding);
     }
     assign_effects(facts, job, findings);

@@ -81,15 +81,6 @@ static void demote_causes(LIST(struct finding) findings)
     }
 }
 
-/* Whether a finding is a cause, or may be one. */
-static bool has_open_finding(LIST(const struct finding) findings)
-{
-    EACH (const struct finding, finding, findings)
-        if (finding->severity == SEVERITY_CAUSE || finding->makes_verdict_unknown)
-            return true;
-    return false;
-}
-
 const struct report *diagnose_with(const struct rule_table *table, const struct model *model)
 {
     struct job_outcome job = model->trace->check ? (struct job_outcome){0} : outcome_of_job(model);

@@ -1,7 +1,5 @@
 #include "rules/effects.h"
 
-#include <signal.h>
-
 #include "analysis/process_exit.h"
 #include "base/text.h"
 #include "model/exit_status.h"
@@ -29,8 +27,7 @@ static enum effect effect_of_exit_status(const struct model *model, const struct
 static bool was_killed_soon_after(const struct facts *facts, const struct finding *finding)
 {
     const struct process *process = facts->process;
-    return process == facts->model->command && process->exit_status.kind == EXIT_BY_SIGNAL &&
-           process->exit_status.number == SIGKILL &&
+    return process == facts->model->command && was_killed(process) &&
            fitting_message(failures_printed_by(process), finding) &&
            stage_of(facts, finding) == FAILED_AT_WORK &&
            ended_soon_after(process, last_sign_of(process, finding));

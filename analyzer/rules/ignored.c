@@ -14,7 +14,7 @@ bool demote_ignored(LIST(struct finding) findings)
     EACH (struct finding, finding, findings) {
         if (!is_ignored[finding->code] || finding->is_ignored)
             continue;
-        had_cause |= finding->severity == SEVERITY_CAUSE || finding->makes_verdict_unknown;
+        had_cause |= is_open_finding(finding);
         finding->is_ignored = true;
         demote(finding, SEVERITY_NOTE);
         add_evidence(finding, "ignored", "--ignore names this code");

@@ -118,9 +118,8 @@ LIST(struct finding) unexplained_findings(const struct facts *facts,
 
 bool has_possible_reason_for_exit(const struct facts *facts, const struct conclusions *so_far)
 {
-    EACH (const struct finding, finding, so_far->findings)
-        if (finding->severity == SEVERITY_CAUSE || finding->makes_verdict_unknown)
-            return true;
+    if (has_open_finding(so_far->findings))
+        return true;
     EACH (const struct failed_load, failed, facts->failed_loads)
         if (is_unexplained_load(so_far, failed))
             return true;

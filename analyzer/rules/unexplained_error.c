@@ -1,7 +1,5 @@
 #include "rules/unexplained_error.h"
 
-#include <signal.h>
-
 #include "analysis/gpu_use.h"
 #include "analysis/process_exit.h"
 #include "analysis/stated_failures.h"
@@ -27,9 +25,8 @@ static bool is_compiler(const struct process *process)
 static bool had_cuda_in_play(const struct model *model, const struct final_error *error)
 {
     EACH (const struct printed, part, error->parts)
-        EACH (const char, word, part->record->mentions)
-            if (gpu_words_in(word).count)
-                return true;
+        if (mentions_gpu(part->record))
+            return true;
     EACH (const struct process, process, model->processes) {
         if (is_compiler(process) && exit_status_is_failure(process->exit_status))
             return true;
@@ -62,12 +59,6 @@ static const struct load *last_failed_load(const struct process *process)
     return last && ended_soon_after(process, last->when) ? last : NULL;
 }
 
-/* Launchers stop their workers with SIGTERM, so SIGKILL comes from outside. */
-static bool was_killed(const struct process *process)
-{
-    return process->exit_status.kind == EXIT_BY_SIGNAL && process->exit_status.number == SIGKILL;
-}
-
 static const struct process *last_failed_child(const struct model *model,
                                                const struct process *process)
 {
@@ -81,10 +72,12 @@ static const struct process *last_failed_child(const struct model *model,
     return last;
 }
 
-static void add_nearest_failures(const struct facts *facts, struct finding *finding)
+/* `child` is the last that failed, and may be NULL. */
+static void add_nearest_failures(const struct facts *facts, struct finding *finding,
+                                 const struct process *child)
 {
     const struct load *load = last_failed_load(facts->process);
-    const struct process *child = last_failed_child(facts->model, facts->process);
+
     const char *childs_error = child ? quote_printed(final_error_of(child).main) : NULL;
     add_evidence(finding, "failed load", load ? or_else(load->error, load->name) : NULL);
     add_call_evidence(finding, "failed call", last_failed_call(facts->process));
@@ -118,7 +111,7 @@ static void add_usual_causes(const struct facts *facts, struct finding *finding,
     finding->fix.summary = READ_THE_LOG;
     if (!causes.count)
         return;
-    add_evidence(finding, "usual causes", format("%s", join(causes, ", ")));
+    add_evidence(finding, "usual causes", join(causes, ", "));
     finding->fix.summary =
         format("see `cudawhy explain %s`; or %s", (const char *)causes.items[0], READ_THE_LOG);
 }
@@ -153,7 +146,7 @@ static struct finding *report_failure(const struct model *model, const struct fi
     LIST(const struct message_match) printed = failures_printed_by(error->process);
     const struct message_match *match = failures.count ? failures.items[0] : list_last(&printed);
     add_evidence(finding, "message", match && !failures.count ? match->text : NULL);
-    add_nearest_failures(&facts, finding);
+    add_nearest_failures(&facts, finding, child);
     if (was_killed(error->process) || (child && was_killed(child)))
         add_evidence(finding, "signal",
                      "SIGKILL usually comes from a time limit, or from the kernel when the "
@@ -216,7 +209,7 @@ static struct finding *report_message(const struct model *model, const struct pr
     struct facts facts = facts_of_process(model, process);
     struct finding *finding = new_error_finding(&facts, summary);
     add_evidence(finding, "message", match->text);
-    add_nearest_failures(&facts, finding);
+    add_nearest_failures(&facts, finding, last_failed_child(model, process));
     add_usual_causes(&facts, finding, match);
     return finding;
 }

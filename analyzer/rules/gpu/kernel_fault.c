@@ -123,7 +123,7 @@ struct finding *diagnose_kernel_fault(const struct facts *facts, const struct fa
                : NULL;
 }
 
-/* Most programs learn of the fault from cudaGetLastError, which is not watched. */
+/* A statically linked runtime's statuses are not seen, so no call of the program's may show it. */
 struct finding *diagnose_kernel_fault_at_exit(const struct facts *facts,
                                               const struct failure *failure)
 {
